@@ -1,0 +1,75 @@
+import type { ResourceRef, Scope } from './address.ts';
+import { isObject, type Json, type Properties } from './json.ts';
+
+export type DriftAction = 'heal' | 'ask' | 'report' | 'ignore';
+
+/** A rule applies when all of its conditions hold. `*` in `type`, `resource` and `actor` matches any text. */
+export interface DriftRule {
+  type?: string;
+  /** A logical id. */
+  resource?: string;
+  /** Dotted property paths, such as `Environment.Variables.STAGE`. */
+  paths?: string[];
+  /** The ARN of the IAM user or role who made the change. */
+  actor?: string;
+  action: DriftAction;
+}
+
+/** What `setpoint.yaml` says about a stack, with its defaults filled in. */
+export interface StackSettings {
+  mode: 'manage' | 'guard';
+  drift: { default: DriftAction; rules: DriftRule[]; limits: { resource: number } };
+  sweepEveryMs: number;
+}
+
+/** Stands for a value that exists only once a resource has been created. */
+export const KNOWN_AFTER_APPLY: Json = Object.freeze({ 'Setpoint::KnownAfterApply': true });
+
+export const isKnownAfterApply = (value: unknown): boolean => isObject(value) && 'Setpoint::KnownAfterApply' in value;
+
+export const holdsUnknown = (value: unknown): boolean =>
+  isKnownAfterApply(value) || (typeof value === 'object' && value !== null && Object.values(value).some(holdsUnknown));
+
+/** Answers `Ref` (no attribute) and `Fn::GetAtt` for a resource of the same stack, or gives `KNOWN_AFTER_APPLY`. */
+export type References = (logicalId: string, attribute?: string) => Json;
+
+export type RemovalPolicy = 'Delete' | 'Retain';
+
+export interface ResourceDefinition {
+  logicalId: string;
+  type: string;
+  /** Where it is declared, for messages: `storage.yaml:14`. */
+  where: string;
+  /** Every resource that it refers to or names in `DependsOn`. */
+  dependsOn: string[];
+  deletionPolicy: RemovalPolicy;
+  updateReplacePolicy: RemovalPolicy;
+  /** Its earlier logical id, when the bundle renames it. */
+  renamedFrom?: string;
+  /** The top-level properties that hold, or are built from, a `NoEcho` parameter or a secret reference. */
+  secretProperties: string[];
+  /** Its properties, with each scalar in the type that the schema gives: `"5"` has become `5`. */
+  resolve(references: References): Properties;
+}
+
+export interface OutputDefinition {
+  name: string;
+  description?: string;
+  exportName?: string;
+  secret: boolean;
+  resolve(references: References): Json;
+}
+
+/** A bundle, evaluated for one environment: parameters are filled in and conditions decided. */
+export interface StackDefinition {
+  stack: string;
+  scope: Scope;
+  settings: StackSettings;
+  /** In dependency order: each comes after all that it depends on. */
+  resources: ResourceDefinition[];
+  outputs: OutputDefinition[];
+  /** Resources that must not exist. */
+  absent: ResourceRef[];
+  /** The names of other stacks' exports that it reads. */
+  imports: string[];
+}

@@ -1,0 +1,13 @@
+export const SECOND_MS = 1000;
+export const MINUTE_MS = 60 * SECOND_MS;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
+const UNIT_MS: Record<string, number> = { s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS };
+
+/** Milliseconds for `90s`, `15m`, `1h30m` or `7d`; undefined for anything else, and for no time at all. */
+export function parseDuration(text: string): number | undefined {
+  if (!/^(\d{1,6}[smhd]){1,4}$/.test(text)) return undefined;
+  const parts = [...text.matchAll(/(\d+)(\w)/g)];
+  return parts.reduce((total, [, count, unit = '']) => total + Number(count) * (UNIT_MS[unit] ?? 0), 0) || undefined;
+}

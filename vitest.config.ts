@@ -1,0 +1,26 @@
+import { defineConfig } from 'vitest/config';
+
+const onEmulator = ['test/{providers,store,localstack}/**/*.test.ts'];
+const endToEnd = ['test/e2e/**/*.test.ts'];
+const setupFiles = ['test/support/environment.ts'];
+const patient = { setupFiles, testTimeout: 120_000, hookTimeout: 180_000 };
+
+export default defineConfig({
+  test: {
+    // Tests mostly wait on the local cloud, so there are more workers than cores.
+    maxWorkers: 3,
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: [...onEmulator, ...endToEnd],
+          setupFiles,
+          testTimeout: 60_000,
+        },
+      },
+      { test: { name: 'emulator', include: onEmulator, globalSetup: 'test/support/start-emulator.ts', ...patient } },
+      { test: { name: 'e2e', include: endToEnd, globalSetup: 'test/support/start-control-plane.ts', ...patient } },
+    ],
+  },
+});
