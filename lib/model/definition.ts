@@ -46,6 +46,8 @@ export interface ResourceDefinition {
   updateReplacePolicy: RemovalPolicy;
   /** Its earlier logical id, when the bundle renames it. */
   renamedFrom?: string;
+  /** The id of the existing resource that it stands for, in guard mode and for `check`. */
+  physicalId?: string;
   /** The top-level properties that hold, or are built from, a `NoEcho` parameter or a secret reference. */
   secretProperties: string[];
   /** Its properties, with each scalar in the type that the schema gives: `"5"` has become `5`. */
@@ -72,4 +74,6 @@ export interface StackDefinition {
   absent: ResourceRef[];
   /** The names of other stacks' exports that it reads. */
   imports: string[];
+  /** Files that its resources expect in the asset bucket, such as a function's code. A key names its content. */
+  assets: { key: string; content(): Uint8Array }[];
 }

@@ -1,0 +1,72 @@
+import type { InitializeMiddleware } from '@smithy/types';
+import { asList } from '../model/json.ts';
+
+/** The work cannot go on yet, and nothing is wrong: try the same thing again later. */
+export class NotYet extends Error {
+  override name = 'NotYet';
+}
+
+/** A failed call to AWS. It keeps the SDK error's `name`, which is AWS's error code. */
+export interface CallError extends Error {
+  call: string;
+  code?: string;
+  $metadata?: { httpStatusCode?: number };
+}
+
+export const isCallError = (error: unknown): error is CallError => error instanceof Error && 'call' in error;
+
+/** SDK errors do not say which call they came from. */
+export const nameTheCall: InitializeMiddleware<object, object> = (next, context) => async (args) => {
+  try {
+    return await next(args);
+  } catch (error) {
+    if (!(error instanceof Error) || isCallError(error)) throw error;
+    const call = `${context.clientName?.replace(/Client$/, '')} ${context.commandName?.replace(/Command$/, '')}`;
+    const cause = [error.name === 'Error' ? '' : error.name, error.message || (error as CallError).code];
+    const message = `${call} failed: ${cause.filter(Boolean).join(': ')}`;
+    // Some errors, such as an aborted signal's, have a read-only message.
+    throw Object.defineProperties(error, { call: { value: call }, message: { value: message } });
+  }
+};
+
+export const hasCode = (error: unknown, codes: string | string[]): boolean =>
+  error instanceof Error && asList(codes).includes(error.name);
+
+export const isDenied = (error: unknown): boolean =>
+  isCallError(error) &&
+  (/AccessDenied|Unauthorized|AuthorizationError/.test(error.name) || error.$metadata?.httpStatusCode === 403) &&
+  !isThrottled(error);
+
+const isThrottled = (error: Error): boolean =>
+  /Throttl|TooManyRequests|RequestLimitExceeded|ThroughputExceeded|SlowDown/.test(error.name);
+
+export const isUnreachable = (error: unknown): boolean =>
+  isCallError(error) &&
+  (/^(Timeout|Abort)Error$/.test(error.name) ||
+    /^E(CONN|HOST|NET|NOTFOUND|AI_AGAIN|PIPE|TIMEDOUT)/.test(error.code ?? ''));
+
+/** Whether the same call may well work later. */
+export const isPassing = (error: unknown): boolean =>
+  error instanceof NotYet ||
+  isUnreachable(error) ||
+  (isCallError(error) && (isThrottled(error) || (error.$metadata?.httpStatusCode ?? 0) >= 500));
+
+/** The call's result, or undefined if it fails with one of these codes. Any other failure is thrown. */
+export async function tolerate<T>(codes: string | string[], call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (hasCode(error, codes)) return undefined;
+    throw error;
+  }
+}
+
+/** Turns the failures that only mean "not yet", by code or by a test, into `NotYet`. */
+export async function notYetOn<T>(when: string | string[] | ((error: Error) => boolean), call: Promise<T>): Promise<T> {
+  try {
+    return await call;
+  } catch (error) {
+    if (!(error instanceof Error)) throw error;
+    throw (typeof when === 'function' ? when(error) : hasCode(error, when)) ? new NotYet(error.message) : error;
+  }
+}

@@ -1,0 +1,49 @@
+import type { AwsCredentialIdentity, MiddlewareStack, Provider } from '@smithy/types';
+import type { Scope } from '../model/address.ts';
+import type { Clock } from '../model/clock.ts';
+import { nameTheCall } from './errors.ts';
+
+/** How to reach AWS. Whatever is left out comes from the SDK's usual chain. */
+export interface Connection {
+  region?: string;
+  credentials?: AwsCredentialIdentity | Provider<AwsCredentialIdentity>;
+  endpoint?: string;
+}
+
+/** Access to one account and region. */
+export interface Aws extends Scope, Omit<Connection, 'region'> {
+  clock: Clock;
+}
+
+// Nothing hangs: every call has a timeout and a bounded number of attempts.
+const LIMITS = {
+  maxAttempts: 3,
+  requestHandler: { connectionTimeout: 2000, requestTimeout: 10_000, throwOnRequestTimeout: true },
+};
+
+// biome-ignore lint/suspicious/noExplicitAny: each client has its own input and output unions
+type SdkClient = { middlewareStack: MiddlewareStack<any, any> };
+type ClientClass<Client> = new (config: object) => Client;
+
+export function createClient<Client extends SdkClient>(
+  Class: ClientClass<Client>,
+  { region, credentials, endpoint }: Connection,
+  settings: object = {},
+): Client {
+  const client = new Class({ ...LIMITS, region, credentials, endpoint, ...settings });
+  client.middlewareStack.add(nameTheCall, { step: 'initialize' });
+  return client;
+}
+
+/** A service's client, whose code is loaded on first use, and which is then kept for each connection. */
+export function lazyClient<Client extends SdkClient>(
+  load: () => Promise<ClientClass<Client>>,
+  settings?: object,
+): (connection: Connection) => Promise<Client> {
+  const clients = new WeakMap<Connection, Promise<Client>>();
+  return (connection) => {
+    const client = clients.get(connection) ?? load().then((Class) => createClient(Class, connection, settings));
+    clients.set(connection, client);
+    return client;
+  };
+}

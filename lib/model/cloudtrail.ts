@@ -1,0 +1,73 @@
+import { isObject, type Json, type JsonObject } from './json.ts';
+
+/** The fields of a CloudTrail record that Setpoint reads. Old and hand-edited records lack many of them. */
+export interface TrailEvent {
+  eventID?: string;
+  eventTime?: string;
+  eventSource: string;
+  eventName: string;
+  awsRegion?: string;
+  recipientAccountId?: string;
+  sourceIPAddress?: string;
+  errorCode?: string;
+  readOnly?: boolean;
+  userIdentity?: {
+    arn?: string;
+    accountId?: string;
+    invokedBy?: string;
+    sessionContext?: { sessionIssuer?: { arn?: string } };
+  };
+  requestParameters?: JsonObject | null;
+  responseElements?: JsonObject | null;
+  resources?: JsonObject[];
+}
+
+/** Who made a change. */
+export interface Author {
+  /** The caller's ARN, or the service's name where AWS acted on its own. */
+  actor: string;
+  /** The role behind a session. Unlike the session's ARN, it includes the role's path. */
+  role?: string;
+  /** The service that made the call in the actor's name. */
+  via?: string;
+  sourceIp?: string;
+  call: string;
+  time: string;
+}
+
+/** The record itself, from a bare record or an EventBridge envelope; undefined for anything else. */
+export function trailEventIn(input: unknown): TrailEvent | undefined {
+  const record = isObject(input) && isObject(input.detail) ? input.detail : input;
+  const named = isObject(record) && typeof record.eventSource === 'string' && typeof record.eventName === 'string';
+  return named ? (record as unknown as TrailEvent) : undefined;
+}
+
+/** The call's name without the API version that Lambda and CloudFront append, as in `CreateFunction20150331v2`. */
+export const callOf = (event: TrailEvent): string => event.eventName.replace(/\d{4}_?\d{2}_?\d{2}(v\d+)?$/, '');
+
+export function authorOf(event: TrailEvent): Author {
+  const { arn, invokedBy, accountId, sessionContext } = event.userIdentity ?? {};
+  return {
+    actor: arn ?? invokedBy ?? accountId ?? 'unknown',
+    role: sessionContext?.sessionIssuer?.arn,
+    via: invokedBy,
+    sourceIp: event.sourceIPAddress,
+    call: callOf(event),
+    time: event.eventTime ?? '',
+  };
+}
+
+/**
+ * The texts at any of these dotted paths, such as `requestParameters.resourcesSet.items.resourceId`.
+ * Paths run through lists, and ignore case: CloudTrail capitalises some calls' fields and not others'.
+ */
+export function textsAt(event: TrailEvent, ...paths: string[]): string[] {
+  const descend = (value: Json | undefined, keys: string[]): string[] => {
+    if (Array.isArray(value)) return value.flatMap((member) => descend(member, keys));
+    const [key, ...rest] = keys;
+    if (key === undefined) return typeof value === 'string' && value !== '' ? [value] : [];
+    const members = Object.entries(isObject(value) ? value : {});
+    return members.flatMap(([name, member]) => (name.toLowerCase() === key ? descend(member, rest) : []));
+  };
+  return paths.flatMap((path) => descend(event as unknown as Json, path.toLowerCase().split('.')));
+}

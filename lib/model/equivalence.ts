@@ -1,0 +1,135 @@
+import { type Change, changeAt } from './change.ts';
+import { asList, isObject, type Json, type JsonObject, own, parseIfJson, sortedSet, stableText } from './json.ts';
+import { isPolicyDocument, sameVersion, statementsBeyond } from './policy-document.ts';
+import { ruleAt, type TypeRules } from './rules.ts';
+import type { Shape } from './schema.ts';
+
+type Value = Json | undefined;
+
+/** A place inside a resource's properties. */
+export interface Place {
+  rules: TypeRules;
+  shape: Shape;
+  path: string[];
+  /** The same path, as the type's table spells it. */
+  rulePath: string;
+}
+
+const DOCUMENT: Shape = { kind: 'json' };
+
+export function placeOf(rules: TypeRules, property: string): Place {
+  const shape = ruleAt(rules, property).shape ?? own(rules.schema.properties, property) ?? DOCUMENT;
+  return { rules, shape, path: [property], rulePath: property };
+}
+
+function placeInside({ rules, shape, path, rulePath: parent }: Place, key: string): Place {
+  const rulePath = `${parent}.${shape.kind === 'map' ? '*' : key}`;
+  const field = shape.kind === 'object' ? own(rules.schema.definitions[shape.definition], key) : undefined;
+  const published = shape.kind === 'map' ? shape.of : field;
+  return { rules, shape: ruleAt(rules, rulePath).shape ?? published ?? DOCUMENT, path: [...path, key], rulePath };
+}
+
+const memberPlace = (place: Place): Place => ({
+  ...place,
+  shape: place.shape.kind === 'list' ? place.shape.of : DOCUMENT,
+});
+
+const isEmptyObject = (value: Value): boolean => isObject(value) && Object.keys(value).length === 0;
+
+const isEmpty = (value: Value): boolean =>
+  value === undefined || value === '' || isEmptyObject(value) || (Array.isArray(value) && value.length === 0);
+
+/** Where two values of one property differ in meaning. What is left out on either side stands for its default. */
+export function differences(place: Place, declared: Value, read: Value): Change[] {
+  const rule = ruleAt(place.rules, place.rulePath);
+  const isDeclared = declared !== undefined && declared !== null;
+  const isRead = read !== undefined && read !== null;
+  const defaultIsUnknown = place.rules.unknownDefaults && place.path.length > 1 && rule.default === undefined;
+  if (rule.writeOnly || (!isDeclared && (rule.filled || defaultIsUnknown))) return [];
+  if (!isRead && rule.unreadWhenAbsent) return [];
+  return valueDifferences(place, declared ?? rule.default, read ?? rule.whenAbsent ?? rule.default);
+}
+
+export const sameMember = (list: Place, desired: Json, actual: Json): boolean =>
+  valueDifferences(memberPlace(list), desired, actual).length === 0;
+
+function valueDifferences(place: Place, desiredValue: Value, actualValue: Value): Change[] {
+  if (desiredValue === actualValue || (isEmpty(desiredValue) && isEmpty(actualValue))) return [];
+  const whole = changeAt(place.path, desiredValue, actualValue);
+  const { kind } = place.shape;
+  if (kind === 'list') return listDifferences(place, whole, listOf(desiredValue), listOf(actualValue));
+
+  const [desired, actual] = [respelled(place, desiredValue), respelled(place, actualValue)];
+  if (isEmpty(desired) && isEmpty(actual)) return [];
+  if (kind === 'json' && (isPolicyDocument(desired) || isPolicyDocument(actual))) {
+    return policyDifferences(whole, isObject(desired) ? desired : {}, isObject(actual) ? actual : {});
+  }
+  if (Array.isArray(desired) || Array.isArray(actual)) {
+    return listDifferences(place, whole, asList(desired), asList(actual));
+  }
+  if (isObject(desired) && isObject(actual)) return objectDifferences(place, whole, desired, actual);
+  if (isObject(desired)) {
+    return isEmpty(actual) && objectDifferences(place, whole, desired, {}).length === 0 ? [] : [whole];
+  }
+  if (isObject(actual)) {
+    return isEmpty(desired) && objectDifferences(place, whole, {}, actual).length === 0 ? [] : [whole];
+  }
+  return sameScalar(kind, desired, actual) ? [] : [whole];
+}
+
+const listOf = (value: Value): Json[] => (value === '' ? [] : asList(value));
+
+function respelled({ rules, shape, rulePath }: Place, value: Value): Value {
+  const single = Array.isArray(value) && value.length === 1 && shape.kind !== 'json' ? value[0] : value;
+  const parsed = shape.kind === 'string' ? single : parseIfJson(single);
+  const { canonical } = ruleAt(rules, rulePath);
+  return canonical && parsed !== undefined && parsed !== null && parsed !== '' ? canonical(parsed) : parsed;
+}
+
+function sameScalar(kind: Shape['kind'], desired: Value, actual: Value): boolean {
+  const [a, b] = [String(desired ?? ''), String(actual ?? '')];
+  if (kind === 'boolean') return (a || 'false').toLowerCase() === (b || 'false').toLowerCase();
+  return a === b || (kind === 'number' && a !== '' && b !== '' && Number(a) === Number(b));
+}
+
+function policyDifferences(whole: Change, desired: JsonObject, actual: JsonObject): Change[] {
+  const missing = statementsBeyond(desired, actual);
+  const extra = statementsBeyond(actual, desired);
+  if (missing.length + extra.length > 0) return [{ ...whole, missing, extra }];
+  return sameVersion(desired, actual) ? [] : [whole];
+}
+
+function objectDifferences(place: Place, whole: Change, desired: JsonObject, actual: JsonObject): Change[] {
+  // Some objects state a choice by an empty member alone, as `{ Allow: {} }` does against `{ Block: {} }`.
+  const chooses = (one: JsonObject, other: JsonObject): boolean =>
+    Object.entries(one).some(([key, value]) => isEmptyObject(value) && own(other, key) === undefined);
+  if (chooses(desired, actual) && chooses(actual, desired)) return [whole];
+
+  return [...new Set([...Object.keys(desired), ...Object.keys(actual)])].flatMap((key) => {
+    const inside = placeInside(place, key);
+    const [declared, read] = [own(desired, key) ?? undefined, own(actual, key) ?? undefined];
+    // In a map or a document the keys are the user's own, so even an empty member counts.
+    const keyIsMeaning = place.shape.kind !== 'object' && !Object.hasOwn(place.rules.properties, inside.rulePath);
+    if (!keyIsMeaning) return differences(inside, declared, read);
+    return (declared === undefined) === (read === undefined)
+      ? valueDifferences(inside, declared, read)
+      : [changeAt(inside.path, declared, read)];
+  });
+}
+
+function listDifferences(place: Place, whole: Change, desired: Json[], actual: Json[]): Change[] {
+  if (ruleAt(place.rules, place.rulePath).ordered) {
+    const inStep = desired.every((member, index) => sameMember(place, member, actual[index] ?? null));
+    return desired.length === actual.length && inStep ? [] : [whole];
+  }
+  const [desiredTexts, actualTexts] = [new Set(desired.map(stableText)), new Set(actual.map(stableText))];
+  const missing = desired.filter(
+    (member) => !actualTexts.has(stableText(member)) && !actual.some((other) => sameMember(place, member, other)),
+  );
+  const extra = actual.filter(
+    (member) => !desiredTexts.has(stableText(member)) && !desired.some((other) => sameMember(place, other, member)),
+  );
+  if (missing.length + extra.length > 0) return [{ ...whole, missing, extra }];
+  // With unknown defaults one declared member can match many live ones, which would hide an addition.
+  return place.rules.unknownDefaults && sortedSet(actual).length > desired.length ? [whole] : [];
+}

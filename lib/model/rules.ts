@@ -1,0 +1,64 @@
+import { type Json, own, type Properties } from './json.ts';
+import type { Schema, Shape } from './schema.ts';
+
+/** What the diff must know about one property beyond its schema. Most need nothing: `{}`. */
+export interface PropertyRule {
+  /** What AWS uses when it is left out. Unless given here, that is false, or empty. */
+  default?: Json;
+  /** What it means when a read leaves it out, if not the default. */
+  whenAbsent?: Json;
+  /** Only some reads return it, so its absence says nothing. */
+  unreadWhenAbsent?: true;
+  /** AWS picks a value when none is declared, so it is compared only when one is. */
+  filled?: true;
+  /** It grants access or protects data: off its default it is drift even when undeclared. A function narrows that. */
+  guarded?: true | ((actual: Json) => boolean);
+  /** A list whose order is part of its meaning. All others are sets. */
+  ordered?: true;
+  /** Rewrites the value, or each member of a list, in one spelling. Applied to both sides. */
+  canonical?(value: Json): Json;
+  /** What identifies a member of this list, when a sibling's claim should not have to match it whole. */
+  key?(member: Json): string;
+  /** Overrides the schema on whether a change needs a new resource. */
+  createOnly?: boolean | ((desired: Json | undefined, actual: Json | undefined) => boolean);
+  /** It cannot be read back, so it is written only when a bundle changes it. */
+  writeOnly?: true;
+  /** Its value is never shown or stored in the clear. In a map, the keys stay visible. Top-level only. */
+  secret?: true;
+  /** Why going from `actual` to `desired` loses data or cannot be undone, if so. Top-level only. */
+  harm?(desired: Json | undefined, actual: Json | undefined): string | undefined;
+  /** Overrides the schema's shape, or gives one to a property that only reads have, such as a queue's `Policy`. */
+  shape?: Shape;
+}
+
+/** By dotted path. A path runs through lists unmarked, and through a map's keys as `*`. */
+export type PropertyRules = Record<string, PropertyRule>;
+
+export interface Sides {
+  desired: Properties;
+  live: Properties;
+}
+
+export interface TypeRules {
+  schema: Schema;
+  /** A top-level property that is not listed is one that the provider neither reads nor writes. */
+  properties: PropertyRules;
+  /** For what no single property can say, such as one setting that overrides another. */
+  adjust?(sides: Sides): Sides;
+  /** The type's nested defaults are not known, so a nested member that is not declared is never drift. */
+  unknownDefaults?: true;
+}
+
+export const ruleAt = (rules: TypeRules, path: string): PropertyRule => own(rules.properties, path) ?? {};
+
+export const isHandled = (rules: TypeRules, property: string): boolean => Object.hasOwn(rules.properties, property);
+
+export const isReadOnly = ({ schema }: TypeRules, property: string): boolean =>
+  schema.attributes.includes(property) && !Object.hasOwn(schema.properties, property);
+
+/** The paths, as lists of keys, whose rule passes the test. */
+export const pathsWhere = (rules: TypeRules, test: (rule: PropertyRule) => unknown): string[][] =>
+  Object.entries(rules.properties).flatMap(([path, rule]) => (test(rule) ? [path.split('.')] : []));
+
+export const startsWith = (path: readonly string[], prefix: readonly string[]): boolean =>
+  prefix.every((key, index) => path[index] === key);

@@ -1,0 +1,47 @@
+import { type Change, propertyOf } from './change.ts';
+import { type DiffOptions, diff, effectiveSides } from './diff.ts';
+import { own, type Properties } from './json.ts';
+import { ruleAt, type Sides, type TypeRules } from './rules.ts';
+import { type Tags, tagsOf } from './tags.ts';
+
+/** All that a provider needs to bring one resource to its desired state. */
+export interface Update {
+  changes: Change[];
+  /** The top-level properties to write. */
+  changed: ReadonlySet<string>;
+  /**
+   * The resource as it should end up. A changed property has its desired value, or else its default, or else is
+   * undefined and must be removed. The others keep their live values, for calls that clear what they leave out.
+   */
+  target: Properties;
+  /** Live state, less what siblings declare. */
+  live: Properties;
+  /** `all` holds other people's tags too, for calls that replace the whole set. */
+  tags: { set: Tags; remove: string[]; all: Tags };
+}
+
+export function updateFor(rules: TypeRules, sides: Sides, options: DiffOptions = {}): Update {
+  const { changes } = diff(rules, sides, options);
+  const { desired, live } = effectiveSides(rules, sides, options);
+  const changed = new Set(changes.map(propertyOf));
+  const written = [...changed].map((property) => [property, own(desired, property) ?? ruleAt(rules, property).default]);
+  const unread = Object.entries(desired).filter(([property]) => own(live, property) === undefined);
+  const target = { ...Object.fromEntries(unread), ...live, ...Object.fromEntries(written) };
+  return { changes, changed, target, live, tags: tagUpdate(rules.schema.tags, live, changes) };
+}
+
+function tagUpdate(property: string | undefined, live: Properties, changes: Change[]): Update['tags'] {
+  const wanted = changes
+    .filter((change) => propertyOf(change) === property)
+    .map(({ path: [, key = ''], desired }) => [key, desired] as const);
+  const set = Object.fromEntries(wanted.flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]])));
+  const remove = wanted.flatMap(([key, value]) => (value === undefined ? [key] : []));
+  const kept = Object.entries(tagsOf(property && live[property])).filter(([key]) => !remove.includes(key));
+  return { set, remove, all: { ...Object.fromEntries(kept), ...set } };
+}
+
+/** The members of a top-level set to add and to take away. */
+export function membersOf({ changes }: Update, property: string): Required<Pick<Change, 'missing' | 'extra'>> {
+  const change = changes.find((candidate) => propertyOf(candidate) === property);
+  return { missing: change?.missing ?? [], extra: change?.extra ?? [] };
+}

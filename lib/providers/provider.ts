@@ -1,0 +1,84 @@
+import type { Aws } from '../aws/session.ts';
+import type { ResourceRef } from '../model/address.ts';
+import type { TrailEvent } from '../model/cloudtrail.ts';
+import type { Claim } from '../model/diff.ts';
+import type { Properties } from '../model/json.ts';
+import type { TypeRules } from '../model/rules.ts';
+import type { Update } from '../model/update.ts';
+
+/** One resource: its physical id, and what is declared for it. */
+export interface Subject {
+  id: string;
+  desired: Properties;
+  /** During a rollout, what the last bundle declared. */
+  previous?: Properties;
+}
+
+/** For a call that can change any property, such as a create or a delete. */
+export const EVERYTHING = 'everything';
+
+export type Touched = string[] | typeof EVERYTHING;
+
+/** The CloudTrail events that concern a type. */
+export interface EventTable {
+  /** As in `detail.eventSource`. */
+  source: string;
+  /** CloudTrail appends an API version to this service's event names. */
+  versioned?: true;
+  /** For each event name, the top-level properties that the call can change. */
+  calls: Record<string, Touched | ((event: TrailEvent) => Touched)>;
+  idsIn(event: TrailEvent): string[];
+}
+
+/** Another resource whose events concern this one, with what this one declares on it. */
+export interface Link extends ResourceRef {
+  claim?: Claim;
+}
+
+/**
+ * All that Setpoint knows about one resource type. Every verb is safe to repeat, and may throw `NotYet` to be called
+ * again later.
+ */
+export interface Provider extends Omit<TypeRules, 'schema'> {
+  type: string;
+  /** Replaces the schema that ships with Setpoint. */
+  schema?: TypeRules['schema'];
+  /** Left out by a type that is part of another: it hears of changes through its `links`. */
+  events?: EventTable;
+  /** The IAM actions behind its calls. */
+  actions: { read: string[]; write: string[] };
+  /** How long a read can lag behind a write. */
+  settlesInMs: number;
+  /** Its ids are the same in every region. */
+  global?: true;
+  /** The property that names it. Setpoint generates a name when the template gives none. */
+  name?: { property: string; maxLength: number; lowerCase?: true; suffix?(desired: Properties): string };
+  /** What a heal does when it finds the resource deleted: ask for this reason, or recreate it with this warning. */
+  whenDeleted: { ask: string } | { recreate: true; warning?: string };
+  /** The read-only attribute that tells a resource from a later one under the same id. */
+  incarnation?: string;
+  /** Why Setpoint may not write to this type, if it may not. */
+  unwritable?: string;
+
+  /** One spelling of an id, where events use several. */
+  indexKey?(id: string): string;
+  links?(subject: Subject): Link[];
+  /** What `Ref` gives, if not the id. `Fn::GetAtt` reads the attribute from what `read` returned. */
+  ref?(id: string, live: Properties): string;
+
+  /** Live properties and attributes. Undefined only on the type's own not-found answer: any other failure throws. */
+  read(aws: Aws, subject: Subject): Promise<Properties | undefined>;
+  /** The same as `read` for many at once, by id. One that is left out is then read by itself. */
+  readMany?(aws: Aws, subjects: Subject[]): Promise<Map<string, Properties>>;
+  /**
+   * The id of the resource that is in the way of `create(desired)`, by having its name or place. Given a token,
+   * also the one that a `create` with that token has made.
+   */
+  find(aws: Aws, desired: Properties, token?: string): Promise<string | undefined>;
+  /** Makes it and returns its id. `update` follows at once, to fill in what this call cannot set. Left out: guard only. */
+  create?(aws: Aws, desired: Properties, token: string): Promise<string>;
+  /** Writes only what has changed. */
+  update(aws: Aws, id: string, update: Update): Promise<void>;
+  /** Succeeds if it is already gone. */
+  delete?(aws: Aws, subject: Subject): Promise<void>;
+}

@@ -1,0 +1,136 @@
+import { sqsClient } from '../../aws/clients.ts';
+import { notYetOn, tolerate } from '../../aws/errors.ts';
+import { textsAt } from '../../model/cloudtrail.ts';
+import { MINUTE_MS } from '../../model/duration.ts';
+import { isObject, type Json, type Properties, parseIfJson } from '../../model/json.ts';
+import type { PropertyRules } from '../../model/rules.ts';
+import { tagList, tagsOf } from '../../model/tags.ts';
+import { EVERYTHING, type Provider } from '../provider.ts';
+import { asText, RESOURCE_POLICY } from '../values.ts';
+
+export const QUEUE_GONE = ['QueueDoesNotExist', 'AWS.SimpleQueueService.NonExistentQueue'];
+
+/** The properties that SQS keeps as attributes of the same name. */
+const attributes: PropertyRules = {
+  ContentBasedDeduplication: { default: false },
+  DeduplicationScope: { default: 'queue' },
+  DelaySeconds: { default: 0 },
+  FifoQueue: {},
+  FifoThroughputLimit: { default: 'perQueue' },
+  KmsDataKeyReusePeriodSeconds: { default: 300, unreadWhenAbsent: true },
+  KmsMasterKeyId: {},
+  MaximumMessageSize: { default: 1_048_576 },
+  MessageRetentionPeriod: {
+    default: 345_600,
+    harm: (desired, actual) => (Number(desired) < Number(actual) ? 'a shorter retention deletes messages' : undefined),
+  },
+  Policy: RESOURCE_POLICY,
+  ReceiveMessageWaitTimeSeconds: { default: 0 },
+  RedriveAllowPolicy: { default: { redrivePermission: 'allowAll' } },
+  RedrivePolicy: {},
+  SqsManagedSseEnabled: { default: true, guarded: true },
+  VisibilityTimeout: { default: 30 },
+};
+
+function toAttributes(properties: Properties, names: Iterable<string>): Record<string, string> {
+  const known = [...names].filter((name) => name in attributes);
+  const written = Object.fromEntries(known.map((name) => [name, asText(properties[name])]));
+  // A queue has one kind of encryption, so switching one on must switch the other off.
+  if (written.KmsMasterKeyId) written.SqsManagedSseEnabled = 'false';
+  if (written.SqsManagedSseEnabled === 'true' && properties.KmsMasterKeyId) written.KmsMasterKeyId = '';
+  return written;
+}
+
+function fromAttribute(name: string, text: string): Json | undefined {
+  if (name === 'KmsMasterKeyId') return text;
+  return /^(\d+|true|false)$/.test(text) ? JSON.parse(text) : parseIfJson(text);
+}
+
+const nameIn = (url: string): string => url.replace(/\/+$/, '').replace(/.*[/:]/, '');
+
+export const queue: Provider = {
+  type: 'AWS::SQS::Queue',
+  properties: {
+    ...attributes,
+    'RedrivePolicy.maxReceiveCount': { default: 10 },
+    QueueName: { filled: true },
+    Tags: {},
+  },
+  // With a KMS key, SQS's own encryption always reads as off.
+  adjust: ({ desired, live }) =>
+    desired.SqsManagedSseEnabled === undefined && (desired.KmsMasterKeyId || live.KmsMasterKeyId)
+      ? { desired, live: { ...live, SqsManagedSseEnabled: undefined } }
+      : { desired, live },
+  events: {
+    source: 'sqs.amazonaws.com',
+    calls: {
+      CreateQueue: EVERYTHING,
+      DeleteQueue: EVERYTHING,
+      SetQueueAttributes: ({ requestParameters }) =>
+        isObject(requestParameters?.attributes) ? Object.keys(requestParameters.attributes) : EVERYTHING,
+      AddPermission: ['Policy'],
+      RemovePermission: ['Policy'],
+      TagQueue: ['Tags'],
+      UntagQueue: ['Tags'],
+    },
+    idsIn: (event) => textsAt(event, 'requestParameters.queueUrl', 'responseElements.queueUrl'),
+  },
+  actions: {
+    read: ['sqs:GetQueueAttributes', 'sqs:GetQueueUrl', 'sqs:ListQueueTags'],
+    write: ['sqs:CreateQueue', 'sqs:DeleteQueue', 'sqs:SetQueueAttributes', 'sqs:TagQueue', 'sqs:UntagQueue'],
+  },
+  settlesInMs: MINUTE_MS,
+  name: { property: 'QueueName', maxLength: 80, suffix: (desired) => (desired.FifoQueue ? '.fifo' : '') },
+  whenDeleted: { recreate: true, warning: 'its messages are gone' },
+  // One queue has URLs under several host names.
+  indexKey: nameIn,
+
+  async read(aws, { id: QueueUrl, desired, previous }) {
+    const sqs = await sqsClient(aws);
+    const needsTags = desired.Tags ?? previous?.Tags;
+    const answers = Promise.all([
+      sqs.getQueueAttributes({ QueueUrl, AttributeNames: ['All'] }),
+      needsTags ? sqs.listQueueTags({ QueueUrl }) : undefined,
+    ]);
+    const [found, tags] = (await tolerate(QUEUE_GONE, answers)) ?? [];
+    if (!found) return undefined;
+    const settings = Object.entries(found.Attributes ?? {}).filter(([name, text]) => name in attributes && text);
+    return {
+      ...Object.fromEntries(settings.map(([name, text]) => [name, fromAttribute(name, text)])),
+      ...(tags && { Tags: tagList(tags.Tags ?? {}) }),
+      QueueName: nameIn(QueueUrl),
+      QueueUrl,
+      Arn: found.Attributes?.QueueArn,
+    };
+  },
+
+  async find(aws, { QueueName }) {
+    const sqs = await sqsClient(aws);
+    return (await tolerate(QUEUE_GONE, sqs.getQueueUrl({ QueueName: asText(QueueName) })))?.QueueUrl;
+  },
+
+  async create(aws, desired) {
+    const sqs = await sqsClient(aws);
+    // A standard queue refuses the FIFO attributes, even when they say false.
+    const isSent = (name: string): boolean => desired[name] !== false || name === 'SqsManagedSseEnabled';
+    const created = sqs.createQueue({
+      QueueName: asText(desired.QueueName),
+      Attributes: toAttributes(desired, Object.keys(desired).filter(isSent)),
+      tags: desired.Tags ? tagsOf(desired.Tags) : undefined,
+    });
+    // A deleted queue's name is blocked for a minute.
+    return asText((await notYetOn('QueueDeletedRecently', created)).QueueUrl);
+  },
+
+  async update(aws, QueueUrl, { changed, target, tags }) {
+    const sqs = await sqsClient(aws);
+    const Attributes = toAttributes(target, changed);
+    if (Object.keys(Attributes).length > 0) await sqs.setQueueAttributes({ QueueUrl, Attributes });
+    if (Object.keys(tags.set).length > 0) await sqs.tagQueue({ QueueUrl, Tags: tags.set });
+    if (tags.remove.length > 0) await sqs.untagQueue({ QueueUrl, TagKeys: tags.remove });
+  },
+
+  async delete(aws, { id: QueueUrl }) {
+    await tolerate(QUEUE_GONE, (await sqsClient(aws)).deleteQueue({ QueueUrl }));
+  },
+};

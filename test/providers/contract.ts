@@ -1,0 +1,168 @@
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import type { Aws } from '../../lib/aws/session.ts';
+import { converge } from '../../lib/engine/converge.ts';
+import { observe, observeMany } from '../../lib/engine/observe.ts';
+import { affectedResources, compare } from '../../lib/index.ts';
+import type { ResourceRef } from '../../lib/model/address.ts';
+import { type Properties, valueAt } from '../../lib/model/json.ts';
+import { nativeProvider, rulesOf } from '../../lib/providers/index.ts';
+import type { Provider } from '../../lib/providers/provider.ts';
+import { as, awsAs, controls, endpoint, uniqueName } from '../support/aws.ts';
+import { type Stub, startStub } from '../support/stub.ts';
+
+/** SDK client settings for the person who changes things by hand. */
+export type Hand = ReturnType<typeof as>;
+
+export interface HandChange {
+  /** The top-level properties that the change makes differ. */
+  differs: string | string[];
+  how?: string;
+  change(hand: Hand, id: string, desired: Properties): Promise<unknown>;
+  /** Undoing it loses data or is irreversible, so a heal must ask first. */
+  asks?: true;
+  /** The emulator lacks the call. */
+  stubbed?: true;
+}
+
+export interface Example {
+  title?: string;
+  /** Sets up what the resource needs, and returns its declared properties. */
+  desired(hand: Hand): Properties | Promise<Properties>;
+  /** For a type that is only guarded: makes the resource, and returns its id. */
+  createByHand?(hand: Hand, desired: Properties): Promise<string>;
+  changes: HandChange[];
+}
+
+export interface Contract {
+  examples: Example[];
+  /** Mutable, readable properties that no example changes, each with the reason. */
+  untested?: Record<string, string>;
+  /** Attributes that the type has in its schema, but that a read does not give, each with the reason. */
+  noAttribute?: Record<string, string>;
+  stub?: Stub;
+}
+
+/** What every provider must do, tried through the real SDK and the engine's own read and write path. */
+export function providerContract(provider: Provider, contract: Contract) {
+  const rules = rulesOf(provider);
+  const changed = contract.examples.flatMap((example) => example.changes.flatMap((change) => change.differs));
+
+  describe(provider.type, () => {
+    it('has a hand change for each mutable, readable property', () => {
+      const mutable = Object.entries(provider.properties)
+        .filter(([path, rule]) => !path.includes('.') && !rule.writeOnly)
+        .filter(([path, rule]) => (rule.createOnly ?? rules.schema.createOnly.includes(path)) !== true)
+        .map(([path]) => path);
+      expect(mutable.filter((path) => !changed.includes(path)).sort()).toEqual(
+        Object.keys(contract.untested ?? {}).sort(),
+      );
+    });
+
+    for (const example of contract.examples) {
+      describe(example.title ?? 'as declared', () => runExample(provider, contract, example));
+    }
+  });
+}
+
+function runExample(provider: Provider, { stub, noAttribute = {} }: Contract, example: Example) {
+  const setpoint = uniqueName('setpoint');
+  const token = uniqueName('token');
+  let server: Awaited<ReturnType<typeof startStub>> | undefined;
+  let aws: Aws;
+  let hand: Hand;
+  let desired: Properties;
+  let id: string;
+
+  const look = () => observe(provider, aws, { id, desired });
+  const writes = () => controls().calls({ caller: setpoint, write: true });
+  async function read() {
+    const seen = await look();
+    if (seen.kind !== 'present') throw new Error(`expected it to be present: ${JSON.stringify(seen)}`);
+    return seen.live;
+  }
+
+  beforeAll(async () => {
+    server = stub && (await startStub(stub));
+    const via = { endpoint: server?.endpoint ?? endpoint() };
+    aws = awsAs(setpoint, via);
+    hand = { ...as('alice'), ...via };
+    desired = await example.desired(hand);
+  });
+  afterAll(() => server?.close());
+
+  it('is created in sync, and can then be found', async () => {
+    expect(await provider.find(aws, desired, token)).toBeUndefined();
+    id = await (example.createByHand?.(hand, desired) ?? (provider.create?.(aws, desired, token) as Promise<string>));
+    await converge(provider, aws, { subject: { id, desired } });
+    expect(compare(provider, desired, await read()).changes).toEqual([]);
+    if (provider.create) expect(await provider.find(aws, desired, token)).toBe(id);
+  });
+
+  it('answers GetAtt for its attributes', async () => {
+    const live = await read();
+    const lacking = rulesOf(provider).schema.attributes.filter((name) => valueAt(live, name.split('.')) === undefined);
+    expect(lacking.filter((name) => !(name in noAttribute))).toEqual([]);
+  });
+
+  it('writes nothing when it is in sync', async () => {
+    const before = await writes();
+    await converge(provider, aws, { subject: { id, desired }, live: await read() });
+    expect(await writes()).toEqual(before);
+  });
+
+  if (provider.readMany) {
+    it('reads the same in bulk', async () => {
+      const subject = { id, desired };
+      expect((await provider.readMany?.(aws, [subject]))?.get(id)).toEqual(await read());
+    });
+  }
+
+  for (const { differs, how, change, asks, stubbed } of example.changes) {
+    const title = `${[differs].flat().join(' and ')}${how ? `, ${how}` : ''}${stubbed ? ' (stubbed)' : ''}`;
+    it(`finds and heals a change to ${title}`, async () => {
+      await change(hand, id, desired);
+      const live = await read();
+      const { action, changes } = compare(provider, desired, live);
+      expect([...new Set(changes.map(({ path }) => path[0]))].sort()).toEqual([differs].flat().sort());
+      expect(action).toBe('update');
+      expect(changes.some(({ harm }) => harm)).toBe(asks ?? false);
+
+      await converge(provider, aws, { subject: { id, desired }, live });
+      expect(compare(provider, desired, await read()).changes).toEqual([]);
+    });
+  }
+
+  it.each(['throttle', 'deny'] as const)('is unknown, and is not written to, when AWS says %s', async (kind) => {
+    const before = await writes();
+    const fault = await controls().addFault({ kind, caller: setpoint });
+    try {
+      const seen = await observeMany(provider, aws, Array(provider.readMany ? 5 : 1).fill({ id, desired }));
+      expect(seen[0]).toMatchObject({ kind: 'unknown', reason: expect.stringMatching(/^\w+ \w+ failed/) });
+      expect(seen[0]?.kind === 'unknown' && seen[0].denied).toBe(kind === 'deny' || undefined);
+    } finally {
+      await fault.remove();
+    }
+    expect(await writes()).toEqual(before);
+  });
+
+  if (provider.delete) {
+    it('is missing once deleted, and deleting it again succeeds', async () => {
+      await provider.delete?.(aws, { id, desired });
+      const seen = await look();
+      // A key or a secret lingers until its waiting period ends.
+      expect(seen.kind === 'present' && seen.live.PendingDeletion ? { kind: 'absent' } : seen).toEqual({
+        kind: 'absent',
+      });
+      await provider.delete?.(aws, { id, desired });
+    });
+  }
+
+  it('hears of each of its writes through a CloudTrail event', async () => {
+    const keyOf = (ref: ResourceRef) => `${ref.type} ${nativeProvider(ref.type)?.indexKey?.(ref.id) ?? ref.id}`;
+    const watched = [{ type: provider.type, id }, ...(provider.links?.({ id, desired }) ?? [])].map(keyOf);
+    const events = (await controls().events({ caller: setpoint })).filter((event) => !event.errorCode);
+    const unheard = events.filter((event) => !affectedResources(event).some((ref) => watched.includes(keyOf(ref))));
+    expect(events.length).toBeGreaterThan(0);
+    expect(unheard.map((event) => event.eventName)).toEqual([]);
+  });
+}
