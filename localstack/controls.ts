@@ -1,0 +1,52 @@
+import type { Call, Filter } from './proxy/calls.ts';
+import type { Fault } from './proxy/faults.ts';
+import type { TrailRecord } from './trail/record.ts';
+
+export type { Call, Fault, Filter, TrailRecord };
+
+export const CONTROL_PATH = '/_setpoint/';
+const TIMEOUT_MS = 30_000;
+
+export interface Controls {
+  /** The calls that reached the proxy, oldest first. */
+  calls(filter?: Filter): Promise<Call[]>;
+  /** The CloudTrail records of those calls, whether or not they reached the bus. */
+  events(filter?: Filter): Promise<TrailRecord[]>;
+  /** The latest call's sequence number, for `since`. */
+  sequence(): Promise<number>;
+  /** Returns the function that removes the fault. */
+  addFault(fault: Fault): Promise<() => Promise<void>>;
+  /** Keeps events off the bus for good. Returns the function that restores delivery. */
+  dropEvents(filter?: Filter): Promise<() => Promise<void>>;
+  /** Keeps events back. Returns the function that delivers them and stops holding. */
+  holdEvents(filter?: Filter): Promise<(options?: { reverse?: boolean }) => Promise<void>>;
+}
+
+export function controlsOf(endpoint: string): Controls {
+  const add = async (route: string, rule: object) => {
+    const id = await control<number>(endpoint, route, rule);
+    return async (options: { reverse?: boolean } = {}) => {
+      await control(endpoint, 'remove', { id, reverse: options.reverse });
+    };
+  };
+  return {
+    calls: (filter) => control(endpoint, 'calls', filter),
+    events: (filter) => control(endpoint, 'events', filter),
+    sequence: () => control(endpoint, 'sequence'),
+    addFault: (fault) => add('fault', fault),
+    dropEvents: (filter = {}) => add('drop', filter),
+    holdEvents: (filter = {}) => add('hold', filter),
+  };
+}
+
+/** Calls one of the proxy's own routes. */
+export async function control<T>(endpoint: string, route: string, input = {}, timeoutMs = TIMEOUT_MS): Promise<T> {
+  const response = await fetch(new URL(CONTROL_PATH + route, endpoint), {
+    method: 'POST',
+    body: JSON.stringify(input),
+    redirect: 'error',
+    signal: AbortSignal.timeout(timeoutMs),
+  });
+  if (!response.ok) throw new Error(`The local cloud refused "${route}": ${await response.text()}`);
+  return (await response.json()) as T;
+}

@@ -1,0 +1,30 @@
+"""The way from the proxy to a Lambda: through the default bus and a queue."""
+
+from contextvars import ContextVar
+
+from ministack.core.concurrency import esm_wake
+from ministack.services import eventbridge, lambda_svc
+
+IDLE_POLL_SECONDS = 0.1
+
+
+def accepting_cloudtrail_events(app):
+    """Lets the proxy put events whose source is `aws.*`. Other callers are still refused, as on AWS."""
+    from_trail = ContextVar("from_trail", default=False)
+    put_events = eventbridge._put_events
+    eventbridge._put_events = lambda data, allow_aws_source=False: put_events(
+        data, allow_aws_source or from_trail.get()
+    )
+
+    async def marking(scope, receive, send):
+        from_trail.set((b"x-setpoint-trail", b"true") in scope.get("headers", []))
+        await app(scope, receive, send)
+
+    return marking
+
+
+def shorten_queue_polling() -> None:
+    """A new message wakes the poller, but one that merely becomes visible would wait up to a second."""
+    wait = esm_wake.wait
+    esm_wake.wait = lambda _seconds=None: wait(IDLE_POLL_SECONDS)
+    lambda_svc._ESM_IDLE_WAKE_GAP_SECONDS = 0.005

@@ -1,0 +1,51 @@
+"""Serves MiniStack on a free loopback port, which it prints, for as long as standard input stays open.
+
+GATEWAY_PORT names the proxy, so every URL that MiniStack hands out leads there. The modules beside this one
+reach into MiniStack's private names, which is safe only because requirements.txt pins its version.
+"""
+
+import asyncio
+import os
+import shutil
+import signal
+import socket
+import sys
+import threading
+
+import callers
+import delivery
+from hypercorn.asyncio import serve
+from hypercorn.config import Config
+from ministack.app import app
+
+
+def end_with_parent() -> None:
+    """However the parent ends, even by SIGKILL, the pipe closes. Lambda workers are in our process group."""
+    while os.read(sys.stdin.fileno(), 1):
+        pass
+    shutil.rmtree(os.environ["SETPOINT_SCRATCH"], ignore_errors=True)
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def listen() -> Config:
+    listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    print(listener.getsockname()[1], flush=True)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+
+    config = Config()
+    config.bind = [f"fd://{listener.detach()}"]
+    config.backlog = 1024
+    # The proxy decides when a connection ends: closing one from this side races with its next request.
+    config.keep_alive_timeout = 3600
+    config.keep_alive_max_requests = sys.maxsize
+    config.loglevel = "WARNING"
+    return config
+
+
+if __name__ == "__main__":
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    callers.name_users_after_keys()
+    callers.run_lambdas_as_their_roles()
+    delivery.shorten_queue_polling()
+    asyncio.run(serve(delivery.accepting_cloudtrail_events(app), listen()))

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+
+export interface Call {
+  sequence: number;
+  /** When it arrived, in ISO 8601 with milliseconds. */
+  time: string;
+  /** The signing name: `s3`, `events`, `logs`, `monitoring`, `states`. */
+  service: string;
+  /** The API's name for it, which is not always CloudTrail's. */
+  operation: string;
+  /** An ARN. */
+  caller: string;
+  /** Whether it asks for a change, to a resource or to data. */
+  write: boolean;
+  /** Whether it concerns items, objects, messages or invocations. Writes that do not are the ones that raise events. */
+  data: boolean;
+  /** 0 while it is unanswered. */
+  status: number;
+  /** The path and the start of the body, decoded. */
+  text: string;
+}
+
+export const filterSchema = z
+  .strictObject({
+    /** Only what came after this sequence number. */
+    since: z.number(),
+    /** Part of the caller's ARN. */
+    caller: z.string(),
+    service: z.string(),
+    operation: z.string(),
+    write: z.boolean(),
+    data: z.boolean(),
+    /** Part of the call's text, or of its event. */
+    mentions: z.string(),
+  })
+  .partial();
+
+export type Filter = z.infer<typeof filterSchema>;
+
+export const matches = (filter: Filter, call: Call, eventText = ''): boolean =>
+  call.sequence > (filter.since ?? 0) &&
+  (['service', 'operation', 'write', 'data'] as const).every((key) => (filter[key] ?? call[key]) === call[key]) &&
+  call.caller.includes(filter.caller ?? '') &&
+  [call.text, eventText].some((text) => text.includes(filter.mentions ?? ''));
+
+/** Appends to a log that forgets its oldest tenth when it is full. */
+export function remember<T>(log: T[], entry: T, limit: number): void {
+  if (log.length >= limit) log.splice(0, limit / 10);
+  log.push(entry);
+}

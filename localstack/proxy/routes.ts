@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { DEFAULT_ACCOUNT, DEFAULT_REGION } from '../environment.ts';
+import { fieldsOf } from '../protocol/text-formats.ts';
+import { filterSchema, matches } from './calls.ts';
+import { faultSchema } from './faults.ts';
+import type { Gateway } from './gateway.ts';
+import type { Upstream } from './upstream.ts';
+
+export interface Status {
+  name: 'setpoint-local-cloud';
+  pid: number;
+  /** The control plane's stack outputs: empty until it is deployed. */
+  outputs: Record<string, string>;
+  /** The digest of the build that was last deployed. */
+  build?: string;
+}
+
+type Route = (input: unknown) => unknown;
+
+const removal = z.object({ id: z.number(), reverse: z.boolean().optional() });
+
+/** The proxy's own routes. `controls.ts` is their client. */
+export function routesOf(gateway: Gateway, upstream: Upstream, stop: () => void): Map<string, Route> {
+  const { calls, faults, trail } = gateway;
+  let lastId = 0;
+  let build: string | undefined;
+
+  return new Map<string, Route>(
+    Object.entries({
+      calls: (input) => {
+        const filter = filterSchema.parse(input);
+        return calls.filter((call) => matches(filter, call));
+      },
+      events: (input) => trail.records(filterSchema.parse(input)),
+      sequence: () => gateway.sequence,
+      fault: (input) => {
+        faults.set(++lastId, faultSchema.parse(input));
+        return lastId;
+      },
+      drop: (input) => {
+        trail.drop(++lastId, filterSchema.parse(input));
+        return lastId;
+      },
+      hold: (input) => {
+        trail.hold(++lastId, filterSchema.parse(input));
+        return lastId;
+      },
+      remove: (input) => {
+        const { id, reverse = false } = removal.parse(input);
+        faults.delete(id);
+        return trail.restore(id, reverse);
+      },
+      status: async (): Promise<Status> => ({
+        name: 'setpoint-local-cloud',
+        pid: process.pid,
+        outputs: await controlPlaneOutputs(upstream),
+        build,
+      }),
+      deployed: (input) => {
+        build = z.object({ build: z.string() }).parse(input).build;
+      },
+      stop: () => void setImmediate(stop),
+    } satisfies Record<string, Route>),
+  );
+}
+
+async function controlPlaneOutputs(upstream: Upstream): Promise<Status['outputs']> {
+  const { Stacks } = await upstream.query(
+    { service: 'cloudformation', region: DEFAULT_REGION, accessKey: DEFAULT_ACCOUNT },
+    { Action: 'DescribeStacks', Version: '2010-05-15', StackName: 'Setpoint' },
+  );
+  const outputs = [fieldsOf(fieldsOf(fieldsOf(Stacks).member).Outputs).member ?? []].flat().map(fieldsOf);
+  return Object.fromEntries(outputs.map(({ OutputKey, OutputValue }) => [OutputKey, OutputValue]));
+}

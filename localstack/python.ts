@@ -1,0 +1,89 @@
+import { execFile } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { readFile, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { UserError } from '../lib/model/errors.ts';
+import { exclusively } from './lock.ts';
+import { cacheFile, packageFile } from './paths.ts';
+
+export interface Installation {
+  python: string;
+  /** botocore's descriptions of the AWS APIs. */
+  models: string;
+}
+
+export type Progress = (message: string) => void;
+
+const OLDEST_MINOR = 10;
+const INSTALL_TIMEOUT_MS = 9 * 60_000;
+
+/** Installs the pinned emulator into a private virtual environment, unless it is there already. */
+export async function installEmulator(progress: Progress = () => {}): Promise<Installation> {
+  const requirements = packageFile('localstack', 'requirements.txt');
+  const digest = createHash('sha256')
+    .update(await readFile(requirements))
+    .digest('hex');
+  const venv = cacheFile(`emulator-${digest.slice(0, 12)}`);
+  const python = join(venv, 'bin', 'python');
+  // Written last, so an interrupted installation is started again. `python` is a link that an upgrade can break.
+  const receipt = join(venv, 'models-path');
+  const isInstalled = () => existsSync(receipt) && existsSync(python);
+
+  if (!isInstalled()) {
+    const systemPython = await findPython();
+    await exclusively(venv, async () => {
+      if (isInstalled()) return;
+      progress('Installing the emulator (first run only)');
+      await rm(venv, { recursive: true, force: true });
+      await createVenv(systemPython, venv);
+      await pipInstall(python, requirements);
+      await writeFile(receipt, join(await run(python, '-c', 'import botocore; print(botocore.__path__[0])'), 'data'));
+    });
+  }
+  return { python, models: await readFile(receipt, 'utf8') };
+}
+
+async function findPython(): Promise<string> {
+  const chosen = process.env.SETPOINT_PYTHON;
+  let found = 'none was found';
+  for (const command of chosen ? [chosen] : ['python3', 'python']) {
+    const version = await run(command, '-c', 'import sys; print("%d.%d" % sys.version_info[:2])').catch(() => '');
+    const [major, minor = 0] = version.split('.').map(Number);
+    if (major === 3 && minor >= OLDEST_MINOR) return command;
+    if (version) found = `${command} is ${version}`;
+  }
+  throw new UserError(
+    `The local cloud needs Python 3.${OLDEST_MINOR} or later, and ${found}: install it, or set SETPOINT_PYTHON to its path.`,
+  );
+}
+
+async function createVenv(python: string, venv: string): Promise<void> {
+  await run(python, '-c', 'import venv, ensurepip').catch(() => {
+    throw new UserError(`${python} has no venv module: install it (on Debian and Ubuntu, apt install python3-venv).`);
+  });
+  await run(python, '-m', 'venv', venv).catch((error) => {
+    throw new UserError(`Could not create ${venv} (${lastWords(error)}): set XDG_CACHE_HOME to a folder with room.`);
+  });
+}
+
+async function pipInstall(python: string, requirements: string): Promise<void> {
+  await run(python, '-m', 'pip', 'install', '--no-input', '--disable-pip-version-check', '-r', requirements).catch(
+    (error) => {
+      throw new UserError(
+        `pip could not install the emulator (${lastWords(error)}): check that pip can reach PyPI, then try again.`,
+      );
+    },
+  );
+}
+
+/** Unlike the cloud's processes, pip keeps the user's proxy settings: it may have no other way to the index. */
+async function run(command: string, ...args: string[]): Promise<string> {
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(AWS_|PYTHON)/.test(name)));
+  const { stdout } = await promisify(execFile)(command, args, { env, timeout: INSTALL_TIMEOUT_MS });
+  return stdout.trim();
+}
+
+const lastWords = (error: Error & { stderr?: string }): string | undefined =>
+  (error.stderr || error.message).trim().split('\n').at(-1);

@@ -1,0 +1,80 @@
+import { messageOf } from '../../lib/model/errors.ts';
+import { type Call, type Filter, matches, remember } from '../proxy/calls.ts';
+import type { Upstream } from '../proxy/upstream.ts';
+import type { TrailRecord } from './record.ts';
+
+export interface Entry {
+  call: Call;
+  record: TrailRecord;
+  json: string;
+}
+
+const REMEMBERED_EVENTS = 50_000;
+
+/** Keeps CloudTrail records and puts them on the default bus, in order, unless a test says otherwise. */
+export class Trail {
+  readonly entries: Entry[] = [];
+  readonly #upstream: Upstream;
+  readonly #drops = new Map<number, Filter>();
+  readonly #holds = new Map<number, { filter: Filter; held: Entry[] }>();
+  #delivered: Promise<void> = Promise.resolve();
+
+  constructor(upstream: Upstream) {
+    this.#upstream = upstream;
+  }
+
+  add(call: Call, record: TrailRecord): void {
+    const entry = { call, record, json: JSON.stringify(record) };
+    remember(this.entries, entry, REMEMBERED_EVENTS);
+    if ([...this.#drops.values()].some((filter) => selects(filter, entry))) return;
+    const hold = [...this.#holds.values()].find(({ filter }) => selects(filter, entry));
+    if (hold) remember(hold.held, entry, REMEMBERED_EVENTS);
+    else this.#deliver(entry);
+  }
+
+  records(filter: Filter): TrailRecord[] {
+    return this.entries.filter((entry) => selects(filter, entry)).map(({ record }) => record);
+  }
+
+  drop(id: number, filter: Filter): void {
+    this.#drops.set(id, filter);
+  }
+
+  hold(id: number, filter: Filter): void {
+    this.#holds.set(id, { filter, held: [] });
+  }
+
+  /** Ends a drop or a hold. Settles when what was held is on the bus. */
+  restore(id: number, reverse: boolean): Promise<void> {
+    const held = this.#holds.get(id)?.held ?? [];
+    this.#drops.delete(id);
+    this.#holds.delete(id);
+    for (const entry of reverse ? held.toReversed() : held) this.#deliver(entry);
+    return this.#delivered;
+  }
+
+  #deliver(entry: Entry): void {
+    this.#delivered = this.#delivered
+      .then(() => this.#put(entry))
+      .catch((error) => console.error(`Could not deliver ${entry.record.eventName}: ${messageOf(error)}`));
+  }
+
+  async #put({ call, record, json }: Entry): Promise<void> {
+    const event = { Source: `aws.${call.service}`, DetailType: 'AWS API Call via CloudTrail', Detail: json };
+    const reply = await this.#upstream.call(
+      { service: 'events', region: record.awsRegion, accessKey: record.recipientAccountId },
+      {
+        headers: {
+          'content-type': 'application/x-amz-json-1.1',
+          'x-amz-target': 'AWSEvents.PutEvents',
+          'x-setpoint-trail': 'true', // The launcher lets only these events have an `aws.*` source.
+        },
+        body: Buffer.from(JSON.stringify({ Entries: [event] })),
+      },
+    );
+    const answer = reply.body.toString();
+    if (reply.status !== 200 || JSON.parse(answer).FailedEntryCount > 0) throw new Error(answer);
+  }
+}
+
+const selects = (filter: Filter, { call, json }: Entry): boolean => matches(filter, call, json);
