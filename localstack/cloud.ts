@@ -6,14 +6,13 @@ import { startEmulator } from './emulator.ts';
 import { clientEnvironment, type Environment, endpointOf } from './environment.ts';
 import { createProxy } from './proxy/proxy.ts';
 import { Upstream } from './proxy/upstream.ts';
-import { type Installation, installEmulator } from './python.ts';
+import { installEmulator } from './python.ts';
 
 export interface CloudOptions {
   /** By default, any free one. */
   port?: number;
   /** The loopback port of an emulator that is already running, to use in place of MiniStack. */
   upstream?: number;
-  installation?: Installation;
   /** A file descriptor for the emulator's log. */
   log?: number;
 }
@@ -29,7 +28,7 @@ export interface Cloud {
 
 /** Runs the proxy in this process and the emulator as its child, with no control plane. */
 export async function serveCloud(options: CloudOptions = {}): Promise<Cloud> {
-  const { python, models } = options.installation ?? (await installEmulator());
+  const { python, models } = await installEmulator();
   const server = await listen(options.port ?? 0);
   const { port } = server.address() as AddressInfo;
   const closed = once(server, 'close');

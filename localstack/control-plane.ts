@@ -1,0 +1,27 @@
+import { createHash } from 'node:crypto';
+import { readdir, readFile } from 'node:fs/promises';
+import { runChild } from './child.ts';
+import { control } from './controls.ts';
+import { endpointOf } from './environment.ts';
+import { packageFile } from './paths.ts';
+import type { Progress } from './python.ts';
+import { statusOf } from './status.ts';
+
+/** Deploys the control plane to the cloud on `port`, unless this very build is there. Says whether it did. */
+export async function deployControlPlane(port: number, progress: Progress = () => {}): Promise<boolean> {
+  const [build, status] = await Promise.all([digestOfBuild(), statusOf(port)]);
+  if (status?.build === build && status.outputs.Bucket) return false;
+  progress('Deploying the control plane with CDK');
+  await runChild('deploy the control plane', port, ['--deploy']);
+  await control(endpointOf(port), 'deployed', { build });
+  return true;
+}
+
+async function digestOfBuild(): Promise<string> {
+  const names = await readdir(packageFile('dist'), { recursive: true });
+  const hash = createHash('sha256');
+  for (const name of names.filter((file) => /\.(m?js|json)$/.test(file)).sort()) {
+    hash.update(name).update(await readFile(packageFile('dist', name)));
+  }
+  return hash.digest('hex');
+}
