@@ -14,6 +14,8 @@ import threading
 
 import callers
 import delivery
+import dropped_properties
+import failures
 from hypercorn.asyncio import serve
 from hypercorn.config import Config
 from ministack.app import app
@@ -48,4 +50,8 @@ if __name__ == "__main__":
     callers.name_users_after_keys()
     callers.run_lambdas_as_their_roles()
     delivery.shorten_queue_polling()
+    dropped_properties.apply_them()
+    failures.keep_error_names()
+    failures.fail_callbacks_with_their_lambda()
+    failures.honour_timeout_paths()
     asyncio.run(serve(delivery.accepting_cloudtrail_events(app), listen()))

@@ -48,7 +48,7 @@ export class Gateway {
     let refusal: HttpReply | undefined;
     for (const { kind, ms } of strike(this.faults, call)) {
       if (kind === 'hang') return sleep(ms ?? LONGEST_HANG_MS, undefined, { signal: abandoned }).catch(() => undefined);
-      if (kind === 'delay') await sleep(ms ?? DEFAULT_DELAY_MS);
+      if (kind === 'delay') await sleep(ms ?? DEFAULT_DELAY_MS, undefined, { ref: false });
       else refusal = errorReply(request, refusalOf(kind, call));
     }
 
