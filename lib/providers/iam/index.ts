@@ -1,3 +1,4 @@
 import type { Provider } from '../provider.ts';
+import { role } from './role.ts';
 
-export const providers: Provider[] = [];
+export const providers: Provider[] = [role];

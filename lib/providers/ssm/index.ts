@@ -1,3 +1,4 @@
 import type { Provider } from '../provider.ts';
+import { parameter } from './parameter.ts';
 
-export const providers: Provider[] = [];
+export const providers: Provider[] = [parameter];

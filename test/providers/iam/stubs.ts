@@ -1,0 +1,36 @@
+import type { Stub, StubAnswer, StubRequest } from '../../support/stub.ts';
+import { iamOf } from './fixtures.ts';
+
+export const actionOf = ({ body }: StubRequest) => new URLSearchParams(body).get('Action');
+
+export const refusal = (status: number, code: string, message: string): StubAnswer => ({
+  status,
+  body: `<ErrorResponse><Error><Type>Sender</Type><Code>${code}</Code><Message>${message}</Message></Error></ErrorResponse>`,
+});
+
+const xml = (fields: object) =>
+  Object.entries(fields)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `<${name}>${value instanceof Date ? value.toISOString() : value}</${name}>`)
+    .join('');
+
+async function omittedFrom(arn: string) {
+  if (arn.includes(':role/')) {
+    const boundary = (await iamOf().getRole({ RoleName: arn.replace(/.*\//, '') })).Role?.PermissionsBoundary;
+    return xml({ PermissionsBoundary: boundary && xml(boundary) });
+  }
+  const { Tags: _, Description: __, ...policy } = (await iamOf().getPolicy({ PolicyArn: arn })).Policy ?? {};
+  const { AttachmentCount, CreateDate, IsAttachable, PermissionsBoundaryUsageCount, UpdateDate } = policy;
+  return xml({ AttachmentCount, CreateDate, IsAttachable, PermissionsBoundaryUsageCount, UpdateDate });
+}
+
+/** Adds what the emulator's GetAccountAuthorizationDetails lacks, to the role or policy that has this name. */
+export const fullSnapshot =
+  (name: string): Stub =>
+  async (request, passOn) => {
+    if (actionOf(request) !== 'GetAccountAuthorizationDetails') return undefined;
+    const answer = await passOn();
+    const text = answer.body.toString();
+    const [element, arn] = new RegExp(`<Arn>([^<]*/${name})</Arn>`).exec(text) ?? [];
+    return element && arn ? { ...answer, body: text.replace(element, element + (await omittedFrom(arn))) } : answer;
+  };
