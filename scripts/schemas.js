@@ -61,10 +61,21 @@ function schemaOf(database, resource) {
   };
 }
 
+/** The names that each service goes by in its ARNs, such as `states` for `StepFunctions`. */
+function arnPrefixesOf(resources) {
+  const prefixes = {};
+  for (const { cloudFormationType, arnTemplate } of resources) {
+    const service = cloudFormationType.split('::')[1].toLowerCase();
+    prefixes[service] = [...new Set([...(prefixes[service] ?? []), ...(arnTemplate?.split(':').slice(2, 3) ?? [])])];
+  }
+  return prefixes;
+}
+
 export function writeSchemas(folder) {
   const database = loadAwsServiceSpecSync();
   const resources = database.all('resource').filter((resource) => !resource.cloudFormationTransform);
   const files = { types: resources.map((resource) => resource.cloudFormationType).sort() };
+  files.services = arnPrefixesOf(resources);
   for (const resource of resources) {
     const service = resource.cloudFormationType.split('::', 2).join('-');
     files[service] ??= {};

@@ -1,7 +1,10 @@
-import { type Change, changeAt, propertyOf } from './change.ts';
+import { bundleDifferences, lacksDefault, unreadPaths } from './bundle-diff.ts';
+import { type Change, changeAt } from './change.ts';
+import { isGuarded, withConsequences } from './consequences.ts';
 import { holdsUnknown } from './definition.ts';
 import { differences, placeOf, sameMember } from './equivalence.ts';
-import { asList, isObject, type Json, own, type Properties, stableText, valueAt, withValueAt } from './json.ts';
+import { asList, type Json, own, type Properties, withValueAt } from './json.ts';
+import { holdsAny, withLiveAt } from './paths.ts';
 import { isHandled, isReadOnly, pathsWhere, ruleAt, type Sides, startsWith, type TypeRules } from './rules.ts';
 import { tagDifferences, tagsOf } from './tags.ts';
 
@@ -24,104 +27,74 @@ export interface DiffOptions {
 export interface Diff {
   action: 'none' | 'update' | 'replace';
   changes: Change[];
-  /** Declared properties that could not be compared. Left out when there are none. */
+  /** The dotted paths of declared properties that could not be compared. Left out when there are none. */
   notChecked?: string[];
 }
 
-export function diff(rules: TypeRules, sides: Sides, options: DiffOptions = {}): Diff {
-  const { desired, live } = effectiveSides(rules, sides, options);
-  const { previous, keep = [] } = options;
+export function diff(rules: TypeRules, given: Sides, options: DiffOptions = {}): Diff {
+  const sides = effectiveSides(rules, given, options);
+  const previous = options.previous && withoutNulls(options.previous);
   const guarded = pathsWhere(rules, (rule) => rule.guarded).map(([property = '']) => property);
-  const properties = new Set([...Object.keys(desired), ...Object.keys(previous ?? {}), ...guarded]);
-  const notChecked = Object.keys(desired).filter((property) => !canCheck(rules, property, live));
+  const properties = new Set([...Object.keys(sides.desired), ...Object.keys(previous ?? {}), ...guarded]);
+  const notChecked = uncheckedPaths(rules, sides);
 
-  const changes = [...properties]
+  const shown = [...properties]
     .filter((property) => !isReadOnly(rules, property) && !notChecked.includes(property))
-    .flatMap((property) => propertyDifferences(rules, property, { desired, live }, previous ?? {}))
-    .concat(previous && !options.readableOnly ? unreadableDifferences(rules, { desired, live }, previous) : [])
-    .filter((change) => !keep.some((path) => startsWith(change.path, path)))
-    .map((change) => withConsequences(rules, change, { desired, live }));
+    .flatMap((property) => propertyDifferences(rules, property, sides, previous ?? {}))
+    .map((change) => withConsequences(rules, change, sides));
+  const unshown = previous && !options.readableOnly ? bundleDifferences(rules, sides, previous, shown) : [];
 
+  const changes = [...shown, ...unshown].filter(
+    (change) => !options.keep?.some((path) => startsWith(change.path, path)),
+  );
   const action = changes.some((change) => change.replaces) ? 'replace' : changes.length > 0 ? 'update' : 'none';
   return { action, changes, ...(notChecked.length > 0 && { notChecked }) };
 }
 
+/** YAML reads a key with no value as null, which declares nothing. */
+const withoutNulls = (properties: Properties): Properties =>
+  Object.fromEntries(Object.entries(properties).filter(([, value]) => value !== undefined && value !== null));
+
 /** The two sides as they are compared and written: without what siblings declare, and with kept values in place. */
-export function effectiveSides(rules: TypeRules, sides: Sides, { claims = [], keep = [] }: DiffOptions): Sides {
-  const live = claims.reduce((rest, claim) => withoutClaim(rules, sides.desired, rest, claim), sides.live);
-  const desired = keep
-    .filter((path) => path.length === 1 || isObject(valueAt(sides.desired, path.slice(0, 1))))
-    .reduce((kept, path) => withValueAt(kept, path, valueAt(live, path)), sides.desired);
-  return rules.adjust?.({ desired, live }) ?? { desired, live };
+export function effectiveSides(rules: TypeRules, sides: Sides, options: DiffOptions): Sides {
+  const { claims = [], keep = [], previous } = options;
+  const declared = withoutNulls(sides.desired);
+  const live = claims.reduce((rest, claim) => withoutClaim(rules, declared, rest, claim), withoutNulls(sides.live));
+  const desired = keep.reduce((kept, [property = '', ...path]) => {
+    if (path.length > 0 && (own(kept, property) ?? own(previous, property)) === undefined) return kept;
+    const wanted = own(kept, property) ?? ruleAt(rules, property).default;
+    return withValueAt(kept, [property], withLiveAt(wanted, own(live, property), path));
+  }, declared);
+  const adjusted = rules.adjust?.({ desired, live }) ?? { desired, live };
+  return { desired: withoutNulls(adjusted.desired), live: adjusted.live };
 }
 
 function withoutClaim(rules: TypeRules, desired: Properties, live: Properties, claim: Claim): Properties {
   const { property, member } = claim;
-  if (member === undefined) return property in desired ? live : withValueAt(live, [property], undefined);
+  const [declared, read] = [own(desired, property), own(live, property)];
+  if (member === undefined) return declared === undefined ? withValueAt(live, [property], undefined) : live;
   const { key } = ruleAt(rules, property);
-  const same = (declared: Json, actual: Json): boolean =>
-    key ? key(declared) === key(actual) : sameMember(placeOf(rules, property), declared, actual);
-  const isOwn = (actual: Json): boolean => asList(desired[property]).some((declared) => same(declared, actual));
-  return { ...live, [property]: asList(live[property]).filter((actual) => !same(member, actual) || isOwn(actual)) };
+  const same = (wanted: Json, actual: Json): boolean =>
+    key ? key(wanted) === key(actual) : sameMember(placeOf(rules, property), wanted, actual);
+  const isOwn = (actual: Json): boolean => asList(declared).some((wanted) => same(wanted, actual));
+  return { ...live, [property]: asList(read).filter((actual) => !same(member, actual) || isOwn(actual)) };
 }
 
-function canCheck(rules: TypeRules, property: string, live: Properties): boolean {
-  const rule = ruleAt(rules, property);
-  if (rule.writeOnly) return false;
-  if (own(live, property) !== undefined || isReadOnly(rules, property)) return true;
-  return isHandled(rules, property) && !rule.unreadWhenAbsent;
+function uncheckedPaths(rules: TypeRules, { desired, live }: Sides): string[] {
+  const unread = unreadPaths(rules, live).filter((path) => holdsAny(desired, path));
+  const unhandled = Object.keys(desired).filter(
+    (property) => !isHandled(rules, property) && !isReadOnly(rules, property) && own(live, property) === undefined,
+  );
+  const outermost = unread.filter((path) => !unread.some((other) => other !== path && startsWith(path, other)));
+  const paths = [...outermost.map((path) => path.join('.')), ...unhandled];
+  return Object.keys(desired).flatMap((property) => paths.filter((path) => path.split('.')[0] === property));
 }
 
 function propertyDifferences(rules: TypeRules, property: string, sides: Sides, previous: Properties): Change[] {
   const [desired, actual, before] = [sides.desired, sides.live, previous].map((side) => own(side, property));
-  const rule = ruleAt(rules, property);
   if (holdsUnknown(desired)) return [changeAt([property], desired, actual)];
   if (property === rules.schema.tags) return tagDifferences(property, tagsOf(desired), tagsOf(actual), tagsOf(before));
-  if (desired === undefined && before !== undefined && rule.filled) {
-    // A name that is no longer declared can only be shed with the resource.
-    const dropped = changeAt([property], undefined, actual);
-    return needsReplacement(rules, dropped, sides) ? [dropped] : [];
-  }
   const changes = differences(placeOf(rules, property), desired, actual);
-  if (desired !== undefined || before !== undefined) return changes;
-  return changes.filter((change) => isGuarded(rules, change, sides.live));
-}
-
-function isGuarded(rules: TypeRules, change: Change, live: Properties): boolean {
-  return pathsWhere(rules, (rule) => rule.guarded).some((path) => {
-    const { guarded, whenAbsent } = ruleAt(rules, path.join('.'));
-    if (!startsWith(change.path, path) && !startsWith(path, change.path)) return false;
-    return typeof guarded === 'function' ? guarded(valueAt(live, path) ?? whenAbsent ?? null) : true;
-  });
-}
-
-/** What cannot be read is compared with the last bundle instead. */
-function unreadableDifferences(rules: TypeRules, { desired, live }: Sides, previous: Properties): Change[] {
-  const unread = pathsWhere(rules, (rule) => rule.unreadWhenAbsent).filter(
-    (path) => path.length === 1 && valueAt(live, path) === undefined,
-  );
-  return [...pathsWhere(rules, (rule) => rule.writeOnly), ...unread]
-    .map((path) => changeAt(path, valueAt(desired, path), valueAt(previous, path)))
-    .filter((change) => stableText(change.desired) !== stableText(change.actual));
-}
-
-function needsReplacement(rules: TypeRules, change: Change, { desired, live }: Sides): boolean {
-  const overridden = pathsWhere(rules, (rule) => rule.createOnly !== undefined);
-  return [...rules.schema.createOnly.map((path) => path.split('.')), ...overridden].some((path) => {
-    const { createOnly = true, filled, default: fallback } = ruleAt(rules, path.join('.'));
-    const [to, from] = [valueAt(desired, path), valueAt(live, path)];
-    const differsBelow = (): boolean =>
-      !(filled && to === undefined) && stableText(to ?? fallback) !== stableText(from ?? fallback);
-    if (!startsWith(change.path, path) && !(startsWith(path, change.path) && differsBelow())) return false;
-    return typeof createOnly === 'function' ? holdsUnknown(to) || createOnly(to, from) : createOnly;
-  });
-}
-
-function withConsequences(rules: TypeRules, change: Change, sides: Sides): Change {
-  const property = propertyOf(change);
-  const rule = ruleAt(rules, property);
-  const desired = own(sides.desired, property) ?? rule.default;
-  const actual = own(sides.live, property) ?? rule.whenAbsent ?? rule.default;
-  const harm = holdsUnknown(desired) ? undefined : rule.harm?.(desired, actual);
-  return { ...change, ...(needsReplacement(rules, change, sides) && { replaces: true }), ...(harm && { harm }) };
+  if (desired !== undefined || (before !== undefined && !lacksDefault(rules, property))) return changes;
+  return changes.filter((change) => isGuarded(rules, change, sides));
 }

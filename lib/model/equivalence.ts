@@ -53,15 +53,16 @@ export function differences(place: Place, declared: Value, read: Value): Change[
 export const sameMember = (list: Place, desired: Json, actual: Json): boolean =>
   valueDifferences(memberPlace(list), desired, actual).length === 0;
 
-function valueDifferences(place: Place, desiredValue: Value, actualValue: Value): Change[] {
+function valueDifferences(given: Place, desiredValue: Value, actualValue: Value): Change[] {
   if (desiredValue === actualValue || (isEmpty(desiredValue) && isEmpty(actualValue))) return [];
-  const whole = changeAt(place.path, desiredValue, actualValue);
+  const whole = changeAt(given.path, desiredValue, actualValue);
+  const place = holdsDocument(given, desiredValue, actualValue) ? { ...given, shape: DOCUMENT } : given;
   const { kind } = place.shape;
   if (kind === 'list') return listDifferences(place, whole, listOf(desiredValue), listOf(actualValue));
 
   const [desired, actual] = [respelled(place, desiredValue), respelled(place, actualValue)];
   if (isEmpty(desired) && isEmpty(actual)) return [];
-  if (kind === 'json' && (isPolicyDocument(desired) || isPolicyDocument(actual))) {
+  if (kind === 'json' && [desired, actual].every((side) => isPolicyDocument(side) || isEmpty(side))) {
     return policyDifferences(whole, isObject(desired) ? desired : {}, isObject(actual) ? actual : {});
   }
   if (Array.isArray(desired) || Array.isArray(actual)) {
@@ -77,6 +78,13 @@ function valueDifferences(place: Place, desiredValue: Value, actualValue: Value)
   return sameScalar(kind, desired, actual) ? [] : [whole];
 }
 
+/** Text is compared byte for byte, unless one side is an object, or no table says which texts are documents. */
+function holdsDocument({ rules, shape }: Place, ...sides: Value[]): boolean {
+  if (shape.kind !== 'string') return false;
+  const isJsonText = (side: Value): boolean => parseIfJson(side) !== side;
+  return sides.some(isObject) || (rules.unknownDefaults === true && sides.every(isJsonText));
+}
+
 const listOf = (value: Value): Json[] => (value === '' ? [] : asList(value));
 
 function respelled({ rules, shape, rulePath }: Place, value: Value): Value {
@@ -87,6 +95,7 @@ function respelled({ rules, shape, rulePath }: Place, value: Value): Value {
 }
 
 function sameScalar(kind: Shape['kind'], desired: Value, actual: Value): boolean {
+  if (kind === 'json' && (desired === null || actual === null)) return desired === actual;
   const [a, b] = [String(desired ?? ''), String(actual ?? '')];
   if (kind === 'boolean') return (a || 'false').toLowerCase() === (b || 'false').toLowerCase();
   return a === b || (kind === 'number' && a !== '' && b !== '' && Number(a) === Number(b));
@@ -100,11 +109,7 @@ function policyDifferences(whole: Change, desired: JsonObject, actual: JsonObjec
 }
 
 function objectDifferences(place: Place, whole: Change, desired: JsonObject, actual: JsonObject): Change[] {
-  // Some objects state a choice by an empty member alone, as `{ Allow: {} }` does against `{ Block: {} }`.
-  const chooses = (one: JsonObject, other: JsonObject): boolean =>
-    Object.entries(one).some(([key, value]) => isEmptyObject(value) && own(other, key) === undefined);
-  if (chooses(desired, actual) && chooses(actual, desired)) return [whole];
-
+  if (choosesOtherwise(desired, actual)) return [whole];
   return [...new Set([...Object.keys(desired), ...Object.keys(actual)])].flatMap((key) => {
     const inside = placeInside(place, key);
     const [declared, read] = [own(desired, key) ?? undefined, own(actual, key) ?? undefined];
@@ -117,8 +122,18 @@ function objectDifferences(place: Place, whole: Change, desired: JsonObject, act
   });
 }
 
+/** Some objects state a choice by an empty member alone, as `{ Allow: {} }` does against `{ Block: {} }`. */
+function choosesOtherwise(desired: JsonObject, actual: JsonObject): boolean {
+  const onlyIn = (one: JsonObject, other: JsonObject): Value[] =>
+    Object.entries(one).flatMap(([key, value]) => (own(other, key) === undefined ? [value] : []));
+  const [declared, read] = [onlyIn(desired, actual), onlyIn(actual, desired)];
+  const shareNothing = declared.length === Object.keys(desired).length;
+  return declared.some(isEmptyObject) && read.some(shareNothing ? isObject : isEmptyObject);
+}
+
 function listDifferences(place: Place, whole: Change, desired: Json[], actual: Json[]): Change[] {
-  if (ruleAt(place.rules, place.rulePath).ordered) {
+  // In a document that no table describes, such as a state machine's, any order can be meaning.
+  if (ruleAt(place.rules, place.rulePath).ordered || (place.rules.unknownDefaults && place.shape.kind === 'json')) {
     const inStep = desired.every((member, index) => sameMember(place, member, actual[index] ?? null));
     return desired.length === actual.length && inStep ? [] : [whole];
   }
@@ -130,6 +145,8 @@ function listDifferences(place: Place, whole: Change, desired: Json[], actual: J
     (member) => !desiredTexts.has(stableText(member)) && !desired.some((other) => sameMember(place, other, member)),
   );
   if (missing.length + extra.length > 0) return [{ ...whole, missing, extra }];
-  // With unknown defaults one declared member can match many live ones, which would hide an addition.
-  return place.rules.unknownDefaults && sortedSet(actual).length > desired.length ? [whole] : [];
+  // With unknown defaults one member can match several, which would hide an addition or a removal.
+  const count = (members: Json[]): number => sortedSet(members.filter(isObject)).length;
+  const isOff = count(actual) > desired.length || count(desired) > actual.length;
+  return place.rules.unknownDefaults && isOff ? [whole] : [];
 }

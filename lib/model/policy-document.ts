@@ -1,7 +1,10 @@
 import { asList, isObject, type Json, type JsonObject, sortedSet, stableText } from './json.ts';
 
+const POLICY_MEMBERS = ['Version', 'Id', 'Statement'];
+
+/** Other documents have a `Statement` too, such as data protection policies, and their other members count. */
 export const isPolicyDocument = (value: Json | undefined): value is JsonObject =>
-  isObject(value) && value.Statement !== undefined;
+  isObject(value) && value.Statement !== undefined && Object.keys(value).every((key) => POLICY_MEMBERS.includes(key));
 
 const textsOf = (value: Json | undefined): string[] =>
   asList(value).map((member) => (typeof member === 'object' ? stableText(member) : String(member)));
@@ -77,6 +80,6 @@ const IMPLIED_VERSION = '2008-10-17';
 
 /** AWS fills in a version that was left out. Which one matters only to a policy that uses variables. */
 export function sameVersion(desired: JsonObject, actual: JsonObject): boolean {
-  if (desired.Version === undefined && !stableText(desired).includes('${')) return true;
+  if (!stableText(desired).includes('${')) return true;
   return (desired.Version ?? IMPLIED_VERSION) === (actual.Version ?? IMPLIED_VERSION);
 }

@@ -1,14 +1,25 @@
 import { type Change, changeAt } from './change.ts';
-import { asList, isObject, type Json, own, parseIfJson } from './json.ts';
+import { asList, isObject, type Json, type JsonObject, own, parseIfJson } from './json.ts';
 
 export type Tags = Record<string, string>;
+
+/** The names of a tag's two members. Nearly every type has `Key` and `Value`, a few `TagKey` or `key`. */
+export function pairNames(members: readonly string[]): { key?: string; value?: string } {
+  return {
+    key: members.find((name) => /^(tag)?key$/i.test(name)),
+    value: members.find((name) => /^(tag)?value$/i.test(name)),
+  };
+}
+
+function pairOf(tag: JsonObject): [string, Json | undefined] {
+  const { key = 'Key', value = 'Value' } = pairNames(Object.keys(tag));
+  return [String(tag[key]), tag[value]];
+}
 
 /** Tags as a map, from either of the forms that CloudFormation uses. */
 export function tagsOf(value: Json | undefined): Tags {
   const parsed = parseIfJson(value);
-  const pairs = isObject(parsed)
-    ? Object.entries(parsed)
-    : asList(parsed).flatMap((tag) => (isObject(tag) ? [[String(tag.Key), tag.Value] as const] : []));
+  const pairs = isObject(parsed) ? Object.entries(parsed) : asList(parsed).filter(isObject).map(pairOf);
   return Object.fromEntries(pairs.map(([key, text]) => [key, String(text ?? '')]));
 }
 

@@ -1,6 +1,7 @@
 import { type Change, propertyOf } from './change.ts';
 import { type DiffOptions, diff, effectiveSides } from './diff.ts';
-import { own, type Properties } from './json.ts';
+import { type Json, own, type Properties } from './json.ts';
+import { withLiveAt } from './paths.ts';
 import { ruleAt, type Sides, type TypeRules } from './rules.ts';
 import { type Tags, tagsOf } from './tags.ts';
 
@@ -14,6 +15,8 @@ export interface Update {
    * undefined and must be removed. The others keep their live values, for calls that clear what they leave out.
    */
   target: Properties;
+  /** What is declared, with the parts of it that no read shows. */
+  desired: Properties;
   /** Live state, less what siblings declare. */
   live: Properties;
   /** `all` holds other people's tags too, for calls that replace the whole set. */
@@ -24,15 +27,23 @@ export function updateFor(rules: TypeRules, sides: Sides, options: DiffOptions =
   const { changes } = diff(rules, sides, options);
   const { desired, live } = effectiveSides(rules, sides, options);
   const changed = new Set(changes.map(propertyOf));
-  const written = [...changed].map((property) => [property, own(desired, property) ?? ruleAt(rules, property).default]);
+  // A default must not overwrite a kept member either.
+  const wanted = (property: string): Json | undefined =>
+    (options.keep ?? [])
+      .filter(([kept]) => kept === property)
+      .reduce(
+        (value, [, ...path]) => withLiveAt(value, own(live, property), path),
+        own(desired, property) ?? ruleAt(rules, property).default,
+      );
+  const written = [...changed].map((property) => [property, wanted(property)]);
   const unread = Object.entries(desired).filter(([property]) => own(live, property) === undefined);
   const target = { ...Object.fromEntries(unread), ...live, ...Object.fromEntries(written) };
-  return { changes, changed, target, live, tags: tagUpdate(rules.schema.tags, live, changes) };
+  return { changes, changed, target, desired, live, tags: tagUpdate(rules.schema.tags, live, changes) };
 }
 
 function tagUpdate(property: string | undefined, live: Properties, changes: Change[]): Update['tags'] {
   const wanted = changes
-    .filter((change) => propertyOf(change) === property)
+    .filter(({ path }) => path[0] === property && path.length === 2)
     .map(({ path: [, key = ''], desired }) => [key, desired] as const);
   const set = Object.fromEntries(wanted.flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]])));
   const remove = wanted.flatMap(([key, value]) => (value === undefined ? [key] : []));

@@ -1,4 +1,6 @@
 import { type Json, sortedSet } from '../model/json.ts';
+import { CLOUD_CONTROL_CALLS, CLOUD_CONTROL_SOURCE } from './generic/mentions.ts';
+import { eventSourcesOf, requireService } from './generic/services.ts';
 import { nativeProviders } from './index.ts';
 
 export interface ChangePattern {
@@ -11,42 +13,71 @@ const MAX_CHARACTERS = 2048;
 
 const DETAIL_TYPES = ['AWS API Call via CloudTrail', 'AWS Service Event via CloudTrail'];
 
-type Clause = { eventSource: string[]; eventName: Json[] };
+/** One alternative of a pattern: the values that each of some fields may have. */
+type Clause = Record<string, Json[]>;
 
-function patternOf(clauses: Clause[]): ChangePattern {
+/** One thing to match. Neighbours with the same `rest` share a clause, in which their values are listed. */
+interface Wanted {
+  field: string;
+  value: Json;
+  rest: Clause;
+}
+
+/** A trail that logs data events puts them on the bus too, and there can be millions. */
+const ANY_WRITE: Clause = { readOnly: [false, { exists: false }], eventCategory: ['Management', { exists: false }] };
+
+function callsOf(source: string): Json[] {
+  if (source === CLOUD_CONTROL_SOURCE) return CLOUD_CONTROL_CALLS;
+  const tables = nativeProviders.flatMap(({ events }) => (events?.source === source ? [events] : []));
+  const calls = sortedSet(tables.flatMap((table) => Object.keys(table.calls)));
+  if (!tables.some((table) => table.versioned)) return calls;
+  // Two prefixes of one name could land in different rules, and deliver its event twice.
+  const shortest = calls.filter((call) => !calls.some((other) => other !== call && call.startsWith(other)));
+  return shortest.map((prefix) => ({ prefix }));
+}
+
+function patternOf(wanted: Wanted[]): ChangePattern {
+  const clauses = new Map<Clause, Clause>();
+  for (const { field, value, rest } of wanted) {
+    clauses.set(rest, { ...rest, [field]: [...(clauses.get(rest)?.[field] ?? []), value] });
+  }
+  const $or = [...clauses.values()];
   // `$or` needs at least two alternatives.
-  const calls = clauses.length === 1 ? clauses[0] : { $or: clauses };
-  return { detailType: DETAIL_TYPES, detail: { errorCode: [{ exists: false }], ...calls } };
+  return {
+    detailType: DETAIL_TYPES,
+    detail: { errorCode: [{ exists: false }], ...($or.length === 1 ? $or[0] : { $or }) },
+  };
 }
 
-function fits(clauses: Clause[]): boolean {
-  const { detailType, detail } = patternOf(clauses);
-  return JSON.stringify({ 'detail-type': detailType, detail }).length < MAX_CHARACTERS;
-}
+const fits = ({ detailType, detail }: ChangePattern): boolean =>
+  JSON.stringify({ 'detail-type': detailType, detail }).length < MAX_CHARACTERS;
 
-function withCall(clauses: Clause[], source: string, name: Json): Clause[] {
-  const last = clauses.at(-1);
-  return last?.eventSource[0] === source
-    ? [...clauses.slice(0, -1), { ...last, eventName: [...last.eventName, name] }]
-    : [...clauses, { eventSource: [source], eventName: [name] }];
-}
+/**
+ * The EventBridge patterns for every successful call that can change a native type, for Cloud Control's writes, and for
+ * every write to the `genericServices`, which are named as in a resource type. No event matches two of them.
+ */
+export function changePatterns({
+  genericServices = [],
+}: {
+  genericServices?: readonly string[];
+} = {}): ChangePattern[] {
+  genericServices.forEach(requireService);
+  const whole = sortedSet(genericServices.flatMap(eventSourcesOf));
+  const byCall = sortedSet([...nativeProviders.flatMap(({ events }) => events?.source ?? []), CLOUD_CONTROL_SOURCE])
+    .filter((source) => !whole.includes(source))
+    .flatMap((source) => {
+      const rest = { eventSource: [source] };
+      return callsOf(source).map((value): Wanted => ({ field: 'eventName', value, rest }));
+    });
 
-export function changePatterns(_options: { genericServices?: readonly string[] } = {}): ChangePattern[] {
-  const tables = nativeProviders.flatMap(({ events }) => events ?? []);
-  const rules: Clause[][] = [];
-  for (const source of sortedSet(tables.map((table) => table.source))) {
-    const own = tables.filter((table) => table.source === source);
-    const calls = sortedSet(own.flatMap((table) => Object.keys(table.calls)));
-    const names = own.some((table) => table.versioned)
-      ? calls
-          .filter((call) => !calls.some((other) => other !== call && call.startsWith(other)))
-          .map((prefix) => ({ prefix }))
-      : calls;
-    for (const name of names) {
-      const grown = withCall(rules.at(-1) ?? [], source, name);
-      if (rules.length > 0 && fits(grown)) rules[rules.length - 1] = grown;
-      else rules.push(withCall([], source, name));
-    }
+  const rules: Wanted[][] = [];
+  for (const wanted of [
+    ...byCall,
+    ...whole.map((value): Wanted => ({ field: 'eventSource', value, rest: ANY_WRITE })),
+  ]) {
+    const last = rules.at(-1);
+    if (last && fits(patternOf([...last, wanted]))) last.push(wanted);
+    else rules.push([wanted]);
   }
   return rules.map(patternOf);
 }

@@ -1,0 +1,51 @@
+import { type Change, propertyOf } from './change.ts';
+import { holdsUnknown, isKnownAfterApply } from './definition.ts';
+import { differences, placeOf } from './equivalence.ts';
+import { own, type Properties, valueAt } from './json.ts';
+import { narrowed, overlaps } from './paths.ts';
+import { pathsWhere, ruleAt, type Sides, type TypeRules } from './rules.ts';
+
+// Which of a type's rules a change falls under: guarded, create-only, harmful.
+
+export function differsAt(rules: TypeRules, [property = '', ...path]: string[], sides: Sides): boolean {
+  const rule = ruleAt(rules, property);
+  const desired = own(sides.desired, property) ?? (rule.filled ? undefined : rule.default);
+  const actual = own(sides.live, property) ?? rule.whenAbsent ?? rule.default;
+  return differences(placeOf(rules, property), narrowed(desired, path), narrowed(actual, path)).length > 0;
+}
+
+/** Whether a change lies at or below a rule's path, or lies above it and includes a difference there. */
+const reaches = (rules: TypeRules, change: Change, path: string[], sides: Sides): boolean =>
+  overlaps(path, change.path) &&
+  (path.length <= change.path.length || holdsUnknownAt(sides.desired, path) || differsAt(rules, path, sides));
+
+const holdsUnknownAt = (desired: Properties, path: string[]): boolean =>
+  holdsUnknown(narrowed(desired, path)) ||
+  path.some((_key, depth) => isKnownAfterApply(valueAt(desired, path.slice(0, depth))));
+
+export function isGuarded(rules: TypeRules, change: Change, sides: Sides): boolean {
+  return pathsWhere(rules, (rule) => rule.guarded).some((path) => {
+    const { guarded, whenAbsent } = ruleAt(rules, path.join('.'));
+    if (!reaches(rules, change, path, sides)) return false;
+    return typeof guarded === 'function' ? guarded(valueAt(sides.live, path) ?? whenAbsent ?? null) : true;
+  });
+}
+
+export function needsReplacement(rules: TypeRules, change: Change, sides: Sides): boolean {
+  const overridden = pathsWhere(rules, (rule) => rule.createOnly !== undefined);
+  return [...rules.schema.createOnly.map((path) => path.split('.')), ...overridden].some((path) => {
+    if (!reaches(rules, change, path, sides)) return false;
+    const { createOnly = true } = ruleAt(rules, path.join('.'));
+    const [to, from] = [valueAt(sides.desired, path), valueAt(sides.live, path)];
+    return typeof createOnly === 'function' ? holdsUnknown(to) || createOnly(to, from) : createOnly;
+  });
+}
+
+export function withConsequences(rules: TypeRules, change: Change, sides: Sides): Change {
+  const property = propertyOf(change);
+  const rule = ruleAt(rules, property);
+  const desired = own(sides.desired, property) ?? rule.default;
+  const actual = own(sides.live, property) ?? rule.whenAbsent ?? rule.default;
+  const harm = holdsUnknown(desired) ? undefined : rule.harm?.(desired, actual);
+  return { ...change, ...(needsReplacement(rules, change, sides) && { replaces: true }), ...(harm && { harm }) };
+}

@@ -1,0 +1,130 @@
+import { randomUUID } from 'node:crypto';
+import type { CloudControl } from '@aws-sdk/client-cloudcontrol';
+import { NotYet, tolerate } from '../../aws/errors.ts';
+import type { Aws } from '../../aws/session.ts';
+import { MINUTE_MS } from '../../model/duration.ts';
+import { UserError } from '../../model/errors.ts';
+import { digestOf, own, type Properties } from '../../model/json.ts';
+import { tagsOf } from '../../model/tags.ts';
+import { schemaOf } from '../../schema/index.ts';
+import type { Provider } from '../provider.ts';
+import type { GenericType } from './describe-type.ts';
+import { fullIdentifier, identifierIn, otherIdentifierIn, refOf } from './identifier.ts';
+import { aliasesOf } from './mentions.ts';
+import { modelOf, retagged } from './model.ts';
+import { patchFor } from './patch.ts';
+import { cloudControlClient, createRequests, isRunning, stillRunning, succeeded } from './requests.ts';
+import { isGlobal } from './services.ts';
+
+/** Cloud Control's own actions. It calls each service as its caller, who needs that service's actions as well. */
+export const GENERIC_ACTIONS: { read: string[]; write: string[] } = {
+  read: [
+    'cloudformation:DescribeType',
+    'cloudformation:GetResource',
+    'cloudformation:GetResourceRequestStatus',
+    'cloudformation:ListResourceRequests',
+  ],
+  write: ['cloudformation:CreateResource', 'cloudformation:DeleteResource', 'cloudformation:UpdateResource'],
+};
+
+const INTENT_TAG = 'setpoint:intent';
+
+/** How many of the latest creates are read in search of an intent tag. The client token covers the rest. */
+const MAX_CANDIDATES = 20;
+
+export function cloudControlProvider(generic: GenericType, unwritable: string | undefined): Provider {
+  const { type: TypeName, rules, otherIdentifiers, tagsOnCreate } = generic;
+  // The registry does not say what `Ref` gives, nor what holds data.
+  const schema = { ...rules.schema, ref: schemaOf(TypeName)?.ref, stateful: schemaOf(TypeName)?.stateful };
+  const { tags = '' } = schema;
+
+  function writer(aws: Aws): Promise<CloudControl> {
+    if (unwritable) throw new UserError(unwritable);
+    return cloudControlClient(aws);
+  }
+
+  async function get(aws: Aws, Identifier: string): Promise<{ id: string; live: Properties } | undefined> {
+    const answer = (await cloudControlClient(aws)).getResource({ TypeName, Identifier });
+    const found = await tolerate('ResourceNotFoundException', answer);
+    if (!found) return undefined;
+    const { Identifier: id = Identifier, Properties: text } = found.ResourceDescription ?? {};
+    if (!text) throw new Error(`CloudControl GetResource gave no properties for ${TypeName} ${Identifier}`);
+    return { id, live: JSON.parse(text) };
+  }
+
+  async function findByName(aws: Aws, desired: Properties): Promise<string | undefined> {
+    const names = [
+      identifierIn(schema, desired),
+      ...otherIdentifiers.map((paths) => otherIdentifierIn(paths, desired)),
+    ];
+    const name = names.find(Boolean);
+    return name && (await get(aws, name))?.id;
+  }
+
+  async function findByIntent(aws: Aws, ids: string[], token: string): Promise<string | undefined> {
+    for (const id of tagsOnCreate ? ids.slice(0, MAX_CANDIDATES) : []) {
+      if (own(tagsOf((await get(aws, id))?.live[tags]), INTENT_TAG) === token) return id;
+    }
+    return undefined;
+  }
+
+  return {
+    ...rules,
+    type: TypeName,
+    schema,
+    actions: GENERIC_ACTIONS,
+    settlesInMs: MINUTE_MS,
+    whenDeleted: { ask: 'Setpoint cannot tell what was lost with it, or whether a new one would keep its identity' },
+    ...(isGlobal(TypeName) && { global: true }),
+    ...(unwritable && { unwritable }),
+    links: (subject) => aliasesOf(TypeName, schema, subject),
+    ref: (id, live) => refOf(schema, id, live),
+
+    read: async (aws, { id, desired }) => (await get(aws, fullIdentifier(schema, id, desired)))?.live,
+
+    async find(aws, desired, token) {
+      const named = await findByName(aws, desired);
+      if (token === undefined) return named;
+      const requests = await createRequests(aws, TypeName);
+      const made = requests.flatMap(({ Identifier }) => Identifier ?? []);
+      const id = named ?? (identifierIn(schema, desired) ? undefined : await findByIntent(aws, made, token));
+      // A resource can be read long before it is ready.
+      const running = id && requests.find((request) => isRunning(request) && (request.Identifier ?? id) === id);
+      if (running) throw stillRunning(running);
+      return id;
+    },
+
+    async create(aws, desired, token) {
+      const cloudControl = await writer(aws);
+      // No call leads from a client token to its request, so `find` needs a name or a tag to go by.
+      const needsTag = tagsOnCreate && !identifierIn(schema, desired);
+      const marked = needsTag
+        ? { ...desired, [tags]: retagged(schema, desired[tags], { [INTENT_TAG]: token }, []) }
+        : desired;
+      const DesiredState = JSON.stringify(modelOf(schema, marked));
+      const ClientToken = digestOf([TypeName, token]);
+      const { Identifier } = await succeeded(aws, cloudControl.createResource({ TypeName, DesiredState, ClientToken }));
+      if (!Identifier) throw new Error(`CloudControl CreateResource gave no identifier for the new ${TypeName}`);
+      return Identifier;
+    },
+
+    async update(aws, id, update) {
+      const cloudControl = await writer(aws);
+      const Identifier = fullIdentifier(schema, id, update.desired);
+      // Tags are sent as a whole, so other people's must be as fresh as can be.
+      const current = await get(aws, Identifier);
+      if (!current) throw new NotYet(`${TypeName} ${id} cannot be found`);
+      const patch = patchFor(generic, update, current.live);
+      if (patch.length === 0) return;
+      // A token is remembered for 36 hours: with the last one, the same drift would not be healed twice.
+      const request = { TypeName, Identifier, PatchDocument: JSON.stringify(patch), ClientToken: randomUUID() };
+      await succeeded(aws, cloudControl.updateResource(request));
+    },
+
+    async delete(aws, { id, desired }) {
+      const cloudControl = await writer(aws);
+      const request = { TypeName, Identifier: fullIdentifier(schema, id, desired), ClientToken: randomUUID() };
+      await tolerate(['NotFound', 'ResourceNotFoundException'], succeeded(aws, cloudControl.deleteResource(request)));
+    },
+  };
+}

@@ -1,0 +1,68 @@
+import { own } from '../../model/json.ts';
+import type { PropertyRule, TypeRules } from '../../model/rules.ts';
+import type { Fields, Schema, Shape } from '../../model/schema.ts';
+import { pairNames } from '../../model/tags.ts';
+
+// What can be told about a type from its properties' names and shapes alone.
+
+const SECRET_NAME = /password|passphrase|secret|token|privatekey|apikey|credentials/i;
+/** These name a secret, or describe one, without holding it. */
+const REFERENCE_NAME = /(Arn|ARN|ArnList|Id|ID|Name|Type)s?$/;
+
+export const namesSecret = (name: string): boolean => SECRET_NAME.test(name) && !REFERENCE_NAME.test(name);
+
+const innermost = (shape: Shape): Shape => ('of' in shape ? innermost(shape.of) : shape);
+
+/** The members of an object, or of the objects in a list or a map. */
+export function fieldsIn(schema: Schema, shape: Shape | undefined): Fields | undefined {
+  const inner = shape && innermost(shape);
+  return inner?.kind === 'object' ? own(schema.definitions, inner.definition) : undefined;
+}
+
+function holdsSecret(schema: Schema, name: string, shape: Shape, seen = new Set<Fields>()): boolean {
+  const fields = fieldsIn(schema, shape);
+  if (!fields) return namesSecret(name) && /string|json/.test(innermost(shape).kind);
+  if (seen.has(fields)) return false;
+  seen.add(fields);
+  return Object.entries(fields).some(([member, inner]) => holdsSecret(schema, member, inner, seen));
+}
+
+const shorterRetention: PropertyRule['harm'] = (desired, actual) =>
+  desired === undefined || Number(desired) < Number(actual) ? 'a shorter retention can delete data' : undefined;
+
+function harmOf(name: string, shape: Shape): PropertyRule['harm'] {
+  if (/Retention/.test(name))
+    return shape.kind === 'number' ? shorterRetention : () => 'retention decides what is deleted';
+  return /Lifecycle(Polic|Rule|Configuration)/.test(name) ? () => 'a lifecycle rule can delete data' : undefined;
+}
+
+/** Tags in any other form are compared as the plain value that they are. */
+function holdsTags(schema: Schema, shape: Shape | undefined): boolean {
+  if (shape?.kind !== 'list') return shape?.kind === 'map' || shape?.kind === 'json';
+  const { key, value } = pairNames(Object.keys(fieldsIn(schema, shape) ?? {}));
+  return shape.of.kind === 'json' || (key !== undefined && value !== undefined);
+}
+
+export function rulesByName(schema: Schema): TypeRules {
+  const ruleFor = (name: string, shape: Shape): PropertyRule => ({
+    harm: harmOf(name, shape),
+    ...(holdsSecret(schema, name, shape) && { secret: true }),
+  });
+  const declarable = Object.entries(schema.properties).map(([name, shape]) => [name, ruleFor(name, shape)]);
+  const secretAttributes = schema.attributes.filter((name) => !name.includes('.') && namesSecret(name));
+  return {
+    schema: { ...schema, tags: holdsTags(schema, own(schema.properties, schema.tags ?? '')) ? schema.tags : undefined },
+    properties: Object.fromEntries([...secretAttributes.map((name) => [name, { secret: true }]), ...declarable]),
+    unknownDefaults: true,
+  };
+}
+
+/** Rules from a shipped schema, which does not say what is write-only. AWS never reads back a secret. */
+export function shippedRules(shipped: Schema): TypeRules {
+  const parents = shipped.attributes.map((attribute) => attribute.replace(/\..*/, ''));
+  const rules = rulesByName({ ...shipped, attributes: [...new Set([...shipped.attributes, ...parents])] });
+  const unread = Object.entries(rules.properties)
+    .filter(([name, rule]) => rule.secret && namesSecret(name))
+    .map(([name, rule]) => [name, { ...rule, unreadWhenAbsent: true }]);
+  return { ...rules, properties: { ...rules.properties, ...Object.fromEntries(unread) } };
+}
