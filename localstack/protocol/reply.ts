@@ -15,10 +15,11 @@ const speaksXml = ({ protocol }: ApiRequest): boolean => ['query', 'ec2', 'rest-
 
 /** A successful reply's content under the API's own names. */
 export function outputOf(request: ApiRequest, reply: HttpReply): Fields {
-  if (!speaksXml(request)) return documentOf(request.protocol, reply.body);
   const output = request.operation?.output;
+  if (!output) return {};
+  if (!speaksXml(request)) return documentOf(request.protocol, reply.body);
   const root = xmlRoot(reply.body);
-  return fieldsOf(typed(output?.resultWrapper ? root[output.resultWrapper] : root, output, request.model, XML));
+  return fieldsOf(typed(output.resultWrapper ? root[output.resultWrapper] : root, output, request.model, XML));
 }
 
 export function errorOf(request: ApiRequest, reply: HttpReply): ApiError {

@@ -4,7 +4,7 @@ import { DEFAULT_REGION } from '../environment.ts';
 import { type HttpRequest, headerOf, partsOf } from './http.ts';
 import type { Fields, Model, Models, Operation } from './models.ts';
 import { matchRoute } from './rest.ts';
-import { EC2_QUERY, fieldsOf, QUERY, typed, unflatten } from './text-formats.ts';
+import { EC2_QUERY, fieldsOf, QUERY, typed, unflatten, XML, xmlRoot } from './text-formats.ts';
 
 export type Protocol = 'json' | 'cbor' | 'query' | 'ec2' | 'rest-json' | 'rest-xml';
 
@@ -59,9 +59,10 @@ function pathStyle(http: HttpRequest): HttpRequest {
 export const formOf = (http: HttpRequest): URLSearchParams =>
   http.body.length > 0 ? new URLSearchParams(http.body.toString()) : partsOf(http).query;
 
-/** The call's parameters under the API's own names. An XML body is left out: CloudTrail copies it as it is. */
+/** The call's parameters under the API's own names. */
 export function inputOf({ http, protocol, model, operation, fields }: ApiRequest): Fields {
-  if (protocol === 'rest-xml') return { ...fields };
+  if (protocol === 'rest-xml')
+    return { ...fields, ...fieldsOf(typed(xmlRoot(http.body), operation?.input, model, XML)) };
   if (protocol === 'query' || protocol === 'ec2') {
     return fieldsOf(typed(unflatten(formOf(http)), operation?.input, model, protocol === 'ec2' ? EC2_QUERY : QUERY));
   }

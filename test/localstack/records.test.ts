@@ -122,6 +122,7 @@ describe('the CloudTrail record of a call', () => {
     const name = unique('name');
     const { User } = await new IAM(config).createUser({ UserName: name, Tags: [{ Key: 'A', Value: 'b c' }] });
     const { TopicArn } = await new SNS(config).createTopic({ Name: name, Attributes: { DisplayName: 'News' } });
+    await new SNS(config).deleteTopic({ TopicArn });
     expect(await user.events()).toMatchObject([
       {
         awsRegion: 'us-east-1',
@@ -133,6 +134,7 @@ describe('the CloudTrail record of a call', () => {
         requestParameters: { name, attributes: { DisplayName: 'News' } },
         responseElements: { topicArn: TopicArn },
       },
+      { eventName: 'DeleteTopic', responseElements: null },
     ]);
   });
 
