@@ -1,11 +1,12 @@
 import { isPassing } from '../../aws/errors.ts';
 import { UserError } from '../../model/errors.ts';
-import { asList, type Json, valueAt } from '../../model/json.ts';
+import { asList, type Json, type JsonObject, valueAt } from '../../model/json.ts';
 import { tagList } from '../../model/tags.ts';
 import { asText } from '../values.ts';
 import { acl, ownership, policy, publicAccessBlock } from './access.ts';
 import { type Facets, facet } from './facet.ts';
 import { lifecycle } from './lifecycle.ts';
+import { namedLists } from './named-lists.ts';
 import { notifications } from './notifications.ts';
 import { fieldsOf, isTrue, listOf, objectsIn, renamed } from './spelling.ts';
 
@@ -18,6 +19,9 @@ const LOCK_IS_FINAL = 'object lock can never be switched off again';
 /** A key's id names it as well as its ARN does, and `aws/s3` is the key that S3 uses when given none. */
 const keyId = (key: Json): Json => asText(key).replace(/^arn:.*:key\/|^(arn:.*:)?alias\/aws\/s3$/, '');
 
+const encryptionRule = (encryption: Json | undefined): JsonObject =>
+  objectsIn(fieldsOf(encryption).ServerSideEncryptionConfiguration)[0] ?? {};
+
 /** A bucket is this table. Each row comes after those it needs, and protection comes before the rest. */
 export const facets: Facets = {
   PublicAccessBlockConfiguration: publicAccessBlock,
@@ -27,6 +31,11 @@ export const facets: Facets = {
 
   BucketEncryption: facet({
     default: { ServerSideEncryptionConfiguration: [{ ServerSideEncryptionByDefault: SSE_S3 }] },
+    harm: (desired, actual) =>
+      !encryptionRule(desired).ServerSideEncryptionByDefault &&
+      /^aws:kms/.test(asText(valueAt(encryptionRule(actual), ['ServerSideEncryptionByDefault', 'SSEAlgorithm'])))
+        ? 'it ends a KMS encryption that the template does not mention'
+        : undefined,
     members: {
       'ServerSideEncryptionConfiguration.ServerSideEncryptionByDefault': { default: SSE_S3 },
       'ServerSideEncryptionConfiguration.ServerSideEncryptionByDefault.KMSMasterKeyID': { canonical: keyId },
@@ -45,10 +54,14 @@ export const facets: Facets = {
     }),
     read: async (s3, at) => (await s3.getBucketEncryption(at)).ServerSideEncryptionConfiguration,
     write(s3, at, declared, { live }) {
-      const [before] = objectsIn(valueAt(live, ['BucketEncryption', 'ServerSideEncryptionConfiguration']));
       // The put replaces the rule, and must not lift a block that the template says nothing about.
-      const kept: object = { BlockedEncryptionTypes: before?.BlockedEncryptionTypes };
-      const Rules = asList(declared.Rules).map((rule) => ({ ...kept, ...rule }));
+      const { BlockedEncryptionTypes } = encryptionRule(live.BucketEncryption);
+      const unsaid: object = {
+        ApplyServerSideEncryptionByDefault: SSE_S3,
+        BucketKeyEnabled: false,
+        BlockedEncryptionTypes,
+      };
+      const Rules = asList(declared.Rules).map((rule) => ({ ...unsaid, ...rule }));
       return s3.putBucketEncryption({ ...at, ServerSideEncryptionConfiguration: { Rules } });
     },
   }),
@@ -82,7 +95,10 @@ export const facets: Facets = {
   }),
 
   ObjectLockConfiguration: facet({
-    harm: (_desired, actual) => (actual ? undefined : LOCK_IS_FINAL),
+    harm(desired, actual) {
+      if (!actual) return LOCK_IS_FINAL;
+      return fieldsOf(desired).Rule ? undefined : 'it ends a default retention that the template does not mention';
+    },
     members: { ObjectLockEnabled: { filled: true } },
     permission: 'BucketObjectLockConfiguration',
     events: LOCK_EVENTS,
@@ -234,5 +250,6 @@ export const facets: Facets = {
     remove: (s3, at) => s3.putBucketAbac({ ...at, AbacStatus: { Status: 'Disabled' } }),
   }),
 
+  ...namedLists,
   NotificationConfiguration: notifications,
 };

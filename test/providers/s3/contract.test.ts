@@ -193,10 +193,55 @@ const vault: Example = {
   ],
 };
 
+const reporting: Example = {
+  title: 'with metrics, tiering and an inventory',
+  desired: () => ({
+    BucketName: uniqueName('lake'),
+    MetricsConfigurations: [{ Id: 'all' }, { Id: 'cold', Prefix: 'logs/', TagFilters: [COLD] }],
+    IntelligentTieringConfigurations: [
+      { Id: 'old', Status: 'Enabled', TagFilters: [COLD], Tierings: [{ AccessTier: 'ARCHIVE_ACCESS', Days: '90' }] },
+    ],
+    InventoryConfigurations: [
+      {
+        Id: 'weekly',
+        Enabled: 'true',
+        IncludedObjectVersions: 'All',
+        ScheduleFrequency: 'Weekly',
+        Prefix: 'logs/',
+        OptionalFields: ['Size'],
+        Destination: { BucketArn: 'arn:aws:s3:::reports', BucketAccountId: ACCOUNT, Format: 'CSV' },
+      },
+    ],
+  }),
+  changes: [
+    byHand(
+      'MetricsConfigurations',
+      'one edited and one added',
+      async (s3, Bucket) => {
+        for (const Id of ['cold', 'extra'])
+          await s3.putBucketMetricsConfiguration({ Bucket, Id, MetricsConfiguration: { Id } });
+      },
+      STUBBED,
+    ),
+    byHand(
+      'IntelligentTieringConfigurations',
+      'deleted',
+      (s3, Bucket) => s3.deleteBucketIntelligentTieringConfiguration({ Bucket, Id: 'old' }),
+      STUBBED,
+    ),
+    byHand(
+      'InventoryConfigurations',
+      'deleted',
+      (s3, Bucket) => s3.deleteBucketInventoryConfiguration({ Bucket, Id: 'weekly' }),
+      STUBBED,
+    ),
+  ],
+};
+
 const ofMetadataTables = schemaOf(bucket.type)?.attributes.filter((name) => name.startsWith('Metadata')) ?? [];
 
 providerContract(bucket, {
-  examples: [bare, archive, website, vault],
+  examples: [bare, archive, website, vault, reporting],
   untested: { ObjectLockEnabled: 'nobody can switch it off' },
   noAttribute: Object.fromEntries(ofMetadataTables.map((name) => [name, 'metadata tables are not supported'])),
   stub: newerCalls(),

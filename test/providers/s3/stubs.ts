@@ -7,13 +7,35 @@ export const refusal = (status: number, code: string, message = code): StubAnswe
 
 /** The calls that the emulator lacks. S3 returns each of these documents as it was put. */
 export function newerCalls(): Stub {
-  const abac = new Map<string, string>();
+  const [abac, lists] = [abacCalls(), namedListCalls()];
+  return (request, passOn) => abac(request, passOn) ?? lists(request, passOn);
+}
+
+function abacCalls(): Stub {
+  const statuses = new Map<string, string>();
   return ({ method, url: { pathname, searchParams: query }, body }) => {
     if (query.has('abac')) {
-      if (method === 'PUT') abac.set(pathname, body);
-      return { body: abac.get(pathname) ?? '<AbacStatus><Status>Disabled</Status></AbacStatus>' };
+      if (method === 'PUT') statuses.set(pathname, body);
+      return { body: statuses.get(pathname) ?? '<AbacStatus><Status>Disabled</Status></AbacStatus>' };
     }
-    const tagsAreClosed = query.has('tagging') && method !== 'GET' && abac.get(pathname)?.includes('Enabled');
+    const tagsAreClosed = query.has('tagging') && method !== 'GET' && statuses.get(pathname)?.includes('Enabled');
     return tagsAreClosed ? refusal(400, 'BadRequest') : undefined;
+  };
+}
+
+/** Lists one configuration to a page, so that a reader which does not page misses some. */
+function namedListCalls(): Stub {
+  const lists = new Map<string, Map<string | null, string>>();
+  return ({ method, url: { pathname, searchParams: query }, body }) => {
+    const kind = ['metrics', 'intelligent-tiering', 'inventory'].find((name) => query.has(name));
+    if (!kind) return undefined;
+    const byId = lists.get(pathname + kind) ?? new Map();
+    lists.set(pathname + kind, byId);
+    if (method === 'PUT') byId.set(query.get('id'), body.replace(/^<\?xml.*?>/, ''));
+    if (method === 'DELETE') byId.delete(query.get('id'));
+    if (method !== 'GET') return { status: 204 };
+    const index = Number(query.get('continuation-token'));
+    const next = index + 1 < byId.size ? `<NextContinuationToken>${index + 1}</NextContinuationToken>` : '';
+    return { body: `<Result>${[...byId.values()][index] ?? ''}${next}</Result>` };
   };
 }

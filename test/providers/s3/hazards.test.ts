@@ -1,0 +1,327 @@
+import { S3 } from '@aws-sdk/client-s3';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { NotYet } from '../../../lib/aws/errors.ts';
+import type { Aws } from '../../../lib/aws/session.ts';
+import { converge } from '../../../lib/engine/converge.ts';
+import { observe } from '../../../lib/engine/observe.ts';
+import { compare } from '../../../lib/index.ts';
+import { UserError } from '../../../lib/model/errors.ts';
+import type { Properties } from '../../../lib/model/json.ts';
+import { updateFor } from '../../../lib/model/update.ts';
+import { rulesOf } from '../../../lib/providers/index.ts';
+import { bucket } from '../../../lib/providers/s3/bucket.ts';
+import { bucketPolicy } from '../../../lib/providers/s3/bucket-policy.ts';
+import { ACCOUNT, as, awsAs, controls, uniqueName } from '../../support/aws.ts';
+import { type Stub, type StubRequest, startStub } from '../../support/stub.ts';
+import { aQueue, aVersionedBucket, blocking, encrypting, keyArn, owning, readableBy } from './fixtures.ts';
+import { newerCalls, refusal } from './stubs.ts';
+
+const alice = () => new S3(as('alice'));
+const ENABLED = { Status: 'Enabled' } as const;
+
+async function behind(stub: Stub) {
+  const server = await startStub(stub);
+  onTestFinished(server.close);
+  return awsAs('setpoint', { endpoint: server.endpoint });
+}
+
+async function aBucket(declared: Properties = {}, aws: Aws = awsAs('setpoint')) {
+  const Bucket = uniqueName('bucket');
+  const desired = { BucketName: Bucket, ...declared };
+  await bucket.create?.(aws, desired, 'token');
+  await converge(bucket, aws, { subject: { id: Bucket, desired } });
+  const read = () => bucket.read(aws, { id: Bucket, desired }) as Promise<Properties>;
+  return {
+    Bucket,
+    desired,
+    read,
+    heal: async () => converge(bucket, aws, { subject: { id: Bucket, desired }, live: await read() }),
+    async rollOut(next: Properties) {
+      const subject = { id: Bucket, desired: { BucketName: Bucket, ...next }, previous: desired };
+      return converge(bucket, aws, { subject, live: await bucket.read(aws, subject) });
+    },
+  };
+}
+
+async function everything(): Promise<Properties> {
+  const Destination = { Bucket: `arn:aws:s3:::${await aVersionedBucket(as('alice'))}` };
+  return {
+    AbacStatus: 'Enabled',
+    AccelerateConfiguration: { AccelerationStatus: 'Enabled' },
+    AccessControl: 'PublicRead',
+    BucketEncryption: encrypting({ SSEAlgorithm: 'aws:kms' }),
+    CorsConfiguration: { CorsRules: [{ AllowedMethods: ['GET'], AllowedOrigins: ['*'] }] },
+    LifecycleConfiguration: { Rules: [{ ...ENABLED, ExpirationInDays: 9 }] },
+    LoggingConfiguration: { LogFilePrefix: 'access/' },
+    MetricsConfigurations: [{ Id: 'all' }],
+    NotificationConfiguration: { EventBridgeConfiguration: { EventBridgeEnabled: true } },
+    OwnershipControls: owning('ObjectWriter'),
+    PublicAccessBlockConfiguration: blocking(false),
+    ReplicationConfiguration: { Role: `arn:aws:iam::${ACCOUNT}:role/copy`, Rules: [{ ...ENABLED, Destination }] },
+    Tags: [{ Key: 'team', Value: 'shop' }],
+    VersioningConfiguration: ENABLED,
+    WebsiteConfiguration: { IndexDocument: 'index.html' },
+  };
+}
+
+async function recording() {
+  const [requests, newer]: [StubRequest[], Stub] = [[], newerCalls()];
+  const aws = await behind((request, passOn) => {
+    requests.push(request);
+    return newer(request, passOn);
+  });
+  return { aws, requests };
+}
+
+const settingOf = ({ url }: StubRequest) => [...url.searchParams.keys()].find((key) => !/^(x-)?id$/.test(key));
+
+describe('a name that another account owns', () => {
+  it('is named as ours in every call but CreateBucket', async () => {
+    const { aws, requests } = await recording();
+    const { Bucket, rollOut } = await aBucket(await everything(), aws);
+    await rollOut({
+      ObjectLockEnabled: true,
+      ObjectLockConfiguration: { Rule: { DefaultRetention: { Mode: 'GOVERNANCE', Days: 1 } } },
+    });
+    const desired = { Bucket, PolicyDocument: readableBy(ACCOUNT, Bucket) };
+    await bucketPolicy.create?.(aws, desired, 'token');
+    await bucketPolicy.delete?.(aws, { id: Bucket, desired });
+    await bucket.delete?.(aws, { id: Bucket, desired: {} });
+
+    const unchecked = requests.filter(({ headers }) => headers['x-amz-expected-bucket-owner'] !== ACCOUNT);
+    expect(unchecked.map((request) => [request.method, settingOf(request)])).toEqual([['PUT', undefined]]);
+  });
+
+  it('is neither ours nor absent, and is not written to, even if its owner lets anyone in', async () => {
+    const { Bucket, desired, read } = await aBucket();
+    const live = await read();
+    const policy = { id: Bucket, desired: { Bucket, PolicyDocument: readableBy(ACCOUNT, Bucket) } };
+    // From here the bucket is a stranger's, and only a call that expects another owner is refused.
+    const aws = await behind(({ headers }) =>
+      headers['x-amz-expected-bucket-owner'] ? refusal(403, 'AccessDenied') : undefined,
+    );
+    const since = await controls().sequence();
+
+    const unknown = {
+      kind: 'unknown',
+      denied: true,
+      reason: expect.stringContaining(`not belong to account ${ACCOUNT}`),
+    };
+    expect(await observe(bucket, aws, { id: Bucket, desired })).toEqual(unknown);
+    expect(await observe(bucketPolicy, aws, policy)).toEqual(unknown);
+    const update = updateFor(rulesOf(bucket), { desired: { ...desired, VersioningConfiguration: ENABLED }, live });
+    for (const attempt of [
+      () => bucket.find(aws, desired, 'token'),
+      () => bucket.create?.(aws, desired, 'token'),
+      () => bucket.update(aws, Bucket, update),
+      () => bucket.delete?.(aws, { id: Bucket, desired }),
+      () => bucketPolicy.create?.(aws, policy.desired, 'token'),
+      () => bucketPolicy.delete?.(aws, policy),
+    ]) {
+      await expect(attempt()).rejects.toThrow('AccessDenied');
+    }
+    expect(await controls().calls({ since, mentions: Bucket })).toEqual([]);
+  });
+
+  it('is refused clearly when it is taken just before the create', async () => {
+    const aws = await behind(({ method }) => (method === 'PUT' ? refusal(409, 'BucketAlreadyExists') : undefined));
+    await expect(aBucket({}, aws)).rejects.toThrow(/bucket name .* belongs to another account/);
+  });
+});
+
+describe('regions', () => {
+  it('does not reset the ACL by creating a bucket again in us-east-1', async () => {
+    const { desired, read } = await aBucket({
+      AccessControl: 'LogDeliveryWrite',
+      OwnershipControls: owning('ObjectWriter'),
+    });
+    await bucket.create?.(awsAs('setpoint'), desired, 'token');
+    expect((await read()).AccessControl).toBe('LogDeliveryWrite');
+  });
+
+  it('creates a bucket in its region, and from another sees it as neither present nor absent', async () => {
+    const { Bucket, desired, read } = await aBucket({}, awsAs('setpoint', { region: 'eu-central-1' }));
+    expect(await read()).toMatchObject({
+      Arn: `arn:aws:s3:::${Bucket}`,
+      DomainName: `${Bucket}.s3.amazonaws.com`,
+      RegionalDomainName: `${Bucket}.s3.eu-central-1.amazonaws.com`,
+      DualStackDomainName: `${Bucket}.s3.dualstack.eu-central-1.amazonaws.com`,
+      WebsiteURL: `http://${Bucket}.s3-website.eu-central-1.amazonaws.com`,
+    });
+    const seen = await observe(bucket, awsAs('setpoint'), { id: Bucket, desired });
+    expect(seen).toEqual({ kind: 'unknown', reason: expect.stringContaining('is not in us-east-1') });
+    await expect(bucket.create?.(awsAs('setpoint'), desired, 'token')).rejects.toThrow(UserError);
+  });
+
+  it("spells an old region's website endpoint with a dash", async () => {
+    const { Bucket, read } = await aBucket();
+    expect((await read()).WebsiteURL).toBe(`http://${Bucket}.s3-website-us-east-1.amazonaws.com`);
+  });
+});
+
+describe('the order of writes', () => {
+  it('puts a setting in after those it needs, and takes it away before them', async () => {
+    const { aws, requests } = await recording();
+    const written = (...settings: string[]) =>
+      requests.flatMap((request) => settings.filter((name) => request.method !== 'GET' && name === settingOf(request)));
+    const { rollOut } = await aBucket(await everything(), aws);
+    const opening = ['ownershipControls', 'acl', 'versioning', 'replication', 'lifecycle'];
+    expect(written(...opening)).toEqual(opening);
+
+    requests.length = 0;
+    const live = await rollOut({});
+    expect(written(...opening)).toEqual(['lifecycle', 'replication', 'acl', 'ownershipControls', 'versioning']);
+    expect(live).toMatchObject({
+      AbacStatus: 'Disabled',
+      AccessControl: 'Private',
+      VersioningConfiguration: { Status: 'Suspended' },
+    });
+  });
+
+  it('lifts the public access block before it puts a public ACL', async () => {
+    const { aws, requests } = await recording();
+    const { rollOut } = await aBucket({}, aws);
+    requests.length = 0;
+    await rollOut({
+      AccessControl: 'PublicRead',
+      OwnershipControls: owning('ObjectWriter'),
+      PublicAccessBlockConfiguration: blocking(false),
+    });
+    expect(requests.filter(({ method }) => method === 'PUT').map(settingOf)).toEqual([
+      'publicAccessBlock',
+      'ownershipControls',
+      'acl',
+    ]);
+  });
+
+  it.each([
+    ['OperationAborted', 'A conflicting conditional operation is currently in progress'],
+    ['InvalidArgument', 'Unable to validate the following destination configurations'],
+  ])('tries again later after %s', async (code, message) => {
+    const aws = await behind((request) =>
+      request.method === 'PUT' && settingOf(request) === 'notification' ? refusal(400, code, message) : undefined,
+    );
+    const NotificationConfiguration = { EventBridgeConfiguration: { EventBridgeEnabled: true } };
+    await expect(aBucket({ NotificationConfiguration }, aws)).rejects.toThrow(NotYet);
+  });
+});
+
+describe('puts that replace everything', () => {
+  it("keeps other people's tags", async () => {
+    const { Bucket, heal, rollOut } = await aBucket({ Tags: [{ Key: 'team', Value: 'shop' }] });
+    const theirs = [
+      { Key: 'aws:cloudformation:stack-name', Value: 'shop' },
+      { Key: 'cost', Value: '42' },
+    ];
+    await alice().putBucketTagging({ Bucket, Tagging: { TagSet: theirs } });
+    expect((await heal()).Tags).toEqual([...theirs, { Key: 'team', Value: 'shop' }]);
+    expect((await rollOut({})).Tags).toEqual(theirs);
+  });
+
+  it('leaves ABAC on, and says so, when it stands in the way of a tag', async () => {
+    const { rollOut, read } = await aBucket({ AbacStatus: 'Enabled' }, await behind(newerCalls()));
+    await expect(rollOut({ AbacStatus: 'Enabled', Tags: [{ Key: 'a', Value: 'b' }] })).rejects.toThrow(
+      'has ABAC enabled',
+    );
+    expect((await read()).AbacStatus).toBe('Enabled');
+  });
+
+  it('keeps an undeclared block on SSE-C', async () => {
+    const { Bucket, heal } = await aBucket({
+      BucketEncryption: encrypting({ SSEAlgorithm: 'aws:kms', KMSMasterKeyID: keyArn('1') }),
+    });
+    const BlockedEncryptionTypes = { EncryptionType: ['SSE-C' as const] };
+    await alice().putBucketEncryption({
+      Bucket,
+      ServerSideEncryptionConfiguration: { Rules: [{ BlockedEncryptionTypes }] },
+    });
+    expect((await heal()).BucketEncryption).toMatchObject(
+      encrypting({ KMSMasterKeyID: keyArn('1') }, { BlockedEncryptionTypes }),
+    );
+  });
+
+  it('leaves undeclared notifications alone', async () => {
+    const { Bucket, heal } = await aBucket();
+    await alice().putBucketNotificationConfiguration({
+      Bucket,
+      NotificationConfiguration: { EventBridgeConfiguration: {} },
+    });
+    await alice().deletePublicAccessBlock({ Bucket });
+    await heal();
+    expect((await alice().getBucketNotificationConfiguration({ Bucket })).EventBridgeConfiguration).toEqual({});
+  });
+
+  it("asks before it removes someone's notification, and keeps the ids of those that stay", async () => {
+    const [ours, theirs] = [await aQueue(as('alice')), await aQueue(as('alice'))];
+    const Events = ['s3:ObjectCreated:*' as const, 's3:ObjectRemoved:*' as const];
+    const NotificationConfiguration = { QueueConfigurations: Events.map((Event) => ({ Event, Queue: ours })) };
+    const { Bucket, desired, read, heal } = await aBucket({ NotificationConfiguration });
+    const named = { Id: 'uploads', QueueArn: ours, Events };
+    const QueueConfigurations = [named, { QueueArn: theirs, Events: ['s3:ObjectTagging:*' as const] }];
+    await alice().putBucketNotificationConfiguration({ Bucket, NotificationConfiguration: { QueueConfigurations } });
+
+    expect(compare(bucket, desired, await read()).changes).toMatchObject([
+      { missing: [], harm: `events stop reaching ${theirs}` },
+    ]);
+    await heal();
+    expect((await alice().getBucketNotificationConfiguration({ Bucket })).QueueConfigurations).toEqual([named]);
+  });
+});
+
+describe('deleting a bucket', () => {
+  it('never empties it', async () => {
+    const { Bucket, desired } = await aBucket();
+    await alice().putObject({ Bucket, Key: 'invoice', Body: 'paid' });
+    const deleted = bucket.delete?.(awsAs('setpoint'), { id: Bucket, desired });
+    await expect(deleted).rejects.toThrow(UserError);
+    await expect(deleted).rejects.toThrow(`bucket ${Bucket} is not empty`);
+    expect((await alice().listObjectsV2({ Bucket })).KeyCount).toBe(1);
+  });
+});
+
+describe('a bucket policy', () => {
+  async function aPolicy() {
+    const host = await aBucket();
+    const desired = { Bucket: host.Bucket, PolicyDocument: readableBy(ACCOUNT, host.Bucket) };
+    const id = (await bucketPolicy.create?.(awsAs('setpoint'), desired, 'token')) as string;
+    return { host, subject: { id, desired } };
+  }
+
+  it('is not drift on the bucket that it is declared for', async () => {
+    const { host, subject } = await aPolicy();
+    const claims = bucketPolicy.links?.(subject).flatMap(({ claim }) => claim ?? []);
+    expect(compare(bucket, host.desired, await host.read()).changes).toMatchObject([{ path: ['Policy'] }]);
+    expect(compare(bucket, host.desired, await host.read(), { claims }).changes).toEqual([]);
+  });
+
+  it('is absent once its bucket is gone', async () => {
+    const { subject } = await aPolicy();
+    await alice().deleteBucket({ Bucket: subject.id });
+    expect(await observe(bucketPolicy, awsAs('setpoint'), subject)).toEqual({ kind: 'absent' });
+  });
+
+  it('is found under the id that an older CloudFormation stack gave it', async () => {
+    const { subject } = await aPolicy();
+    const seen = await observe(bucketPolicy, awsAs('setpoint'), { ...subject, id: 'shop-Policy-1A2B3C' });
+    expect(seen).toEqual({ kind: 'present', live: subject.desired });
+  });
+
+  it('is replaced when a bundle moves it to another bucket', async () => {
+    const { subject } = await aPolicy();
+    const desired = { ...subject.desired, Bucket: 'another' };
+    const live = await bucketPolicy.read(awsAs('setpoint'), { id: subject.id, desired, previous: subject.desired });
+    expect(compare(bucketPolicy, desired, live as Properties).action).toBe('replace');
+  });
+
+  it('waits for a principal that IAM has not yet spread', async () => {
+    const aws = await behind(() => refusal(400, 'MalformedPolicy', 'Invalid principal in policy'));
+    const desired = { Bucket: 'reports', PolicyDocument: readableBy(ACCOUNT, 'reports') };
+    await expect(bucketPolicy.create?.(aws, desired, 'token')).rejects.toThrow(NotYet);
+  });
+
+  it('is refused when it names a canonical user, which would never read back', async () => {
+    const PolicyDocument = { Statement: { Effect: 'Allow', Principal: { CanonicalUser: 'a'.repeat(64) } } };
+    const created = bucketPolicy.create?.(awsAs('setpoint'), { Bucket: 'reports', PolicyDocument }, 'token');
+    await expect(created).rejects.toThrow('by its ARN');
+  });
+});
