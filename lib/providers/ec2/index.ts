@@ -1,3 +1,4 @@
 import type { Provider } from '../provider.ts';
+import { securityGroup } from './security-group.ts';
 
-export const providers: Provider[] = [];
+export const providers: Provider[] = [securityGroup];

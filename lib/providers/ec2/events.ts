@@ -1,0 +1,22 @@
+import { type TrailEvent, textsAt } from '../../model/cloudtrail.ts';
+import type { EventTable } from '../provider.ts';
+
+/** The texts at these fields of a request or its response. Newer calls wrap both in an object named after the call. */
+export function fieldsIn(event: TrailEvent, ...fields: string[]): string[] {
+  const request = ['requestParameters', `requestParameters.${event.eventName}Request`];
+  const response = ['responseElements', `responseElements.${event.eventName}Response`];
+  return textsAt(event, ...[...request, ...response].flatMap((root) => fields.map((field) => `${root}.${field}`)));
+}
+
+/** A type's events, its tag calls included. Those can name resources of many types, which their prefixes tell apart. */
+export function ec2Events(idPrefix: string, idsIn: EventTable['idsIn'], calls: EventTable['calls']): EventTable {
+  const isOfType = (id: string): boolean => id.startsWith(`${idPrefix}-`);
+  return {
+    source: 'ec2.amazonaws.com',
+    calls: { ...calls, CreateTags: ['Tags'], DeleteTags: ['Tags'] },
+    idsIn: (event) =>
+      /^(Create|Delete)Tags$/.test(event.eventName)
+        ? fieldsIn(event, 'resourcesSet.items.resourceId').filter(isOfType)
+        : idsIn(event),
+  };
+}
