@@ -1,0 +1,167 @@
+import { DEFAULT_ENVIRONMENT, partitionOf, type Scope } from '../model/address.ts';
+import type { ResourceDefinition, StackDefinition } from '../model/definition.ts';
+import { own } from '../model/json.ts';
+import { nativeProvider } from '../providers/index.ts';
+import type { Answers } from './answers.ts';
+import type { Bundle } from './bundle.ts';
+import { Assets } from './cdk/assets.ts';
+import { identitiesOf } from './identities.ts';
+import { type Manifest, nodeAt, settingsOf } from './manifest.ts';
+import { cycleText, inDependencyOrder } from './order.ts';
+import { type Problems, quoted, refuse, topOf } from './problems.ts';
+import { documentOf } from './syntax/document.ts';
+import { mapping, member, scalar } from './syntax/node.ts';
+import { startOf, type Target } from './target.ts';
+import { Budget } from './template/budget.ts';
+import type { Run } from './template/context.ts';
+import { type FlatResource, FlatStack, type IsHidden, type Skipped } from './template/flatten.ts';
+import { Module } from './template/module.ts';
+import { USE_GUARD } from './template/support.ts';
+import { type Template, templateOf } from './template/template.ts';
+import type { Value } from './template/value.ts';
+
+export interface Request {
+  bundle: Bundle;
+  manifest: Manifest;
+  target: Target;
+  parameters?: Record<string, string>;
+  /** Left out offline. */
+  online?: { scope: Scope; assetBucket: string; answers: Answers };
+  isSurvey?: boolean;
+}
+
+export interface EvaluatedStack extends Pick<StackDefinition, 'resources' | 'outputs' | 'imports' | 'assets'> {
+  /** In guard mode, the resources that Setpoint cannot read. A value that comes from one stays `KNOWN_AFTER_APPLY`. */
+  skipped: Skipped[];
+}
+
+/** The environment's values, then the bundle's packed ones, then those given now. */
+function inputsOf({ bundle, manifest, target, parameters }: Request, template: Template): Map<string, Value> {
+  const listed = member(member(member(manifest.root, 'environments'), target.environment), 'parameters');
+  const inputs = new Map<string, Value>(listed?.kind === 'mapping' ? listed.entries : []);
+  for (const [name, text] of Object.entries({ ...bundle.parameters, ...parameters })) {
+    inputs.set(name, scalar(member(template.Parameters, name) ?? template.Parameters, text));
+  }
+  return inputs;
+}
+
+function scopeOf({ bundle, manifest, target, online, isSurvey }: Request, problems: Problems): Partial<Scope> {
+  const { account, region } = target;
+  if (!online) return isSurvey ? {} : { account, region, partition: region && partitionOf(region) };
+  for (const key of ['account', 'region'] as const) {
+    if (!target[key] || target[key] === online.scope[key]) continue;
+    const place = manifest.root ? nodeAt(manifest.root, ['environments', target.environment, key]) : startOf(bundle);
+    problems.report(
+      place,
+      `${target.name}/${target.environment} belongs in ${key} ${target[key]}, not in ${online.scope[key]}`,
+    );
+  }
+  return online.scope;
+}
+
+function templatesOf({ files }: Bundle, assets: Assets | undefined, problems: Problems): Run['template'] {
+  const loaded = new Map<string, Template>();
+  return (path) => {
+    const file = files.get(path);
+    if (!file || loaded.has(path)) return loaded.get(path);
+    const { root, problems: found } = documentOf(file);
+    for (const problem of found) problems.report(problem, problem.message);
+    loaded.set(path, templateOf(path, root && (assets?.rewrite(root, problems.report) ?? root), problems.report));
+    return loaded.get(path);
+  };
+}
+
+/** Each resource with what it depends on, in dependency order. */
+function ordered({ resources }: FlatStack, budget: Budget, problems: Problems): [FlatResource, string[]][] {
+  const contents = new Map<string, string[]>();
+  for (const id of resources.keys()) {
+    for (let cut = id.length; cut > 0; cut = id.lastIndexOf('.', cut - 1)) {
+      const name = id.slice(0, cut);
+      if (!contents.get(name)?.push(id)) contents.set(name, [id]);
+    }
+  }
+  const dependencies = ({ uses, waitsFor, place }: FlatResource, onlyCertain: boolean): string[] => {
+    const named = waitsFor.flatMap((name) => contents.get(name) ?? []);
+    budget.spend(place, Math.ceil(named.length / 2));
+    const used = [...uses].flatMap(([id, isCertain]) => (resources.has(id) && (isCertain || !onlyCertain) ? id : []));
+    return [...new Set([...used, ...named])];
+  };
+  // Two branches that are never taken together make no cycle.
+  const certain = new Map([...resources].map(([id, resource]) => [id, dependencies(resource, true)]));
+  const get = (id = ''): FlatResource => resources.get(id) as FlatResource;
+  const order = inDependencyOrder(certain, (path) =>
+    problems.report(get(path[0]).place, `circular dependency: ${cycleText(path)}`),
+  );
+  return order.map((id) => [get(id), dependencies(get(id), false)]);
+}
+
+/** Evaluates a bundle for one stack, and reports all that is wrong with it. */
+export function evaluateStack(request: Request, problems: Problems): EvaluatedStack | undefined {
+  const { bundle, manifest, target, online, isSurvey = false } = request;
+  const { mode } = settingsOf(manifest);
+  const { cdk, name, environment } = target;
+  const path = cdk?.template ?? bundle.template;
+  // The manifest that would name it cannot be read, which has been reported.
+  if (path === undefined) return undefined;
+  const assets = cdk && new Assets(cdk, bundle.files, mode === 'guard' ? undefined : (online?.assetBucket ?? 'assets'));
+  for (const image of mode === 'manage' ? (cdk?.images ?? []) : []) {
+    problems.report(
+      topOf(image.file),
+      `Setpoint does not build the Docker image asset ${quoted(image.name)}; refer to an image in a registry, or ${USE_GUARD}`,
+    );
+  }
+  const run: Run = {
+    mode,
+    scope: scopeOf(request, problems),
+    answers: online?.answers,
+    isSurvey,
+    ids: manifest.ids,
+    problems,
+    imports: new Set(),
+    counts: { resources: 0, modules: 0 },
+    template: templatesOf(bundle, assets, problems),
+  };
+  const template = run.template(path) ?? refuse(topOf(path), 'this template is missing from the bundle');
+  if (template.isBroken) return undefined;
+
+  const [budget, inputs] = [new Budget(), inputsOf(request, template)];
+  const stackName = environment === DEFAULT_ENVIRONMENT ? name : `${name}-${environment}`;
+  const flat = new FlatStack(
+    new Module(run, budget, { template, stackName, inputs }),
+    mapping(template.Parameters, inputs),
+  );
+  if (isSurvey) return undefined;
+  if (flat.declared.size === 0 && template.macros.length === 0)
+    problems.report(template.Resources, 'this template declares no resources');
+  else if (flat.resources.size === 0 && problems.list().length === 0) {
+    const why =
+      flat.skipped.length > 0 ? 'Setpoint can guard none of these resources' : 'conditions leave no resources';
+    problems.report(template.Resources, `${why} in ${name}/${environment}`);
+  }
+
+  const identityOf = identitiesOf(manifest, flat, problems.report);
+  const defined = new Map<string, ResourceDefinition>();
+  const isHidden: IsHidden = (logicalId, attribute = '') => {
+    const [source, property = ''] = [defined.get(logicalId), attribute.split('.')[0]];
+    return Boolean(
+      source?.secretProperties.includes(property) ||
+        own(nativeProvider(source?.type ?? '')?.properties, property)?.secret,
+    );
+  };
+  for (const [{ place, uses, waitsFor, secretProperties, ...resource }, dependsOn] of ordered(flat, budget, problems)) {
+    const secrets = online ? secretProperties(isHidden) : [];
+    defined.set(resource.logicalId, {
+      ...resource,
+      ...identityOf(resource.logicalId),
+      dependsOn,
+      secretProperties: secrets,
+    });
+  }
+  return {
+    resources: [...defined.values()],
+    outputs: flat.outputs.map((output) => ({ ...output, secret: output.secret(isHidden) })),
+    imports: [...run.imports].sort(),
+    assets: assets?.used() ?? [],
+    skipped: flat.skipped,
+  };
+}

@@ -1,0 +1,123 @@
+import { distance } from 'fastest-levenshtein';
+import { KNOWN_AFTER_APPLY } from '../../model/definition.ts';
+import { type Json, type JsonObject, own } from '../../model/json.ts';
+import type { Fields, Schema, Shape } from '../../model/schema.ts';
+import { quoted, type Report } from '../problems.ts';
+import { closestTo, didYouMean } from '../suggest.ts';
+import type { Mapping, Scalar } from '../syntax/node.ts';
+import { truthOf } from './logic.ts';
+import { described, isPresent, type Value } from './value.ts';
+
+export interface Conformance {
+  type: string;
+  schema: Schema;
+  report: Report;
+  /** Only a resource that Setpoint creates needs every required property. */
+  isComplete: boolean;
+}
+
+export function numberIn(text: string): number | undefined {
+  const isNumeral = /^\s*[-+]?(\d+(_\d+)*(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*$/.test(text);
+  const number = Number(text.replaceAll('_', ''));
+  return isNumeral && Number.isFinite(number) ? number : undefined;
+}
+
+function objectOf({ entries }: Mapping<Value>, convert: (member: Value, key: string) => Json | undefined): JsonObject {
+  const members = [...entries].filter(([, member]) => isPresent(member));
+  return Object.fromEntries(
+    members.map(([key, member]) => [key, convert(member, key)]).filter(([, json]) => json !== undefined),
+  );
+}
+
+/** A free-form document keeps its types, except that in a policy an account id or a `1.10` is text. */
+export function toDocument(value: Value, inPolicy = false): Json {
+  if (value.kind === 'list') return value.items.filter(isPresent).map((item) => toDocument(item, inPolicy));
+  if (value.kind === 'mapping')
+    return objectOf(value, (member) => toDocument(member, inPolicy || value.entries.has('Statement')));
+  if (value.kind !== 'scalar') return KNOWN_AFTER_APPLY;
+  const isText =
+    inPolicy && typeof value.value === 'number' && (/^\d{12}$/.test(value.text) || value.text !== String(value.value));
+  return isText ? value.text : value.value;
+}
+
+const SWITCH = /^(enabled?|disabled?|suspended|on|off|allow|deny)$/i;
+
+/**
+ * AWS adds values before its schemas list them, and often ignores case. So a value that is not listed is wrong only
+ * where the list is a switch, or the value is a slip of the fingers from a listed word.
+ */
+function whyNotAllowed({ text, secret }: Scalar, allowed: string[]): string | undefined {
+  const lower = text.toLowerCase();
+  if (allowed.some((word) => String(word).toLowerCase() === lower)) return undefined;
+  const words = allowed.map(String);
+  const meant = text.length >= 6 && !/\d/.test(text) ? closestTo(text, words)?.toLowerCase() : undefined;
+  const isSlip =
+    meant !== undefined && distance(lower, meant) <= 2 && !lower.startsWith(meant) && !lower.endsWith(meant);
+  if (!isSlip && !(words.length > 1 && words.every((word) => SWITCH.test(word)))) return undefined;
+  return secret || words.length < 8 ? `one of ${words.join(', ')}` : `a value such as ${closestTo(text, words)}`;
+}
+
+function conformFields(value: Mapping<Value>, fields: Fields, path: string, to: Conformance): JsonObject {
+  const owner = path ? `${path} in ${to.type}` : to.type;
+  const names = Object.keys(fields);
+  const strays = [...value.entries].filter(([key, member]) => !own(fields, key) && isPresent(member));
+  for (const [key, member] of strays) {
+    const isReadOnly = !path && to.schema.attributes.includes(key);
+    const advice = isReadOnly ? '; it is an attribute, which AWS sets' : didYouMean(key, names);
+    to.report(member, `${quoted(key)} is not a property of ${owner}${advice}`);
+  }
+  for (const name of to.isComplete ? names : []) {
+    const given = value.entries.get(name);
+    if (!fields[name]?.required || (given && isPresent(given))) continue;
+    if (!strays.some(([key]) => closestTo(key, names) === name))
+      to.report(value, `${owner} needs the property ${name}`);
+  }
+  return objectOf(value, (member, key) => {
+    const field = own(fields, key);
+    return field && conform(member, field, path ? `${path}.${key}` : key, to);
+  });
+}
+
+function conform(value: Value, shape: Shape, path: string, to: Conformance): Json {
+  const wrong = (wanted: string): Json => {
+    to.report(value, `${path || 'Properties'} must be ${wanted}, not ${described(value)}`);
+    return KNOWN_AFTER_APPLY;
+  };
+  if (value.kind === 'unknown' || value.kind === 'nothing') {
+    for (const branch of value.kind === 'unknown' ? (value.branches ?? []) : []) conform(branch, shape, path, to);
+    return KNOWN_AFTER_APPLY;
+  }
+  if (value.kind === 'scalar' && value.value === null) {
+    to.report(value, `${path} has no value; give it one, or leave it out`);
+    return KNOWN_AFTER_APPLY;
+  }
+  switch (shape.kind) {
+    case 'json':
+      return toDocument(value);
+    case 'string': {
+      if (value.kind !== 'scalar') return wrong('text');
+      const wanted = shape.allowed && whyNotAllowed(value, shape.allowed);
+      return wanted ? wrong(wanted) : value.text;
+    }
+    case 'number':
+      return (value.kind === 'scalar' ? numberIn(value.text) : undefined) ?? wrong('a number');
+    case 'boolean':
+      return truthOf(value) ?? wrong('true or false');
+    case 'list': {
+      const items = value.kind === 'list' ? value.items : [value];
+      return items.filter(isPresent).map((item) => conform(item, shape.of, path, to));
+    }
+    case 'map':
+      if (value.kind !== 'mapping') return wrong('a mapping');
+      return objectOf(value, (member, key) => conform(member, shape.of, `${path}.${key}`, to));
+    case 'object': {
+      if (value.kind !== 'mapping') return wrong('a mapping');
+      const fields = path ? (own(to.schema.definitions, shape.definition) ?? {}) : to.schema.properties;
+      return path && Object.keys(fields).length === 0 ? toDocument(value) : conformFields(value, fields, path, to);
+    }
+  }
+}
+
+/** A resource's properties in the types of its schema, without `AWS::NoValue`. What does not fit is reported. */
+export const conformProperties = (properties: Value, to: Conformance): JsonObject =>
+  conform(properties, { kind: 'object', definition: '' }, '', to) as JsonObject;
