@@ -1,3 +1,4 @@
 import type { Provider } from '../provider.ts';
+import { table } from './table.ts';
 
-export const providers: Provider[] = [];
+export const providers: Provider[] = [table];

@@ -1,3 +1,4 @@
 import type { Provider } from '../provider.ts';
+import { repository } from './repository.ts';
 
-export const providers: Provider[] = [];
+export const providers: Provider[] = [repository];

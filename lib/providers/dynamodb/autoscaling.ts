@@ -1,0 +1,33 @@
+import { allPages } from '../../aws/paging.ts';
+import { type Aws, lazyClient } from '../../aws/session.ts';
+import { type JsonObject, type Properties, valueAt } from '../../model/json.ts';
+import { CAPACITIES, capacityName, indexesOf, indexNamed, isOnDemand } from './members.ts';
+
+const scalingClient = lazyClient(
+  async () => (await import('@aws-sdk/client-application-auto-scaling')).ApplicationAutoScaling,
+);
+
+const capacityDiffers = (declared: JsonObject, live: JsonObject | undefined): boolean =>
+  CAPACITIES.some((capacity) => {
+    const [wanted, actual] = [declared, live].map((part) => valueAt(part, ['ProvisionedThroughput', capacity]));
+    return wanted !== undefined && actual !== undefined && Number(wanted) !== actual;
+  });
+
+/** The capacities that Application Auto Scaling owns. It is asked only about those parts whose capacity differs. */
+export async function scaledCapacities(aws: Aws, desired: Properties, live: Properties): Promise<string[]> {
+  const indexes = indexesOf(desired).filter((index) => capacityDiffers(index, indexNamed(live, index.IndexName)));
+  const ResourceIds = [
+    ...(capacityDiffers(desired, live) ? [`table/${live.TableName}`] : []),
+    ...indexes.map((index) => `table/${live.TableName}/index/${index.IndexName}`),
+  ];
+  if (isOnDemand(live) || ResourceIds.length === 0) return [];
+  const scaling = await scalingClient(aws);
+  const targets = await allPages(
+    (NextToken: string | undefined) =>
+      scaling.describeScalableTargets({ ServiceNamespace: 'dynamodb', ResourceIds, NextToken }),
+    (page) => [page.ScalableTargets, page.NextToken],
+  );
+  return targets.map(({ ResourceId = '', ScalableDimension = '' }) =>
+    capacityName(ResourceId.split('/')[3], ScalableDimension.replace(/.*:/, '')),
+  );
+}

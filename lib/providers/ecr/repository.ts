@@ -1,0 +1,152 @@
+import { hasCode, notYetOn, tolerate } from '../../aws/errors.ts';
+import { textsAt } from '../../model/cloudtrail.ts';
+import { SECOND_MS } from '../../model/duration.ts';
+import { UserError } from '../../model/errors.ts';
+import { valueAt, withValueAt } from '../../model/json.ts';
+import { tagList, tagsOf } from '../../model/tags.ts';
+import { GUARDED_POLICY } from '../dynamodb/guarded-policy.ts';
+import { shortKeyName, withAliasResolved } from '../dynamodb/key-names.ts';
+import { EVERYTHING, type Provider } from '../provider.ts';
+import { asText } from '../values.ts';
+import {
+  declaredKey,
+  describeRepository,
+  ecrClient,
+  KEY,
+  REPOSITORY_GONE,
+  readRepositories,
+  readRepository,
+} from './read.ts';
+import { encryptionOf, mutabilityOf, scanningOf } from './requests.ts';
+
+const MUTABILITY = ['ImageTagMutability', 'ImageTagMutabilityExclusionFilters'];
+
+export const repository: Provider = {
+  type: 'AWS::ECR::Repository',
+  properties: {
+    // Accepted, and never acted on: Setpoint does not empty a repository to delete it.
+    EmptyOnDelete: { writeOnly: true },
+    EncryptionConfiguration: {},
+    'EncryptionConfiguration.EncryptionType': { default: 'AES256' },
+    'EncryptionConfiguration.KmsKey': { canonical: shortKeyName },
+    ImageScanningConfiguration: {},
+    ImageTagMutability: { default: 'MUTABLE' },
+    ImageTagMutabilityExclusionFilters: {},
+    LifecyclePolicy: {
+      harm: (desired) => (valueAt(desired, ['LifecyclePolicyText']) ? 'a lifecycle policy deletes images' : undefined),
+    },
+    'LifecyclePolicy.LifecyclePolicyText': { shape: { kind: 'json' } },
+    'LifecyclePolicy.RegistryId': { filled: true, unreadWhenAbsent: true },
+    RepositoryName: { filled: true },
+    RepositoryPolicyText: GUARDED_POLICY,
+    Tags: {},
+  },
+  adjust: ({ desired, live }) =>
+    withAliasResolved(
+      { desired: valueAt(live, KEY) ? withValueAt(desired, KEY, declaredKey(desired)) : desired, live },
+      KEY,
+    ),
+  events: {
+    source: 'ecr.amazonaws.com',
+    calls: {
+      CreateRepository: EVERYTHING,
+      DeleteRepository: EVERYTHING,
+      PutImageScanningConfiguration: ['ImageScanningConfiguration'],
+      PutImageTagMutability: MUTABILITY,
+      PutLifecyclePolicy: ['LifecyclePolicy'],
+      DeleteLifecyclePolicy: ['LifecyclePolicy'],
+      SetRepositoryPolicy: ['RepositoryPolicyText'],
+      DeleteRepositoryPolicy: ['RepositoryPolicyText'],
+      TagResource: ['Tags'],
+      UntagResource: ['Tags'],
+    },
+    idsIn: (event) =>
+      textsAt(
+        event,
+        'requestParameters.repositoryName',
+        'requestParameters.resourceArn',
+        'responseElements.repositoryName',
+        'responseElements.repository.repositoryName',
+      ).map((name) => name.replace(/^arn:.*?:repository\//, '')),
+  },
+  actions: {
+    read: [
+      'ecr:DescribeRepositories',
+      'ecr:GetLifecyclePolicy',
+      'ecr:GetRepositoryPolicy',
+      'ecr:ListTagsForResource',
+      'kms:DescribeKey',
+    ],
+    write: [
+      'ecr:CreateRepository',
+      'ecr:DeleteLifecyclePolicy',
+      'ecr:DeleteRepository',
+      'ecr:DeleteRepositoryPolicy',
+      'ecr:PutImageScanningConfiguration',
+      'ecr:PutImageTagMutability',
+      'ecr:PutLifecyclePolicy',
+      'ecr:SetRepositoryPolicy',
+      'ecr:TagResource',
+      'ecr:UntagResource',
+      'kms:CreateGrant',
+      'kms:RetireGrant',
+    ],
+  },
+  settlesInMs: 10 * SECOND_MS,
+  name: { property: 'RepositoryName', maxLength: 256, lowerCase: true },
+  whenDeleted: { recreate: true, warning: 'its images are gone' },
+
+  read: readRepository,
+  readMany: readRepositories,
+
+  find: async (aws, { RepositoryName }) => (await describeRepository(aws, asText(RepositoryName)))?.repositoryName,
+
+  async create(aws, desired) {
+    const repositoryName = asText(desired.RepositoryName);
+    await (await ecrClient(aws)).createRepository({
+      repositoryName,
+      ...mutabilityOf(desired),
+      ...scanningOf(desired),
+      ...encryptionOf(desired),
+      tags: desired.Tags ? tagList(tagsOf(desired.Tags)) : undefined,
+    });
+    return repositoryName;
+  },
+
+  async update(aws, repositoryName, { changed, target, live, tags }) {
+    const ecr = await ecrClient(aws);
+    if (changed.has('RepositoryPolicyText')) {
+      const policyText = asText(target.RepositoryPolicyText);
+      // A new role takes a while to reach ECR, which then calls the policy invalid.
+      const awaitsRole = ({ message }: Error): boolean =>
+        /Principal not found|Invalid repository policy/i.test(message);
+      if (policyText) await notYetOn(awaitsRole, ecr.setRepositoryPolicy({ repositoryName, policyText }));
+      else await tolerate('RepositoryPolicyNotFoundException', ecr.deleteRepositoryPolicy({ repositoryName }));
+    }
+    if (MUTABILITY.some((property) => changed.has(property))) {
+      await ecr.putImageTagMutability({ repositoryName, ...mutabilityOf(target) });
+    }
+    if (changed.has('ImageScanningConfiguration')) {
+      await ecr.putImageScanningConfiguration({ repositoryName, ...scanningOf(target) });
+    }
+    if (changed.has('LifecyclePolicy')) {
+      const lifecyclePolicyText = asText(valueAt(target, ['LifecyclePolicy', 'LifecyclePolicyText']));
+      if (lifecyclePolicyText) await ecr.putLifecyclePolicy({ repositoryName, lifecyclePolicyText });
+      else await tolerate('LifecyclePolicyNotFoundException', ecr.deleteLifecyclePolicy({ repositoryName }));
+    }
+    const resourceArn = asText(live.Arn);
+    if (Object.keys(tags.set).length > 0) await ecr.tagResource({ resourceArn, tags: tagList(tags.set) });
+    if (tags.remove.length > 0) await ecr.untagResource({ resourceArn, tagKeys: tags.remove });
+  },
+
+  async delete(aws, { id: repositoryName }) {
+    try {
+      await tolerate(REPOSITORY_GONE, (await ecrClient(aws)).deleteRepository({ repositoryName }));
+    } catch (error) {
+      if (!hasCode(error, 'RepositoryNotEmptyException')) throw error;
+      throw new UserError(
+        `the repository ${repositoryName} holds images, which Setpoint never deletes: delete them, or set DeletionPolicy: Retain`,
+      );
+    }
+  },
+};

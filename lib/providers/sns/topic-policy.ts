@@ -1,0 +1,34 @@
+import { snsClient } from '../../aws/clients.ts';
+import { type Json, parseIfJson } from '../../model/json.ts';
+import type { Provider } from '../provider.ts';
+import { sharedPolicy } from '../shared-policy.ts';
+import { asTexts } from '../values.ts';
+import { isDefaultPolicy } from './default-policy.ts';
+import { topic } from './topic.ts';
+import { getAttributes, setAttribute } from './topic-attributes.ts';
+
+function policyProvider(type: string, hostsProperty: string): Provider {
+  // AWS's default stands for no policy, unless it is the very policy that was declared.
+  const declaring = (declared?: Json): Provider =>
+    sharedPolicy({
+      type,
+      host: topic,
+      hostsProperty,
+      actions: { read: ['sns:GetTopicAttributes'], write: ['sns:SetTopicAttributes'] },
+      async get(aws, arn) {
+        const policy = parseIfJson((await getAttributes(await snsClient(aws), arn))?.Policy);
+        return isDefaultPolicy(policy, arn) && !isDefaultPolicy(parseIfJson(declared), arn) ? undefined : policy;
+      },
+      put: async (aws, arn, policy) => setAttribute(await snsClient(aws), arn, 'Policy', policy),
+      remove: async (aws, arn) => setAttribute(await snsClient(aws), arn, 'Policy'),
+    });
+  return { ...declaring(), read: (aws, subject) => declaring(subject.desired.PolicyDocument).read(aws, subject) };
+}
+
+export const topicPolicy: Provider = policyProvider('AWS::SNS::TopicPolicy', 'Topics');
+
+/** The same for one topic. Were it left to Cloud Control, it would claim nothing, and its topic would remove it. */
+export const topicInlinePolicy: Provider = {
+  ...policyProvider('AWS::SNS::TopicInlinePolicy', 'TopicArn'),
+  ref: (id, live) => asTexts(live.TopicArn)[0] ?? id,
+};
