@@ -140,7 +140,7 @@ function runExample(provider: Provider, { stub, noAttribute = {} }: Contract, ex
       expect(seen[0]).toMatchObject({ kind: 'unknown', reason: expect.stringMatching(/^\w+ \w+ failed/) });
       expect(seen[0]?.kind === 'unknown' && seen[0].denied).toBe(kind === 'deny' || undefined);
     } finally {
-      await fault.remove();
+      await fault();
     }
     expect(await writes()).toEqual(before);
   });
