@@ -1,6 +1,7 @@
 import type { IAM } from '@aws-sdk/client-iam';
 import { tolerate } from '../../aws/errors.ts';
-import type { Json, Properties } from '../../model/json.ts';
+import { type Json, type Properties, sortedSet } from '../../model/json.ts';
+import { membersOf, type Update } from '../../model/update.ts';
 import type { Link } from '../provider.ts';
 import { asText, asTexts } from '../values.ts';
 import { decoded, isAwsManaged, NO_SUCH_ENTITY, oncePropagated } from './api.ts';
@@ -20,8 +21,21 @@ export const listOf = (kind: Kind): string => `${kind}s`;
 export const identitiesIn = (properties: Properties | undefined): Identity[] =>
   KINDS.flatMap((kind) => asTexts(properties?.[listOf(kind)]).map((name) => ({ kind, name })));
 
-export const namesOf = (identities: Identity[], wanted: Kind): string[] =>
-  identities.flatMap(({ kind, name }) => (kind === wanted ? [name] : [])).sort();
+/** The reverse of `identitiesIn`. A kind with no members is left out. */
+export function identityLists(identities: Identity[]): Properties {
+  const lists = KINDS.map((kind) => {
+    const names = identities.filter((identity) => identity.kind === kind).map(({ name }) => name);
+    return [listOf(kind), sortedSet(names)] as const;
+  });
+  return Object.fromEntries(lists.filter(([, names]) => names.length > 0));
+}
+
+/** The identities that a policy is to be put on, and taken off. */
+export function identityChanges(update: Update): { missing: Identity[]; extra: Identity[] } {
+  const those = (side: 'missing' | 'extra'): Identity[] =>
+    KINDS.flatMap((kind) => asTexts(membersOf(update, listOf(kind))[side]).map((name) => ({ kind, name })));
+  return { missing: those('missing'), extra: those('extra') };
+}
 
 export const claimOn = ({ kind, name }: Identity, property: string, member: Json): Link => ({
   type: `AWS::IAM::${kind}`,

@@ -34,3 +34,14 @@ export const fullSnapshot =
     const [element, arn] = new RegExp(`<Arn>([^<]*/${name})</Arn>`).exec(text) ?? [];
     return element && arn ? { ...answer, body: text.replace(element, element + (await omittedFrom(arn))) } : answer;
   };
+
+/** The emulator takes an empty description for one that was left out. IAM removes the role's. */
+export function emptyDescription(): Stub {
+  let isEmpty = false;
+  return async (request, passOn) => {
+    if (actionOf(request) === 'UpdateRole') isEmpty = new URLSearchParams(request.body).get('Description') === '';
+    if (!isEmpty || actionOf(request) !== 'GetRole') return undefined;
+    const answer = await passOn();
+    return { ...answer, body: answer.body.toString().replace(/<Description>.*?<\/Description>/, '') };
+  };
+}
