@@ -1,3 +1,4 @@
 import type { Provider } from '../provider.ts';
+import { logGroup } from './log-group.ts';
 
-export const providers: Provider[] = [];
+export const providers: Provider[] = [logGroup];

@@ -1,0 +1,9 @@
+export const stubbed: Record<string, string[]> = {
+  'AWS::Logs::LogGroup': [
+    'BearerTokenAuthenticationEnabled',
+    'DataProtectionPolicy',
+    'DeletionProtectionEnabled',
+    'FieldIndexPolicies',
+    'KmsKeyId',
+  ],
+};
