@@ -1,3 +1,5 @@
 import type { Provider } from '../provider.ts';
+import { alias } from './alias.ts';
+import { key } from './key.ts';
 
-export const providers: Provider[] = [];
+export const providers: Provider[] = [key, alias];

@@ -1,0 +1,52 @@
+import { tolerate } from '../../aws/errors.ts';
+import type { Aws } from '../../aws/session.ts';
+import { textsAt } from '../../model/cloudtrail.ts';
+import { MINUTE_MS } from '../../model/duration.ts';
+import type { Properties } from '../../model/json.ts';
+import { EVERYTHING, type Provider } from '../provider.ts';
+import { asText } from '../values.ts';
+import { KMS_EVENTS, keyIdIn, kmsClient, listed, NOT_FOUND, oncePropagated } from './api.ts';
+
+/** By name. DescribeKey would take an alias too, but fails once the alias points at a key that shuts us out. */
+async function allAliases(aws: Aws): Promise<Map<string, Properties>> {
+  const kms = await kmsClient(aws);
+  const aliases = await listed(
+    (Marker) => kms.listAliases({ Limit: 100, Marker }),
+    (page) => page.Aliases,
+  );
+  return new Map(aliases.map(({ AliasName = '', TargetKeyId }) => [AliasName, { AliasName, TargetKeyId }]));
+}
+
+export const alias: Provider = {
+  type: 'AWS::KMS::Alias',
+  properties: { AliasName: {}, TargetKeyId: { canonical: (key) => keyIdIn(asText(key)) } },
+  events: {
+    source: KMS_EVENTS,
+    calls: { CreateAlias: EVERYTHING, DeleteAlias: EVERYTHING, UpdateAlias: ['TargetKeyId'] },
+    idsIn: (event) => textsAt(event, 'requestParameters.aliasName'),
+  },
+  actions: { read: ['kms:ListAliases'], write: ['kms:CreateAlias', 'kms:DeleteAlias', 'kms:UpdateAlias'] },
+  settlesInMs: MINUTE_MS,
+  whenDeleted: { recreate: true },
+  // An alias goes with its key, and has no event of its own for that.
+  links: ({ desired }) => [{ type: 'AWS::KMS::Key', id: keyIdIn(asText(desired.TargetKeyId)) }],
+
+  read: async (aws, { id }) => (await allAliases(aws)).get(id),
+  readMany: allAliases,
+
+  find: async (aws, { AliasName }) => ((await allAliases(aws)).has(asText(AliasName)) ? asText(AliasName) : undefined),
+
+  async create(aws, desired) {
+    const AliasName = asText(desired.AliasName);
+    await oncePropagated((await kmsClient(aws)).createAlias({ AliasName, TargetKeyId: asText(desired.TargetKeyId) }));
+    return AliasName;
+  },
+
+  async update(aws, AliasName, { target }) {
+    await oncePropagated((await kmsClient(aws)).updateAlias({ AliasName, TargetKeyId: asText(target.TargetKeyId) }));
+  },
+
+  async delete(aws, { id: AliasName }) {
+    await tolerate(NOT_FOUND, (await kmsClient(aws)).deleteAlias({ AliasName }));
+  },
+};

@@ -1,0 +1,87 @@
+import type { KeyMetadata, KMS } from '@aws-sdk/client-kms';
+import pLimit from 'p-limit';
+import { isDenied, NotYet, tolerate } from '../../aws/errors.ts';
+import type { Aws } from '../../aws/session.ts';
+import { type Properties, parseIfJson } from '../../model/json.ts';
+import { type Tags, tagList } from '../../model/tags.ts';
+import type { Subject } from '../provider.ts';
+import { asProperties } from '../values.ts';
+import { kmsClient, listed, NOT_FOUND } from './api.ts';
+import { withholdsWhatDefaultGrants } from './key-policy.ts';
+
+export const INTENT_TAG = 'setpoint:intent';
+
+/** In these states a key reads as disabled, though nobody disabled it and nobody can enable it. */
+const NOT_SWITCHABLE = ['PendingImport', 'Unavailable', 'Updating'];
+
+export const isPendingDeletion = ({ KeyState }: KeyMetadata): boolean =>
+  KeyState === 'PendingDeletion' || KeyState === 'PendingReplicaDeletion';
+
+const canRotate = ({ KeySpec, Origin }: KeyMetadata): boolean =>
+  KeySpec === 'SYMMETRIC_DEFAULT' && Origin === 'AWS_KMS';
+
+export async function describeKey(kms: KMS, KeyId: string): Promise<KeyMetadata | undefined> {
+  return (await tolerate(NOT_FOUND, kms.describeKey({ KeyId })))?.KeyMetadata;
+}
+
+async function tagsOn(kms: KMS, KeyId: string): Promise<Tags> {
+  const pairs = await listed(
+    (Marker) => kms.listResourceTags({ KeyId, Marker }),
+    (page) => page.Tags?.map(({ TagKey, TagValue }) => [TagKey, TagValue]),
+  );
+  return Object.fromEntries(pairs);
+}
+
+export async function readKey(aws: Aws, { id: KeyId, desired, previous }: Subject): Promise<Properties | undefined> {
+  const kms = await kmsClient(aws);
+  const key = await describeKey(kms, KeyId);
+  if (!key) return undefined;
+  if (key.KeyState === 'Creating') throw new NotYet(`key ${KeyId} is still being created`);
+  const declares = (property: string): boolean => (desired[property] ?? previous?.[property]) !== undefined;
+  const needsRotation = canRotate(key) && (declares('EnableKeyRotation') || declares('RotationPeriodInDays'));
+  const [{ Policy }, rotation, tags] = await Promise.all([
+    kms.getKeyPolicy({ KeyId, PolicyName: 'default' }),
+    needsRotation ? kms.getKeyRotationStatus({ KeyId }) : undefined,
+    declares('Tags') ? tagsOn(kms, KeyId) : undefined,
+  ]);
+  return asProperties({
+    Arn: key.Arn,
+    Description: key.Description || undefined,
+    Enabled: NOT_SWITCHABLE.includes(key.KeyState ?? '') ? undefined : key.Enabled,
+    EnableKeyRotation: rotation?.KeyRotationEnabled,
+    KeyId: key.KeyId,
+    KeyPolicy: parseIfJson(Policy),
+    KeySpec: key.KeySpec,
+    KeyUsage: key.KeyUsage,
+    MultiRegion: key.MultiRegion,
+    Origin: key.Origin,
+    PendingDeletion: isPendingDeletion(key) || undefined,
+    RotationPeriodInDays: rotation?.KeyRotationEnabled ? rotation.RotationPeriodInDays : undefined,
+    Tags: tags && tagList(tags),
+  });
+}
+
+/** A key has no name, so only the tag that it was created with can find it. */
+export async function findKey(aws: Aws, { KeyPolicy }: Properties, token?: string): Promise<string | undefined> {
+  if (token === undefined) return undefined;
+  const kms = await kmsClient(aws);
+  const keyIds = await listed(
+    (Marker) => kms.listKeys({ Limit: 1000, Marker }),
+    (page) => page.Keys?.flatMap(({ KeyId }) => KeyId ?? []),
+  );
+  const denials: unknown[] = [];
+  let found: string | undefined;
+  await pLimit(8).map(keyIds, async (keyId) => {
+    try {
+      if (!found && (await tolerate(NOT_FOUND, tagsOn(kms, keyId)))?.[INTENT_TAG] === token) found = keyId;
+    } catch (error) {
+      if (!isDenied(error)) throw error;
+      denials.push(error);
+    }
+  });
+  // Other people's keys may shut us out. Such a key can be ours only if our own policy, or our role, does the same.
+  const mayBeOurs =
+    denials.length === keyIds.length || (KeyPolicy !== undefined && withholdsWhatDefaultGrants(KeyPolicy, aws.account));
+  if (!found && denials.length > 0 && mayBeOurs) throw denials[0];
+  return found;
+}
