@@ -2,7 +2,7 @@ import { type Change, propertyOf } from './change.ts';
 import { holdsUnknown, isKnownAfterApply } from './definition.ts';
 import { differences, placeOf } from './equivalence.ts';
 import { own, type Properties, valueAt } from './json.ts';
-import { narrowed, overlaps } from './paths.ts';
+import { holdsAny, narrowed, overlaps } from './paths.ts';
 import { pathsWhere, ruleAt, type Sides, type TypeRules } from './rules.ts';
 
 // Which of a type's rules a change falls under: guarded, create-only, harmful.
@@ -11,7 +11,10 @@ export function differsAt(rules: TypeRules, [property = '', ...path]: string[], 
   const rule = ruleAt(rules, property);
   const desired = own(sides.desired, property) ?? (rule.filled ? undefined : rule.default);
   const actual = own(sides.live, property) ?? rule.whenAbsent ?? rule.default;
-  return differences(placeOf(rules, property), narrowed(desired, path), narrowed(actual, path)).length > 0;
+  // A list's member that has nothing on the path can come and go.
+  const isOnPath = ({ path: at, missing, extra = [] }: Change): boolean =>
+    !missing || [...missing, ...extra].some((member) => holdsAny(member, path.slice(at.length - 1)));
+  return differences(placeOf(rules, property), narrowed(desired, path), narrowed(actual, path)).some(isOnPath);
 }
 
 /** Whether a change lies at or below a rule's path, or lies above it and includes a difference there. */

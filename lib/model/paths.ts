@@ -24,9 +24,7 @@ export function narrowed(value: Value, rulePath: readonly string[]): Value {
   const [key, ...rest] = rulePath;
   if (key === undefined) return value;
   const parsed = parseIfJson(value);
-  if (Array.isArray(parsed)) {
-    return parsed.filter((member) => holdsAny(member, rulePath)).map((member) => narrowed(member, rulePath) ?? null);
-  }
+  if (Array.isArray(parsed)) return parsed.map((member) => narrowed(member, rulePath) ?? null);
   if (!isObject(parsed)) return parsed;
   return Object.fromEntries(membersNamed(parsed, key).map(([name, member]) => [name, narrowed(member, rest)]));
 }

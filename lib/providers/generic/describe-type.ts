@@ -17,11 +17,11 @@ export interface GenericType {
   tagsOnCreate: boolean;
 }
 
-export function genericType(type: string, published: PublishedSchema, immutable: boolean): GenericType {
+function genericType(published: PublishedSchema, immutable: boolean): GenericType {
   const rules = publishedRules(published, { immutable });
   const { taggable, tagOnCreate } = published.tagging ?? {};
   return {
-    type,
+    type: published.typeName,
     rules,
     otherIdentifiers: (published.additionalIdentifiers ?? []).map(pathsOf),
     attributeLists: attributeListsOf(published),
@@ -38,7 +38,7 @@ async function fetchType(type: string, aws: Aws): Promise<GenericType> {
   const { Schema, ProvisioningType } = (await tolerate('TypeNotFoundException', described)) ?? {};
   if (!Schema) throw unsupported(type, `CloudFormation does not know it in ${aws.region}`);
   if (ProvisioningType === 'NON_PROVISIONABLE') throw unsupported(type, 'Cloud Control cannot read or write it');
-  return genericType(type, JSON.parse(Schema), ProvisioningType === 'IMMUTABLE');
+  return genericType(JSON.parse(Schema), ProvisioningType === 'IMMUTABLE');
 }
 
 // Schemas differ between regions, and private types between accounts.

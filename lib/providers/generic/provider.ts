@@ -6,7 +6,6 @@ import { MINUTE_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
 import { digestOf, own, type Properties } from '../../model/json.ts';
 import { tagsOf } from '../../model/tags.ts';
-import { schemaOf } from '../../schema/index.ts';
 import type { Provider } from '../provider.ts';
 import type { GenericType } from './describe-type.ts';
 import { fullIdentifier, identifierIn, otherIdentifierIn, refOf } from './identifier.ts';
@@ -34,8 +33,7 @@ const MAX_CANDIDATES = 20;
 
 export function cloudControlProvider(generic: GenericType, unwritable: string | undefined): Provider {
   const { type: TypeName, rules, otherIdentifiers, tagsOnCreate } = generic;
-  // The registry does not say what `Ref` gives, nor what holds data.
-  const schema = { ...rules.schema, ref: schemaOf(TypeName)?.ref, stateful: schemaOf(TypeName)?.stateful };
+  const { schema } = rules;
   const { tags = '' } = schema;
 
   function writer(aws: Aws): Promise<CloudControl> {
@@ -71,7 +69,6 @@ export function cloudControlProvider(generic: GenericType, unwritable: string | 
   return {
     ...rules,
     type: TypeName,
-    schema,
     actions: GENERIC_ACTIONS,
     settlesInMs: MINUTE_MS,
     whenDeleted: { ask: 'Setpoint cannot tell what was lost with it, or whether a new one would keep its identity' },

@@ -1,9 +1,9 @@
-import { asList, isObject, type Json, type Properties } from '../../model/json.ts';
+import { asList, type Json, type Properties, valueAt } from '../../model/json.ts';
 import type { PropertyRule, PropertyRules, Sides, TypeRules } from '../../model/rules.ts';
 import { type PublishedSchema, pathOf, pathsOf, resolved, type SchemaNode, schemaFrom } from './published-schema.ts';
 import { rulesByName } from './rules.ts';
 
-/** A few schemas unfold into millions of paths. Below this depth, lists are sets and defaults are unknown. */
+/** Definitions can contain themselves. Below this depth, lists are sets and defaults are unknown. */
 const MAX_DEPTH = 5;
 
 type Entry = [path: string, rule: PropertyRule];
@@ -39,7 +39,9 @@ export const attributeListsOf = (root: PublishedSchema): string[] =>
     .filter(([, node]) => resolved(root, node).arrayType === 'AttributeList')
     .map(([name]) => name);
 
-export const keyOf = (member: Json): Json | undefined => (isObject(member) ? (member.Key ?? member.Name) : undefined);
+/** What identifies a member of such a list. */
+export const keyOf = (member: Json): string =>
+  ['Key', 'Name', 'Namespace', 'OptionName'].map((name) => valueAt(member, [name])).join();
 
 function withDeclaredAttributes(lists: string[], { desired, live }: Sides): Sides {
   const declaredIn = (list: string): Json[] =>

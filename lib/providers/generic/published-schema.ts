@@ -1,5 +1,6 @@
 import { isObject, type Json, valueAt } from '../../model/json.ts';
 import type { Fields, Schema, Shape } from '../../model/schema.ts';
+import { schemaOf } from '../../schema/index.ts';
 
 /** The parts of JSON Schema that say how a value is compared. */
 export interface SchemaNode {
@@ -12,6 +13,7 @@ export interface SchemaNode {
   oneOf?: SchemaNode[];
   anyOf?: SchemaNode[];
   allOf?: SchemaNode[];
+  enum?: string[];
   default?: Json;
   insertionOrder?: boolean;
   arrayType?: 'Standard' | 'AttributeList';
@@ -19,6 +21,7 @@ export interface SchemaNode {
 
 /** A resource type's schema, as CloudFormation's registry publishes it. Its paths are JSON pointers. */
 export interface PublishedSchema extends SchemaNode {
+  typeName: string;
   primaryIdentifier: string[];
   additionalIdentifiers?: string[][];
   readOnlyProperties?: string[];
@@ -48,6 +51,7 @@ export function resolved(root: PublishedSchema, node: SchemaNode, seen: string[]
   const alternatives = [...oneOf, ...anyOf].map((part) => ({
     ...resolved(root, part, seen),
     required: [],
+    enum: undefined,
     default: undefined,
   }));
   const parts: SchemaNode[] = [
@@ -78,7 +82,8 @@ export function schemaFrom(root: PublishedSchema): Schema {
 
     if (types.length > 1)
       return types.some((type) => /object|array/.test(type)) ? { kind: 'json' } : { kind: 'string' };
-    if (types[0] === 'string' || types[0] === 'boolean') return { kind: types[0] };
+    if (types[0] === 'string') return { kind: 'string', allowed: node.enum };
+    if (types[0] === 'boolean') return { kind: 'boolean' };
     if (types[0] === 'number' || types[0] === 'integer') return { kind: 'number' };
     if (types[0] === 'array') return { kind: 'list', of: member(node.items ?? {}) };
     if (Object.keys(node.properties ?? {}).length > 0) return define(known, node);
@@ -101,6 +106,7 @@ export function schemaFrom(root: PublishedSchema): Schema {
     return Object.fromEntries(Object.entries(properties).map(([name, node]) => [name, field(name, node)]));
   }
 
+  const shipped = schemaOf(root.typeName);
   const attributes = pathsOf(root.readOnlyProperties);
   const fields = Object.entries(fieldsOf(root, ''));
   return {
@@ -109,6 +115,9 @@ export function schemaFrom(root: PublishedSchema): Schema {
     attributes,
     createOnly: pathsOf(root.createOnlyProperties),
     identifier: pathsOf(root.primaryIdentifier),
-    tags: pathOf(root.tagging?.tagProperty ?? '/properties/Tags'),
+    // The registry does not say what `Ref` gives or what holds data, and does not always name the tags.
+    ref: shipped?.ref,
+    stateful: shipped?.stateful,
+    tags: root.tagging?.tagProperty ? pathOf(root.tagging.tagProperty) : (shipped?.tags ?? 'Tags'),
   };
 }

@@ -5,11 +5,9 @@ import { pairNames } from '../../model/tags.ts';
 
 // What can be told about a type from its properties' names and shapes alone.
 
-const SECRET_NAME = /password|passphrase|secret|token|privatekey|apikey|credentials/i;
-/** These name a secret, or describe one, without holding it. */
-const REFERENCE_NAME = /(Arn|ARN|ArnList|Id|ID|Name|Type)s?$/;
-
-export const namesSecret = (name: string): boolean => SECRET_NAME.test(name) && !REFERENCE_NAME.test(name);
+/** By how a name ends: `SecretArn` and `TokenValidity` only speak of a secret. */
+export const namesSecret = (name: string): boolean =>
+  /(password|passphrase|secret|token|privatekey|apikey|credentials)(s|string|value|data|key|accesskey)?$/i.test(name);
 
 const innermost = (shape: Shape): Shape => ('of' in shape ? innermost(shape.of) : shape);
 
@@ -19,9 +17,11 @@ export function fieldsIn(schema: Schema, shape: Shape | undefined): Fields | und
   return inner?.kind === 'object' ? own(schema.definitions, inner.definition) : undefined;
 }
 
+const isFreeText = (shape: Shape): boolean => shape.kind === 'json' || (shape.kind === 'string' && !shape.allowed);
+
 function holdsSecret(schema: Schema, name: string, shape: Shape, seen = new Set<Fields>()): boolean {
   const fields = fieldsIn(schema, shape);
-  if (!fields) return namesSecret(name) && /string|json/.test(innermost(shape).kind);
+  if (!fields) return namesSecret(name) && isFreeText(innermost(shape));
   if (seen.has(fields)) return false;
   seen.add(fields);
   return Object.entries(fields).some(([member, inner]) => holdsSecret(schema, member, inner, seen));
