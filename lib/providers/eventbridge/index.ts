@@ -1,3 +1,4 @@
 import type { Provider } from '../provider.ts';
+import { rule } from './rule.ts';
 
-export const providers: Provider[] = [];
+export const providers: Provider[] = [rule];

@@ -1,0 +1,174 @@
+import type { PutRuleRequest, Rule, RuleState } from '@aws-sdk/client-eventbridge';
+import pLimit from 'p-limit';
+import { eventBridgeClient } from '../../aws/clients.ts';
+import { notYetOn, tolerate } from '../../aws/errors.ts';
+import { allPages } from '../../aws/paging.ts';
+import type { Aws } from '../../aws/session.ts';
+import { type TrailEvent, textsAt } from '../../model/cloudtrail.ts';
+import { SECOND_MS } from '../../model/duration.ts';
+import { type Properties, sortedSet } from '../../model/json.ts';
+import type { PropertyRules } from '../../model/rules.ts';
+import { tagList, tagsOf } from '../../model/tags.ts';
+import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
+import { asProperties, asText } from '../values.ts';
+import { canonicalPattern, parseExactly } from './pattern.ts';
+import { busIn, busNameOf, DEFAULT_BUS, idOf, placeOf, type RulePlace, shortIdOf } from './rule-id.ts';
+import { readTargets, removeAllTargets, targetRules, writeTargets } from './targets.ts';
+
+const GONE = 'ResourceNotFoundException';
+const READS_AT_ONCE = 5;
+
+/** What PutRule sets. A second trigger is one more way to invoke the targets, and a role lends its access. */
+const settings: PropertyRules = {
+  Description: {},
+  EventPattern: { canonical: canonicalPattern, guarded: true },
+  RoleArn: { guarded: true },
+  ScheduleExpression: { guarded: true },
+  State: { default: 'ENABLED' },
+};
+
+const isEarly = ({ name, message }: Error): boolean =>
+  name === 'ConcurrentModificationException' || /cannot be assumed by principal/.test(message);
+
+const declaredPlace = (aws: Aws, { Name, EventBusName }: Properties): RulePlace => ({
+  Name: asText(Name),
+  EventBusName: busIn(aws, asText(EventBusName)),
+});
+
+/** PutRule clears whatever it is not given, so every setting is sent each time. */
+const ruleRequest = (place: RulePlace, rule: Properties): PutRuleRequest => ({
+  ...place,
+  Description: asText(rule.Description),
+  EventPattern: asText(rule.EventPattern) || undefined,
+  RoleArn: asText(rule.RoleArn) || undefined,
+  ScheduleExpression: asText(rule.ScheduleExpression) || undefined,
+  State: (asText(rule.State) || 'ENABLED') as RuleState,
+});
+
+async function withDetails(aws: Aws, found: Rule, { id, desired, previous }: Subject): Promise<Properties> {
+  const events = await eventBridgeClient(aws);
+  const { Name, Arn, Description, RoleArn, ScheduleExpression, State } = found;
+  const place = placeOf(id);
+  const [Targets, tags] = await Promise.all([
+    readTargets(aws, place),
+    (desired.Tags ?? previous?.Tags) ? events.listTagsForResource({ ResourceARN: Arn }) : undefined,
+  ]);
+  return asProperties({
+    ...{ Name, RuleName: Name, Arn, Description, RoleArn, ScheduleExpression, State, Targets },
+    EventBusName: place.EventBusName,
+    EventPattern: parseExactly(found.EventPattern),
+    Tags: tags && (tags.Tags ?? []),
+  });
+}
+
+function idsIn(event: TrailEvent): string[] {
+  const [EventBusName = DEFAULT_BUS] = textsAt(event, 'requestParameters.eventBusName');
+  const named = textsAt(event, 'requestParameters.name', 'requestParameters.rule');
+  const tagged = textsAt(event, 'requestParameters.resourceARN').filter((arn) => arn.includes(':rule/'));
+  return [...named.map((Name) => idOf({ Name, EventBusName })), ...tagged].map(shortIdOf);
+}
+
+export const rule: Provider = {
+  type: 'AWS::Events::Rule',
+  properties: {
+    ...settings,
+    ...targetRules,
+    EventBusName: {
+      default: DEFAULT_BUS,
+      canonical: (bus) => busNameOf(asText(bus)),
+    },
+    Name: { filled: true },
+    Tags: {},
+  },
+  events: {
+    source: 'events.amazonaws.com',
+    calls: {
+      PutRule: [...Object.keys(settings), 'Tags'],
+      DeleteRule: EVERYTHING,
+      EnableRule: ['State'],
+      DisableRule: ['State'],
+      PutTargets: ['Targets'],
+      RemoveTargets: ['Targets'],
+      TagResource: ['Tags'],
+      UntagResource: ['Tags'],
+    },
+    idsIn,
+  },
+  actions: {
+    read: ['events:DescribeRule', 'events:ListRules', 'events:ListTagsForResource', 'events:ListTargetsByRule'],
+    write: [
+      'events:DeleteRule',
+      'events:PutRule',
+      'events:PutTargets',
+      'events:RemoveTargets',
+      'events:TagResource',
+      'events:UntagResource',
+      'iam:PassRole',
+    ],
+  },
+  settlesInMs: 10 * SECOND_MS,
+  name: { property: 'Name', maxLength: 64 },
+  whenDeleted: { recreate: true, warning: 'events from while it was gone were not delivered' },
+  indexKey: shortIdOf,
+
+  async read(aws, subject) {
+    const found = (await eventBridgeClient(aws)).describeRule(placeOf(subject.id));
+    return tolerate(
+      GONE,
+      found.then((described) => withDetails(aws, described, subject)),
+    );
+  },
+
+  async readMany(aws, subjects) {
+    const events = await eventBridgeClient(aws);
+    const listed = new Map<string, Rule>();
+    for (const EventBusName of sortedSet(subjects.map(({ id }) => placeOf(id).EventBusName))) {
+      const rules = await allPages(
+        (NextToken?: string) => events.listRules({ EventBusName, NextToken, Limit: 100 }),
+        (page) => [page.Rules, page.NextToken],
+      );
+      for (const found of rules) listed.set(idOf({ Name: asText(found.Name), EventBusName }), found);
+    }
+    const read = await pLimit(READS_AT_ONCE).map(subjects, async (subject) => {
+      const found = listed.get(idOf(placeOf(subject.id)));
+      const live = found && (await tolerate(GONE, withDetails(aws, found, subject)));
+      return live ? [[subject.id, live] as const] : [];
+    });
+    return new Map(read.flat());
+  },
+
+  async find(aws, desired) {
+    const place = declaredPlace(aws, desired);
+    return (await tolerate(GONE, (await eventBridgeClient(aws)).describeRule(place))) && idOf(place);
+  },
+
+  async create(aws, desired) {
+    const place = declaredPlace(aws, desired);
+    const Tags = tagList(tagsOf(desired.Tags));
+    const request = { ...ruleRequest(place, desired), ...(Tags.length > 0 && { Tags }) };
+    await notYetOn(isEarly, (await eventBridgeClient(aws)).putRule(request));
+    return idOf(place);
+  },
+
+  async update(aws, id, update) {
+    const events = await eventBridgeClient(aws);
+    const { changed, target, live, tags } = update;
+    const place = placeOf(id);
+    const ResourceARN = asText(live.Arn);
+    // Targets first, so that a rule which is switched back on does not fire at the wrong ones.
+    await notYetOn(isEarly, writeTargets(aws, place, update));
+    if (Object.keys(settings).some((name) => changed.has(name))) {
+      await notYetOn(isEarly, events.putRule(ruleRequest(place, target)));
+    }
+    if (Object.keys(tags.set).length > 0) await events.tagResource({ ResourceARN, Tags: tagList(tags.set) });
+    if (tags.remove.length > 0) await events.untagResource({ ResourceARN, TagKeys: tags.remove });
+  },
+
+  async delete(aws, { id }) {
+    const events = await eventBridgeClient(aws);
+    const place = placeOf(id);
+    // EventBridge refuses to delete a rule that has targets.
+    const deleted = removeAllTargets(aws, place).then(() => events.deleteRule(place));
+    await tolerate(GONE, notYetOn(isEarly, deleted));
+  },
+};

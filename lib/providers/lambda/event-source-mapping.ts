@@ -1,0 +1,138 @@
+import type {
+  ListEventSourceMappingsRequest,
+  EventSourceMappingConfiguration as Mapping,
+} from '@aws-sdk/client-lambda';
+import { notYetOn, tolerate } from '../../aws/errors.ts';
+import { allPages } from '../../aws/paging.ts';
+import type { Aws } from '../../aws/session.ts';
+import { textsAt } from '../../model/cloudtrail.ts';
+import { SECOND_MS } from '../../model/duration.ts';
+import { type Properties, sortedSet, stableText, valueAt } from '../../model/json.ts';
+import { tagList, tagsOf } from '../../model/tags.ts';
+import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
+import { asText, asTexts } from '../values.ts';
+import { atRest, GONE, isEarly, lambdaClient, oneAttemptClient, writeTags } from './client.ts';
+import { blanksFor, fromMapping, MUTABLE, mappingRules, toMapping, withSourceDefaults } from './mapping-properties.ts';
+import { qualifiedNameOf } from './names.ts';
+import { overBlanks, sentAmong, toRequest } from './requests.ts';
+
+const isChanging = ({ State = '' }: Mapping): boolean => /^(Creating|Updating|Enabling|Disabling)$/.test(State);
+
+const needs = ({ desired, previous }: Subject, property: string): boolean =>
+  Boolean(desired[property] ?? previous?.[property]);
+
+async function list(aws: Aws, filter: ListEventSourceMappingsRequest): Promise<Mapping[]> {
+  const lambda = await lambdaClient(aws);
+  const mappings = await allPages(
+    (Marker?: string) => lambda.listEventSourceMappings({ ...filter, Marker, MaxItems: 100 }),
+    (page) => [page.EventSourceMappings, page.NextMarker],
+  );
+  return mappings.filter(({ State }) => State !== 'Deleting');
+}
+
+async function withTags(aws: Aws, found: Mapping, subject: Subject): Promise<Properties> {
+  if (!needs(subject, 'Tags')) return fromMapping(found);
+  const { Tags = {} } = await (await lambdaClient(aws)).listTags({ Resource: found.EventSourceMappingArn });
+  return { ...fromMapping(found), Tags: tagList(Tags) };
+}
+
+async function readMapping(aws: Aws, subject: Subject): Promise<Properties | undefined> {
+  const lambda = await lambdaClient(aws);
+  const found = await atRest(
+    aws,
+    () => lambda.getEventSourceMapping({ UUID: subject.id }),
+    (seen) => (isChanging(seen) ? `Lambda is still ${seen.State?.toLowerCase()} the mapping ${subject.id}` : undefined),
+  );
+  if (found.State === 'Deleting') return undefined;
+  // Filters that cannot be decrypted are left out, and would look removed.
+  if (found.FilterCriteriaError && needs(subject, 'FilterCriteria')) {
+    const { ErrorCode, Message } = found.FilterCriteriaError;
+    throw new Error(
+      `Lambda GetEventSourceMapping failed to show FilterCriteria of ${subject.id}: ${ErrorCode}: ${Message}`,
+    );
+  }
+  return withTags(aws, found, subject);
+}
+
+/** Lambda allows one mapping from a source to a function, and that stands in for a name. */
+const placeOf = (mapping: Properties): string =>
+  stableText([
+    qualifiedNameOf(mapping.FunctionName),
+    mapping.EventSourceArn,
+    ...[['Topics'], ['Queues'], ['SelfManagedEventSource', 'Endpoints', 'KafkaBootstrapServers']].map((path) =>
+      sortedSet(asTexts(valueAt(mapping, path))),
+    ),
+    ...['DatabaseName', 'CollectionName'].map((name) => valueAt(mapping, ['DocumentDBEventSourceConfig', name])),
+  ]);
+
+export const eventSourceMapping: Provider = {
+  type: 'AWS::Lambda::EventSourceMapping',
+  properties: mappingRules,
+  adjust: withSourceDefaults,
+  events: {
+    source: 'lambda.amazonaws.com',
+    versioned: true,
+    calls: {
+      CreateEventSourceMapping: EVERYTHING,
+      DeleteEventSourceMapping: EVERYTHING,
+      UpdateEventSourceMapping: sentAmong(MUTABLE),
+      TagResource: ['Tags'],
+      UntagResource: ['Tags'],
+    },
+    idsIn: (event) => [
+      ...textsAt(event, 'requestParameters.uuid', 'responseElements.uuid'),
+      ...textsAt(event, 'requestParameters.resource').flatMap((arn) => arn.split(':event-source-mapping:').slice(1)),
+    ],
+  },
+  actions: {
+    read: ['kms:Decrypt', 'lambda:GetEventSourceMapping', 'lambda:ListEventSourceMappings', 'lambda:ListTags'],
+    write: [
+      'kms:DescribeKey',
+      'kms:GenerateDataKey',
+      'lambda:CreateEventSourceMapping',
+      'lambda:DeleteEventSourceMapping',
+      'lambda:TagResource',
+      'lambda:UntagResource',
+      'lambda:UpdateEventSourceMapping',
+    ],
+  },
+  settlesInMs: 30 * SECOND_MS,
+  whenDeleted: { ask: 'a new mapping has a new id, and on a stream it skips or repeats records' },
+
+  read: (aws, subject) => tolerate(GONE, readMapping(aws, subject)),
+
+  async readMany(aws, subjects) {
+    // A listing hides encrypted filters.
+    const listed = (await list(aws, {})).filter((found) => !found.KMSKeyArn && !isChanging(found));
+    const mappings = new Map<string, Properties>();
+    for (const subject of subjects) {
+      const found = listed.find(({ UUID }) => UUID === subject.id);
+      if (found) mappings.set(subject.id, await withTags(aws, found, subject));
+    }
+    return mappings;
+  },
+
+  async find(aws, desired) {
+    const { EventSourceArn, FunctionName } = toMapping(desired);
+    const near = await tolerate(GONE, list(aws, EventSourceArn ? { EventSourceArn } : { FunctionName }));
+    return near?.find((found) => placeOf(fromMapping(found)) === placeOf(desired))?.UUID;
+  },
+
+  async create(aws, desired) {
+    const Tags = tagsOf(desired.Tags);
+    const request = { ...toMapping(desired), ...(Object.keys(Tags).length > 0 && { Tags }) };
+    return asText((await notYetOn(isEarly, (await oneAttemptClient(aws)).createEventSourceMapping(request))).UUID);
+  },
+
+  async update(aws, UUID, { changed, target, live, tags }) {
+    const names = MUTABLE.filter((name) => changed.has(name));
+    await writeTags(aws, asText(live.EventSourceMappingArn), tags);
+    if (names.length === 0) return;
+    const request = { ...toRequest(overBlanks(target, blanksFor(target)), names), UUID };
+    await notYetOn(isEarly, (await lambdaClient(aws)).updateEventSourceMapping(request));
+  },
+
+  async delete(aws, { id: UUID }) {
+    await tolerate(GONE, notYetOn(isEarly, (await lambdaClient(aws)).deleteEventSourceMapping({ UUID })));
+  },
+};

@@ -1,0 +1,114 @@
+import { notYetOn, tolerate } from '../../aws/errors.ts';
+import { textsAt } from '../../model/cloudtrail.ts';
+import { SECOND_MS } from '../../model/duration.ts';
+import { EVERYTHING, type Provider } from '../provider.ts';
+import { asText } from '../values.ts';
+import { GONE, isEarly, lambdaClient } from './client.ts';
+import { CONFIGURATION, functionRules, withLoggingDefaults } from './function-properties.ts';
+import { readFunction } from './function-read.ts';
+import { createFunction, updateFunction } from './function-write.ts';
+import { functionNameOf } from './names.ts';
+import { sentAmong } from './requests.ts';
+import { STATEMENTS } from './statements.ts';
+
+export const lambdaFunction: Provider = {
+  type: 'AWS::Lambda::Function',
+  properties: functionRules,
+  adjust: withLoggingDefaults,
+  events: {
+    source: 'lambda.amazonaws.com',
+    versioned: true,
+    calls: {
+      CreateFunction: EVERYTHING,
+      DeleteFunction: EVERYTHING,
+      UpdateFunctionConfiguration: sentAmong(CONFIGURATION),
+      UpdateFunctionCode: ['Code', 'Architectures'],
+      PutFunctionConcurrency: ['ReservedConcurrentExecutions'],
+      DeleteFunctionConcurrency: ['ReservedConcurrentExecutions'],
+      PutFunctionCodeSigningConfig: ['CodeSigningConfigArn'],
+      DeleteFunctionCodeSigningConfig: ['CodeSigningConfigArn'],
+      PutFunctionRecursionConfig: ['RecursiveLoop'],
+      PutRuntimeManagementConfig: ['RuntimeManagementConfig'],
+      AddPermission: [STATEMENTS],
+      RemovePermission: [STATEMENTS],
+      PutResourcePolicy: [STATEMENTS],
+      DeleteResourcePolicy: [STATEMENTS],
+      // An alias takes its permissions with it.
+      DeleteAlias: [STATEMENTS],
+      TagResource: ['Tags'],
+      UntagResource: ['Tags'],
+    },
+    idsIn: (event) =>
+      [
+        ...textsAt(event, 'requestParameters.functionName', 'responseElements.functionName'),
+        ...textsAt(event, 'requestParameters.resource', 'requestParameters.resourceArn').filter((arn) =>
+          arn.includes(':function:'),
+        ),
+      ].map(functionNameOf),
+  },
+  actions: {
+    read: [
+      'lambda:GetFunction',
+      'lambda:GetFunctionCodeSigningConfig',
+      'lambda:GetFunctionRecursionConfig',
+      'lambda:GetPolicy',
+      'lambda:GetRuntimeManagementConfig',
+      'lambda:ListTags',
+      // For variables under the user's own key.
+      'kms:Decrypt',
+    ],
+    write: [
+      'lambda:AddPermission',
+      'lambda:CreateFunction',
+      'lambda:DeleteFunction',
+      'lambda:DeleteFunctionCodeSigningConfig',
+      'lambda:DeleteFunctionConcurrency',
+      'lambda:PutFunctionCodeSigningConfig',
+      'lambda:PutFunctionConcurrency',
+      'lambda:PutFunctionRecursionConfig',
+      'lambda:PutRuntimeManagementConfig',
+      'lambda:RemovePermission',
+      'lambda:TagResource',
+      'lambda:UntagResource',
+      'lambda:UpdateFunctionCode',
+      'lambda:UpdateFunctionConfiguration',
+      // Lambda uses the caller's own access for whatever a function refers to.
+      'ec2:DescribeSecurityGroups',
+      'ec2:DescribeSubnets',
+      'ec2:DescribeVpcs',
+      'ec2:GetSecurityGroupsForVpc',
+      'ecr:BatchGetImage',
+      'ecr:GetDownloadUrlForLayer',
+      'elasticfilesystem:DescribeMountTargets',
+      'iam:PassRole',
+      'kms:CreateGrant',
+      'kms:DescribeKey',
+      'kms:Encrypt',
+      'kms:GenerateDataKey',
+      'lambda:GetCodeSigningConfig',
+      'lambda:GetLayerVersion',
+      's3:GetObject',
+      's3:GetObjectVersion',
+    ],
+  },
+  settlesInMs: 10 * SECOND_MS,
+  name: { property: 'FunctionName', maxLength: 64 },
+  whenDeleted: { recreate: true, warning: 'its versions, aliases and URL are gone' },
+  indexKey: functionNameOf,
+
+  read: (aws, subject) => tolerate(GONE, readFunction(aws, subject)),
+
+  async find(aws, { FunctionName }) {
+    const lambda = await lambdaClient(aws);
+    const found = (await tolerate(GONE, lambda.getFunction({ FunctionName: asText(FunctionName) })))?.Configuration;
+    return found?.State === 'Deleting' ? undefined : found?.FunctionName;
+  },
+
+  create: createFunction,
+
+  update: (aws, id, update) => notYetOn(isEarly, updateFunction(aws, id, update)),
+
+  async delete(aws, { id: FunctionName }) {
+    await tolerate(GONE, notYetOn(isEarly, (await lambdaClient(aws)).deleteFunction({ FunctionName })));
+  },
+};

@@ -1,0 +1,1 @@
+export const stubbed: Record<string, string[]> = {};
