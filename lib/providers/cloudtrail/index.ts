@@ -1,3 +1,4 @@
 import type { Provider } from '../provider.ts';
+import { trail } from './trail.ts';
 
-export const providers: Provider[] = [];
+export const providers: Provider[] = [trail];

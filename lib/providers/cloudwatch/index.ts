@@ -1,3 +1,4 @@
 import type { Provider } from '../provider.ts';
+import { alarm } from './alarm.ts';
 
-export const providers: Provider[] = [];
+export const providers: Provider[] = [alarm];

@@ -1,0 +1,151 @@
+import { cloudTrailClient } from '../../aws/clients.ts';
+import { notYetOn, tolerate } from '../../aws/errors.ts';
+import { type Aws, lazyClient } from '../../aws/session.ts';
+import { textsAt } from '../../model/cloudtrail.ts';
+import { SECOND_MS } from '../../model/duration.ts';
+import type { Json, Properties } from '../../model/json.ts';
+import { tagList, tagsOf } from '../../model/tags.ts';
+import type { Update } from '../../model/update.ts';
+import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
+import { asProperties, asText } from '../values.ts';
+import { selectorRules, withOneKindOfSelector, writeSelectors } from './selectors.ts';
+import { changedSettings, fromTrail, settings, toRequest, withTopicArns } from './settings.ts';
+
+const kmsClient = lazyClient(async () => (await import('@aws-sdk/client-kms')).KMS);
+
+const GONE = 'TrailNotFoundException';
+
+/** CloudTrail tries the bucket and the log group at once, when a new policy or role may not have spread yet. */
+const isEarly = ({ name, message }: Error): boolean =>
+  name === 'ConflictException' ||
+  name === 'InsufficientS3BucketPolicyException' ||
+  (name.startsWith('InvalidCloudWatchLogs') && /access denied/i.test(message));
+
+const nameIn = (nameOrArn: string): string => nameOrArn.replace(/^arn:.*?:trail\//, '');
+
+/** A trail shows its key's ARN even when it was given an alias. While the alias leads there, the two agree. */
+async function keyAsDeclared(aws: Aws, declared: Json | undefined, keyArn?: string): Promise<string | undefined> {
+  if (!keyArn || typeof declared !== 'string' || !/(^|:)alias\//.test(declared)) return keyArn;
+  const key = await tolerate('NotFoundException', (await kmsClient(aws)).describeKey({ KeyId: declared }));
+  return key?.KeyMetadata?.Arn === keyArn ? declared : keyArn;
+}
+
+async function readTrail(aws: Aws, { id: TrailName, desired, previous }: Subject): Promise<Properties> {
+  const cloudTrail = await cloudTrailClient(aws);
+  const needs = (property: string): unknown => desired[property] ?? previous?.[property];
+  const { Trail: found = {} } = await cloudTrail.getTrail({ Name: TrailName });
+  const [status, selectors, insights, tags, KMSKeyId] = await Promise.all([
+    cloudTrail.getTrailStatus({ Name: TrailName }),
+    cloudTrail.getEventSelectors({ TrailName }),
+    needs('InsightSelectors') && found.HasInsightSelectors
+      ? tolerate('InsightNotEnabledException', cloudTrail.getInsightSelectors({ TrailName }))
+      : undefined,
+    needs('Tags') ? cloudTrail.listTags({ ResourceIdList: [asText(found.TrailARN)] }) : undefined,
+    keyAsDeclared(aws, desired.KMSKeyId, found.KmsKeyId),
+  ]);
+  return asProperties({
+    ...fromTrail({ ...found, KmsKeyId: KMSKeyId }),
+    IsLogging: status.IsLogging,
+    EventSelectors: selectors.EventSelectors,
+    AdvancedEventSelectors: selectors.AdvancedEventSelectors,
+    InsightSelectors: insights?.InsightSelectors,
+    Tags: tags && (tags.ResourceTagList?.[0]?.TagsList ?? []),
+  });
+}
+
+async function writeTrail(aws: Aws, Name: string, update: Update): Promise<void> {
+  const cloudTrail = await cloudTrailClient(aws);
+  const { changed, target, live, tags } = update;
+  const request = changedSettings(update);
+  const ResourceId = asText(live.Arn);
+  if (Object.keys(request).length > 0) await cloudTrail.updateTrail({ Name, ...request });
+  await writeSelectors(aws, Name, update);
+  // Only now, so that nothing is logged to the wrong place.
+  if (changed.has('IsLogging')) await cloudTrail[target.IsLogging ? 'startLogging' : 'stopLogging']({ Name });
+  if (Object.keys(tags.set).length > 0) await cloudTrail.addTags({ ResourceId, TagsList: tagList(tags.set) });
+  if (tags.remove.length > 0)
+    await cloudTrail.removeTags({ ResourceId, TagsList: tags.remove.map((Key) => ({ Key })) });
+}
+
+export const trail: Provider = {
+  type: 'AWS::CloudTrail::Trail',
+  properties: { ...settings, ...selectorRules, IsLogging: {}, Tags: {}, TrailName: { filled: true } },
+  adjust: (sides) => withTopicArns(withOneKindOfSelector(sides)),
+  events: {
+    source: 'cloudtrail.amazonaws.com',
+    calls: {
+      CreateTrail: EVERYTHING,
+      DeleteTrail: EVERYTHING,
+      UpdateTrail: Object.keys(settings),
+      StartLogging: ['IsLogging'],
+      StopLogging: ['IsLogging'],
+      PutEventSelectors: ['EventSelectors', 'AdvancedEventSelectors'],
+      PutInsightSelectors: ['InsightSelectors'],
+      AddTags: ['Tags'],
+      RemoveTags: ['Tags'],
+    },
+    idsIn: (event) =>
+      textsAt(event, 'requestParameters.name', 'requestParameters.trailName', 'requestParameters.resourceId')
+        .map(nameIn)
+        // Event data stores, channels and dashboards are tagged by the same calls.
+        .filter((name) => !name.startsWith('arn:')),
+  },
+  actions: {
+    read: [
+      'cloudtrail:GetEventSelectors',
+      'cloudtrail:GetInsightSelectors',
+      'cloudtrail:GetTrail',
+      'cloudtrail:GetTrailStatus',
+      'cloudtrail:ListTags',
+      'kms:DescribeKey',
+    ],
+    write: [
+      'cloudtrail:AddTags',
+      'cloudtrail:CreateTrail',
+      'cloudtrail:DeleteTrail',
+      'cloudtrail:PutEventSelectors',
+      'cloudtrail:PutInsightSelectors',
+      'cloudtrail:RemoveTags',
+      'cloudtrail:StartLogging',
+      'cloudtrail:StopLogging',
+      'cloudtrail:UpdateTrail',
+      'iam:PassRole',
+      // For an organization's trail.
+      'iam:CreateServiceLinkedRole',
+      'iam:GetRole',
+      'organizations:DescribeOrganization',
+      'organizations:ListAWSServiceAccessForOrganization',
+    ],
+  },
+  settlesInMs: 30 * SECOND_MS,
+  name: { property: 'TrailName', maxLength: 128 },
+  whenDeleted: { recreate: true, warning: 'nothing was logged while it was gone' },
+  indexKey: nameIn,
+
+  read: (aws, subject) => tolerate(GONE, readTrail(aws, subject)),
+
+  async find(aws, { TrailName }) {
+    const cloudTrail = await cloudTrailClient(aws);
+    return (await tolerate(GONE, cloudTrail.getTrail({ Name: asText(TrailName) })))?.Trail?.Name;
+  },
+
+  async create(aws, desired) {
+    const Name = asText(desired.TrailName);
+    const TagsList = tagList(tagsOf(desired.Tags));
+    const given = Object.keys(desired).filter((name) => asText(desired[name]) !== '');
+    const created = (await cloudTrailClient(aws)).createTrail({
+      ...toRequest(desired, given),
+      ...(TagsList.length > 0 && { TagsList }),
+      Name,
+      S3BucketName: asText(desired.S3BucketName),
+    });
+    await tolerate('TrailAlreadyExistsException', notYetOn(isEarly, created));
+    return Name;
+  },
+
+  update: (aws, id, update) => notYetOn(isEarly, writeTrail(aws, id, update)),
+
+  async delete(aws, { id: Name }) {
+    await tolerate(GONE, notYetOn(isEarly, (await cloudTrailClient(aws)).deleteTrail({ Name })));
+  },
+};

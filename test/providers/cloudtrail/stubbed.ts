@@ -1,0 +1,3 @@
+export const stubbed: Record<string, string[]> = {
+  'AWS::CloudTrail::Trail': ['InsightSelectors'],
+};
