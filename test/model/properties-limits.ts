@@ -16,6 +16,8 @@ const securityRules = (...parents: string[]): Limits => ({
   fixed: Object.fromEntries(under(parents, 'IpProtocol').map((path) => [path, 'tcp'])),
 });
 
+const ONE_RULE = securityRules('');
+
 /**
  * Where one property decides what another means, a schema allows resources that AWS does not. These keep the generated
  * ones possible. Each provider's own tests cover how such properties bear on each other.
@@ -32,8 +34,32 @@ export const LIMITS: Record<string, Limits> = {
     never: ['LoggingConfiguration.TargetObjectKeyFormat.SimplePrefix'],
   },
   'AWS::EC2::SecurityGroup': securityRules('SecurityGroupIngress.', 'SecurityGroupEgress.'),
-  'AWS::EC2::SecurityGroupIngress': securityRules(''),
-  'AWS::EC2::SecurityGroupEgress': securityRules(''),
+  'AWS::EC2::SecurityGroupIngress': {
+    ...ONE_RULE,
+    always: [...ONE_RULE.always, 'GroupId'],
+    never: [...ONE_RULE.never, 'GroupName'],
+  },
+  'AWS::EC2::SecurityGroupEgress': ONE_RULE,
+  'AWS::EC2::Subnet': { always: ['AssignIpv6AddressOnCreation'] },
+  // One destination and one target.
+  'AWS::EC2::Route': {
+    always: ['DestinationCidrBlock', 'GatewayId'],
+    never: [
+      'DestinationIpv6CidrBlock',
+      'DestinationPrefixListId',
+      'CarrierGatewayId',
+      'CoreNetworkArn',
+      'EgressOnlyInternetGatewayId',
+      'InstanceId',
+      'LocalGatewayId',
+      'NatGatewayId',
+      'NetworkInterfaceId',
+      'OdbNetworkArn',
+      'TransitGatewayId',
+      'VpcEndpointId',
+      'VpcPeeringConnectionId',
+    ],
+  },
   'AWS::SNS::Topic': { always: ['DeliveryStatusLogging.SuccessFeedbackRoleArn'] },
   'AWS::SNS::Subscription': { always: ['FilterPolicy'] },
   'AWS::DynamoDB::Table': {
