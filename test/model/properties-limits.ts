@@ -40,7 +40,8 @@ export const LIMITS: Record<string, Limits> = {
     never: [...ONE_RULE.never, 'GroupName'],
   },
   'AWS::EC2::SecurityGroupEgress': ONE_RULE,
-  'AWS::EC2::Subnet': { always: ['AssignIpv6AddressOnCreation'] },
+  // An IPv6-only subnet has other defaults.
+  'AWS::EC2::Subnet': { never: ['Ipv6Native'] },
   // One destination and one target.
   'AWS::EC2::Route': {
     always: ['DestinationCidrBlock', 'GatewayId'],
