@@ -2,6 +2,7 @@ import type { Trail, UpdateTrailRequest } from '@aws-sdk/client-cloudtrail';
 import type { Json, Properties } from '../../model/json.ts';
 import type { PropertyRules, Sides } from '../../model/rules.ts';
 import type { Update } from '../../model/update.ts';
+import { keyIdIn } from '../kms/api.ts';
 import { asProperties, asText } from '../values.ts';
 
 /** What CreateTrail and UpdateTrail set. */
@@ -13,7 +14,7 @@ export const settings: PropertyRules = {
   IncludeGlobalServiceEvents: { default: true },
   IsMultiRegionTrail: { default: false },
   IsOrganizationTrail: { default: false },
-  KMSKeyId: { canonical: (key) => asText(key).replace(/^arn:.*?:key\//, '') },
+  KMSKeyId: { canonical: (key) => keyIdIn(asText(key)) },
   RecursiveLogging: { default: true, guarded: true },
   S3BucketName: {},
   S3KeyPrefix: {},

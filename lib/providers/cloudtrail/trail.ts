@@ -1,17 +1,16 @@
 import { cloudTrailClient } from '../../aws/clients.ts';
 import { notYetOn, tolerate } from '../../aws/errors.ts';
-import { type Aws, lazyClient } from '../../aws/session.ts';
+import type { Aws } from '../../aws/session.ts';
 import { textsAt } from '../../model/cloudtrail.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import type { Json, Properties } from '../../model/json.ts';
 import { tagList, tagsOf } from '../../model/tags.ts';
 import type { Update } from '../../model/update.ts';
+import { kmsClient, NOT_FOUND } from '../kms/api.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
 import { asProperties, asText } from '../values.ts';
 import { selectorRules, withOneKindOfSelector, writeSelectors } from './selectors.ts';
 import { changedSettings, fromTrail, settings, toRequest, withTopicArns } from './settings.ts';
-
-const kmsClient = lazyClient(async () => (await import('@aws-sdk/client-kms')).KMS);
 
 const GONE = 'TrailNotFoundException';
 
@@ -26,7 +25,7 @@ const nameIn = (nameOrArn: string): string => nameOrArn.replace(/^arn:.*?:trail\
 /** A trail shows its key's ARN even when it was given an alias. While the alias leads there, the two agree. */
 async function keyAsDeclared(aws: Aws, declared: Json | undefined, keyArn?: string): Promise<string | undefined> {
   if (!keyArn || typeof declared !== 'string' || !/(^|:)alias\//.test(declared)) return keyArn;
-  const key = await tolerate('NotFoundException', (await kmsClient(aws)).describeKey({ KeyId: declared }));
+  const key = await tolerate(NOT_FOUND, (await kmsClient(aws)).describeKey({ KeyId: declared }));
   return key?.KeyMetadata?.Arn === keyArn ? declared : keyArn;
 }
 
