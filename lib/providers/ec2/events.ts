@@ -1,5 +1,5 @@
 import { type TrailEvent, textsAt } from '../../model/cloudtrail.ts';
-import type { EventTable } from '../provider.ts';
+import { EVERYTHING, type EventTable, type Touched } from '../provider.ts';
 
 /** The texts at these fields of a request or its response. Newer calls wrap both in an object named after the call. */
 export function fieldsIn(event: TrailEvent, ...fields: string[]): string[] {
@@ -20,3 +20,14 @@ export function ec2Events(idPrefix: string, idsIn: EventTable['idsIn'], calls: E
         : idsIn(event),
   };
 }
+
+/** For a call that sets any one of several properties: those whose pattern matches a field of its request. */
+export const touchedIfSent =
+  (patterns: Record<string, RegExp>) =>
+  ({ requestParameters }: TrailEvent): Touched => {
+    if (!requestParameters) return EVERYTHING;
+    const fields = JSON.stringify(requestParameters).match(/\w+(?=":)/g) ?? [];
+    return Object.entries(patterns).flatMap(([name, pattern]) =>
+      fields.some((field) => pattern.test(field)) ? [name] : [],
+    );
+  };

@@ -14,8 +14,8 @@ import {
   propertiesOf,
   type Rule,
   ruleOf,
-  scalarText,
 } from './rule.ts';
+import { scalarText } from './scalars.ts';
 
 // What a group's rules mean, where no single rule can say.
 

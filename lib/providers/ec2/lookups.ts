@@ -17,7 +17,7 @@ interface Listing<Item> {
   ): Promise<[items: Item[] | undefined, next: string | undefined]>;
 }
 
-export interface Lookup<Item> {
+export interface Lookup<Item> extends Pick<Listing<Item>, 'idOf'> {
   /** Undefined if there is no such resource. */
   byId(aws: Aws, id: string): Promise<Item | undefined>;
   /** Those that exist. */
@@ -48,6 +48,7 @@ function lookup<Item>({ idOf, idFilter, notFound, page }: Listing<Item>): Lookup
   };
 
   return {
+    idOf,
     byId: async (aws, id) => (await tolerate(notFound, list(aws, undefined, [id])))?.find((item) => idOf(item) === id),
     // By filter, because one missing id fails a whole call that lists ids.
     byIds: async (aws, ids) => new Map((await whereAny(aws, idFilter, ids)).map((item) => [idOf(item) ?? '', item])),

@@ -1,6 +1,7 @@
 import { isObject, type Json, own, type Properties } from '../../model/json.ts';
 import { canonicalCidr } from './cidr.ts';
 import { isGroupId } from './group-names.ts';
+import { scalarText } from './scalars.ts';
 
 export const PEER_KINDS = ['ipv4', 'ipv6', 'prefixList', 'group'] as const;
 
@@ -51,9 +52,6 @@ const PROTOCOLS: Record<string, string> = {
   ah: '51',
   sctp: '132',
 };
-
-/** Empty for what is left out, and for what is not known before a rollout. */
-export const scalarText = (value: Json | undefined): string => (typeof value === 'object' ? '' : String(value ?? ''));
 
 export function canonicalRule(rule: Omit<Rule, 'from' | 'to'> & Partial<Rule>): Rule {
   const protocol = own(PROTOCOLS, rule.protocol.toLowerCase()) ?? rule.protocol.toLowerCase();

@@ -14,8 +14,9 @@ import { groups } from './lookups.ts';
 import { attemptAll, mendRules } from './mend-rules.ts';
 import { readsOf } from './reads.ts';
 import { removal } from './removal.ts';
-import { type Direction, EGRESS, INGRESS, keyOf, namesItsPeer, propertiesOf, ruleOf, scalarText } from './rule.ts';
+import { type Direction, EGRESS, INGRESS, keyOf, namesItsPeer, propertiesOf, ruleOf } from './rule.ts';
 import { ruleActions, rulesIn } from './rule-calls.ts';
+import { scalarText } from './scalars.ts';
 import { liveTags, TAG_ACTIONS, tagsAtCreation, writeTags } from './tags.ts';
 
 const TYPE = 'AWS::EC2::SecurityGroup';

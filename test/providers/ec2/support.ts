@@ -1,6 +1,14 @@
 import { EC2, type IpPermission } from '@aws-sdk/client-ec2';
-import { uniqueName } from '../../support/aws.ts';
+import { onTestFinished } from 'vitest';
+import { converge } from '../../../lib/engine/converge.ts';
+import { compare } from '../../../lib/index.ts';
+import type { DiffOptions } from '../../../lib/model/diff.ts';
+import type { Properties } from '../../../lib/model/json.ts';
+import type { Provider, Subject } from '../../../lib/providers/provider.ts';
+import { as, awsAs, uniqueName } from '../../support/aws.ts';
+import { startStub } from '../../support/stub.ts';
 import type { Hand, HandChange } from '../contract.ts';
+import { type Action, ec2Stub, type Form } from './stubs.ts';
 
 export const TAGS = [{ Key: 'team', Value: 'shop' }];
 
@@ -44,3 +52,59 @@ export async function editRule(hand: Hand, GroupId: string, port: number, edit: 
     ],
   });
 }
+
+export const aGateway = async (hand: Hand) =>
+  (await new EC2(hand).createInternetGateway({})).InternetGateway?.InternetGatewayId as string;
+
+export const aTable = async (hand: Hand, VpcId: string) =>
+  (await new EC2(hand).createRouteTable({ VpcId })).RouteTable?.RouteTableId as string;
+
+export const aSubnet = async (hand: Hand, VpcId: string) =>
+  (await new EC2(hand).createSubnet({ VpcId, CidrBlock: '10.0.1.0/24' })).Subnet?.SubnetId as string;
+
+/** The local cloud for one test, behind a stub whose `actions` the test can change as it goes. */
+export async function aWorld(actions: Record<string, Action> = {}) {
+  const writes: Form[] = [];
+  const stub = ec2Stub(actions);
+  const server = await startStub((request, passOn) => {
+    const form = Object.fromEntries(new URLSearchParams(request.body));
+    const isOurs = request.headers.authorization?.includes('Credential=setpoint');
+    if (isOurs && !form.Action?.startsWith('Describe')) writes.push(form);
+    return stub(request, passOn);
+  });
+  onTestFinished(server.close);
+  const aws = awsAs(uniqueName('setpoint'), {
+    endpoint: server.endpoint,
+    clock: { now: Date.now, sleep: async () => {} },
+  });
+  const hand = { ...as('alice'), endpoint: server.endpoint };
+  const read = async (provider: Provider, subject: Subject) => (await provider.read(aws, subject)) as Properties;
+  return {
+    aws,
+    hand,
+    ec2: new EC2(hand),
+    actions,
+    read,
+    /** Setpoint's writes since the last call. */
+    takeWrites: () => writes.splice(0),
+    async deploy(provider: Provider, desired: Properties): Promise<Subject> {
+      const subject = { id: (await provider.create?.(aws, desired, uniqueName('token'))) as string, desired };
+      await converge(provider, aws, { subject });
+      writes.length = 0;
+      return subject;
+    },
+    heal: async (provider: Provider, subject: Subject, claims?: DiffOptions['claims']) =>
+      converge(provider, aws, { subject, claims, live: await read(provider, subject) }),
+    diff: async (provider: Provider, subject: Subject, claims?: DiffOptions['claims']) =>
+      compare(provider, subject.desired, await read(provider, subject), { claims, previous: subject.previous }),
+  };
+}
+
+export const claimsOf = (provider: Provider, subject: Subject) =>
+  provider.links?.(subject).flatMap(({ claim }) => claim ?? []) ?? [];
+
+export const aGroupWith = (rules: Properties = {}) => ({
+  GroupName: uniqueName('web'),
+  GroupDescription: 'web',
+  ...rules,
+});

@@ -1,0 +1,38 @@
+import { ec2Client } from '../../aws/clients.ts';
+import { SECOND_MS } from '../../model/duration.ts';
+import { EVERYTHING, type Provider } from '../provider.ts';
+import { createdWith, createOnce } from './creation.ts';
+import { ec2Events, fieldsIn } from './events.ts';
+import { internetGateways } from './lookups.ts';
+import { readsOf } from './reads.ts';
+import { removal } from './removal.ts';
+import { liveTags, TAG_ACTIONS, writeTags } from './tags.ts';
+
+export const internetGateway: Provider = {
+  type: 'AWS::EC2::InternetGateway',
+  properties: { Tags: {} },
+  events: ec2Events('igw', (event) => fieldsIn(event, 'internetGatewayId', 'internetGateway.internetGatewayId'), {
+    CreateInternetGateway: EVERYTHING,
+    DeleteInternetGateway: EVERYTHING,
+  }),
+  actions: {
+    read: ['ec2:DescribeInternetGateways'],
+    write: ['ec2:CreateInternetGateway', 'ec2:DeleteInternetGateway', ...TAG_ACTIONS],
+  },
+  settlesInMs: 10 * SECOND_MS,
+  whenDeleted: { ask: 'a new gateway would have a new id' },
+
+  ...readsOf(internetGateways, ({ InternetGatewayId, Tags }) => ({ InternetGatewayId, Tags: liveTags(Tags) })),
+
+  find: (aws, _desired, token) => createdWith(aws, internetGateways, token),
+
+  create: (aws, desired, token) =>
+    createOnce(aws, { type: 'internet-gateway', desired, token }, async (ec2, TagSpecifications) => {
+      return (await ec2.createInternetGateway({ TagSpecifications })).InternetGateway?.InternetGatewayId;
+    }),
+
+  update: writeTags,
+
+  delete: async (aws, { id: InternetGatewayId }) =>
+    removal('InvalidInternetGatewayID.NotFound', (await ec2Client(aws)).deleteInternetGateway({ InternetGatewayId })),
+};
