@@ -14,15 +14,17 @@ const withModules = (id: string): string[] =>
 /** Checks the manifest's `renamed` and `ids`, and tells what they say of each resource. */
 export function identitiesOf(
   manifest: Manifest,
-  { declared, resources }: FlatStack,
+  { declared, resources, undecided }: FlatStack,
   report: Report,
 ): (logicalId: string) => Identity {
   const { root, renamed = {}, ids = {} } = manifest;
   if (!root) return () => ({});
 
+  // A loop over a parameter with no value yet can make any name.
+  const isOpenEnded = undecided.some(({ isSample }) => isSample);
   for (const [section, entries] of Object.entries({ renamed, ids })) {
     for (const id of Object.keys(entries)) {
-      if (declared.has(id) || withModules(id).some((module) => declared.get(module))) continue;
+      if (isOpenEnded || declared.has(id) || withModules(id).some((module) => declared.get(module))) continue;
       const advice = didYouMean(id, declared.keys());
       report(
         nodeAt(root, [section, id]),

@@ -29,9 +29,15 @@ export class BundleError extends UserError {
   }
 }
 
+const problemAt = ({ file, line }: Place, message: string): Problem => ({
+  file,
+  line,
+  message: message.replace(/\s+/g, ' '),
+});
+
 /** For a problem past which there is nothing more to check. */
-export function refuse({ file, line }: Place, message: string): never {
-  throw new BundleError([{ file, line, message: message.replace(/\s*\n\s*/g, ' ') }]);
+export function refuse(place: Place, message: string): never {
+  throw new BundleError([problemAt(place, message)]);
 }
 
 /** A user's text inside a message: quoted, on one line, and short. */
@@ -45,13 +51,14 @@ export class Problems {
 
   /** A `Report` whose messages start with the name of a resource, an output or the like. */
   about(subject?: string): Report {
-    return ({ file, line }, text) => {
-      const key = `${file}:${line}:${text}`;
-      if (this.found.has(key)) return;
-      if (this.found.size >= LIMITS.problems) refuse({ file, line }, `stopped after ${LIMITS.problems} problems`);
-      const message = (subject ? `${subject}: ${text}` : text).replace(/\s*\n\s*/g, ' ');
-      this.found.set(key, { file, line, message });
+    return (place, text) => {
+      this.keep(problemAt(place, subject ? `${subject}: ${text}` : text));
+      if (this.found.size >= LIMITS.problems) refuse(place, `stopped after ${LIMITS.problems} problems`);
     };
+  }
+
+  private keep(problem: Problem): void {
+    this.found.set(`${whereIs(problem)}: ${problem.message}`, problem);
   }
 
   /** The result of `work`, or undefined if it is refused: its problems are then kept. */
@@ -60,7 +67,7 @@ export class Problems {
       return work();
     } catch (error) {
       if (!(error instanceof BundleError)) throw error;
-      for (const problem of error.problems) this.found.set(`${whereIs(problem)}:${problem.message}`, problem);
+      for (const problem of error.problems) this.keep(problem);
       return undefined;
     }
   }

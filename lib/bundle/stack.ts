@@ -139,6 +139,11 @@ export function evaluateStack(request: Request, problems: Problems): EvaluatedSt
     problems.report(template.Resources, `${why} in ${name}/${environment}`);
   }
 
+  // Whatever the cause, a rollout must not guess whether a resource exists.
+  for (const { node, logicalId } of online && problems.list().length === 0 ? flat.undecided : []) {
+    problems.report(node, `whether ${logicalId} exists cannot be decided before apply`);
+  }
+
   const identityOf = identitiesOf(manifest, flat, problems.report);
   const defined = new Map<string, ResourceDefinition>();
   const isHidden: IsHidden = (logicalId, attribute = '') => {

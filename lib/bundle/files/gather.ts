@@ -4,9 +4,9 @@ import { counted, LIMITS } from '../limits.ts';
 import { quoted, refuse, topOf } from '../problems.ts';
 import { didYouMean } from '../suggest.ts';
 import { documentOf } from '../syntax/document.ts';
-import { member, type Node, textOf, walk } from '../syntax/node.ts';
+import { member, textOf } from '../syntax/node.ts';
 import { decodeLoosely } from '../syntax/text.ts';
-import { MODULE_TYPE } from '../template/support.ts';
+import { modulePathsIn } from '../template/nesting.ts';
 import { type BundleFile, type Files, pathFrom, type Source } from './source.ts';
 
 export const MANIFEST_NAME = /^setpoint\.ya?ml$/i;
@@ -101,14 +101,8 @@ export class Gatherer {
 
   private modulesOf(path: string): string[] {
     const file = this.open(path);
-    const resources = member(file && documentOf(file).root, 'Resources');
-    const urls: Node[] = [];
-    if (!resources) return [];
-    walk(resources, (node) => {
-      const url = textOf(member(node, 'Type')) === MODULE_TYPE && member(member(node, 'Properties'), 'TemplateURL');
-      if (url) urls.push(url);
-    });
-    return urls.flatMap(choicesOf).flatMap((url) => pathFrom(posix.dirname(path), url) ?? []);
+    const root = file && documentOf(file).root;
+    return root ? modulePathsIn(root) : [];
   }
 
   private withModules(main: string): Set<string> {
@@ -136,10 +130,3 @@ const looksLikeTemplate = ({ bytes }: BundleFile): boolean =>
   /^ *Resources *:|["']Resources["']\s*:\s*(\{|$)|AWSTemplateFormatVersion/m.test(
     decodeLoosely(bytes.subarray(0, LIMITS.documentBytes)),
   );
-
-/** The paths that a `TemplateURL` can come to, as far as they are written out. */
-function choicesOf(url: Node): string[] {
-  if (url.kind === 'scalar') return [url.text];
-  const branches = member(url, 'Fn::If');
-  return branches?.kind === 'list' ? branches.items.slice(1).flatMap(choicesOf) : [];
-}

@@ -26,4 +26,5 @@ export function pathFrom(folder: string, written: string): string | undefined {
 }
 
 /** What an operating system or git leaves among people's files. */
-export const isLitter = (name: string): boolean => /^(__MACOSX|\.DS_Store|Thumbs\.db|\.git|\._.*)$/.test(name);
+export const isLitter = (name: string): boolean =>
+  /^(__MACOSX|\.DS_Store|Thumbs\.db|desktop\.ini|\.git|\._.*)$/.test(name);

@@ -13,7 +13,7 @@ export const decodeLoosely = (bytes: Uint8Array): string =>
   new TextDecoder(encodingOf(bytes))
     .decode(bytes)
     .replace(/^\uFEFF+/, '')
-    .replace(/\r+\n|\r/g, '\n');
+    .replace(/\r\r?\n|\r/g, '\n');
 
 export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split('\n').length;
 

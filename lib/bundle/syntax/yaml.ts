@@ -37,7 +37,8 @@ function toNodes(root: ParsedNode | null, placeAt: PlaceAt, report: Report): Nod
   let deepest = 0;
 
   function follow(name: string, place: Place, depth: number): Node {
-    const anchor = anchors.get(name) ?? refuse(place, `*${name} has no anchor before it; if it is text, quote it`);
+    const anchor =
+      anchors.get(name) ?? refuse(place, 'this alias has no anchor before it; text that starts with "*" needs quotes');
     size += anchor.size;
     aliased += anchor.size;
     deepest = Math.max(deepest, depth + anchor.height);
@@ -102,9 +103,9 @@ export function parseYaml(text: string, file: string, report: Report): Node {
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, resolveKnownTags: false });
   let root: Node | undefined;
   for (const { errors, contents } of composer.compose(tokensOf(text, lines, placeAt), true, text.length)) {
-    // Later errors are mostly echoes of the first.
+    // Later errors are mostly echoes of the first. What a message quotes is cut, since it may be a secret.
     const [error] = errors;
-    if (error) refuse(placeAt(error.pos[0]), `invalid YAML: ${error.message.replace(/: ".*/s, '')}`);
+    if (error) refuse(placeAt(error.pos[0]), `invalid YAML: ${error.message.replace(/(?<=\w): .*/s, '')}`);
     const node = toNodes(contents, placeAt, report);
     if (isBlank(node)) continue;
     if (root) refuse(node, 'a second YAML document starts here; a file holds one');

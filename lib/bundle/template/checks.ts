@@ -4,6 +4,7 @@ import { itemsOf, member, scalar, textOf } from '../syntax/node.ts';
 import { evaluate } from './evaluate.ts';
 import { isCondition, truthOf } from './logic.ts';
 import type { Module } from './module.ts';
+import { STACK_IDENTITY } from './pseudo-parameters.ts';
 import { macroName, USE_GUARD } from './support.ts';
 import { checkKeys } from './template.ts';
 import type { Value } from './value.ts';
@@ -11,14 +12,12 @@ import type { Value } from './value.ts';
 /** It asks for CDK's bootstrap stack, which Setpoint does without. */
 const BOOTSTRAP_RULE = 'CheckBootstrapVersion';
 
-const IDENTITIES = ['AWS::StackName', 'AWS::StackId'];
-
 /** `given` is all that is passed to the module, or unknown. */
 function checkParameters(module: Module, given: Value, isMain: boolean): void {
   const { run } = module.context;
   const inputs = given.kind === 'mapping' ? given.entries : new Map<string, Value>();
   for (const [name, value] of inputs) {
-    if (module.parameters.has(name) || module.template.isBroken || (isMain && IDENTITIES.includes(name))) continue;
+    if (module.parameters.has(name) || module.template.isBroken || (isMain && STACK_IDENTITY.includes(name))) continue;
     const advice = didYouMean(name, module.parameters.keys());
     module.reportAbout()(value, `${module.template.file} has no parameter ${quoted(name)}${advice}`);
   }
@@ -42,7 +41,7 @@ function checkParameters(module: Module, given: Value, isMain: boolean): void {
 function checkRules(module: Module): void {
   for (const [name, rule] of module.template.Rules.entries) {
     if (name === BOOTSTRAP_RULE) continue;
-    const context = { ...module.context, report: module.reportAbout(`rule ${name}`), inCondition: true };
+    const context = { ...module.context, report: module.reportAbout(`rule ${name}`), inCondition: true, inRule: true };
     const [condition, assertions] = [member(rule, 'RuleCondition'), itemsOf(member(rule, 'Assertions'))];
     if (rule.kind === 'mapping') checkKeys(rule, ['RuleCondition', 'Assertions'], 'a key of a rule', context.report);
     if (assertions.length === 0) context.report(rule, 'a rule needs Assertions');

@@ -1,17 +1,19 @@
-import { distance } from 'fastest-levenshtein';
 import { KNOWN_AFTER_APPLY } from '../../model/definition.ts';
-import { type Json, type JsonObject, own } from '../../model/json.ts';
+import { isObject, type Json, type JsonObject, own, parseIfJson } from '../../model/json.ts';
 import type { Fields, Schema, Shape } from '../../model/schema.ts';
 import { quoted, type Report } from '../problems.ts';
 import { closestTo, didYouMean } from '../suggest.ts';
-import type { Mapping, Scalar } from '../syntax/node.ts';
+import type { Mapping } from '../syntax/node.ts';
+import { whyNotAllowed } from './allowed.ts';
 import { truthOf } from './logic.ts';
-import { described, isPresent, type Value } from './value.ts';
+import { described, fromJson, isPresent, isSecret, type Value } from './value.ts';
 
 export interface Conformance {
   type: string;
   schema: Schema;
   report: Report;
+  /** The schema of a type that Setpoint has its own provider for is trusted further. */
+  isNative: boolean;
   /** Only a resource that Setpoint creates needs every required property. */
   isComplete: boolean;
 }
@@ -40,23 +42,6 @@ export function toDocument(value: Value, inPolicy = false): Json {
   return isText ? value.text : value.value;
 }
 
-const SWITCH = /^(enabled?|disabled?|suspended|on|off|allow|deny)$/i;
-
-/**
- * AWS adds values before its schemas list them, and often ignores case. So a value that is not listed is wrong only
- * where the list is a switch, or the value is a slip of the fingers from a listed word.
- */
-function whyNotAllowed({ text, secret }: Scalar, allowed: string[]): string | undefined {
-  const lower = text.toLowerCase();
-  if (allowed.some((word) => String(word).toLowerCase() === lower)) return undefined;
-  const words = allowed.map(String);
-  const meant = text.length >= 6 && !/\d/.test(text) ? closestTo(text, words)?.toLowerCase() : undefined;
-  const isSlip =
-    meant !== undefined && distance(lower, meant) <= 2 && !lower.startsWith(meant) && !lower.endsWith(meant);
-  if (!isSlip && !(words.length > 1 && words.every((word) => SWITCH.test(word)))) return undefined;
-  return secret || words.length < 8 ? `one of ${words.join(', ')}` : `a value such as ${closestTo(text, words)}`;
-}
-
 function conformFields(value: Mapping<Value>, fields: Fields, path: string, to: Conformance): JsonObject {
   const owner = path ? `${path} in ${to.type}` : to.type;
   const names = Object.keys(fields);
@@ -66,7 +51,9 @@ function conformFields(value: Mapping<Value>, fields: Fields, path: string, to: 
     const advice = isReadOnly ? '; it is an attribute, which AWS sets' : didYouMean(key, names);
     to.report(member, `${quoted(key)} is not a property of ${owner}${advice}`);
   }
-  for (const name of to.isComplete ? names : []) {
+  // Published schemas mark many a nested member as required that AWS does without.
+  const isChecked = to.isComplete && (to.isNative || !path);
+  for (const name of isChecked ? names : []) {
     const given = value.entries.get(name);
     if (!fields[name]?.required || (given && isPresent(given))) continue;
     if (!strays.some(([key]) => closestTo(key, names) === name))
@@ -91,12 +78,16 @@ function conform(value: Value, shape: Shape, path: string, to: Conformance): Jso
     to.report(value, `${path} has no value; give it one, or leave it out`);
     return KNOWN_AFTER_APPLY;
   }
+  // A property that was once free-form is still written as JSON text.
+  const parsed =
+    value.kind === 'scalar' && (shape.kind === 'map' || shape.kind === 'object') && parseIfJson(value.text);
+  if (isObject(parsed)) return conform(fromJson(value, parsed, isSecret(value)), shape, path, to);
   switch (shape.kind) {
     case 'json':
       return toDocument(value);
     case 'string': {
       if (value.kind !== 'scalar') return wrong('text');
-      const wanted = shape.allowed && whyNotAllowed(value, shape.allowed);
+      const wanted = shape.allowed && whyNotAllowed(value.text, shape.allowed.map(String), to.isNative);
       return wanted ? wrong(wanted) : value.text;
     }
     case 'number':

@@ -5,7 +5,7 @@ import { ignore, type Place, type Problems, type Report } from '../problems.ts';
 import type { Budget } from './budget.ts';
 import type { Module } from './module.ts';
 import type { Template } from './template.ts';
-import { described, fromJson, type Unknown, unknown, type Value } from './value.ts';
+import { described, fromJson, LATER, type Unknown, unknown, type Value } from './value.ts';
 
 /** One evaluation of a stack. */
 export interface Run {
@@ -33,13 +33,14 @@ export interface Context {
   /** The identifiers of the loops around it. */
   bindings: ReadonlyMap<string, Value>;
   /** The conditions and outputs that wait for it. */
-  trail: readonly string[];
+  trail: readonly { name: string; node: Place }[];
   report: Report;
   /** Answers `Ref` and `Fn::GetAtt`. */
   refer(use: { logicalId: string; attribute?: string; place: Place; isTentative: boolean }): Value;
   /** It may lie in a branch that is not taken. */
   isTentative: boolean;
   inCondition?: boolean;
+  inRule?: boolean;
   /** Lookups are over: the stack is defined, and a resource is being resolved. */
   isResolving?: boolean;
 }
@@ -62,6 +63,8 @@ export function lookUp(context: Context, what: string, name: Value, question: Qu
   const { answers } = context.run;
   const answer = answers?.to(question);
   if (answer?.found !== undefined) return fromJson(name, answer.found, secret);
+  // A guarded stack may name what only its own resources tell, and that stays unknown.
+  if (!answer && context.isResolving && context.run.mode === 'guard') return { ...unknown(name, LATER), secret };
   const subject = `${what} ${described(name)}`;
   if (answer)
     context.report(name, answer.refusal ? `cannot use ${subject}: ${answer.refusal}` : `${subject} does not exist`);

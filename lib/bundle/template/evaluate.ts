@@ -2,8 +2,8 @@ import { didYouMean } from '../suggest.ts';
 import { list, type Mapping, mapEntries, mapping, type Node, scalar } from '../syntax/node.ts';
 import { type Context, fail, tentatively } from './context.ts';
 import { FUNCTIONS } from './functions.ts';
-import { isLoop, unrolled } from './loops.ts';
-import { isText, LATER, sketchOf, someLeaf, unknown, type Value } from './value.ts';
+import { isLoop, unrolled, withItems } from './loops.ts';
+import { isText, LATER, OPEN, sketchOf, someLeaf, unknown, type Value } from './value.ts';
 
 /** The only function that does not evaluate all of its arguments. */
 function choose(argument: Node, context: Context): Value {
@@ -58,12 +58,11 @@ function evaluateMapping(node: Mapping<Node>, context: Context): Value {
   const entries = unrolled(node, context, evaluate);
   const members = entries.map(({ key, node, bindings }) => [key, evaluate(node, { ...context, bindings })] as const);
   const result = mapping(node, new Map(members));
-  const isOpen = entries.some(({ key, isSample }) => isSample || hasOpenItem(key, context));
+  const isOpen = entries.some(
+    ({ written, isSample }) => isSample || withItems(written, context.bindings, OPEN).includes(OPEN),
+  );
   return isOpen ? unknown(node) : result;
 }
-
-const hasOpenItem = (key: string, { bindings }: Context): boolean =>
-  [...bindings].some(([name, item]) => item.kind === 'unknown' && key.includes(`{${name}}`));
 
 /** Applies the functions in a part of a template. Problems are reported, and leave an unknown in their place. */
 export function evaluate(node: Node, context: Context): Value {

@@ -9,7 +9,8 @@ import type { Context } from './context.ts';
 import { withDynamicReferences } from './dynamic-references.ts';
 import { evaluate } from './evaluate.ts';
 import type { Entry } from './loops.ts';
-import { type Declared, type Module, propertyOf } from './module.ts';
+import { type Declared, inside, type Module } from './module.ts';
+import { propertyOf } from './nesting.ts';
 import {
   checkDeclaration,
   checkManageable,
@@ -81,6 +82,8 @@ export class FlatStack {
   readonly skipped: Skipped[] = [];
   /** Every logical id, also those that a condition leaves out, and whether it is a module that was not looked into. */
   readonly declared = new Map<string, boolean>();
+  /** The resources of which it is not known whether they exist. */
+  readonly undecided: Declared[] = [];
   private readonly exports = new Map<string, Place>();
 
   constructor(main: Module, inputs: Value) {
@@ -92,11 +95,12 @@ export class FlatStack {
     for (const resource of module.resources.values()) {
       const exists = module.exists(resource);
       this.declared.set(resource.logicalId, resource.role === 'module');
+      if (exists === undefined && module.template.macros.length === 0) this.undecided.push(resource);
       if (exists !== false) this.addEntry(resource, module.contextFor(resource, exists === true), inherited);
     }
     for (const output of module.outputs.values()) {
       const exists = module.exists(output);
-      if (exists !== false) this.addOutput(output, module.contextFor(output, exists === true, `output ${output.key}`));
+      if (exists !== false) this.addOutput(output, module.contextFor(output, exists === true, 'output'));
     }
   }
 
@@ -109,11 +113,12 @@ export class FlatStack {
     if (role === 'module') this.addNested(resource, context, { ...inherited, waitsFor });
     else if (role === 'resource') properties = this.addResource(resource, context, { ...inherited, waitsFor });
     else this.skipped.push({ logicalId, type, reason: whyPassedOver(resource) });
-    if (run.mode === 'manage' && !run.isSurvey) checkManageable(resource, properties, run.problems.about(resource.key));
+    if (run.mode === 'manage' && !run.isSurvey)
+      checkManageable(resource, properties, run.problems.about(resource.written));
   }
 
   private addNested(resource: Declared, context: Context, inherited: Inherited): void {
-    const { module, bindings } = context;
+    const { module } = context;
     const properties = evaluateProperties(resource, context);
     const keys = ['TemplateURL', 'Parameters', 'Tags', 'TimeoutInMinutes', 'NotificationARNs'];
     if (properties.kind === 'mapping') checkKeys(properties, keys, `a property of ${resource.type}`, context.report);
@@ -123,14 +128,14 @@ export class FlatStack {
       context.report(inputs, 'Parameters must be a mapping, by name');
     const nested = module.moduleOf(resource);
     if (!nested) return;
-    const tags = propertyOf(resource, 'Tags');
+    const tags = propertyOf(resource.node, 'Tags');
     this.declared.set(resource.logicalId, nested.isOpenEnded);
     this.addModule(nested, inputs, {
       waitsFor: inherited.waitsFor,
       deletionPolicy: policyOf(resource, 'DeletionPolicy', context) === 'Retain' ? 'Retain' : inherited.deletionPolicy,
       tags: (asker) => [
         ...inherited.tags(asker),
-        ...asList(tags).map((node) => withDynamicReferences(evaluate(node, { ...asker, module, bindings }), asker)),
+        ...asList(tags).map((node) => withDynamicReferences(evaluate(node, inside(module, resource, asker)), asker)),
       ],
     });
   }

@@ -1,11 +1,13 @@
 import type { Context } from './context.ts';
 import type { Value } from './value.ts';
 
+/** Given its evaluated argument. Undefined if that is not what the function takes. */
+export type Apply = (given: Value, context: Context) => Value | undefined;
+
 export interface Intrinsic {
   /** Its arguments, in words, for a message. */
   takes: string;
-  /** Given its evaluated argument. Undefined if that is not what it takes. */
-  apply(given: Value, context: Context): Value | undefined;
+  apply: Apply;
 }
 
 /** The arguments, if there are as many as a function takes. */

@@ -7,6 +7,8 @@ type Bindings = Context['bindings'];
 
 export interface Entry {
   key: string;
+  /** The key before a loop's item was put into it. */
+  written: string;
   node: Node;
   bindings: Bindings;
   /** It stands for any number of entries, since its loop's collection is not known. */
@@ -17,12 +19,12 @@ const LOOP = 'Fn::ForEach::';
 
 export const isLoop = (key: string): boolean => key.startsWith(LOOP);
 
-/** `${Name}` gives a loop's item, and `&{Name}` its letters and digits. An unknown item is left as it is written. */
-export function withItems(text: string, bindings: Bindings): string {
+/** `${Name}` gives a loop's item, and `&{Name}` its letters and digits. An unknown item becomes `gap`, or stays as written. */
+export function withItems(text: string, bindings: Bindings, gap?: string): string {
   if (bindings.size === 0) return text;
   return text.replace(/([$&])\{([^${}&]+)\}/g, (written, sign, name) => {
     const item = bindings.get(name);
-    if (item?.kind !== 'scalar') return written;
+    if (item?.kind !== 'scalar') return (item && gap) ?? written;
     return sign === '$' ? item.text : item.text.replace(/[^A-Za-z0-9]/g, '');
   });
 }
@@ -52,7 +54,7 @@ export function unrolled(
     const key = withItems(written, context.bindings);
     context.budget.spend(node, 1, key.length);
     if (entries.has(key) && !isSample) context.report(node, `Fn::ForEach makes ${quoted(key)} more than once`);
-    entries.set(key, { key, node, bindings: context.bindings, isSample });
+    entries.set(key, { key, written, node, bindings: context.bindings, isSample });
   }
 
   function unroll(loop: Node, context: Context, isSample: boolean): void {

@@ -1,18 +1,17 @@
-import { posix } from 'node:path';
-import { digestOf } from '../../model/json.ts';
-import { pathFrom } from '../files/source.ts';
 import { counted, LIMITS, TOO_MANY_RESOURCES } from '../limits.ts';
 import { cycleText } from '../order.ts';
-import { ignore, type Place, quoted, type Report, refuse } from '../problems.ts';
+import { ignore, type Report, refuse } from '../problems.ts';
 import { didYouMean } from '../suggest.ts';
-import { member, type Node, type Scalar, scalar, textOf } from '../syntax/node.ts';
+import { member, type Node, type Scalar, textOf } from '../syntax/node.ts';
 import type { Budget } from './budget.ts';
 import { type Context, fail, type Run } from './context.ts';
+import { withDynamicReferences } from './dynamic-references.ts';
 import { evaluate } from './evaluate.ts';
 import { isCondition, truthOf } from './logic.ts';
 import { type Entry, unrolled } from './loops.ts';
+import { isRemote, propertyOf, templateAt } from './nesting.ts';
 import { Parameter } from './parameters.ts';
-import { MODULE_TYPE, schemaFor, whyUnsupported } from './support.ts';
+import { isRainModule, MODULE_TYPE, schemaFor, whyUnsupported } from './support.ts';
 import type { Template } from './template.ts';
 import { comesLater, described, isPresent, isText, LATER, type Unknown, unknown, type Value } from './value.ts';
 
@@ -36,23 +35,19 @@ export interface Instance {
 
 const byKey = <T extends Entry>(entries: T[]): Map<string, T> => new Map(entries.map((entry) => [entry.key, entry]));
 
-const isRemote = (url: string): boolean => /^[a-z][a-z0-9]+:\/\//i.test(url);
-
-/** A relative path, or a choice between two. Any other `TemplateURL` is not known when the bundle is packed. */
-function isLocal(url: Node | undefined): boolean {
-  const branches = member(url, 'Fn::If');
-  if (branches?.kind === 'list') return branches.items.slice(1).every(isLocal);
-  return url === undefined || (url.kind === 'scalar' && !isRemote(url.text));
-}
-
-export const propertyOf = ({ node }: Declared, name: string): Node | undefined =>
-  member(member(node, 'Properties'), name);
-
 function roleOf(type: string, node: Node): Declared['role'] {
-  if (type === MODULE_TYPE)
-    return isLocal(member(member(node, 'Properties'), 'TemplateURL')) ? 'module' : 'unsupported';
+  if (type === MODULE_TYPE) return isRemote(node) ? 'unsupported' : 'module';
   return whyUnsupported(type) ? 'unsupported' : schemaFor(type) ? 'resource' : 'invalid';
 }
+
+/** For an expression of another module. What is wrong with it is reported where it stands, not by each user. */
+export const inside = (module: Module, { bindings }: Entry, asker: Context): Context => ({
+  ...asker,
+  module,
+  bindings,
+  inCondition: false,
+  report: asker.isResolving ? asker.report : ignore,
+});
 
 /** One use of a template: the main one, or a nested stack. It answers for the names in it, each when first asked. */
 export class Module {
@@ -62,10 +57,10 @@ export class Module {
   readonly conditions: ReadonlyMap<string, Entry> = new Map();
   readonly resources: ReadonlyMap<string, Declared> = new Map();
   readonly outputs: ReadonlyMap<string, Entry> = new Map();
-  /** It may have names that cannot be seen yet, since a loop's collection is not known. */
+  /** It may have names that cannot be seen: those of a loop over an unknown collection, or of a Rain module. */
   readonly isOpenEnded: boolean = false;
   readonly context: Context;
-  private readonly instance: Instance;
+  readonly instance: Instance;
   private readonly decisions = new Map<string, boolean | undefined>();
   private readonly modules = new Map<Declared, Module | undefined>();
 
@@ -87,7 +82,7 @@ export class Module {
     this.conditions = byKey(entriesOf(template.Conditions));
     this.isOpenEnded = [...this.conditions.values()].some(({ isSample }) => isSample);
     this.resources = byKey(entriesOf(template.Resources).flatMap((entry) => this.declare(entry)));
-    this.isOpenEnded ||= [...this.resources.values()].some(({ isSample }) => isSample);
+    this.isOpenEnded ||= [...this.resources.values()].some(({ isSample, node }) => isSample || isRainModule(node));
     this.outputs = byKey(entriesOf(template.Outputs));
     this.isOpenEnded ||= [...this.outputs.values()].some(({ isSample }) => isSample);
   }
@@ -99,42 +94,24 @@ export class Module {
   }
 
   /** The context for a resource or an output, given whether it is certain to exist. */
-  contextFor({ key, bindings }: Entry, isCertain = true, subject: string = key): Context {
+  contextFor({ written, bindings }: Entry, isCertain = true, kind?: 'condition' | 'output'): Context {
     const isTentative = this.context.isTentative || !isCertain;
+    const subject = kind ? `${kind} ${written}` : written;
     return { ...this.context, bindings, isTentative, report: this.reportAbout(subject, isTentative) };
   }
 
-  /** In guard mode the real stack is CloudFormation's, so its id is known only if it is given as a parameter. */
-  identity(name: 'AWS::StackName' | 'AWS::StackId', place: Place): Value {
-    const { stackName, inputs, parent } = this.instance;
-    const { scope, mode, isSurvey } = this.context.run;
-    const given = inputs?.get(name);
-    if (given) return given;
-    if (isSurvey) return unknown(place);
-    if (mode === 'guard' && (parent || name === 'AWS::StackId')) return unknown(place, LATER);
-    if (name === 'AWS::StackName') return scalar(place, stackName);
-    if (!scope.account || !scope.region) return unknown(place);
-    const uuid = digestOf([scope.account, scope.region, stackName]).replace(
-      /(.{8})(.{4})(.{4})(.{4})(.{12}).*/,
-      '$1-$2-$3-$4-$5',
-    );
-    return scalar(
-      place,
-      `arn:${scope.partition}:cloudformation:${scope.region}:${scope.account}:stack/${stackName}/${uuid}`,
-    );
-  }
-
   /** The value passed for a parameter. A module's is evaluated at each use, so only its users depend on its sources. */
-  input(name: string, context: Context): Value | undefined {
+
+  private input(name: string, context: Context): Value | undefined {
     const { inputs, parent } = this.instance;
     if (!parent) return inputs?.get(name);
-    const all = propertyOf(parent.resource, 'Parameters');
-    const outer = { ...context, module: parent.module, bindings: parent.resource.bindings, inCondition: false };
+    const all = propertyOf(parent.resource.node, 'Parameters');
+    const outer = inside(parent.module, parent.resource, context);
     const written = member(all, name);
     const isComputed = all?.kind === 'mapping' && [...all.entries.keys()].some((key) => /^Fn::|[$&]\{/.test(key));
     const value = isComputed ? evaluate(all, outer) : written && evaluate(written, outer);
     const found = isComputed && value?.kind === 'mapping' ? value.entries.get(name) : value;
-    return found && isPresent(found) ? found : undefined;
+    return found && isPresent(found) ? withDynamicReferences(found, outer) : undefined;
   }
 
   parameter(name: Scalar, context: Context): Value | undefined {
@@ -146,6 +123,7 @@ export class Module {
 
   /** Whether a condition holds; undefined if that is not known. */
   decide(name: Scalar | Unknown, asker: Context): boolean | undefined {
+    if (comesLater(name)) asker.report(name, "a condition's name cannot depend on a resource");
     if (name.kind === 'unknown') return undefined;
     const condition = this.conditions.get(name.text);
     if (!condition) {
@@ -155,7 +133,7 @@ export class Module {
     }
     if (this.decisions.has(name.text)) return this.decisions.get(name.text);
     const own = {
-      ...this.contextFor(condition, true, `condition ${name.text}`),
+      ...this.contextFor(condition, true, 'condition'),
       trail: asker.trail,
       inCondition: true,
     };
@@ -178,43 +156,29 @@ export class Module {
   }
 
   output(name: Scalar, context: Context): Value {
+    const { file, isBroken, macros } = this.template;
     const output = this.outputs.get(name.text);
-    const value = member(output?.node, 'Value');
-    if (output && this.exists(output) === false && !context.run.isSurvey) {
-      return fail(
-        context,
-        name,
-        `refers to the output ${output.key} of ${this.template.file}, which its condition leaves out`,
-      );
+    if (!output) {
+      if (this.isOpenEnded || isBroken || macros.length > 0) return unknown(name);
+      const advice = name.secret ? '' : didYouMean(name.text, this.outputs.keys());
+      return fail(context, name, `${file} has no output ${described(name)}${advice}`);
     }
-    if (output && value) {
-      const inner = { ...context, module: this, bindings: output.bindings, inCondition: false };
-      // What is wrong inside a survey's output is reported where the output itself is checked.
-      const result = context.run.isSurvey
-        ? unknown(name)
-        : this.evaluateOnce(`${this.prefix}Outputs.${output.key}`, value, inner);
-      return result.kind === 'scalar' ? { ...result, value: result.text } : result;
+    const written = member(output.node, 'Value');
+    if (!written || context.run.isSurvey) return unknown(name);
+    if (this.exists(output) === false) {
+      return fail(context, name, `refers to the output ${output.key} of ${file}, which its condition leaves out`);
     }
-    if (output || this.isOpenEnded || this.template.isBroken || this.template.macros.length > 0) return unknown(name);
-    const advice = name.secret ? '' : didYouMean(name.text, this.outputs.keys());
-    return fail(context, name, `${this.template.file} has no output ${described(name)}${advice}`);
+    const value = this.evaluateOnce(`${this.prefix}Outputs.${output.key}`, written, inside(this, output, context));
+    return value.kind === 'scalar' ? { ...value, value: value.text } : value;
   }
 
   /** The module that a nested stack resource stands for. */
   moduleOf(resource: Declared): Module | undefined {
     if (resource.role !== 'module') return undefined;
     if (!this.modules.has(resource)) {
+      // Reserved first, since making it can come to ask for it.
       this.modules.set(resource, undefined);
-      const template = this.templateFor(resource);
-      const { run, budget } = this.context;
-      if (++run.counts.modules > LIMITS.modules) {
-        refuse(resource.node, `more than ${counted(LIMITS.modules)} modules, the limit for a stack`);
-      }
-      const stackName = `${this.instance.stackName}-${resource.key}`;
-      this.modules.set(
-        resource,
-        template && new Module(run, budget, { template, stackName, parent: { module: this, resource } }),
-      );
+      this.modules.set(resource, this.nest(resource));
     }
     return this.modules.get(resource);
   }
@@ -223,35 +187,38 @@ export class Module {
     return [...(this.instance.parent?.module.files() ?? []), this.template.file];
   }
 
-  private templateFor(resource: Declared): Template | undefined {
+  private nest(resource: Declared): Module | undefined {
     const context = this.contextFor(resource, this.exists(resource) === true);
-    const refused = (place: Place, message: string): undefined => void context.report(place, message);
-    const written = propertyOf(resource, 'TemplateURL');
-    const url = written && evaluate(written, context);
-    if (!url) return refused(resource.node, `${MODULE_TYPE} needs the property TemplateURL`);
-    if (url.kind !== 'scalar') return undefined;
-    const path = pathFrom(posix.dirname(this.template.file), url.text);
-    if (path === undefined) return refused(url, `TemplateURL ${quoted(url.text)} is outside the bundle`);
-    const files = [...this.files(), path];
-    if (this.files().includes(path)) return refused(url, `a module includes itself: ${cycleText(files)}`);
-    if (files.length > LIMITS.moduleDepth + 1)
-      refuse(url, `modules are nested more than ${LIMITS.moduleDepth} deep, which is the limit`);
-    return context.run.template(path) ?? refused(url, `TemplateURL ${quoted(url.text)} is not a file of the bundle`);
+    const { run, budget } = context;
+    if (++run.counts.modules > LIMITS.modules) {
+      refuse(resource.node, `more than ${counted(LIMITS.modules)} modules, the limit for a stack`);
+    }
+    const url = propertyOf(resource.node, 'TemplateURL');
+    if (!url) context.report(resource.node, `${MODULE_TYPE} needs the property TemplateURL`);
+    const template = url && templateAt(evaluate(url, context), this.files(), context);
+    const stackName = `${this.instance.stackName}-${resource.key}`;
+    return template && new Module(run, budget, { template, stackName, parent: { module: this, resource } });
   }
 
   private declare(entry: Entry): Declared[] {
     const type = textOf(member(entry.node, 'Type')) ?? '';
     if (type === 'AWS::CDK::Metadata') return [];
     const role = roleOf(type, entry.node);
-    if (role !== 'module' && ++this.context.run.counts.resources > LIMITS.resources)
-      refuse(entry.node, TOO_MANY_RESOURCES);
+    const { counts } = this.context.run;
+    if (role !== 'module' && ++counts.resources > LIMITS.resources) refuse(entry.node, TOO_MANY_RESOURCES);
     return [{ ...entry, logicalId: this.prefix + entry.key, type, role }];
   }
 
   /** Conditions, and modules' outputs, can refer to each other in a circle. */
   private evaluateOnce(name: string, node: Node, context: Context): Value {
-    const trail = [...context.trail, name];
-    if (!context.trail.includes(name)) return evaluate(node, { ...context, trail });
-    return fail(context, node, `circular dependency: ${cycleText(trail.slice(trail.indexOf(name)))}`);
+    const start = context.trail.findIndex((step) => step.name === name);
+    if (start < 0) return evaluate(node, { ...context, trail: [...context.trail, { name, node }] });
+    // Told from the same name wherever it was entered, so that it is one problem.
+    const circle = context.trail.slice(start);
+    const first = circle.reduce((a, b) => (a.name < b.name ? a : b));
+    const path = [...circle.slice(circle.indexOf(first)), ...circle.slice(0, circle.indexOf(first) + 1)];
+    const report = this.reportAbout(undefined, context.isTentative);
+    report(first.node, `circular dependency: ${cycleText(path.map((step) => step.name))}`);
+    return unknown(node);
   }
 }

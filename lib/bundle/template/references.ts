@@ -1,22 +1,11 @@
 import { own } from '../../model/json.ts';
 import { didYouMean } from '../suggest.ts';
-import { list, type Scalar, scalar } from '../syntax/node.ts';
+import { member, type Scalar, scalar, textOf } from '../syntax/node.ts';
 import { type Context, fail } from './context.ts';
 import type { Declared } from './module.ts';
+import { PSEUDO_PARAMETERS, stackId } from './pseudo-parameters.ts';
 import { schemaFor } from './support.ts';
-import { described, LATER, nothing, unknown, type Value } from './value.ts';
-
-const PSEUDO_PARAMETERS: Record<string, (place: Scalar, context: Context) => Value | string | undefined> = {
-  'AWS::AccountId': (_, { run }) => run.scope.account,
-  'AWS::Region': (_, { run }) => run.scope.region,
-  'AWS::Partition': (_, { run }) => run.scope.partition,
-  'AWS::URLSuffix': (_, { run: { scope } }) =>
-    scope.partition && (scope.partition === 'aws-cn' ? 'amazonaws.com.cn' : 'amazonaws.com'),
-  'AWS::StackName': (place, { module }) => module.identity('AWS::StackName', place),
-  'AWS::StackId': (place, { module }) => module.identity('AWS::StackId', place),
-  'AWS::NotificationARNs': (place) => list<Value>(place, []),
-  'AWS::NoValue': nothing,
-};
+import { described, LATER, unknown, type Value } from './value.ts';
 
 /** The resource of that name, if it can be referred to from here. Otherwise the reason is reported. */
 function resourceNamed(name: Scalar, kinds: string, context: Context): Declared | undefined {
@@ -26,7 +15,9 @@ function resourceNamed(name: Scalar, kinds: string, context: Context): Declared 
     context.report(name, `a condition cannot refer to the resource ${resource.key}`);
   } else if (resource && module.exists(resource) === false) {
     // A survey cannot tell whether what refers to it is left out along with it.
-    if (!context.run.isSurvey) context.report(name, `refers to ${resource.key}, which its condition leaves out`);
+    const condition = textOf(member(resource.node, 'Condition')) ?? 'its condition';
+    if (!context.run.isSurvey)
+      context.report(name, `refers to ${resource.key}, which is left out as ${condition} is false`);
   } else if (resource) {
     return resource;
   } else if (!module.isOpenEnded) {
@@ -55,17 +46,17 @@ const outOfReach = ({ role }: Declared, place: Scalar, { run }: Context): Value 
 
 /** `Ref`. */
 export function referenceTo(name: Scalar, context: Context): Value {
-  const pseudo = own(PSEUDO_PARAMETERS, name.text);
-  const value = pseudo
-    ? (pseudo(name, context) ?? unknown(name))
-    : (context.bindings.get(name.text) ?? context.module.parameter(name, context));
-  if (value !== undefined) return typeof value === 'string' ? scalar(name, value) : value;
+  const { bindings, module } = context;
+  const value =
+    own(PSEUDO_PARAMETERS, name.text)?.(name, module) ?? bindings.get(name.text) ?? module.parameter(name, context);
+  if (value) return value;
   const resource = resourceNamed(name, 'a parameter or a resource', context);
   if (!resource) return unknown(name);
   if (resource.role === 'resource') return use(resource, undefined, name, context);
   const id = own(context.run.ids, resource.logicalId);
   if (id !== undefined) return scalar(name, id);
-  return context.module.moduleOf(resource)?.identity('AWS::StackId', name) ?? outOfReach(resource, name, context);
+  const nested = module.moduleOf(resource);
+  return nested ? stackId(name, nested) : outOfReach(resource, name, context);
 }
 
 /** `Fn::GetAtt`, given `Bucket.Arn` or `Network.Outputs.VpcId`. */

@@ -9,8 +9,9 @@ import { conformProperties } from './conform.ts';
 import type { Context } from './context.ts';
 import { withDynamicReferences } from './dynamic-references.ts';
 import { evaluate } from './evaluate.ts';
-import { type Declared, propertyOf } from './module.ts';
-import { MODULE_TYPE, schemaFor, stackFeaturesOf, USE_GUARD, whyUnsupported } from './support.ts';
+import type { Declared } from './module.ts';
+import { propertyOf } from './nesting.ts';
+import { isRainModule, MODULE_TYPE, schemaFor, stackFeaturesOf, USE_GUARD, whyUnsupported } from './support.ts';
 import { comesLater, described, isPresent, isText, type Value } from './value.ts';
 
 const KEYS = [
@@ -37,6 +38,12 @@ const POLICIES: Record<string, RemovalPolicy> = {
 
 export function checkDeclaration({ key, node, type, role, isSample }: Declared, context: Context): void {
   const { report } = context;
+  const written = member(node, 'Type');
+  if (written && isRainModule(node)) {
+    // Evaluating the directive reports it by name.
+    evaluate(written, context);
+    return;
+  }
   if (!isSample && !/^[A-Za-z0-9]{1,255}$/.test(key))
     report(node, 'a logical id is made of letters and digits, 255 at most');
   for (const [name, place] of node.kind === 'mapping' ? node.entries : []) {
@@ -45,10 +52,7 @@ export function checkDeclaration({ key, node, type, role, isSample }: Declared, 
     report(place, `${quoted(name)} is not a key of a resource${advice}`);
   }
   if (role !== 'invalid') return;
-  const written = member(node, 'Type');
   if (type) report(written ?? node, `unknown resource type ${quoted(type)}${didYouMean(type, publishedTypes())}`);
-  // Evaluating the directive reports it by name.
-  else if (written && member(written, 'Rain::Module')) evaluate(written, context);
   else report(written ?? node, 'a resource needs a Type, written as text');
 }
 
@@ -63,7 +67,7 @@ export function checkManageable(resource: Declared, properties: Value | undefine
   const provider = nativeProvider(type);
   const typePlace = member(node, 'Type') ?? node;
   if (role === 'unsupported') {
-    report(propertyOf(resource, 'TemplateURL') ?? typePlace, `${whyPassedOver(resource)}; ${USE_GUARD}`);
+    report(propertyOf(resource.node, 'TemplateURL') ?? typePlace, `${whyPassedOver(resource)}; ${USE_GUARD}`);
   } else if (provider && !provider.create) {
     report(typePlace, `Setpoint does not create or destroy ${type}; create it with another tool and use guard mode`);
   } else if (role === 'resource') {
@@ -85,7 +89,15 @@ export function evaluateProperties({ node }: Declared, context: Context): Value 
 
 export function conformed({ type }: Declared, properties: Value, { report, run }: Context): Properties {
   const schema = schemaFor(type);
-  return schema ? conformProperties(properties, { type, schema, report, isComplete: run.mode === 'manage' }) : {};
+  return schema
+    ? conformProperties(properties, {
+        type,
+        schema,
+        report,
+        isNative: nativeProvider(type) !== undefined,
+        isComplete: run.mode === 'manage',
+      })
+    : {};
 }
 
 export function policyOf(
@@ -99,7 +111,7 @@ export function policyOf(
     // CloudFormation's default for these is Snapshot.
     const isDatabase =
       resource.type === 'AWS::RDS::DBCluster' ||
-      (resource.type === 'AWS::RDS::DBInstance' && !propertyOf(resource, 'DBClusterIdentifier'));
+      (resource.type === 'AWS::RDS::DBInstance' && !propertyOf(resource.node, 'DBClusterIdentifier'));
     return isDatabase && key === 'DeletionPolicy' ? 'Retain' : 'Delete';
   }
   const policy = value.kind === 'scalar' ? own(POLICIES, value.text) : undefined;

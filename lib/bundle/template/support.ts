@@ -46,3 +46,5 @@ export function stackFeaturesOf(resource: Node): { place: Place; why: string }[]
   ];
   return features.flatMap(([place, why]) => (place ? { place, why } : []));
 }
+
+export const isRainModule = (resource: Node): boolean => member(member(resource, 'Type'), 'Rain::Module') !== undefined;

@@ -14,12 +14,7 @@ export interface Template extends Record<(typeof SECTIONS)[number], Mapping<Node
   isBroken: boolean;
 }
 
-export function checkKeys(
-  node: Mapping<unknown & Place>,
-  known: readonly string[],
-  what: string,
-  report: Report,
-): void {
+export function checkKeys(node: Mapping<Place>, known: readonly string[], what: string, report: Report): void {
   for (const [key, place] of node.entries) {
     if (!known.includes(key)) report(place, `${quoted(key)} is not ${what}${didYouMean(key, known)}`);
   }
@@ -27,7 +22,9 @@ export function checkKeys(
 
 function macrosIn(root: Node): Template['macros'] {
   const uses = [...itemsOf(member(root, 'Transform'))];
-  walk(root, (node) => uses.push(...itemsOf(member(node, 'Fn::Transform')).slice(0, 100)));
+  walk(root, (node) => {
+    for (const use of itemsOf(member(node, 'Fn::Transform'))) uses.push(use);
+  });
   return uses
     .map((use) => ({ name: textOf(member(use, 'Name') ?? use) ?? 'without a name', place: use }))
     .filter(({ name }) => name !== 'AWS::LanguageExtensions');
