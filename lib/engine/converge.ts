@@ -10,15 +10,20 @@ import { observe } from './observe.ts';
 /** A short wait costs less than another invocation. Anything longer is left to SQS and Step Functions. */
 const READ_BACK_DELAYS_MS = [0, 100, 300, 800, 2000];
 
+/** The write went through, but no read has shown it yet. */
+export class Unconfirmed extends NotYet {}
+
 export interface Convergence extends Pick<DiffOptions, 'claims' | 'keep'> {
   subject: Subject;
   /** What a read has just shown. Left out for a resource that has just been created. */
   live?: Properties;
+  /** An earlier call has written it, so what cannot be read back need not be written again. */
+  written?: boolean;
 }
 
 /**
- * Writes what differs, then reads until live state shows it, and returns that state. Throws `NotYet` if it does not
- * show soon.
+ * Writes what differs, then reads until live state shows it, and returns that state. Throws `Unconfirmed` if it does
+ * not show soon.
  */
 export async function converge(provider: Provider, aws: Aws, work: Convergence): Promise<Properties> {
   const { subject, claims, keep } = work;
@@ -41,7 +46,7 @@ export async function converge(provider: Provider, aws: Aws, work: Convergence):
     return 'unsettled';
   }
 
-  if (work.live && (await mend(work.live, false)) === 'settled') return work.live;
+  if (work.live && (await mend(work.live, work.written ?? false)) === 'settled') return work.live;
   for (const delayMs of READ_BACK_DELAYS_MS) {
     if (delayMs > 0) await aws.clock.sleep(delayMs);
     const seen = await observe(provider, aws, subject);
@@ -50,5 +55,5 @@ export async function converge(provider: Provider, aws: Aws, work: Convergence):
       return seen.live;
     }
   }
-  throw new NotYet(`the read-back failed: ${problem}`);
+  throw new Unconfirmed(`the read-back failed: ${problem}`);
 }

@@ -1,0 +1,13 @@
+import { App, CfnOutput, Stack } from 'aws-cdk-lib';
+import { Setpoint } from './setpoint.ts';
+
+/** The control plane in a stack of its own. */
+export function createApp({ outdir }: { outdir?: string } = {}): App {
+  const app = new App({ outdir, analyticsReporting: false });
+  const stack = new Stack(app, 'Setpoint', { description: 'The Setpoint control plane' });
+  const setpoint = new Setpoint(stack, 'Setpoint');
+  new CfnOutput(stack, 'Bucket', { value: setpoint.bucket.bucketName });
+  new CfnOutput(stack, 'ControlUrl', { value: setpoint.decisionsUrl });
+  new CfnOutput(stack, 'Notices', { value: setpoint.notices.topicArn });
+  return app;
+}

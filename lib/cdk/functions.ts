@@ -1,0 +1,52 @@
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { Duration, RemovalPolicy, Stack } from 'aws-cdk-lib';
+import { type IRole, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Architecture, Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { Construct } from 'constructs';
+import { DESCRIPTION_VARIABLE, type Description } from '../control-plane/description.ts';
+import { FUNCTION_TIMEOUT_MS } from '../engine/lease.ts';
+import { byFunction, type FunctionName, IAM_PATH, nameOf } from './names.ts';
+
+export const FUNCTION_TIMEOUT: Duration = Duration.millis(FUNCTION_TIMEOUT_MS);
+
+/** Bundled by the build, so that deploying needs neither a bundler nor Docker. */
+const codeFolder = (): string =>
+  join(dirname(createRequire(import.meta.url).resolve('setpoint/package.json')), 'dist', 'lambdas');
+
+export function createRoles(scope: Construct): Record<FunctionName, Role> {
+  const roles = new Construct(scope, 'Roles');
+  return byFunction(
+    (name) => new Role(roles, name, { assumedBy: new ServicePrincipal('lambda.amazonaws.com'), path: IAM_PATH }),
+  );
+}
+
+export function createFunctions(
+  scope: Construct,
+  roles: Record<FunctionName, IRole>,
+  description: Description,
+): Record<FunctionName, LambdaFunction> {
+  const functions = new Construct(scope, 'Functions');
+  const code = Code.fromAsset(codeFolder());
+  return byFunction((name) => {
+    const logGroup = new LogGroup(functions, `${name}Logs`, {
+      retention: RetentionDays.THREE_MONTHS,
+      removalPolicy: RemovalPolicy.DESTROY,
+    });
+    logGroup.grantWrite(roles[name]);
+    return new LambdaFunction(functions, name, {
+      functionName: nameOf(name),
+      code,
+      handler: `${name}.handler`,
+      runtime: Runtime.NODEJS_24_X,
+      architecture: Architecture.ARM_64,
+      // A rollout holds a whole bundle, unpacked.
+      memorySize: name === 'rollout' ? 2048 : 512,
+      timeout: FUNCTION_TIMEOUT,
+      role: roles[name],
+      logGroup,
+      environment: { [DESCRIPTION_VARIABLE]: Stack.of(scope).toJsonString(description) },
+    });
+  });
+}

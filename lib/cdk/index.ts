@@ -1,0 +1,1 @@
+export { Setpoint, type SetpointProps } from './setpoint.ts';

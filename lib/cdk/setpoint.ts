@@ -1,0 +1,91 @@
+import { Stack } from 'aws-cdk-lib';
+import type { IRole } from 'aws-cdk-lib/aws-iam';
+import { FunctionUrlAuthType } from 'aws-cdk-lib/aws-lambda';
+import type { IBucket } from 'aws-cdk-lib/aws-s3';
+import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
+import { StringParameter } from 'aws-cdk-lib/aws-ssm';
+import { Construct } from 'constructs';
+import {
+  DESCRIPTION_FORMAT,
+  DESCRIPTION_PARAMETER,
+  type Description,
+  type PublishedDescription,
+} from '../control-plane/description.ts';
+import { createFunctions, createRoles } from './functions.ts';
+import { machineArn, WRITERS } from './names.ts';
+import { grantInternalAccess, grantWatchedAccess } from './permissions.ts';
+import { approvalMachine, rolloutMachine, sweepMachine } from './state-machines.ts';
+import { Storage } from './storage.ts';
+import { Triggers } from './triggers.ts';
+
+export interface SetpointProps {
+  /**
+   * Services with no native provider whose changes are heard of at once, and not only by the next sweep. They are named
+   * as in their resource types: `Kinesis` for `AWS::Kinesis::Stream`.
+   */
+  readonly genericEvents?: readonly string[];
+  /** Such services that Setpoint may also write to. Cloud Control acts as its caller, so grant `writerRoles` the service's actions. */
+  readonly genericWrites?: readonly string[];
+}
+
+/** The control plane. An account has one in each region that it is used in. */
+export class Setpoint extends Construct {
+  /** Upload to `inbox/NAME/ENVIRONMENT/` to deploy. */
+  readonly bucket: IBucket;
+  /** Alerts, heals and failures, as text that reads well in an e-mail. */
+  readonly notices: ITopic;
+  /** The roles of the functions that read and write watched resources. */
+  readonly writerRoles: readonly IRole[];
+  readonly decisionsUrl: string;
+
+  constructor(scope: Construct, id: string, { genericEvents = [], genericWrites = [] }: SetpointProps = {}) {
+    super(scope, id);
+    const stack = Stack.of(this);
+    const storage = new Storage(this, 'Storage');
+    const triggers = new Triggers(this, 'Triggers');
+    const notices = new Topic(this, 'Notices', { displayName: 'Setpoint', enforceSSL: true });
+    const roles = createRoles(this);
+    this.bucket = storage.bucket;
+    this.notices = notices;
+    this.writerRoles = WRITERS.map((name) => roles[name]);
+
+    const description: Description = {
+      format: DESCRIPTION_FORMAT,
+      partition: stack.partition,
+      account: stack.account,
+      region: stack.region,
+      bucket: storage.bucket.bucketName,
+      ledger: storage.ledger.tableName,
+      vault: storage.vault.tableName,
+      queueUrl: triggers.queue.queueUrl,
+      topicArn: notices.topicArn,
+      stateMachines: {
+        rollout: machineArn(this, 'rollout'),
+        sweep: machineArn(this, 'sweep'),
+        approval: machineArn(this, 'approval'),
+      },
+      ownRoles: this.writerRoles.map(({ roleArn }) => roleArn),
+      genericWrites: [...genericWrites],
+    };
+    const functions = createFunctions(this, roles, description);
+    rolloutMachine(this, functions.rollout, approvalMachine(this, functions.approval));
+    sweepMachine(this, functions.sweep);
+    triggers.connect(functions, storage.bucket, [...genericEvents, ...genericWrites]);
+
+    const parts = { roles, storage, triggers, notices };
+    grantInternalAccess(this, parts);
+    grantWatchedAccess(this, parts, genericWrites);
+
+    const authType = FunctionUrlAuthType.AWS_IAM;
+    const urls = {
+      decisions: functions.decisions.addFunctionUrl({ authType }).url,
+      deployments: functions.deployments.addFunctionUrl({ authType }).url,
+    };
+    this.decisionsUrl = urls.decisions;
+    new StringParameter(this, 'Description', {
+      parameterName: DESCRIPTION_PARAMETER,
+      description: 'How the setpoint command finds the control plane',
+      stringValue: stack.toJsonString({ ...description, urls } satisfies PublishedDescription),
+    });
+  }
+}

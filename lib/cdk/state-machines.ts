@@ -1,0 +1,114 @@
+import { Duration } from 'aws-cdk-lib';
+import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import * as sfn from 'aws-cdk-lib/aws-stepfunctions';
+import { LambdaInvoke, StepFunctionsStartExecution } from 'aws-cdk-lib/aws-stepfunctions-tasks';
+import { Construct } from 'constructs';
+import { IAM_PATH, type MachineName, nameOf } from './names.ts';
+
+const SHARDS_AT_ONCE = 4;
+
+/** Every task is safe to repeat, so any failure is worth a few more tries. */
+const RETRY: sfn.RetryProps = {
+  errors: [sfn.Errors.ALL],
+  interval: Duration.seconds(2),
+  backoffRate: 2,
+  maxAttempts: 4,
+};
+
+function machine(scope: Construct, name: MachineName, definition: sfn.IChainable): sfn.StateMachine {
+  return new sfn.StateMachine(scope, 'Machine', {
+    stateMachineName: nameOf(name),
+    definitionBody: sfn.DefinitionBody.fromChainable(definition),
+    role: new Role(scope, 'Role', { assumedBy: new ServicePrincipal('states.amazonaws.com'), path: IAM_PATH }),
+  });
+}
+
+function task(
+  scope: Construct,
+  id: string,
+  lambdaFunction: IFunction,
+  payload?: object,
+  resultPath?: string,
+): LambdaInvoke {
+  const invoke = new LambdaInvoke(scope, id, {
+    lambdaFunction,
+    payload: payload && sfn.TaskInput.fromObject(payload),
+    payloadResponseOnly: true,
+    retryOnServiceExceptions: false,
+    resultPath,
+  });
+  invoke.addRetry(RETRY);
+  return invoke;
+}
+
+/** One execution for each alert. It waits on a task token, and is woken whenever the alert changes. */
+export function approvalMachine(parent: Construct, approval: IFunction): sfn.StateMachine {
+  const scope = new Construct(parent, 'Approval');
+  const attend = new LambdaInvoke(scope, 'Tell people, and wait', {
+    lambdaFunction: approval,
+    integrationPattern: sfn.IntegrationPattern.WAIT_FOR_TASK_TOKEN,
+    payload: sfn.TaskInput.fromObject({
+      episode: sfn.JsonPath.stringAt('$.episode'),
+      taskToken: sfn.JsonPath.taskToken,
+    }),
+    taskTimeout: sfn.Timeout.duration(Duration.hours(6)),
+    retryOnServiceExceptions: false,
+    resultPath: '$.alert',
+  });
+  // An open alert must never be left without its flow, so neither a timeout nor a failure ends it.
+  const rest = new sfn.Wait(scope, 'Rest', { time: sfn.WaitTime.duration(Duration.minutes(2)) }).next(attend);
+  attend.addRetry({ ...RETRY, errors: [sfn.Errors.TASKS_FAILED] }).addCatch(rest, { resultPath: sfn.JsonPath.DISCARD });
+  const isOpen = new sfn.Choice(scope, 'Still open?')
+    .when(sfn.Condition.booleanEquals('$.alert.open', true), attend)
+    .otherwise(new sfn.Succeed(scope, 'Closed'));
+  return machine(scope, 'approval', attend.next(isOpen));
+}
+
+/** Validate, plan, gate, (approval), apply. The function says after each turn which comes next. */
+export function rolloutMachine(parent: Construct, rollout: IFunction, approvals: sfn.IStateMachine): sfn.StateMachine {
+  const scope = new Construct(parent, 'Rollout');
+  const plan = task(scope, 'Validate and plan', rollout);
+  const apply = task(scope, 'Apply', rollout);
+  const approval = new StepFunctionsStartExecution(scope, 'Wait for approval', {
+    stateMachine: approvals,
+    integrationPattern: sfn.IntegrationPattern.RUN_JOB,
+    name: sfn.JsonPath.stringAt('$.episode'),
+    input: sfn.TaskInput.fromObject({ episode: sfn.JsonPath.stringAt('$.episode') }),
+    resultPath: sfn.JsonPath.DISCARD,
+  });
+  const giveUp = task(scope, 'Give up', rollout).next(new sfn.Fail(scope, 'Failed'));
+  for (const state of [plan, apply, approval]) state.addCatch(giveUp, { resultPath: '$.failure' });
+
+  const nextIs = (next: string): sfn.Condition => sfn.Condition.stringEquals('$.next', next);
+  const waitThen = (id: string, state: sfn.IChainable): sfn.Chain =>
+    new sfn.Wait(scope, id, { time: sfn.WaitTime.secondsPath('$.waitSeconds') }).next(state);
+  const next = new sfn.Choice(scope, 'What next?')
+    .when(nextIs('plan'), waitThen('Queued', plan))
+    .when(nextIs('approval'), approval.next(plan))
+    .when(nextIs('apply'), waitThen('Let AWS catch up', apply))
+    .otherwise(new sfn.Succeed(scope, 'Ended'));
+  apply.next(next);
+  return machine(scope, 'rollout', plan.next(next));
+}
+
+/** One execution for each sweep of a stack. */
+export function sweepMachine(parent: Construct, sweep: IFunction): sfn.StateMachine {
+  const scope = new Construct(parent, 'Sweep');
+  const request = sfn.JsonPath.objectAt('$.request');
+  const size = sfn.JsonPath.numberAt('$.size');
+  const unread = new sfn.Pass(scope, 'Count as unknown', {
+    parameters: { checked: size, unknown: size, drifted: 0, healed: 0 },
+  });
+  const shard = task(scope, 'Check a shard', sweep, { step: 'shard', shard: sfn.JsonPath.entirePayload });
+  shard.addCatch(unread, { resultPath: sfn.JsonPath.DISCARD });
+  const shards = new sfn.Map(scope, 'Each shard', {
+    itemsPath: '$.shards',
+    resultPath: '$.tallies',
+    maxConcurrency: SHARDS_AT_ONCE,
+  });
+  const definition = task(scope, 'Split into shards', sweep, { step: 'split', request }, '$.shards')
+    .next(shards.itemProcessor(shard))
+    .next(task(scope, 'Sum up', sweep, { step: 'end', request, tallies: sfn.JsonPath.objectAt('$.tallies') }));
+  return machine(scope, 'sweep', definition);
+}

@@ -1,0 +1,57 @@
+import { Duration } from 'aws-cdk-lib';
+import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
+import { LambdaFunction, SqsQueue } from 'aws-cdk-lib/aws-events-targets';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
+import type { IBucket } from 'aws-cdk-lib/aws-s3';
+import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import { MAX_RECEIVES } from '../control-plane/work-queue.ts';
+import { changePatterns } from '../providers/event-patterns.ts';
+import { INBOX } from '../store/bundle-store.ts';
+import { FUNCTION_TIMEOUT } from './functions.ts';
+import type { FunctionName } from './names.ts';
+
+/** Few enough to leave most of the account's API quotas, and of its Lambda concurrency, to its owner. */
+const RECONCILERS_AT_ONCE = 5;
+
+/** What sets the functions off: changes, uploads and the clock. */
+export class Triggers extends Construct {
+  readonly queue: Queue;
+  readonly deadLetters: Queue;
+
+  constructor(scope: Construct, id: string) {
+    super(scope, id);
+    const secure = { encryption: QueueEncryption.SQS_MANAGED, enforceSSL: true };
+    this.deadLetters = new Queue(this, 'DeadLetters', { ...secure, retentionPeriod: Duration.days(14) });
+    this.queue = new Queue(this, 'Work', {
+      ...secure,
+      visibilityTimeout: Duration.seconds(6 * FUNCTION_TIMEOUT.toSeconds()),
+      deadLetterQueue: { queue: this.deadLetters, maxReceiveCount: MAX_RECEIVES },
+    });
+  }
+
+  connect(functions: Record<FunctionName, IFunction>, bucket: IBucket, genericServices: readonly string[]): void {
+    for (const [index, eventPattern] of changePatterns({ genericServices }).entries()) {
+      const targets = [new SqsQueue(this.queue, { deadLetterQueue: this.deadLetters })];
+      new Rule(this, `Changes${index + 1}`, { description: 'Setpoint: CloudTrail changes', eventPattern, targets });
+    }
+    functions.reconcile.addEventSource(
+      new SqsEventSource(this.queue, { reportBatchItemFailures: true, maxConcurrency: RECONCILERS_AT_ONCE }),
+    );
+    new Rule(this, 'Uploads', {
+      description: 'Setpoint: uploads to the inbox',
+      eventPattern: {
+        source: ['aws.s3'],
+        detailType: ['Object Created'],
+        detail: { bucket: { name: [bucket.bucketName] }, object: { key: [{ prefix: INBOX }] } },
+      },
+      targets: [new LambdaFunction(functions.inbox)],
+    });
+    new Rule(this, 'Tick', {
+      description: 'Setpoint: the tick',
+      schedule: Schedule.rate(Duration.minutes(1)),
+      targets: [new LambdaFunction(functions.tick)],
+    });
+  }
+}

@@ -1,0 +1,149 @@
+import { BundleError, openBundle, packBundle, readBundle, targetOf, validateBundle } from '../../bundle/index.ts';
+import type { ControlPlane } from '../../control-plane/client.ts';
+import { bundleToRollBackTo } from '../../engine/lifecycle.ts';
+import {
+  checkExports,
+  definitionOf,
+  emptyDefinition,
+  requireHome,
+  storedDefinition,
+} from '../../engine/rollout/definition.ts';
+import { requestFor } from '../../engine/rollout/inbox.ts';
+import { planStack } from '../../engine/rollout/plan.ts';
+import type { StackDefinition } from '../../model/definition.ts';
+import { count } from '../../model/describe.ts';
+import { UserError } from '../../model/errors.ts';
+import { type Plan, planFingerprint, workOf } from '../../model/plan.ts';
+import { bundleDigest, INBOX } from '../../store/bundle-store.ts';
+import { follow } from '../follow.ts';
+import type { BundleOptions } from '../options.ts';
+import { type CommonOptions, confirm, type Result, say } from '../output.ts';
+import { readSavedPlan, type SavedPlan, savePlan } from '../saved-plan.ts';
+import { controlPlane, isAddress, oneResource, oneStack } from '../stacks.ts';
+import { planJson, planLines } from '../views/plan.ts';
+
+type Asking = CommonOptions & { yes?: boolean };
+
+interface Planned {
+  plane: ControlPlane;
+  plan: Plan;
+  fingerprint: string;
+}
+
+async function planFor(plane: ControlPlane, definition: StackDefinition, digest: string | undefined): Promise<Planned> {
+  await checkExports(plane, definition);
+  const plan = await planStack(plane, definition);
+  return { plane, plan, fingerprint: planFingerprint(plan, digest) };
+}
+
+async function planPath(path: string, options: BundleOptions): Promise<Planned & { bytes: Uint8Array }> {
+  const { env, name, parameter: parameters = {} } = options;
+  const bundle = await readBundle(path);
+  const { stack, ...scope } = targetOf(bundle, { env, name });
+  const plane = await controlPlane(options).catch(async (error) => {
+    // What is wrong with the bundle can be said without AWS, and is the more useful of the two.
+    const problems = await validateBundle(bundle, { env, name, parameters });
+    throw problems.length > 0 ? new BundleError(problems) : error;
+  });
+  requireHome(plane.scope, { stack, scope });
+  const definition = await definitionOf(plane, bundle, stack, parameters);
+  const bytes = packBundle(bundle, parameters);
+  return { ...(await planFor(plane, definition, bundleDigest(bytes))), bytes };
+}
+
+async function standing(
+  { scope, ledger }: ControlPlane,
+  stack: string,
+): Promise<Pick<SavedPlan, 'where' | 'sequence'>> {
+  return { where: `account ${scope.account} in ${scope.region}`, sequence: (await ledger.stack(stack))?.sequence ?? 0 };
+}
+
+async function planSaved(saved: SavedPlan, options: BundleOptions): Promise<Planned & { bytes: Uint8Array }> {
+  if (options.env ?? options.name ?? options.parameter)
+    throw new UserError('A saved plan takes no --env, --name or -p.');
+  const plane = await controlPlane(options);
+  const { where, sequence } = await standing(plane, saved.stack);
+  if (where !== saved.where) throw new UserError(`This plan was made for ${saved.where}, and this is ${where}.`);
+  const stale = (cause: string): UserError =>
+    new UserError(`The saved plan is stale: ${cause} since it was made. Plan again.`);
+  if (sequence !== saved.sequence) throw stale(`${saved.stack} has been rolled out`);
+  const bytes = Buffer.from(saved.bundle, 'base64');
+  const definition = await definitionOf(plane, openBundle(bytes, 'plan.zip'), saved.stack);
+  const planned = await planFor(plane, definition, bundleDigest(bytes));
+  if (planned.fingerprint !== saved.fingerprint) throw stale('live state has changed');
+  return { ...planned, bytes };
+}
+
+export async function plan(
+  path: string = '.',
+  options: BundleOptions & { out?: string; detailedExitcode?: boolean },
+): Promise<Result> {
+  const { plane, plan, fingerprint, bytes } = await planPath(path, options);
+  const lines = planLines(plan);
+  if (options.out) {
+    const { stack } = plan;
+    await savePlan(options.out, {
+      stack,
+      ...(await standing(plane, stack)),
+      fingerprint,
+      bundle: Buffer.from(bytes).toString('base64'),
+    });
+    lines.push(`Saved. To apply exactly this plan: setpoint apply ${options.out}`);
+  }
+  const differs = options.detailedExitcode && workOf(plan).length > 0;
+  return { json: planJson(plan), text: lines.join('\n'), exitCode: differs ? 2 : undefined };
+}
+
+/** Shows a plan, gets the user's word for it, starts its rollout, and follows that to its end. */
+async function rollOut(
+  { plane, plan, fingerprint }: Planned,
+  options: Asking,
+  start: () => Promise<{ id: string }>,
+): Promise<Result> {
+  say(options, ...planLines(plan));
+  const { pause } = await plane.ledger.stackAndPause(plan.stack);
+  if (pause)
+    throw new UserError(`${pause.by} has paused ${plan.stack} until ${pause.until}. Run "setpoint resume" first.`);
+  if (!options.yes) await confirm(`Apply this plan to ${plan.stack}?`);
+  say(options, '');
+  return follow(plane, (await start()).id, fingerprint, options);
+}
+
+export async function apply(path: string = '.', options: BundleOptions & Asking): Promise<Result> {
+  const saved = await readSavedPlan(path);
+  const planned = saved ? await planSaved(saved, options) : await planPath(path, options);
+  const { plane, plan, bytes } = planned;
+  const digest = bundleDigest(bytes);
+  const isRepeat = workOf(plan).length === 0 && (await plane.ledger.stack(plan.stack))?.bundle === digest;
+  // The time comes first in the name, so that of two uploads in one second the later still sorts last.
+  const key = (): string =>
+    `${INBOX}${plan.stack}/${new Date().toISOString().replace(/[-:]/g, '')}-${digest.slice(0, 12)}.zip`;
+  return rollOut(planned, { ...options, yes: options.yes || isRepeat || saved !== undefined }, async () =>
+    requestFor(await plane.bundles.upload(key(), bytes, saved?.fingerprint)),
+  );
+}
+
+export async function rollback(name: string, options: Asking): Promise<Result> {
+  const plane = await controlPlane(options);
+  const record = await oneStack(plane, name);
+  const [stack, digest] = [record.stack, bundleToRollBackTo(record)];
+  const planned = await planFor(plane, await storedDefinition(plane, digest, stack), digest);
+  return rollOut(planned, options, () => plane.call('deployments', 'rollback', { stack, digest }));
+}
+
+export async function destroy(name: string, options: Asking): Promise<Result> {
+  const plane = await controlPlane(options);
+  const record = await oneStack(plane, name);
+  const planned = await planFor(plane, emptyDefinition(record), undefined);
+  return rollOut(planned, options, () => plane.call('deployments', 'destroy', { stack: record.stack }));
+}
+
+export async function forget(name: string, options: CommonOptions): Promise<Result> {
+  const plane = await controlPlane(options);
+  const { stack, logicalId } = isAddress(name)
+    ? await oneResource(plane, name)
+    : { ...(await oneStack(plane, name)), logicalId: undefined };
+  const forgotten = await plane.call('deployments', 'forget', { stack, logicalId });
+  const advice = logicalId ? ' Take it out of the bundle too, or the next rollout will try to create it.' : '';
+  return { json: { forgotten }, text: `Forgot ${count(forgotten.length, 'resource')}, and deleted nothing.${advice}` };
+}

@@ -1,0 +1,79 @@
+import { EVERY_STACK } from '../../engine/pause.ts';
+import { count, printable } from '../../model/describe.ts';
+import { isAhead, type Pause } from '../../model/records.ts';
+import { type CommonOptions, indent, paint, type Result } from '../output.ts';
+import { controlPlane, fullName, isAddress, matchingStacks, oneResource, oneStack } from '../stacks.ts';
+import { historyLines } from '../views/history.ts';
+import { propertyLines, resourceLines, resourceTable, summaryOf } from '../views/resources.ts';
+
+export async function status(name: string | undefined, options: CommonOptions): Promise<Result> {
+  const plane = await controlPlane(options);
+  const [records, everyones] = await Promise.all([matchingStacks(plane, name), plane.ledger.globalPause()]);
+  const stacks = await Promise.all(
+    records.map(async (record) => {
+      const { stack, scope, settings, bundle, applied, sweptAt } = record;
+      const pause = [record.pause, everyones].find((candidate) => isAhead(candidate?.until, plane.clock.now()));
+      const paused = pause && { until: pause.until, by: pause.by, reason: pause.reason };
+      const state = record.lock ? 'applying' : bundle && bundle === applied[0] ? 'applied' : 'incomplete';
+      const resources = (await plane.ledger.resources(record)).map(summaryOf);
+      return { stack, ...scope, mode: settings.mode, state, bundle, sweptAt, paused, resources };
+    }),
+  );
+  const blocks = stacks.map(({ stack, mode, state, resources, paused }) => {
+    const facts = [mode, count(resources.length, 'resource'), ...(state === 'applied' ? [] : [`rollout ${state}`])];
+    const heading = `${paint('bold', stack)}  ${[...facts, ...pauseNote(paused)].join(', ')}`;
+    return [heading, ...indent(resourceTable(resources))].join('\n');
+  });
+  return {
+    json: {
+      stacks: stacks.map(({ resources: _, ...stack }) => stack),
+      resources: stacks.flatMap(({ resources }) => resources),
+    },
+    text: blocks.join('\n\n') || 'Nothing is recorded.',
+  };
+}
+
+const pauseNote = (pause: Pause | undefined): string[] =>
+  pause
+    ? [
+        paint(
+          'yellow',
+          printable(`paused by ${pause.by} until ${pause.until}${pause.reason ? ` (${pause.reason})` : ''}`),
+        ),
+      ]
+    : [];
+
+export async function show(address: string, options: CommonOptions): Promise<Result> {
+  const record = await oneResource(await controlPlane(options), address);
+  const { scope, declared, seen, seenAt, dependsOn } = record;
+  const resource = {
+    ...summaryOf(record),
+    ...scope,
+    dependsOn,
+    desired: declared.properties,
+    live: seen ?? null,
+    seenAt,
+  };
+  return { json: { resources: [resource] }, text: resourceLines(record).join('\n') };
+}
+
+export async function outputs(name: string, options: CommonOptions): Promise<Result> {
+  const { stack, outputs: recorded } = await oneStack(await controlPlane(options), name);
+  const values = Object.fromEntries(Object.entries(recorded).map(([output, { value }]) => [output, value]));
+  return { json: { stack, outputs: values }, text: propertyLines(values).join('\n') || `${stack} has no outputs.` };
+}
+
+export async function history(name: string | undefined, options: CommonOptions & { limit: number }): Promise<Result> {
+  const plane = await controlPlane(options);
+  const { limit } = options;
+  const stacks = name && isAddress(name) ? [] : (await matchingStacks(plane, name)).map(({ stack }) => stack);
+  const subjects = new Set([...stacks, name ? fullName(name) : EVERY_STACK]);
+  const entries = await Promise.all([...subjects].map((subject) => plane.ledger.history(subject, { limit })));
+  const events = entries
+    .flat()
+    .sort((a, b) => a.time.localeCompare(b.time))
+    .slice(-limit);
+  // An address with no history at all is most likely mistyped, which this says.
+  if (name && isAddress(name) && events.length === 0) await oneResource(plane, name);
+  return { json: { events }, text: historyLines(events).join('\n') || 'Nothing has happened yet.' };
+}

@@ -1,0 +1,104 @@
+import type { ControlPlane } from '../control-plane/client.ts';
+import { alertId } from '../model/alert.ts';
+import { printable } from '../model/describe.ts';
+import { MINUTE_MS, SECOND_MS } from '../model/duration.ts';
+import { messageOf, UserError } from '../model/errors.ts';
+import type { HistoryKind } from '../model/history.ts';
+import { hasEnded, type RolloutRecord, timeOf } from '../model/records.ts';
+import { type CommonOptions, indent, paint, type Result, say } from './output.ts';
+import { propertyLines } from './views/resources.ts';
+import { waitFor } from './wait.ts';
+
+/** Long enough for the tick to find an upload whose event was lost. */
+const START_WITHIN_MS = 3 * MINUTE_MS;
+
+/** Entries are written side by side, so one can appear with a time just before the newest seen. */
+const OVERLAP_MS = 10 * SECOND_MS;
+
+const PROGRESS: HistoryKind[] = [
+  'created',
+  'updated',
+  'replaced',
+  'destroyed',
+  'adopted',
+  'renamed',
+  'forgotten',
+  'failed',
+];
+
+/**
+ * Follows a rollout to its end. If it asks about the very plan with the fingerprint `approved`, which the user has
+ * agreed to, that approval is given in the user's name.
+ */
+export async function follow(
+  plane: ControlPlane,
+  id: string,
+  approved: string | undefined,
+  options: CommonOptions,
+): Promise<Result> {
+  const { ledger } = plane;
+  const started = await waitFor(() => ledger.rollout(id), START_WITHIN_MS);
+  if (!started)
+    throw new UserError(`The rollout ${id} has not started. Check the control plane's rules and its functions' logs.`);
+
+  const shown = new Set<string>();
+  let since = Date.parse(started.startedAt);
+  const sayOnce = (key: string, line: string): void => {
+    if (!shown.has(key)) say(options, line);
+    shown.add(key);
+  };
+
+  const ended = await waitFor(async () => {
+    const rollout = (await ledger.rollout(id)) ?? started;
+    for (const entry of await ledger.history(rollout.stack, { since: timeOf(since - OVERLAP_MS) })) {
+      since = Math.max(since, Date.parse(entry.time));
+      if (entry.rollout !== id || entry.address === rollout.stack || !PROGRESS.includes(entry.kind)) continue;
+      const kind = paint(entry.kind === 'failed' ? 'red' : 'green', entry.kind.padEnd(9));
+      sayOnce(
+        entry.id,
+        `  ${kind} ${printable(entry.address)}  ${paint('dim', entry.kind === 'failed' ? '' : printable(entry.message))}`,
+      );
+    }
+    if (rollout.status === 'queued' && rollout.reason)
+      sayOnce(rollout.reason, `  Waiting: ${printable(rollout.reason)}`);
+    if (rollout.status === 'waiting') await approveIfAgreed(plane, rollout, approved);
+    return hasEnded(rollout) ? rollout : undefined;
+  }, Infinity);
+  return resultOf(plane, ended ?? started);
+}
+
+async function approveIfAgreed(
+  plane: ControlPlane,
+  rollout: RolloutRecord,
+  approved: string | undefined,
+): Promise<void> {
+  const alert = rollout.alert ? await plane.ledger.alert(rollout.alert) : undefined;
+  if (!alert || alert.decision || alert.end) return;
+  const id = alertId(alert);
+  const waits = `Nothing has been changed: the rollout waits on alert ${id}. See "setpoint alerts".`;
+  if (alert.fingerprint !== approved) throw new UserError(`The plan is no longer the one that was shown. ${waits}`);
+  await plane.call('decisions', 'decide', { id, verdict: 'approve' }).catch(async (error) => {
+    const now = await plane.ledger.alert(alert.episode);
+    if (!now?.decision && !now?.end) throw new UserError(`${messageOf(error)}\n${waits}`);
+  });
+}
+
+async function resultOf({ ledger }: ControlPlane, rollout: RolloutRecord): Promise<Result> {
+  const { id, stack, status, reason = '', bundle, summary, errors = [] } = rollout;
+  const recorded = status === 'applied' ? (await ledger.stack(stack))?.outputs : undefined;
+  const outputs = Object.fromEntries(Object.entries(recorded ?? {}).map(([name, { value }]) => [name, value]));
+  const json = { status, reason, stack, rollout: id, bundle, summary, errors, outputs };
+  if (status === 'applied') {
+    const listed = Object.keys(outputs).length > 0 ? ['', 'Outputs:', ...indent(propertyLines(outputs))] : [];
+    return { json, text: [`${paint('bold', `Applied ${stack}:`)} ${reason}.`, ...listed].join('\n') };
+  }
+  const lines = errors.map(({ file, line, address, message }) =>
+    printable(`${file ? `${file}:${line}` : (address ?? stack)}: ${message}`),
+  );
+  const headline =
+    status === 'failed'
+      ? `The rollout failed: ${reason}. What succeeded is on record, and the next apply resumes.`
+      : `The rollout was ${status}, and changed nothing${lines.length > 0 ? ':' : `: ${reason}.`}`;
+  process.stderr.write(`${[printable(headline), ...indent(lines)].join('\n')}\n`);
+  return { json, text: '', exitCode: 1 };
+}

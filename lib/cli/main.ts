@@ -1,0 +1,12 @@
+import { createProgram } from './program.ts';
+
+// The SDK's notice about future Node.js versions is for its users, not for ours.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+
+// A reader that has had enough, such as `head`, is no error.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit();
+});
+
+await createProgram().parseAsync();

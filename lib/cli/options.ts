@@ -1,0 +1,8 @@
+import type { CommonOptions } from './output.ts';
+
+/** The options of every command that takes a bundle's path. */
+export interface BundleOptions extends CommonOptions {
+  env?: string;
+  name?: string;
+  parameter?: Record<string, string>;
+}

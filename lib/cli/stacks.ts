@@ -1,0 +1,47 @@
+import { didYouMean } from '../bundle/suggest.ts';
+import { type ControlPlane, connect } from '../control-plane/client.ts';
+import { DEFAULT_ENVIRONMENT, splitAddress } from '../model/address.ts';
+import { UserError } from '../model/errors.ts';
+import type { ResourceRecord, StackRecord } from '../model/records.ts';
+import type { CommonOptions } from './output.ts';
+
+// From the names that people type to what the ledger holds.
+
+export const controlPlane = ({ region }: CommonOptions): Promise<ControlPlane> => connect({ region });
+
+export const fullName = (name: string): string => (name.includes('/') ? name : `${name}/${DEFAULT_ENVIRONMENT}`);
+
+export const isAddress = (name: string): boolean => name.split('/').length > 2;
+
+function noSuchStack(name: string, stacks: StackRecord[]): UserError {
+  const names = stacks.map(({ stack }) => stack);
+  const environments = names.filter((stack) => stack.startsWith(`${name}/`));
+  const advice =
+    environments.length > 0 ? `; name one of ${environments.join(', ')}.` : didYouMean(fullName(name), names);
+  return new UserError(`There is no stack ${fullName(name)}${advice || '.'}`);
+}
+
+export async function oneStack({ ledger }: ControlPlane, name: string): Promise<StackRecord> {
+  const stack = await ledger.stack(fullName(name));
+  if (!stack) throw noSuchStack(name, await ledger.stacks());
+  return stack;
+}
+
+/** All stacks, those of one bundle, or one. A stack that has been destroyed is no mistake, and matches nothing. */
+export async function matchingStacks({ ledger }: ControlPlane, name: string | undefined): Promise<StackRecord[]> {
+  const stacks = await ledger.stacks();
+  if (name === undefined) return stacks;
+  const matching = stacks.filter(({ stack }) => stack === name || stack.startsWith(`${name}/`));
+  if (matching.length > 0 || (await ledger.history(fullName(name), { limit: 1 })).length > 0) return matching;
+  throw noSuchStack(name, stacks);
+}
+
+export async function oneResource(plane: ControlPlane, address: string): Promise<ResourceRecord> {
+  if (!address.includes('/')) throw new UserError(`${address} is not an address. One looks like shop/prod/Uploads.`);
+  const { stack: name, logicalId } = splitAddress(address);
+  const stack = await oneStack(plane, name);
+  const record = logicalId ? await plane.ledger.resource({ ...stack, logicalId }) : undefined;
+  if (record) return record;
+  const others = (await plane.ledger.resources(stack)).map((other) => other.logicalId);
+  throw new UserError(`${stack.stack} has no resource ${logicalId}${didYouMean(logicalId, others) || '.'}`);
+}

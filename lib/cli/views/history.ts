@@ -1,0 +1,29 @@
+import { describeDrift, describeFix, printable } from '../../model/describe.ts';
+import type { HistoryEntry, HistoryKind } from '../../model/history.ts';
+import { columns, indent, type Style } from '../output.ts';
+
+const STYLES: Partial<Record<HistoryKind, Style>> = {
+  healed: 'green',
+  applied: 'green',
+  changed: 'yellow',
+  drifted: 'yellow',
+  asked: 'yellow',
+  failed: 'red',
+  refused: 'red',
+};
+
+const FIXES: HistoryKind[] = ['healed', 'updated', 'replaced', 'approved'];
+
+export function historyLines(entries: HistoryEntry[]): string[] {
+  const rows = entries.map(({ time, kind, address, actor, message }) => {
+    const by = actor ? `${kind === 'healed' || kind === 'asked' ? 'changed by' : 'by'} ${actor}` : '';
+    return [`${time.slice(0, 19)}Z`, kind, address, [message, by].filter(Boolean).join('; ')].map(printable);
+  });
+  const lines = columns(rows, (cell, column) =>
+    column === 0 ? 'dim' : column === 1 ? STYLES[cell as HistoryKind] : undefined,
+  );
+  return entries.flatMap(({ kind, changes = [] }, index) => [
+    lines[index] ?? '',
+    ...indent(changes.flatMap(FIXES.includes(kind) ? describeFix : describeDrift), 4),
+  ]);
+}

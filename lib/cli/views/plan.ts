@@ -1,0 +1,88 @@
+import { splitAddress } from '../../model/address.ts';
+import type { Change } from '../../model/change.ts';
+import {
+  describeDrift,
+  describeFix,
+  describeSummary,
+  describeValue,
+  printable,
+  UNKNOWN_VALUE,
+} from '../../model/describe.ts';
+import { type Action, type Plan, type Step, summaryOf, workOf } from '../../model/plan.ts';
+import { schemaOf } from '../../schema/index.ts';
+import { columns, indent, paint, type Style } from '../output.ts';
+
+const MARKS: Record<Action, [mark: string, style: Style]> = {
+  add: ['+', 'green'],
+  change: ['~', 'yellow'],
+  replace: ['-/+', 'red'],
+  destroy: ['-', 'red'],
+  adopt: ['<=', 'cyan'],
+  rename: ['->', 'cyan'],
+  forget: ['.', 'cyan'],
+  none: [' ', 'dim'],
+};
+
+export function planJson(plan: Plan): object {
+  const listed = (field: 'outside' | 'notChecked', as: string): object[] =>
+    plan.steps.flatMap((step) => (step[field] ? [{ address: step.address, [as]: step[field] }] : []));
+  return {
+    stack: plan.stack,
+    summary: summaryOf(plan),
+    changes: workOf(plan),
+    changedOutside: listed('outside', 'changes'),
+    notChecked: listed('notChecked', 'properties'),
+  };
+}
+
+export function planLines(plan: Plan): string[] {
+  const work = workOf(plan);
+  const outside = plan.steps.flatMap((step) =>
+    step.outside
+      ? [`${titleOf(step)} changed outside Setpoint:`, ...indent(step.outside.flatMap(describeDrift), 4), '']
+      : [],
+  );
+  const settled =
+    outside.length > 0
+      ? 'A rollout leaves what is shown above to the drift rules.'
+      : `${plan.stack} matches the bundle.`;
+  const conclusion =
+    work.length > 0
+      ? `${paint('bold', 'Plan:')} ${describeSummary(summaryOf(plan), 'planned')}.`
+      : `${paint('bold', 'No changes.')} ${settled}`;
+  return [...outside, ...work.flatMap((step) => [...stepLines(step), '']), conclusion];
+}
+
+const titleOf = ({ name, address, type }: Step): string =>
+  `${paint('bold', printable(name ?? splitAddress(address).logicalId))}  ${paint('dim', printable(`(${type}, ${address})`))}`;
+
+function stepLines(step: Step): string[] {
+  const [mark, style] = MARKS[step.action];
+  const details = step.action === 'add' ? additionLines(step) : step.changes.flatMap(changeLines);
+  return [
+    `${paint(style, mark)} ${titleOf(step)}`,
+    ...indent([...details, ...notesOn(step).map((note) => paint('dim', `# ${printable(note)}`))], 4),
+  ];
+}
+
+function additionLines({ type, changes }: Step): string[] {
+  const declared = changes.map(({ path, desired }) => [printable(path.join('.')), `= ${describeValue(desired)}`]);
+  const hasArn = schemaOf(type)?.attributes.includes('Arn');
+  return columns([...declared, [hasArn ? 'Arn' : 'Id', `= ${UNKNOWN_VALUE}`]]);
+}
+
+const changeLines = (change: Change): string[] =>
+  describeFix(change).map((line) => (change.replaces ? `${line}  ${paint('red', '# forces replacement')}` : line));
+
+function notesOn({ action, id, name, renamedFrom, follows, retains, removes, needsApproval }: Step): string[] {
+  return [
+    id &&
+      id !== name &&
+      action !== 'change' &&
+      `${removes === 'leftover' ? 'left over from a replacement: ' : ''}${id}`,
+    renamedFrom && `renamed from ${renamedFrom}`,
+    follows?.length && `follows ${follows.join(', ')}`,
+    retains && (action === 'replace' ? 'the old one is left running' : 'no longer tracked, and left running'),
+    needsApproval && `needs approval: ${needsApproval}`,
+  ].filter((note) => typeof note === 'string');
+}

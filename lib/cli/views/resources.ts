@@ -1,0 +1,63 @@
+import type { ResourceSummary } from '../../engine/check.ts';
+import { addressOf } from '../../model/address.ts';
+import { describeDrift, describeValue, printable } from '../../model/describe.ts';
+import type { Properties } from '../../model/json.ts';
+import type { ResourceRecord, ResourceStatus } from '../../model/records.ts';
+import { columns, indent, paint, type Style } from '../output.ts';
+
+const STYLES: Record<ResourceStatus, Style> = {
+  'in-sync': 'green',
+  drifted: 'yellow',
+  waiting: 'yellow',
+  applying: 'cyan',
+  missing: 'red',
+  failed: 'red',
+  unknown: 'red',
+};
+
+export function summaryOf({
+  stack,
+  logicalId,
+  type,
+  id,
+  status,
+  reason,
+  drift,
+  notChecked,
+}: ResourceRecord): ResourceSummary {
+  return { address: addressOf(stack, logicalId), type, id: id ?? null, status, reason, changes: drift, notChecked };
+}
+
+const remarksOn = ({ reason, changes = [], notChecked }: ResourceSummary): string[] => [
+  ...changes.flatMap(describeDrift),
+  ...(reason ? [printable(reason)] : []),
+  ...(notChecked ? [paint('dim', printable(`not checked: ${notChecked.join(', ')}`))] : []),
+];
+
+export function resourceTable(resources: ResourceSummary[]): string[] {
+  const rows = resources.map(({ address, type, id, status }) => [status, address, type, id ?? '-'].map(printable));
+  const lines = columns(rows, (cell, column) => (column === 0 ? STYLES[cell as ResourceStatus] : undefined));
+  return resources.flatMap((resource, index) => [lines[index] ?? '', ...indent(remarksOn(resource), 4)]);
+}
+
+export const propertyLines = (properties: Properties): string[] =>
+  columns(Object.entries(properties).map(([name, value]) => [printable(name), `= ${describeValue(value)}`]));
+
+export function resourceLines(record: ResourceRecord): string[] {
+  const summary = summaryOf(record);
+  const { scope, declared, seen, seenAt, sequence } = record;
+  const facts = [
+    ['Type', record.type],
+    ['Id', printable(record.id ?? '-')],
+    ['Where', `account ${scope.account}, ${scope.region}`],
+    ['Status', paint(STYLES[record.status], record.status)],
+  ];
+  return [
+    paint('bold', summary.address),
+    ...indent([...columns(facts), ...indent(remarksOn(summary), 8)]),
+    '',
+    `Desired, since rollout ${sequence}:`,
+    ...indent(propertyLines(declared.properties)),
+    ...(seen ? ['', `Live, as read at ${seenAt}:`, ...indent(propertyLines(seen))] : []),
+  ];
+}

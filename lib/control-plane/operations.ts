@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { decideAlert } from '../engine/decision.ts';
+import type { Engine } from '../engine/engine.ts';
+import { forgetResources, requestRollout, requireStack } from '../engine/lifecycle.ts';
+import { pause, resume } from '../engine/pause.ts';
+import { startSweep } from '../engine/sweep.ts';
+import { DAY_MS } from '../model/duration.ts';
+import type { Route } from './description.ts';
+
+export interface Operation<Input, Output> {
+  routes: readonly Route[];
+  input: z.ZodType<Input>;
+  /** `caller` is the ARN that AWS authenticated. No input can name a caller. */
+  run(engine: Engine, input: Input, caller: string): Promise<Output>;
+}
+
+const operation = <Input, Output>(definition: Operation<Input, Output>): Operation<Input, Output> => definition;
+
+const name = z.string().min(1).max(512);
+
+/** All that people can ask of the control plane, besides an upload. */
+export const operations = {
+  decide: operation({
+    routes: ['decisions'],
+    input: z.strictObject({ id: name, verdict: z.enum(['approve', 'reject']) }),
+    run: (engine, { id, verdict }, caller) => decideAlert(engine, id, verdict, caller),
+  }),
+  pause: operation({
+    routes: ['decisions'],
+    input: z.strictObject({
+      stack: name.optional(),
+      forMs: z
+        .number()
+        .positive()
+        .max(366 * DAY_MS, 'a pause lasts at most a year'),
+      reason: z.string().max(1000).optional(),
+    }),
+    run: (engine, { stack, ...rest }, by) => pause(engine, stack, { ...rest, by }),
+  }),
+  resume: operation({
+    routes: ['decisions'],
+    input: z.strictObject({ stack: name.optional() }),
+    run: (engine, { stack }, caller) => resume(engine, stack, caller),
+  }),
+  sweep: operation({
+    routes: ['decisions', 'deployments'],
+    input: z.strictObject({ stack: name, readOnly: z.boolean().optional() }),
+    run: async (engine, { stack, readOnly }) => startSweep(engine, (await requireStack(engine, stack)).stack, readOnly),
+  }),
+  destroy: operation({
+    routes: ['deployments'],
+    input: z.strictObject({ stack: name }),
+    run: (engine, { stack }, caller) => requestRollout(engine, stack, { kind: 'destroy' }, caller),
+  }),
+  rollback: operation({
+    routes: ['deployments'],
+    input: z.strictObject({ stack: name, digest: name }),
+    run: (engine, { stack, digest }, caller) => requestRollout(engine, stack, { kind: 'stored', digest }, caller),
+  }),
+  forget: operation({
+    routes: ['deployments'],
+    input: z.strictObject({ stack: name, logicalId: name.optional() }),
+    run: (engine, { stack, logicalId }, caller) => forgetResources(engine, stack, logicalId, caller),
+  }),
+};
+
+export type OperationName = keyof typeof operations;
+export type InputOf<Name extends OperationName> = Parameters<(typeof operations)[Name]['run']>[1];
+export type OutputOf<Name extends OperationName> = Awaited<ReturnType<(typeof operations)[Name]['run']>>;

@@ -1,0 +1,71 @@
+import type { SQSBatchResponse, SQSRecord } from 'aws-lambda';
+import { sqsClient } from '../aws/clients.ts';
+import { inChunks } from '../aws/paging.ts';
+import type { Aws } from '../aws/session.ts';
+import type { Fate, Prompt } from '../engine/reconcile/prompts.ts';
+import { trailEventIn } from '../model/cloudtrail.ts';
+import { SECOND_MS } from '../model/duration.ts';
+import { isObject, parseIfJson } from '../model/json.ts';
+import type { ResourceKey } from '../model/records.ts';
+
+/** After this many receives, about half an hour, a message that keeps failing becomes a dead letter. */
+export const MAX_RECEIVES = 70;
+
+const MAX_BACKOFF_SECONDS = 30;
+const SEND_BATCH_LIMIT = 10;
+
+/** The queue of reasons to look at a resource. Its visibility timeout is where the engine waits. */
+export class WorkQueue {
+  constructor(
+    private readonly aws: Aws,
+    private readonly url: string,
+  ) {}
+
+  async recheck(keys: ResourceKey[]): Promise<void> {
+    for (const batch of inChunks(keys, SEND_BATCH_LIMIT)) {
+      const Entries = batch.map(({ stack, logicalId, scope }, index) => ({
+        Id: String(index),
+        MessageBody: JSON.stringify({ recheck: { stack, logicalId, scope } }),
+      }));
+      const { Failed: [failure] = [] } = await (await sqsClient(this.aws)).sendMessageBatch({
+        QueueUrl: this.url,
+        Entries,
+      });
+      if (failure) throw new Error(`SQS SendMessageBatch failed: ${failure.Code}: ${failure.Message}`);
+    }
+  }
+
+  /** Hands a batch to `handle`, and brings back the messages that are not done with. */
+  async receive(records: SQSRecord[], handle: (prompts: Prompt[]) => Promise<Fate[]>): Promise<SQSBatchResponse> {
+    const readable = records.flatMap((record) => {
+      const prompt = promptIn(record);
+      return prompt ? [{ record, prompt }] : [];
+    });
+    const fates = await handle(readable.map(({ prompt }) => prompt));
+    const fateOf = new Map(readable.map(({ record }, index) => [record, fates[index]]));
+    const returning = records.filter((record) => {
+      const fate = fateOf.get(record) ?? 'failed';
+      // What is merely unsettled is no dead letter: in the end it is left to the next sweep.
+      return (
+        fate === 'failed' || (fate === 'again' && Number(record.attributes.ApproximateReceiveCount) < MAX_RECEIVES)
+      );
+    });
+    // If this fails, the message comes back at the queue's own timeout.
+    await Promise.allSettled(returning.map((record) => this.backOff(record)));
+    return { batchItemFailures: returning.map(({ messageId }) => ({ itemIdentifier: messageId })) };
+  }
+
+  private async backOff({ receiptHandle, attributes }: SQSRecord): Promise<void> {
+    const ageSeconds = (this.aws.clock.now() - Number(attributes.SentTimestamp)) / SECOND_MS;
+    const VisibilityTimeout = Math.min(MAX_BACKOFF_SECONDS, Math.max(1, Math.floor(ageSeconds / 2)));
+    const sqs = await sqsClient(this.aws);
+    await sqs.changeMessageVisibility({ QueueUrl: this.url, ReceiptHandle: receiptHandle, VisibilityTimeout });
+  }
+}
+
+function promptIn({ body, attributes }: SQSRecord): Prompt | undefined {
+  const message = parseIfJson(body);
+  if (isObject(message) && isObject(message.recheck)) return { recheck: message.recheck as unknown as ResourceKey };
+  const event = trailEventIn(message);
+  return event && { event, receivedAt: Number(attributes.SentTimestamp) };
+}

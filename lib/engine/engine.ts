@@ -1,0 +1,58 @@
+import type { Aws } from '../aws/session.ts';
+import type { Scope } from '../model/address.ts';
+import type { Clock } from '../model/clock.ts';
+import type { ResourceKey, RolloutRequest } from '../model/records.ts';
+import type { Provider } from '../providers/provider.ts';
+import type { BundleStore } from '../store/bundle-store.ts';
+import type { Ledger } from '../store/ledger.ts';
+import type { Vault } from '../store/vault.ts';
+
+// The engine is a set of functions that are handed all they touch. lib/control-plane/ wires in the real things.
+
+/** Enough to read live state. */
+export interface Cloud {
+  clock: Clock;
+  /** The account and region that Setpoint runs in. */
+  scope: Scope;
+  awsFor(scope: Scope): Aws;
+  providerFor(type: string, scope: Scope): Promise<Provider>;
+}
+
+/** Enough to plan. The command line has this much, with the user's own credentials. */
+export interface Reader extends Cloud {
+  ledger: Ledger;
+  vault: Vault;
+  bundles: BundleStore;
+}
+
+export interface SweepRequest {
+  id: string;
+  stack: string;
+  /** A refresh: it updates the ledger, and neither heals nor asks. */
+  readOnly?: boolean;
+}
+
+/** Step Functions. Starting the same thing twice starts it once. */
+export interface Workflows {
+  startRollout(request: RolloutRequest): Promise<void>;
+  startSweep(request: SweepRequest): Promise<void>;
+  startApproval(episode: string): Promise<void>;
+  isRolloutRunning(id: string): Promise<boolean>;
+  /** Ends the wait of the task that holds this token. A token that is spent is no error. */
+  wake(token: string, output: { open: boolean }): Promise<void>;
+}
+
+export interface Notice {
+  subject: string;
+  lines: string[];
+}
+
+export interface Engine extends Reader {
+  workflows: Workflows;
+  /** Has these resources reconciled soon. */
+  recheck(keys: ResourceKey[]): Promise<void>;
+  notify(notice: Notice): Promise<void>;
+  /** The ARNs of the roles that Setpoint writes with. */
+  ownRoles: readonly string[];
+  warn(message: string): void;
+}

@@ -1,0 +1,73 @@
+import { randomUUID } from 'node:crypto';
+import { SECOND_MS } from '../model/duration.ts';
+import { isAhead, type ResourceRecord, timeOf } from '../model/records.ts';
+import { resourceKey } from '../store/keys.ts';
+import { Conflict } from '../store/table.ts';
+import type { Transaction } from '../store/transaction.ts';
+import { commit } from './commit.ts';
+import type { Engine } from './engine.ts';
+
+export const FUNCTION_TIMEOUT_MS = 120 * SECOND_MS;
+
+/** Longer than a function can run, so that a lease never ends under a holder that is still alive. */
+const LEASE_MS = FUNCTION_TIMEOUT_MS + 15 * SECOND_MS;
+
+export const isLeased = (record: ResourceRecord, now: number): boolean => isAhead(record.lease?.until, now);
+
+type Also = (transaction: Transaction) => void;
+
+/** A resource's record through a run of writes, each conditional on the version before it. */
+export class RecordWriter {
+  constructor(
+    private readonly engine: Engine,
+    public record: ResourceRecord,
+  ) {}
+
+  async save(changes: Partial<ResourceRecord>, also?: Also): Promise<void> {
+    const before = this.record;
+    this.record = await commit(this.engine, (transaction) => {
+      also?.(transaction);
+      return transaction.putResource(before, changes);
+    });
+    await this.discardSecrets(before, this.record);
+  }
+
+  async remove(also?: Also): Promise<void> {
+    const before = this.record;
+    await commit(this.engine, (transaction) => {
+      also?.(transaction);
+      transaction.deleteResource(before);
+    });
+    this.record = { ...before, lease: undefined };
+    await this.discardSecrets(before, undefined);
+  }
+
+  private async discardSecrets(before: ResourceRecord, after: ResourceRecord | undefined): Promise<void> {
+    const kept = sealedIn(after);
+    const unused = [...new Set(sealedIn(before))].filter((name) => !kept.includes(name));
+    await Promise.all(unused.map((name) => this.engine.vault.discard(name)));
+  }
+}
+
+const sealedIn = (record: ResourceRecord | undefined): string[] =>
+  [record, record?.intent, ...(record?.leftovers ?? [])].flatMap((holder) => holder?.declared.sealed ?? []);
+
+/**
+ * Runs `work` as the resource's only writer. Throws `Conflict` if the lease is held, or if the record has changed
+ * since it was read. `work` saves a write by giving the lease up in its own last one.
+ */
+export async function withLease<Result>(
+  engine: Engine,
+  record: ResourceRecord,
+  work: (writer: RecordWriter) => Promise<Result>,
+): Promise<Result> {
+  const now = engine.clock.now();
+  if (isLeased(record, now)) throw new Conflict(resourceKey(record));
+  const writer = new RecordWriter(engine, record);
+  await writer.save({ lease: { owner: randomUUID(), until: timeOf(now + LEASE_MS) } });
+  try {
+    return await work(writer);
+  } finally {
+    if (writer.record.lease) await writer.save({ lease: undefined });
+  }
+}

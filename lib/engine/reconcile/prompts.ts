@@ -1,0 +1,139 @@
+import pLimit from 'p-limit';
+import { addressOf, type ResourceRef } from '../../model/address.ts';
+import type { Sighting } from '../../model/attribution.ts';
+import { authorOf, type TrailEvent } from '../../model/cloudtrail.ts';
+import type { Claim } from '../../model/diff.ts';
+import { SECOND_MS } from '../../model/duration.ts';
+import { messageOf } from '../../model/errors.ts';
+import { digestOf } from '../../model/json.ts';
+import { type ResourceKey, timeOf } from '../../model/records.ts';
+import { leavesOf } from '../../model/secrets.ts';
+import { affectedResources, mentionedResources, touchedBy } from '../../providers/events.ts';
+import { EVERYTHING } from '../../providers/provider.ts';
+import type { Holder } from '../../store/transaction.ts';
+import { commit } from '../commit.ts';
+import type { Engine } from '../engine.ts';
+import { claimsAmong, physicalOf } from '../physical-index.ts';
+import { reconcile } from './reconcile.ts';
+
+/** A reason to look: someone's change, or a request from another part of the engine. */
+export type Prompt = { event: TrailEvent; receivedAt: number } | { recheck: ResourceKey };
+
+/** `again` is no failure: the prompt should come back shortly. */
+export type Fate = 'done' | 'again' | 'failed';
+
+/** One resource to reconcile, with all the prompts that point at it. */
+interface Visit {
+  key: ResourceKey;
+  prompts: Set<Prompt>;
+  sightings: Map<Prompt, Sighting>;
+  /** Set when an event names the resource itself, rather than one that it is part of. */
+  claims?: Claim[];
+}
+
+const VISITS_AT_ONCE = 10;
+
+/** Reconciles each resource that the prompts point at, once however many do. Returns each prompt's fate. */
+export async function handlePrompts(engine: Engine, prompts: Prompt[]): Promise<Fate[]> {
+  const fates = new Map<Prompt, Fate>();
+  const attempt = async (concerned: Iterable<Prompt>, work: () => Promise<boolean | undefined>): Promise<void> => {
+    const fate = await work().then(
+      (again): Fate => (again ? 'again' : 'done'),
+      (error): Fate => {
+        engine.warn(messageOf(error));
+        return 'failed';
+      },
+    );
+    for (const prompt of concerned) if (fate !== 'done' && fates.get(prompt) !== 'failed') fates.set(prompt, fate);
+  };
+
+  const limit = pLimit(VISITS_AT_ONCE);
+  const route = new Route(engine);
+  await limit.map(prompts, (prompt) => attempt([prompt], () => route.add(prompt)));
+  // A resource comes before its parts, which cannot be put back while it is gone.
+  const visits = [...route.visits.values()];
+  for (const wave of [visits.filter(({ claims }) => claims), visits.filter(({ claims }) => !claims)]) {
+    await limit.map(wave, (visit) => attempt(visit.prompts, () => pay(engine, visit)));
+  }
+  return prompts.map((prompt) => fates.get(prompt) ?? 'done');
+}
+
+async function pay(engine: Engine, { key, sightings, claims }: Visit): Promise<boolean | undefined> {
+  const [resource] = await Promise.all([engine.ledger.resource(key), claims && logChanges(engine, key, sightings)]);
+  return resource && (await reconcile(engine, resource, { sightings: [...sightings.values()], claims })).again;
+}
+
+/** Who touched a resource is worth knowing even when it caused no drift, or a sweep has healed it first. */
+function logChanges(engine: Engine, { stack, logicalId }: ResourceKey, sightings: Visit['sightings']): Promise<void> {
+  return commit(engine, (transaction) => {
+    for (const [prompt, { eventId, author }] of sightings) {
+      if (transaction.entries.some(({ id }) => id === eventId) || !('event' in prompt)) continue;
+      // An event's time has only whole seconds. Its arrival places it among the entries of the same second.
+      const second = Date.parse(author.time) || prompt.receivedAt;
+      const time = timeOf(Math.min(Math.max(prompt.receivedAt, second), second + SECOND_MS - 1));
+      const origin = author.via ?? author.sourceIp;
+      const message = origin ? `${author.call} from ${origin}` : author.call;
+      const address = addressOf(stack, logicalId);
+      transaction.log({ id: eventId, time, stack, address, kind: 'changed', actor: author.actor, message });
+    }
+  });
+}
+
+/** Turns prompts into visits, through the index from physical id to address. */
+class Route {
+  readonly visits = new Map<string, Visit>();
+  private readonly lookups = new Map<string, Promise<Holder[]>>();
+
+  constructor(private readonly engine: Engine) {}
+
+  async add(prompt: Prompt): Promise<undefined> {
+    if ('recheck' in prompt) return void this.visit(prompt.recheck, prompt);
+    const { event } = prompt;
+    // Our own writes have been read back already.
+    if (this.engine.ownRoles.includes(authorOf(event).role ?? '')) return;
+    for (const ref of [...affectedResources(event), ...mentionedResources(event)]) {
+      await this.addHolders(prompt, event, ref);
+    }
+  }
+
+  private async addHolders(prompt: Prompt, event: TrailEvent, ref: ResourceRef): Promise<void> {
+    const { account, region } = this.engine.scope;
+    const physical = physicalOf(
+      { account: event.recipientAccountId ?? account, region: event.awsRegion ?? region },
+      ref,
+    );
+    const lookup = this.lookups.get(physical) ?? this.engine.ledger.holders(physical);
+    this.lookups.set(physical, lookup);
+    const holders = await lookup;
+    const touched = touchedBy(event, ref.type);
+    const properties = touched === EVERYTHING ? undefined : touched;
+
+    for (const holder of holders) {
+      if (holder.claim && properties && !properties.includes(holder.claim.property)) continue;
+      const claims = holder.owner && (await claimsAmong(this.engine, holders));
+      const visit = this.visit(holder, prompt);
+      visit.claims ??= claims;
+      if (holder.owner || !visit.sightings.has(prompt)) {
+        visit.sightings.set(prompt, { ...sightingOf(event), properties: holder.owner && properties });
+      }
+    }
+  }
+
+  private visit({ stack, logicalId, scope }: ResourceKey, prompt: Prompt): Visit {
+    const address = addressOf(stack, logicalId);
+    const visit = this.visits.get(address) ?? {
+      key: { stack, logicalId, scope },
+      prompts: new Set(),
+      sightings: new Map(),
+    };
+    this.visits.set(address, visit);
+    visit.prompts.add(prompt);
+    return visit;
+  }
+}
+
+const sightingOf = (event: TrailEvent): Sighting => ({
+  eventId: event.eventID ?? digestOf(event),
+  author: authorOf(event),
+  values: leavesOf([event.requestParameters ?? null, event.responseElements ?? null]),
+});

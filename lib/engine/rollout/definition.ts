@@ -1,0 +1,80 @@
+import {
+  awsLookups,
+  type Bundle,
+  cloudFormationExport,
+  defineStack,
+  type Lookups,
+  openBundle,
+} from '../../bundle/index.ts';
+import type { Scope } from '../../model/address.ts';
+import type { StackDefinition } from '../../model/definition.ts';
+import { UserError } from '../../model/errors.ts';
+import type { StackRecord } from '../../model/records.ts';
+import { isConcealed } from '../../model/secrets.ts';
+import type { Reader } from '../engine.ts';
+
+/** A bundle evaluated for one stack, against this account's parameters, secrets and exports. */
+export async function definitionOf(
+  reader: Reader,
+  bundle: Bundle,
+  stack: string,
+  parameters?: Record<string, string>,
+): Promise<StackDefinition> {
+  const { scope, bundles } = reader;
+  const lookups = lookupsFor(reader, stack);
+  const definition = await defineStack(bundle, { stack, scope, parameters, assetBucket: bundles.bucket, lookups });
+  requireHome(reader.scope, definition);
+  return definition;
+}
+
+export async function storedDefinition(reader: Reader, digest: string, stack: string): Promise<StackDefinition> {
+  return definitionOf(reader, openBundle(await reader.bundles.bundle(digest), `${digest}.zip`), stack);
+}
+
+/** What destroying a stack rolls out. */
+export function emptyDefinition({ stack, scope, settings }: StackRecord): StackDefinition {
+  return { stack, scope, settings, resources: [], outputs: [], absent: [], imports: [], assets: [] };
+}
+
+export function requireHome(home: Scope, target: { stack: string; scope: Partial<Scope> }): void {
+  const { account = home.account, region = home.region } = target.scope;
+  if (account === home.account && region === home.region) return;
+  throw new UserError(
+    `${target.stack} is meant for account ${account} in ${region}, but this is account ${home.account} in ${home.region}. Setpoint manages only the account and region that it is installed in.`,
+  );
+}
+
+function lookupsFor(reader: Reader, importer: string): Lookups {
+  const aws = reader.awsFor(reader.scope);
+  let stacks: Promise<StackRecord[]> | undefined;
+  return {
+    ...awsLookups(aws),
+    async exportedValue(name) {
+      stacks ??= reader.ledger.stacks();
+      const outputs = (await stacks).flatMap(({ stack, outputs }) =>
+        stack === importer ? [] : Object.values(outputs),
+      );
+      const value = outputs.find(({ exportName }) => exportName === name)?.value;
+      if (value === undefined) return cloudFormationExport(aws, name);
+      if (isConcealed(String(value))) throw new UserError(`The export ${name} is a secret, so it cannot be imported.`);
+      return String(value);
+    },
+  };
+}
+
+/** As in CloudFormation, an export has one owner, and stays for as long as another stack imports it. */
+export async function checkExports({ ledger }: Reader, { stack, outputs }: StackDefinition): Promise<void> {
+  const stacks = await ledger.stacks();
+  const exportsOf = (record: StackRecord | undefined): string[] =>
+    Object.values(record?.outputs ?? {}).flatMap(({ exportName }) => exportName ?? []);
+  const exported = outputs.flatMap(({ exportName }) => exportName ?? []);
+  const withdrawn = exportsOf(stacks.find((record) => record.stack === stack)).filter(
+    (name) => !exported.includes(name),
+  );
+  for (const other of stacks.filter((record) => record.stack !== stack)) {
+    const taken = exportsOf(other).find((name) => exported.includes(name));
+    if (taken) throw new UserError(`${other.stack} already exports ${taken}.`);
+    const needed = other.imports.find((name) => withdrawn.includes(name));
+    if (needed) throw new UserError(`${other.stack} imports ${needed}, so ${stack} must keep exporting it.`);
+  }
+}

@@ -1,0 +1,105 @@
+import { BundleError } from '../../bundle/index.ts';
+import { UserError } from '../../model/errors.ts';
+import type { HistoryKind } from '../../model/history.ts';
+import {
+  type RolloutEnd,
+  type RolloutError,
+  type RolloutRecord,
+  type StackRecord,
+  timeOf,
+} from '../../model/records.ts';
+import { endAlert } from '../alerts.ts';
+import { commit, retryingConflicts } from '../commit.ts';
+import type { Engine } from '../engine.ts';
+import { PlanError } from './survey.ts';
+
+/** A rollout's record is one ledger item. Each failed resource has its own reason too. */
+const MAX_ERRORS = 100;
+const BUNDLES_KEPT = 20;
+
+const LOGGED_AS: Record<RolloutEnd, HistoryKind> = {
+  applied: 'applied',
+  failed: 'failed',
+  refused: 'refused',
+  rejected: 'refused',
+  superseded: 'superseded',
+};
+
+interface Ending {
+  errors?: RolloutError[];
+  outputs?: StackRecord['outputs'];
+}
+
+/** Ends a rollout: leaves its result, records it, and frees the stack. */
+export async function end(
+  engine: Engine,
+  rollout: RolloutRecord,
+  status: RolloutEnd,
+  reason: string,
+  { errors, outputs }: Ending = {},
+): Promise<RolloutRecord> {
+  const { ledger } = engine;
+  const ended = { ...rollout, status, reason, errors: errors?.slice(0, MAX_ERRORS) };
+  // The result comes first: once the record says that it has ended, nothing would come back to write it.
+  await putResult(engine, ended, outputs);
+  return retryingConflicts(engine, async () => {
+    const stack = rollout.stack ? await ledger.stack(rollout.stack) : undefined;
+    const alert = rollout.alert ? await ledger.alert(rollout.alert) : undefined;
+    const isOurs = stack && (stack.lock ? stack.lock === rollout.id : stack.newest === rollout.order);
+    const isDestroyed = status === 'applied' && rollout.source.kind === 'destroy';
+    return commit(engine, (transaction) => {
+      endAlert(transaction, alert, 'superseded');
+      if (isOurs && (isDestroyed || stack.sequence === 0)) transaction.deleteStack(stack);
+      else if (isOurs) transaction.putStack({ ...stack, ...stackAfter(stack, ended, outputs, engine.clock.now()) });
+      if (rollout.stack) {
+        const { id, stack: name, actor } = rollout;
+        transaction.log({ stack: name, address: name, kind: LOGGED_AS[status], actor, message: reason, rollout: id });
+      }
+      return transaction.putRollout(ended);
+    });
+  });
+}
+
+function stackAfter(
+  stack: StackRecord,
+  rollout: RolloutRecord,
+  outputs: Ending['outputs'],
+  now: number,
+): Partial<StackRecord> {
+  const { status, bundle } = rollout;
+  if (status !== 'applied' || !bundle) return { lock: undefined };
+  const applied = stack.applied[0] === bundle ? stack.applied : [bundle, ...stack.applied].slice(0, BUNDLES_KEPT);
+  // The plan has just read every resource, which is all that a sweep would do.
+  return { lock: undefined, applied, outputs: outputs ?? {}, sweptAt: timeOf(now) };
+}
+
+/** A bad bundle changes nothing: what `work` finds wrong with it ends the rollout as refused. */
+export async function refusing(
+  engine: Engine,
+  rollout: RolloutRecord,
+  work: () => Promise<RolloutRecord>,
+): Promise<RolloutRecord> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const errors: RolloutError[] =
+      error instanceof BundleError
+        ? error.problems
+        : error instanceof PlanError
+          ? error.errors
+          : [{ message: error.message }];
+    const [first] = error.message.split('\n');
+    const reason = errors.length > 1 ? `${first} (and ${errors.length - 1} more)` : (first ?? '');
+    return end(engine, rollout, 'refused', reason, { errors });
+  }
+}
+
+export async function putResult(engine: Engine, rollout: RolloutRecord, outputs?: Ending['outputs']): Promise<void> {
+  const { id, stack, source, status, reason, bundle, summary, alert, errors = [] } = rollout;
+  // A newer upload under the same key has its own result, which this one must not overwrite.
+  if (source.kind !== 'upload' || (await engine.bundles.find(source))?.isLatest === false) return;
+  const values = outputs && Object.fromEntries(Object.entries(outputs).map(([name, { value }]) => [name, value]));
+  const result = { status, reason, stack, rollout: id, versionId: source.versionId, bundle, summary, alert, errors };
+  await engine.bundles.putResult(source.key, { ...result, outputs: values });
+}

@@ -1,0 +1,102 @@
+import { addressOf, type ResourceRef } from '../../model/address.ts';
+import { DELETED } from '../../model/decide.ts';
+import type { StackDefinition } from '../../model/definition.ts';
+import type { Observation } from '../../model/observation.ts';
+import type { Step } from '../../model/plan.ts';
+import type { RolloutError } from '../../model/records.ts';
+import { driverFor } from '../driver.ts';
+import type { Reader } from '../engine.ts';
+import { observeAll } from '../observe.ts';
+import { ownerAmong, physicalOf } from '../physical-index.ts';
+import { successor } from '../reconcile/inspect.ts';
+import { PlanError, type Recorded } from './survey.ts';
+
+const DESTROYS = { action: 'destroy', changes: [], needsApproval: 'it destroys the resource' } satisfies Partial<Step>;
+
+/** A resource that is deleted but can still be restored, as a key or a secret is, counts as gone. */
+export const isGone = (observation: Observation): boolean =>
+  observation.kind === 'absent' || (observation.kind === 'present' && observation.live.PendingDeletion === true);
+
+/** The steps for what a bundle no longer declares, what replacements have left over, and what must be absent. */
+export async function planRemovals(
+  reader: Reader,
+  definition: StackDefinition,
+  { records, dropped }: { records: Recorded[]; dropped: Recorded[] },
+): Promise<Step[]> {
+  const leftovers = records.flatMap(({ record }) =>
+    (record.leftovers ?? []).map(({ type, id }): Step => {
+      return { ...DESTROYS, address: addressOf(record.stack, record.logicalId), type, id, removes: 'leftover' };
+    }),
+  );
+  const errors: RolloutError[] = [];
+  const steps = [
+    ...(await planDropped(reader, definition, dropped, errors)),
+    ...leftovers,
+    ...(await planAbsent(reader, definition, errors)),
+  ];
+  if (errors.length > 0) throw new PlanError(errors);
+  return steps;
+}
+
+async function planDropped(
+  reader: Reader,
+  { settings }: StackDefinition,
+  dropped: Recorded[],
+  errors: RolloutError[],
+): Promise<Step[]> {
+  const doomed = dropped.filter(
+    ({ record }) => record.id && record.deletionPolicy === 'Delete' && settings.mode === 'manage',
+  );
+  const subjects = doomed.map(({ record, previous }) => ({ ...record, id: record.id ?? '', desired: previous }));
+  const observations = await observeAll(reader, subjects);
+  const observed = new Map(doomed.map((recorded, index) => [recorded, observations[index]]));
+
+  return Promise.all(
+    dropped.map(async (recorded): Promise<Step> => {
+      const { record } = recorded;
+      const base = {
+        address: addressOf(record.stack, record.logicalId),
+        type: record.type,
+        id: record.id,
+        changes: [],
+      };
+      const observation = observed.get(recorded);
+      if (!observation) return { ...base, action: 'forget', ...(record.id && { retains: true }) };
+      if (observation.kind === 'unknown')
+        errors.push({ ...base, message: `it could not be read: ${observation.reason}` });
+      if (observation.kind !== 'present' || isGone(observation))
+        return { ...base, action: 'forget', outside: [DELETED] };
+
+      const driver = await driverFor(reader, record);
+      // What has taken the name of a resource of ours is not ours to destroy.
+      const outside = successor(driver, record, observation.live);
+      if (outside.length > 0) return { ...base, action: 'forget', retains: true, outside };
+      const refusal =
+        driver.provider.unwritable ?? (!driver.provider.delete && `Setpoint never deletes a ${record.type}.`);
+      if (refusal) errors.push({ address: base.address, message: `${refusal} To leave it running, forget it.` });
+      const name = record.seen?.[driver.provider.name?.property ?? ''];
+      return { ...base, ...DESTROYS, name: typeof name === 'string' ? name : undefined };
+    }),
+  );
+}
+
+async function planAbsent(
+  reader: Reader,
+  { stack, scope, absent }: StackDefinition,
+  errors: RolloutError[],
+): Promise<Step[]> {
+  const observations = await observeAll(
+    reader,
+    absent.map((ref) => ({ ...ref, scope, desired: {} })),
+  );
+  const stepFor = async (ref: ResourceRef, observation: Observation | undefined): Promise<Step[]> => {
+    const owner = ownerAmong(await reader.ledger.holders(physicalOf(scope, ref)));
+    const problem = owner
+      ? `it is recorded as ${addressOf(owner.stack, owner.logicalId)}`
+      : observation?.kind === 'unknown' && `it could not be read: ${observation.reason}`;
+    if (problem) errors.push({ message: `setpoint.yaml lists ${ref.id} as absent, but ${problem}` });
+    if (problem || !observation || isGone(observation)) return [];
+    return [{ ...DESTROYS, ...ref, address: addressOf(stack, 'absent'), name: ref.id, removes: 'absent' }];
+  };
+  return (await Promise.all(absent.map((ref, index) => stepFor(ref, observations[index])))).flat();
+}

@@ -1,0 +1,177 @@
+import { addressOf } from '../../model/address.ts';
+import { changeAt } from '../../model/change.ts';
+import { holdsUnknown, type ResourceDefinition, type StackDefinition } from '../../model/definition.ts';
+import type { Claim } from '../../model/diff.ts';
+import { UserError } from '../../model/errors.ts';
+import type { Properties } from '../../model/json.ts';
+import { type Plan, planResource, type Step, type ThreeWay, type Verdict } from '../../model/plan.ts';
+import type { ResourceRecord } from '../../model/records.ts';
+import { Concealer } from '../../model/secrets.ts';
+import { findIntended, nameTaken } from '../create.ts';
+import { desiredOf } from '../declared.ts';
+import type { Reader } from '../engine.ts';
+import { claimsOn, ownerAmong, physicalOf } from '../physical-index.ts';
+import { successor } from '../reconcile/inspect.ts';
+import { planRemovals } from './plan-removals.ts';
+import { type Referent, resolveDesired } from './references.ts';
+import { canBeFound, claimsWithin, inDependencyOrder, liveOf, type Recorded, type Surveyed, survey } from './survey.ts';
+
+/** Desired, recorded and live state side by side. It writes nothing. Throws `PlanError`. */
+export async function planStack(reader: Reader, definition: StackDefinition): Promise<Plan> {
+  const { stack, settings, resources } = definition;
+  const records = await Promise.all((await reader.ledger.resources(definition)).map((record) => open(reader, record)));
+  const byLogicalId = new Map(records.map((recorded) => [recorded.record.logicalId, recorded]));
+  const declared = new Set(resources.map(({ logicalId }) => logicalId));
+  const recordedFor = ({ logicalId, renamedFrom }: ResourceDefinition): Recorded | undefined =>
+    byLogicalId.get(logicalId) ??
+    (renamedFrom && !declared.has(renamedFrom) ? byLogicalId.get(renamedFrom) : undefined);
+
+  const surveyed = await survey(reader, definition, recordedFor, { byName: settings.mode === 'guard' });
+  const planner = new Planner(
+    reader,
+    definition,
+    claimsWithin([...surveyed.values()].filter(({ recorded }) => !recorded)),
+  );
+  const steps = new Map<string, Step>();
+  await inDependencyOrder(definition, async ({ logicalId }) => {
+    const entry = surveyed.get(logicalId);
+    if (entry) steps.set(logicalId, await planner.stepFor(entry));
+  });
+
+  const kept = new Set(resources.map(recordedFor));
+  const dropped = records.filter((recorded) => !kept.has(recorded));
+  const removals = await planRemovals(reader, definition, { records, dropped });
+  return { stack, steps: [...resources.flatMap(({ logicalId }) => steps.get(logicalId) ?? []), ...removals] };
+}
+
+/** A record as it will be once any unfinished create has been taken on record. */
+async function open(reader: Reader, stored: ResourceRecord): Promise<Recorded> {
+  const { intent } = stored;
+  const id = intent && (await findIntended(reader, stored, intent));
+  const leftovers = [...(stored.leftovers ?? []), ...(intent?.replaces ? [intent.replaces] : [])];
+  const record = intent && id ? { ...stored, ...intent, id, leftovers, incarnation: undefined } : stored;
+  return { record, previous: await desiredOf(reader.vault, record.declared) };
+}
+
+type Planned = Omit<Step, 'address' | 'type'>;
+
+/** Plans resources one by one, each after those that it refers to. */
+class Planner {
+  private readonly referents = new Map<string, Referent>();
+
+  constructor(
+    private readonly reader: Reader,
+    private readonly definition: StackDefinition,
+    /** Those of siblings that are being adopted, and so are not in the index yet. */
+    private readonly newClaims: Map<string, Claim[]>,
+  ) {}
+
+  async stepFor(entry: Surveyed): Promise<Step> {
+    const { resource, driver, recorded, found } = entry;
+    const { logicalId, type } = resource;
+    const { desired, secret } = resolveDesired(resource, driver, this.referents);
+    const live = liveOf(entry);
+    const planned = await this.plan(entry, desired, live);
+
+    const isNew = planned.action === 'add' || planned.action === 'replace';
+    const existing = found && live && !isNew ? { id: found.id, live } : undefined;
+    // A guarded resource that has been deleted still stands for what it was.
+    const lastSeen =
+      !live && !isNew && found && recorded?.record.seen ? { id: found.id, live: recorded.record.seen } : undefined;
+    this.referents.set(logicalId, { driver, desired, secret, existing: existing ?? lastSeen });
+
+    const mask = new Concealer([...secret, ...(recorded?.record.declared.secret ?? [])], undefined);
+    const nameProperty = driver.provider.name?.property ?? '';
+    const name = mask.properties(desired)[nameProperty] ?? (existing && mask.properties(existing.live)[nameProperty]);
+    const follows = resource.dependsOn.filter((other) => !this.referents.get(other)?.existing);
+    const renamedFrom = recorded && recorded.record.logicalId !== logicalId ? recorded.record.logicalId : undefined;
+    return {
+      ...planned,
+      address: addressOf(this.definition.stack, logicalId),
+      type,
+      action: planned.action === 'none' && renamedFrom ? 'rename' : planned.action,
+      id: planned.action === 'add' ? undefined : found?.id,
+      name: typeof name === 'string' ? name : undefined,
+      changes: planned.changes.map((change) => mask.change(change)),
+      outside: planned.outside?.map((change) => mask.change(change)),
+      follows: planned.action !== 'add' && holdsUnknown(desired) ? follows : undefined,
+      renamedFrom,
+    };
+  }
+
+  private async plan(entry: Surveyed, desired: Properties, live: Properties | undefined): Promise<Planned> {
+    const { resource, driver, recorded, found } = entry;
+    const { settings } = this.definition;
+    const record = recorded?.record.id ? recorded.record : undefined;
+    const isGuarded = settings.mode === 'guard';
+    if (!record && (found || isGuarded)) await this.checkAdoptable(entry, live);
+
+    if (record && live && record.type !== resource.type) {
+      if (isGuarded)
+        throw new UserError(`it is recorded as a ${record.type}. Give the new resource another logical id.`);
+      const changes = [{ ...changeAt(['Type'], resource.type, record.type), replaces: true } as const];
+      return this.withRoom(entry, desired, { action: 'replace', changes, needsApproval: 'it replaces the resource' });
+    }
+
+    const previous = record && (isGuarded ? desired : recorded?.previous);
+    const { keep: _, ...verdict } = await this.compare(entry, {
+      rules: driver.rules,
+      settings,
+      resource,
+      desired,
+      previous,
+      live,
+    });
+    if (isGuarded) {
+      // A rollout never writes to a guarded resource: what differs is drift, for the drift rules.
+      const outside = record ? verdict.outside : verdict.changes;
+      return { action: record ? 'none' : 'adopt', changes: [], outside, notChecked: verdict.notChecked };
+    }
+    if (verdict.action !== 'none' && driver.provider.unwritable) throw new UserError(driver.provider.unwritable);
+    if (found && !record) {
+      if (verdict.action === 'replace')
+        throw new UserError('it differs from the resource to import in what cannot be changed.');
+      return { ...verdict, action: 'adopt', needsApproval: 'it takes over a resource that Setpoint did not create' };
+    }
+    const usurped = record && live ? successor(driver, record, live) : [];
+    if (usurped.length > 0 && verdict.action !== 'replace') {
+      const needsApproval = 'it takes over another resource that now has this name';
+      return { ...verdict, action: 'change', outside: [...usurped, ...(verdict.outside ?? [])], needsApproval };
+    }
+    return verdict.action === 'add' || verdict.action === 'replace' ? this.withRoom(entry, desired, verdict) : verdict;
+  }
+
+  /** Siblings' claims can only take differences away, so they are read only when there is one. */
+  private async compare({ resource, found }: Surveyed, sides: Omit<ThreeWay, 'claims'>): Promise<Verdict> {
+    const verdict = planResource({ ...sides, claims: [] });
+    if (!found || !sides.live || (verdict.action === 'none' && !verdict.outside)) return verdict;
+    const ref = { type: resource.type, id: found.id };
+    const recorded = await claimsOn(this.reader, this.definition.scope, ref);
+    const claims = [...recorded, ...(this.newClaims.get(physicalOf(this.definition.scope, ref)) ?? [])];
+    return planResource({ ...sides, claims });
+  }
+
+  private async checkAdoptable({ resource, found }: Surveyed, live: Properties | undefined): Promise<void> {
+    const { logicalId, type } = resource;
+    if (!found) throw new UserError(`it was not found. Give its id in setpoint.yaml: "ids: { ${logicalId}: … }".`);
+    if (!live) throw new UserError(`there is no ${type} ${found.id}.`);
+    const owner = ownerAmong(
+      await this.reader.ledger.holders(physicalOf(this.definition.scope, { type, id: found.id })),
+    );
+    if (owner) throw await nameTaken(this.reader, { ...this.definition, logicalId }, type, found.id);
+  }
+
+  /** Checks that the new resource's name is free, or is held by the very resource that it replaces. */
+  private async withRoom(entry: Surveyed, desired: Properties, planned: Planned): Promise<Planned> {
+    const { resource, driver, found } = entry;
+    const retains = planned.action === 'replace' && resource.updateReplacePolicy === 'Retain';
+    const holder = canBeFound(driver, desired) ? await driver.provider.find(driver.aws, desired) : undefined;
+    if (!holder) return { ...planned, ...(retains && { retains }) };
+    if (planned.action !== 'replace' || holder !== found?.id) {
+      throw await nameTaken(this.reader, { ...this.definition, logicalId: resource.logicalId }, resource.type, holder);
+    }
+    if (retains)
+      throw new UserError('it must be replaced, but the old one is retained and keeps its name. Change the name.');
+    return { ...planned, deleteFirst: true, needsApproval: 'it destroys the resource, and then creates another' };
+  }
+}

@@ -1,0 +1,50 @@
+import { MAX_BUNDLE_BYTES, openBundle, packBundle } from '../../bundle/index.ts';
+import { SECOND_MS } from '../../model/duration.ts';
+import { UserError } from '../../model/errors.ts';
+import { type RolloutRecord, type RolloutRequest, timeOf } from '../../model/records.ts';
+import type { Upload } from '../../store/bundle-store.ts';
+import { commit } from '../commit.ts';
+import type { Engine } from '../engine.ts';
+import { definitionOf } from './definition.ts';
+import { refusing } from './end.ts';
+
+/** Takes a request on record and gives it its place in line. An upload is validated, and stored as a bundle. */
+export async function receive(engine: Engine, request: RolloutRequest): Promise<RolloutRecord> {
+  const { source } = request;
+  const startedAt = timeOf(engine.clock.now());
+  const rollout: RolloutRecord = { ...request, startedAt, status: 'queued', order: '' };
+  return refusing(engine, rollout, async () => {
+    const received =
+      source.kind === 'upload'
+        ? await receiveUpload(engine, request.stack, source)
+        : {
+            order: await nextInLine(engine, request.stack),
+            bundle: source.kind === 'stored' ? source.digest : undefined,
+          };
+    return commit(engine, (transaction) => transaction.putRollout({ ...rollout, ...received }));
+  });
+}
+
+async function receiveUpload(engine: Engine, stack: string, upload: Upload): Promise<Partial<RolloutRecord>> {
+  const { bundles } = engine;
+  const listed = await bundles.find(upload);
+  if (!stack)
+    throw new UserError('Upload to inbox/NAME/ENVIRONMENT/FILE. Names hold letters, digits, ".", "-" and "_".');
+  if (!listed) throw new UserError('The upload was deleted before it could be read.');
+  if (listed.bytes > MAX_BUNDLE_BYTES) {
+    throw new UserError(`The upload has ${listed.bytes} bytes, and the limit is ${MAX_BUNDLE_BYTES}.`);
+  }
+  const { bytes, expectedPlan } = await bundles.readUpload(upload);
+  const bundle = openBundle(bytes, upload.key.slice(upload.key.lastIndexOf('/') + 1));
+  const definition = await definitionOf(engine, bundle, stack);
+  for (const asset of definition.assets) await bundles.putOnce(asset.key, asset.content());
+  const order = `${listed.time} ${upload.key} ${String(listed.rank).padStart(8, '0')}`;
+  return { order, expectedPlan, bundle: await bundles.putBundle(packBundle(bundle, {})) };
+}
+
+/** After every rollout so far, and yet before an upload in this same second, whose time S3 rounds down. */
+async function nextInLine({ ledger, clock }: Engine, stack: string): Promise<string> {
+  const second = timeOf(Math.floor(clock.now() / SECOND_MS) * SECOND_MS);
+  const newest = (await ledger.stack(stack))?.newest ?? '';
+  return newest < second ? second : `${newest}+`;
+}

@@ -1,0 +1,129 @@
+import { isPassing, NotYet } from '../../aws/errors.ts';
+import { addressOf } from '../../model/address.ts';
+import type { StackDefinition } from '../../model/definition.ts';
+import { messageOf, UserError } from '../../model/errors.ts';
+import type { HistoryKind, NewEntry } from '../../model/history.ts';
+import type { Properties } from '../../model/json.ts';
+import type { Step } from '../../model/plan.ts';
+import { type ResourceRecord, type RolloutRecord, timeOf } from '../../model/records.ts';
+import type { Subject } from '../../providers/provider.ts';
+import { Conflict } from '../../store/table.ts';
+import { Unconfirmed } from '../converge.ts';
+import { desiredOf } from '../declared.ts';
+import { type Driver, driverFor } from '../driver.ts';
+import type { Engine } from '../engine.ts';
+import { FUNCTION_TIMEOUT_MS, type RecordWriter, withLease } from '../lease.ts';
+import { observe } from '../observe.ts';
+import { PATIENCE_MS } from '../reconcile/heal.ts';
+import type { Progress } from './graph.ts';
+import type { Referent } from './references.ts';
+
+/** How often a long turn looks whether it has been paused. */
+const PAUSE_CHECK_MS = 1000;
+
+/** One turn of applying a plan. How far each resource has come is in its record, so any turn can follow any other. */
+export class Run {
+  readonly records: Map<string, ResourceRecord>;
+  /** Whether it stopped only for lack of time, so that the next turn need not wait. */
+  ranOutOfTime = false;
+  private readonly deadline: number;
+  private pauseCheck?: { at: number; isPaused: Promise<boolean> };
+
+  constructor(
+    readonly engine: Engine,
+    readonly rollout: RolloutRecord,
+    readonly definition: StackDefinition,
+    records: ResourceRecord[],
+  ) {
+    this.records = new Map(records.map((record) => [record.logicalId, record]));
+    // The rest of the function's time is for the steps that have begun.
+    this.deadline = engine.clock.now() + FUNCTION_TIMEOUT_MS / 3;
+  }
+
+  async mayWrite(): Promise<boolean> {
+    const now = this.engine.clock.now();
+    this.ranOutOfTime ||= now >= this.deadline;
+    if (!this.pauseCheck || now - this.pauseCheck.at >= PAUSE_CHECK_MS) {
+      const isPaused = this.engine.ledger.stackAndPause(this.rollout.stack).then(({ pause }) => pause !== undefined);
+      this.pauseCheck = { at: now, isPaused };
+    }
+    return !this.ranOutOfTime && !(await this.pauseCheck.isPaused);
+  }
+
+  /** How far this rollout has come with a resource. */
+  stageOf(record: ResourceRecord | undefined): NonNullable<ResourceRecord['step']>['stage'] | undefined {
+    return record?.step?.rollout === this.rollout.id ? record.step.stage : undefined;
+  }
+
+  stepAt(record: ResourceRecord, stage: NonNullable<ResourceRecord['step']>['stage']): ResourceRecord['step'] {
+    const since = this.stageOf(record) && record.step ? record.step.since : timeOf(this.engine.clock.now());
+    return { rollout: this.rollout.id, since, stage };
+  }
+
+  entry({ address, changes }: Pick<Step, 'address' | 'changes'>, kind: HistoryKind, message: string): NewEntry {
+    const { stack, actor, id: rollout } = this.rollout;
+    return { stack, address, kind, actor, message, rollout, changes: changes.length > 0 ? changes : undefined };
+  }
+
+  async referents(logicalIds: readonly string[]): Promise<Map<string, Referent>> {
+    const records = logicalIds.flatMap((logicalId) => this.records.get(logicalId) ?? []);
+    const entries = records.map(async (record): Promise<[string, Referent]> => {
+      const { id, seen: live, declared } = record;
+      const [driver, desired] = await Promise.all([
+        driverFor(this.engine, record),
+        desiredOf(this.engine.vault, declared),
+      ]);
+      return [
+        record.logicalId,
+        { driver, desired, secret: declared.secret, existing: id && live ? { id, live } : undefined },
+      ];
+    });
+    return new Map(await Promise.all(entries));
+  }
+
+  /** Does some work on a resource under its lease, and records how it went. `redact` keeps secrets out of that. */
+  async attempt(
+    record: ResourceRecord,
+    work: (writer: RecordWriter) => Promise<void>,
+    redact: (message: string) => string = (message) => message,
+  ): Promise<Progress> {
+    if (!(await this.mayWrite())) return 'pending';
+    try {
+      return await withLease(this.engine, record, async (writer) => {
+        try {
+          await work(writer);
+          return 'done';
+        } catch (error) {
+          if (error instanceof Conflict) throw error;
+          return await this.recordTrouble(writer, error, redact(messageOf(error)));
+        } finally {
+          this.records.set(writer.record.logicalId, writer.record);
+        }
+      });
+    } catch (error) {
+      if (error instanceof Conflict) return 'pending';
+      throw error;
+    }
+  }
+
+  private async recordTrouble(writer: RecordWriter, error: unknown, reason: string): Promise<Progress> {
+    const { record } = writer;
+    const isWritten = error instanceof Unconfirmed || this.stageOf(record) === 'written';
+    const step = this.stepAt(record, isWritten ? 'written' : 'writing');
+    if (isPassing(error) && this.engine.clock.now() - Date.parse(step?.since ?? '') < PATIENCE_MS) {
+      await writer.save({ status: 'applying', reason, step, lease: undefined });
+      return 'pending';
+    }
+    const failed = this.entry({ address: addressOf(record.stack, record.logicalId), changes: [] }, 'failed', reason);
+    const changes = { status: 'failed', reason, step: this.stepAt(record, 'failed'), lease: undefined } as const;
+    await writer.save(changes, (transaction) => transaction.log(failed));
+    return 'failed';
+  }
+}
+
+/** Undefined for a resource that does not exist. Nothing is written on the strength of a failed read. */
+export async function readForWrite({ provider, aws }: Driver, subject: Subject): Promise<Properties | undefined> {
+  const observation = await observe(provider, aws, subject);
+  if (observation.kind !== 'unknown') return observation.kind === 'present' ? observation.live : undefined;
+  throw observation.denied ? new UserError(observation.reason) : new NotYet(observation.reason);
+}

@@ -1,0 +1,153 @@
+import { addressOf } from '../../model/address.ts';
+import { holdsUnknown, type ResourceDefinition, type StackDefinition } from '../../model/definition.ts';
+import type { Claim } from '../../model/diff.ts';
+import { messageOf, UserError } from '../../model/errors.ts';
+import type { Properties } from '../../model/json.ts';
+import type { Observation } from '../../model/observation.ts';
+import type { ResourceRecord, RolloutError } from '../../model/records.ts';
+import { type Driver, driverFor } from '../driver.ts';
+import type { Cloud } from '../engine.ts';
+import { observe, observeAll, unknownBecause } from '../observe.ts';
+import { indexFor } from '../physical-index.ts';
+import { type Progress, runGraph } from './graph.ts';
+import { type Referent, resolveDesired } from './references.ts';
+
+const LOOKUPS_AT_ONCE = 16;
+
+/** Why no plan can be made. Nothing has been changed. */
+export class PlanError extends UserError {
+  constructor(readonly errors: RolloutError[]) {
+    super(errors.map(({ address, message }) => (address ? `${address}: ${message}` : message)).join('\n'));
+  }
+}
+
+/** A record, with its secrets put back. */
+export interface Recorded {
+  record: ResourceRecord;
+  previous: Properties;
+}
+
+/** One resource of a bundle, and what stands for it in AWS. */
+export interface Surveyed {
+  resource: ResourceDefinition;
+  driver: Driver;
+  recorded?: Recorded;
+  /** Left out where there is nothing to read. */
+  found?: { id: string; observation: Observation };
+  /** Its properties as they resolve against what exists now. */
+  desired: Properties;
+  secret: string[];
+}
+
+/** Runs `work` for each resource after those it depends on, and reports all that fail at once. */
+export async function inDependencyOrder(
+  { stack, resources }: StackDefinition,
+  work: (resource: ResourceDefinition) => Promise<void>,
+): Promise<void> {
+  const errors: RolloutError[] = [];
+  const run = async (resource: ResourceDefinition): Promise<Progress> => {
+    try {
+      await work(resource);
+      return 'done';
+    } catch (error) {
+      const message = `${messageOf(error)} (${resource.where})`;
+      errors.push({ address: addressOf(stack, resource.logicalId), message });
+      return 'failed';
+    }
+  };
+  const tasks = resources.map((resource) => ({
+    key: resource.logicalId,
+    after: resource.dependsOn,
+    run: () => run(resource),
+  }));
+  await runGraph(tasks, LOOKUPS_AT_ONCE);
+  if (errors.length > 0) throw new PlanError(errors);
+}
+
+/**
+ * Reads the live side of each resource of a bundle. Recorded ones are read in bulk. Others are looked for where the
+ * bundle gives their id, or with `byName` by their name.
+ */
+export async function survey(
+  cloud: Cloud,
+  definition: StackDefinition,
+  recordedFor: (resource: ResourceDefinition) => Recorded | undefined,
+  { byName }: { byName: boolean },
+): Promise<Map<string, Surveyed>> {
+  const { scope } = definition;
+  const surveyed = new Map<string, Surveyed>();
+  const referents = new Map<string, Referent>();
+
+  await inDependencyOrder(definition, async (resource) => {
+    const driver = await driverFor(cloud, { type: resource.type, scope });
+    const recorded = recordedFor(resource);
+    const { desired, secret } = resolveDesired(resource, driver, referents);
+    const found = recorded?.record.id ? undefined : await locate(driver, resource, desired, byName);
+    const id = recorded?.record.id ?? found?.id;
+    const live = found?.observation.kind === 'present' ? found.observation.live : recorded?.record.seen;
+    const isSameType = !recorded?.record.id || recorded.record.type === resource.type;
+    const existing = id && live && isSameType ? { id, live } : undefined;
+    referents.set(resource.logicalId, { driver, desired, secret, existing });
+    surveyed.set(resource.logicalId, { resource, driver, recorded, found, desired, secret });
+  });
+
+  const toRead = [...surveyed.values()].flatMap((entry) => {
+    const { record, previous } = entry.recorded ?? {};
+    if (!record?.id || !previous) return [];
+    const desired = record.type === entry.resource.type ? readable(entry.desired, previous) : previous;
+    return [{ entry, id: record.id, type: record.type, scope, desired, previous }];
+  });
+  const observations = await observeAll(cloud, toRead);
+  for (const [index, { entry, id }] of toRead.entries()) {
+    const observation = observations[index];
+    entry.found = observation && { id, observation };
+  }
+  return surveyed;
+}
+
+async function locate(
+  { provider, aws }: Driver,
+  { physicalId }: ResourceDefinition,
+  desired: Properties,
+  byName: boolean,
+): Promise<Surveyed['found']> {
+  try {
+    const id = physicalId ?? (byName && canBeFound({ provider }, desired) && (await provider.find(aws, desired)));
+    return id ? { id, observation: await observe(provider, aws, { id, desired: readable(desired, {}) }) } : undefined;
+  } catch (error) {
+    return { id: '', observation: unknownBecause(error) };
+  }
+}
+
+/** Whether enough is known of a resource to ask AWS for one with its name. */
+export function canBeFound({ provider: { name } }: Pick<Driver, 'provider'>, desired: Properties): boolean {
+  return name ? typeof desired[name.property] === 'string' && !holdsUnknown(placeOf(desired)) : !holdsUnknown(desired);
+}
+
+/** Besides its name, only plain values such as a VPC or a bus can say where a resource is. */
+const placeOf = (desired: Properties): unknown[] =>
+  Object.entries(desired).flatMap(([property, value]) => (/(VpcId|BusName)$/.test(property) ? [value] : []));
+
+/** A read is guided by what is declared, and must not be handed values that are not known yet. */
+const readable = (desired: Properties, previous: Properties): Properties =>
+  Object.fromEntries(
+    Object.entries(desired).map(([name, value]) => [name, holdsUnknown(value) ? (previous[name] ?? []) : value]),
+  );
+
+/** Undefined for a resource that does not exist. One that could not be read is an error. */
+export function liveOf({ found }: Surveyed): Properties | undefined {
+  if (found?.observation.kind === 'unknown') throw new UserError(`it could not be read: ${found.observation.reason}`);
+  return found?.observation.kind === 'present' ? found.observation.live : undefined;
+}
+
+/** What the surveyed resources declare on each other, by the physical resource that they declare it on. */
+export function claimsWithin(surveyed: Iterable<Surveyed>): Map<string, Claim[]> {
+  const claims = new Map<string, Claim[]>();
+  for (const { driver, found, desired } of surveyed) {
+    if (found?.observation.kind !== 'present' || holdsUnknown(desired)) continue;
+    for (const { physical, claim } of indexFor(driver, { id: found.id, desired }, [])) {
+      if (claim) claims.set(physical, [...(claims.get(physical) ?? []), claim]);
+    }
+  }
+  return claims;
+}

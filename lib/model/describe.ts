@@ -1,0 +1,102 @@
+import { type Alert, alertId } from './alert.ts';
+import type { Change } from './change.ts';
+import type { Author } from './cloudtrail.ts';
+import { isDeletion } from './decide.ts';
+import { isKnownAfterApply } from './definition.ts';
+import { isObject, type Json } from './json.ts';
+import type { Summary } from './plan.ts';
+import { isConcealed, MASK } from './secrets.ts';
+
+// Words for people, shared by the command line and the notices.
+
+export const UNKNOWN_VALUE = '(known after apply)';
+
+/** Users' text stays text: nothing in it may move a cursor, start a line or reorder what follows. */
+export const printable = (text: string): string =>
+  text.replace(
+    /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+
+export function describeValue(value: Json | undefined): string {
+  if (value === undefined) return '(none)';
+  if (isKnownAfterApply(value)) return UNKNOWN_VALUE;
+  if (typeof value === 'string' && isConcealed(value)) return MASK;
+  if (Array.isArray(value)) return `[${value.map(describeValue).join(', ')}]`;
+  if (!isObject(value)) return printable(JSON.stringify(value));
+  const members = Object.entries(value).filter(([, member]) => member !== undefined);
+  return `{${members.map(([key, member]) => `${printable(key)}: ${describeValue(member)}`).join(', ')}}`;
+}
+
+/** What happened to the resource: from what was declared to what is there. */
+export function describeDrift(change: Change): string[] {
+  if (isDeletion(change)) return ['the resource was deleted'];
+  const { desired, actual, missing, extra } = change;
+  return describeMove(change.path, { from: desired, to: actual, added: extra, removed: missing });
+}
+
+/** What Setpoint does about it: the same, the other way round. */
+export function describeFix(change: Change): string[] {
+  if (isDeletion(change)) return ['created again'];
+  const { desired, actual, missing, extra } = change;
+  return describeMove(change.path, { from: actual, to: desired, added: missing, removed: extra });
+}
+
+function describeMove(path: string[], move: { from?: Json; to?: Json; added?: Json[]; removed?: Json[] }): string[] {
+  const name = printable(path.join('.'));
+  const members = [
+    ...(move.added ?? []).map((member) => `${name}: + ${describeValue(member)}`),
+    ...(move.removed ?? []).map((member) => `${name}: - ${describeValue(member)}`),
+  ];
+  return members.length > 0 ? members : [`${name}: ${describeValue(move.from)} → ${describeValue(move.to)}`];
+}
+
+export function describeAuthor({ actor, via, sourceIp, call, time }: Author): string {
+  const origin = via ? ` through ${via}` : sourceIp ? ` from ${sourceIp}` : '';
+  return printable(`${actor}${origin} (${call}, ${time})`);
+}
+
+export function describeAlert(alert: Alert): string[] {
+  const id = alertId(alert);
+  const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
+  const what = alert.steps
+    ? alert.steps.flatMap((step) => [
+        printable(`${step.action} ${step.address}: ${step.needsApproval}`),
+        ...indented(step.changes.flatMap(describeFix)),
+      ])
+    : alert.changes.flatMap(describeDrift);
+  const by = alert.authors.length > 0 ? alert.authors.map(describeAuthor) : alert.steps ? [] : ['not known'];
+  const decide = alert.effect ? `setpoint approve ${id}  or  setpoint reject ${id}` : `setpoint reject ${id}`;
+  return [
+    `Alert ${id} (${alert.kind}): ${printable(alert.address)}`,
+    ...indented([
+      ...what,
+      ...by.map((author) => `By:        ${author}`),
+      `Why ask:   ${printable(alert.reason)}`,
+      `Approving: ${alert.effect ?? 'Not possible: Setpoint never creates a guarded resource.'}`,
+      `Expires:   ${alert.expiresAt}, without acting`,
+      `Decide:    ${decide}`,
+    ]),
+  ];
+}
+
+export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
+
+const ALWAYS_COUNTED = ['add', 'change', 'destroy'];
+
+const DONE: Record<keyof Summary, string> = {
+  add: 'added',
+  change: 'changed',
+  replace: 'replaced',
+  destroy: 'destroyed',
+  adopt: 'adopted',
+  rename: 'renamed',
+  forget: 'forgotten',
+};
+
+/** `1 to add, 0 to change, 0 to destroy`, or once done `1 added, 0 changed, 0 destroyed`. */
+export const describeSummary = (summary: Summary, tense: 'planned' | 'done'): string =>
+  (Object.keys(DONE) as (keyof Summary)[])
+    .filter((action) => summary[action] > 0 || ALWAYS_COUNTED.includes(action))
+    .map((action) => `${summary[action]} ${tense === 'done' ? DONE[action] : `to ${action}`}`)
+    .join(', ');

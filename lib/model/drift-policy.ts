@@ -1,0 +1,70 @@
+import type { Author } from './cloudtrail.ts';
+import type { DriftAction, DriftRule, StackSettings } from './definition.ts';
+
+type Policy = StackSettings['drift'];
+
+/** What a rule can ask about a resource. */
+export interface Identity {
+  type: string;
+  logicalId: string;
+}
+
+export interface Choice {
+  action: DriftAction;
+  why: string;
+}
+
+/** `*` matches any text. Done without a regular expression, which a pattern with many stars would make slow. */
+export function matchesGlob(pattern: string, text: string): boolean {
+  const [first = '', ...rest] = pattern.split('*');
+  const last = rest.pop();
+  if (last === undefined) return text === first;
+  let from = first.length;
+  for (const piece of rest) {
+    const found = text.indexOf(piece, from);
+    if (found < 0) return false;
+    from = found + piece.length;
+  }
+  return text.startsWith(first) && text.endsWith(last) && from <= text.length - last.length;
+}
+
+/** A pattern may name the session, or its role with or without the role's path. */
+export function matchesActor(pattern: string, { actor, role }: Author): boolean {
+  const pathless = actor.replace(/^arn:([\w-]+):sts::(\d+):assumed-role\/([^/]+)\/.*/, 'arn:$1:iam::$2:role/$3');
+  return [actor, pathless, role].some((name) => name !== undefined && matchesGlob(pattern, name));
+}
+
+const isWithin = (path: string, outer: string): boolean => path === outer || path.startsWith(`${outer}.`);
+
+function concerns(rule: DriftRule, { type, logicalId }: Identity, path: string): boolean {
+  // A change can be broader than a rule's path. That is reason enough to hold back, but not to act or look away.
+  const holdsBack = rule.action === 'ask' || rule.action === 'report';
+  const coversPath = (ruled: string): boolean => isWithin(path, ruled) || (holdsBack && isWithin(ruled, path));
+  return (
+    matchesGlob(rule.type ?? '*', type) &&
+    matchesGlob(rule.resource ?? '*', logicalId) &&
+    (rule.paths?.some(coversPath) ?? true)
+  );
+}
+
+/** The first rule that matches wins. Where the outcome turns on an author who is not known, it is to ask. */
+export function choose(policy: Policy, resource: Identity, path: readonly string[], author?: Author): Choice {
+  const possible: DriftAction[] = [];
+  let choice: Choice = { action: policy.default, why: `the stack's default is ${policy.default}` };
+  for (const [index, rule] of policy.rules.entries()) {
+    if (!concerns(rule, resource, path.join('.'))) continue;
+    if (rule.actor && !author) possible.push(rule.action);
+    if (rule.actor && !(author && matchesActor(rule.actor, author))) continue;
+    choice = { action: rule.action, why: `drift rule ${index + 1} says ${rule.action}` };
+    break;
+  }
+  if (possible.every((action) => action === choice.action)) return choice;
+  return { action: 'ask', why: 'the rules depend on who made the change, and that is not known' };
+}
+
+/** The paths that are ignored whoever changes them. */
+export const ignoredPaths = (policy: Policy, resource: Identity): string[][] =>
+  policy.rules
+    .flatMap((rule) => (rule.action === 'ignore' ? (rule.paths ?? []) : []))
+    .map((path) => path.split('.'))
+    .filter((path) => choose(policy, resource, path).action === 'ignore');

@@ -1,0 +1,46 @@
+import type { Change } from './change.ts';
+
+export type HistoryKind =
+  // A resource
+  | 'changed'
+  | 'drifted'
+  | 'healed'
+  | 'created'
+  | 'updated'
+  | 'replaced'
+  | 'destroyed'
+  | 'adopted'
+  | 'renamed'
+  | 'forgotten'
+  | 'failed'
+  // An alert
+  | 'asked'
+  | 'approved'
+  | 'rejected'
+  | 'expired'
+  | 'resolved'
+  // A stack
+  | 'applied'
+  | 'refused'
+  | 'superseded'
+  | 'paused'
+  | 'resumed';
+
+export interface HistoryEntry {
+  /** Entries with the same id are the same entry, as when an event is delivered twice. */
+  id: string;
+  time: string;
+  stack: string;
+  /** A resource's address, or the stack's name. */
+  address: string;
+  kind: HistoryKind;
+  /** Who changed or decided. For a heal, the caller whose change was undone. Null when that is not known. */
+  actor: string | null;
+  message: string;
+  changes?: Change[];
+  alert?: string;
+  rollout?: string;
+}
+
+export type NewEntry = Omit<HistoryEntry, 'id' | 'time' | 'actor'> &
+  Partial<Pick<HistoryEntry, 'id' | 'time'>> & { actor?: string };

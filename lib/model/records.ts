@@ -1,0 +1,204 @@
+import type { ResourceRef, Scope } from './address.ts';
+import type { Trace } from './attribution.ts';
+import type { Change } from './change.ts';
+import type { RemovalPolicy, StackSettings } from './definition.ts';
+import type { Claim } from './diff.ts';
+import type { Json, Properties } from './json.ts';
+import type { Summary } from './plan.ts';
+
+// What the ledger holds. Times are ISO 8601 text, and no secret appears except as its digest.
+
+export interface Versioned {
+  /** New with every write, which succeeds only against the version that was read. Absent until first stored. */
+  version?: string;
+}
+
+export interface Pause extends Versioned {
+  until: string;
+  by: string;
+  reason?: string;
+}
+
+export interface StackRecord extends Versioned {
+  stack: string;
+  scope: Scope;
+  settings: StackSettings;
+  /** Counts the rollouts that began to apply. A rollback is a new one. */
+  sequence: number;
+  /** The bundle that was last applied, whole or in part. */
+  bundle?: string;
+  /** The last bundles that were applied whole, newest first. */
+  applied: string[];
+  /** The place in line of the newest accepted rollout. Any older one is superseded. */
+  newest?: string;
+  /** The rollout that is planning or applying. */
+  lock?: string;
+  /** The alert that asks to approve the newest rollout. */
+  planAlert?: string;
+  pause?: Pause;
+  outputs: Record<string, { value: Json; exportName?: string; description?: string }>;
+  imports: string[];
+  sweptAt?: string;
+}
+
+export type ResourceStatus = 'in-sync' | 'drifted' | 'missing' | 'waiting' | 'applying' | 'failed' | 'unknown';
+
+export interface ResourceKey {
+  stack: string;
+  logicalId: string;
+  scope: Scope;
+}
+
+/** Desired properties as stored. */
+export interface Declared {
+  properties: Properties;
+  /** The top-level properties whose values have been replaced by digests. */
+  secret: string[];
+  /** The vault entry that holds those values. */
+  sealed?: string;
+}
+
+/** An entry of the index from physical id to address. */
+export interface IndexEntry {
+  /** Account, region, type and id. */
+  physical: string;
+  /** A physical resource has one owner. Other entries are from resources that are linked to it. */
+  owner?: true;
+  claim?: Claim;
+  /** The claim's member is built from a secret, so it is worked out from the vault when needed. */
+  sealed?: true;
+}
+
+/** A resource that has been replaced, and is deleted once nothing needs it. */
+export interface Leftover extends ResourceRef {
+  declared: Declared;
+  dependsOn: string[];
+}
+
+/** Recorded before a create, so that the resource can be found after a crash. */
+export interface Intent {
+  token: string;
+  type: string;
+  declared: Declared;
+  generatedName?: string;
+  /** What the new resource leaves behind, when it is a replacement. */
+  replaces?: Leftover;
+  /** A create whose answer was lost may still show up until then. */
+  inDoubtUntil?: string;
+}
+
+/** Setpoint's last write to a resource, by a heal or a rollout. */
+export interface LastWrite {
+  at: string;
+  /** What it set out to mend. A read that still shows just these may only be lagging. */
+  changes: Change[];
+  stage: 'writing' | 'written' | 'confirmed' | 'failed';
+  failure?: string;
+  /** The events that it answers. The same ones again are no news. */
+  eventIds?: string[];
+  /** Whose change it undoes. */
+  actor?: string;
+  approvedBy?: string;
+}
+
+export interface ResourceRecord extends ResourceKey, Versioned {
+  type: string;
+  /** Absent until the resource has been created. */
+  id?: string;
+  status: ResourceStatus;
+  reason?: string;
+  /** What was last applied to this address, and so what it heals toward. */
+  declared: Declared;
+  sequence: number;
+  dependsOn: string[];
+  deletionPolicy: RemovalPolicy;
+  generatedName?: string;
+  index: IndexEntry[];
+
+  seen?: Properties;
+  seenAt?: string;
+  incarnation?: Json;
+  notChecked?: string[];
+  drift?: Change[];
+  traces?: Trace[];
+  /** Digests of differences that were there when it was first guarded. */
+  inherited?: string[];
+  /** Digests of differences that a person has chosen to leave. */
+  declined?: string[];
+  alert?: string;
+
+  lease?: { owner: string; until: string };
+  intent?: Intent;
+  /** Recorded before a delete, so that a heal does not bring the resource back after a crash. */
+  removing?: true;
+  leftovers?: Leftover[];
+  /** How far the named rollout has come with this resource. */
+  step?: { rollout: string; since: string; stage: 'writing' | 'written' | 'done' | 'failed' };
+  lastWrite?: LastWrite;
+  /** When heals began, over the last day. */
+  heals?: string[];
+}
+
+export type RolloutSource =
+  { kind: 'upload'; key: string; versionId: string } | { kind: 'stored'; digest: string } | { kind: 'destroy' };
+
+export type RolloutEnd = 'applied' | 'failed' | 'refused' | 'rejected' | 'superseded';
+
+export interface RolloutError {
+  message: string;
+  file?: string;
+  line?: number;
+  address?: string;
+}
+
+/** What starts a rollout. Its id also names the execution, so the same request starts only one. */
+export interface RolloutRequest {
+  id: string;
+  /** Empty for an upload whose key names no stack. */
+  stack: string;
+  source: RolloutSource;
+  actor?: string;
+  /** Addresses whose replacement was approved before the rollout began. */
+  approved?: string[];
+}
+
+export interface RolloutRecord extends RolloutRequest, Versioned {
+  /** Its place in line, as text that sorts. */
+  order: string;
+  startedAt: string;
+  status: 'queued' | 'waiting' | 'applying' | RolloutEnd;
+  reason?: string;
+  /** The fingerprint of a saved plan. Any other plan is refused. */
+  expectedPlan?: string;
+  bundle?: string;
+  sequence?: number;
+  /** When it began to apply. */
+  appliedFrom?: string;
+  alert?: string;
+  summary?: Summary;
+  errors?: RolloutError[];
+}
+
+export interface SweepTally {
+  checked: number;
+  drifted: number;
+  healed: number;
+  unknown: number;
+}
+
+export interface SweepRecord extends SweepTally, Versioned {
+  id: string;
+  stack: string;
+  endedAt: string;
+}
+
+export const timeOf = (ms: number): string => new Date(ms).toISOString();
+
+export const isAhead = (time: string | undefined, now: number): boolean => time !== undefined && Date.parse(time) > now;
+
+export const hasEnded = ({ status }: RolloutRecord): boolean => !['queued', 'waiting', 'applying'].includes(status);
+
+export function totalOf(tallies: SweepTally[]): SweepTally {
+  const total = (field: keyof SweepTally): number => tallies.reduce((sum, tally) => sum + tally[field], 0);
+  return { checked: total('checked'), drifted: total('drifted'), healed: total('healed'), unknown: total('unknown') };
+}

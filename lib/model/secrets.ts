@@ -1,0 +1,58 @@
+import { createHmac } from 'node:crypto';
+import { type Change, propertyOf } from './change.ts';
+import { isKnownAfterApply } from './definition.ts';
+import { isObject, type Json, type Properties, parseIfJson } from './json.ts';
+
+const DIGEST = /\(secret:[0-9a-f]+\)/g;
+
+export const MASK = '(secret)';
+
+export const isConcealed = (text: string): boolean => text.startsWith('(secret');
+
+/** For people and programs, a digest is only noise. */
+export const masked = <T>(value: T): T => JSON.parse(JSON.stringify(value).replace(DIGEST, MASK));
+
+/** Every scalar in a value as text, also those inside JSON text. */
+export function leavesOf(value: Json | undefined): string[] {
+  const parsed = parseIfJson(value);
+  if (parsed === undefined || parsed === null) return [];
+  return typeof parsed === 'object' ? Object.values(parsed).flatMap(leavesOf) : [String(parsed)];
+}
+
+/** Replaces the values of some top-level properties by keyed digests, which show a change but not a value. */
+export class Concealer {
+  constructor(
+    readonly secret: readonly string[],
+    /** Without a key, values are only masked. */
+    private readonly key: string | undefined,
+  ) {}
+
+  value(value: Json): Json {
+    if (value === null || isKnownAfterApply(value)) return value;
+    if (Array.isArray(value)) return value.map((member) => this.value(member));
+    if (isObject(value)) return this.members(value, () => true);
+    if (!this.key) return MASK;
+    return `(secret:${createHmac('sha256', this.key).update(String(value)).digest('hex').slice(0, 24)})`;
+  }
+
+  properties(properties: Properties): Properties {
+    return this.members(properties, (name) => this.secret.includes(name));
+  }
+
+  change(change: Change): Change {
+    if (!this.secret.includes(propertyOf(change))) return change;
+    const { desired, actual, missing, extra } = change;
+    return { ...change, ...this.members({ desired, actual, missing, extra }, () => true) };
+  }
+
+  /** AWS's error messages can quote the value that they refuse. */
+  message(message: string, properties: Properties): string {
+    const values = this.secret.flatMap((name) => leavesOf(properties[name])).filter((text) => text.length > 3);
+    return values.sort((a, b) => b.length - a.length).reduce((rest, text) => rest.replaceAll(text, MASK), message);
+  }
+
+  private members(object: Properties, isSecret: (name: string) => boolean): Properties {
+    const entries = Object.entries(object).filter((entry): entry is [string, Json] => entry[1] !== undefined);
+    return Object.fromEntries(entries.map(([name, value]) => [name, isSecret(name) ? this.value(value) : value]));
+  }
+}

@@ -1,0 +1,139 @@
+import { gunzipSync, gzipSync } from 'node:zlib';
+import type { AttributeValue, Put, TransactWriteItem } from '@aws-sdk/client-dynamodb';
+import { dynamoDbClient } from '../aws/clients.ts';
+import { hasCode, NotYet } from '../aws/errors.ts';
+import { allPages, inChunks } from '../aws/paging.ts';
+import type { Aws } from '../aws/session.ts';
+import { UserError } from '../model/errors.ts';
+import { Conflict, type Item, type Key, type Range, type Table, type Write } from './table.ts';
+
+/** Goes up with any change that an older Setpoint would misread. */
+export const LEDGER_FORMAT = 1;
+
+const COMPRESS_FROM_BYTES = 32_000;
+const BATCH_GET_LIMIT = 100;
+const BATCH_GET_ATTEMPTS = 6;
+
+type Attributes = Record<string, AttributeValue>;
+
+const keyAttributes = ({ pk, sk }: Key): Attributes => ({ pk: { S: pk }, sk: { S: sk } });
+
+function encode(item: Item, expiresAt: number | undefined): Attributes {
+  const text = JSON.stringify(item.body);
+  return {
+    ...keyAttributes(item),
+    format: { N: String(LEDGER_FORMAT) },
+    version: { S: item.version },
+    body: text.length < COMPRESS_FROM_BYTES ? { S: text } : { B: gzipSync(text) },
+    ...(expiresAt && { expiresAt: { N: String(Math.ceil(expiresAt / 1000)) } }),
+  };
+}
+
+function decode<Body>({ pk, sk, format, version, body }: Attributes): Item<Body> {
+  if (Number(format?.N) !== LEDGER_FORMAT) {
+    throw new UserError(
+      `The ledger item ${pk?.S} ${sk?.S} has format ${format?.N ?? 'none'}, and this Setpoint reads format ${LEDGER_FORMAT}. Upgrade Setpoint.`,
+    );
+  }
+  const text = body?.B ? gunzipSync(body.B).toString() : (body?.S ?? 'null');
+  return { pk: pk?.S ?? '', sk: sk?.S ?? '', version: version?.S ?? '', body: JSON.parse(text) };
+}
+
+function conditionOf(write: Write): Pick<Put, 'ConditionExpression' | 'ExpressionAttributeValues'> {
+  if (write.expect === undefined) return {};
+  // The SDK repeats a write whose answer was lost, and finding our own result there is no conflict.
+  const versions = [write.expect, 'put' in write ? write.put.version : null].filter((version) => version !== null);
+  const tests = versions.map((_, index) => `version = :v${index}`);
+  if (write.expect === null || 'delete' in write) tests.push('attribute_not_exists(pk)');
+  const values = Object.fromEntries(versions.map((S, index) => [`:v${index}`, { S }]));
+  return { ConditionExpression: tests.join(' OR '), ...(versions.length > 0 && { ExpressionAttributeValues: values }) };
+}
+
+function conflictIn(error: unknown, writes: Write[]): Conflict | undefined {
+  const reasons = (error as { CancellationReasons?: { Code?: string }[] }).CancellationReasons ?? [];
+  const isSingle = hasCode(error, ['ConditionalCheckFailedException', 'TransactionConflictException']);
+  const failed = writes[isSingle ? 0 : reasons.findIndex(({ Code }) => Code === 'ConditionalCheckFailed')];
+  if (failed) return new Conflict('put' in failed ? failed.put : failed.delete);
+  return reasons.some(({ Code }) => Code === 'TransactionConflict') ? new Conflict(undefined) : undefined;
+}
+
+export class DynamoTable implements Table {
+  constructor(
+    private readonly aws: Aws,
+    private readonly name: string,
+  ) {}
+
+  async get<Body>(key: Key): Promise<Item<Body> | undefined> {
+    const dynamo = await dynamoDbClient(this.aws);
+    const { Item } = await dynamo.getItem({ TableName: this.name, Key: keyAttributes(key), ConsistentRead: true });
+    return Item && decode(Item);
+  }
+
+  async getMany<Body>(keys: Key[]): Promise<(Item<Body> | undefined)[]> {
+    const batches = await Promise.all(inChunks(keys, BATCH_GET_LIMIT).map((batch) => this.getBatch<Body>(batch)));
+    const found = new Map(batches.flat().map((item) => [`${item.pk}\n${item.sk}`, item]));
+    return keys.map(({ pk, sk }) => found.get(`${pk}\n${sk}`));
+  }
+
+  private async getBatch<Body>(keys: Key[]): Promise<Item<Body>[]> {
+    const dynamo = await dynamoDbClient(this.aws);
+    const items: Item<Body>[] = [];
+    let Keys = keys.map(keyAttributes);
+    // A busy table answers with a part, and no error.
+    for (let attempt = 0; Keys.length > 0; attempt++) {
+      if (attempt === BATCH_GET_ATTEMPTS) throw new NotYet('DynamoDB BatchGetItem left ledger items unread');
+      if (attempt > 0) await this.aws.clock.sleep(25 * 2 ** attempt);
+      const answer = await dynamo.batchGetItem({ RequestItems: { [this.name]: { Keys, ConsistentRead: true } } });
+      items.push(...(answer.Responses?.[this.name] ?? []).map(decode<Body>));
+      Keys = answer.UnprocessedKeys?.[this.name]?.Keys ?? [];
+    }
+    return items;
+  }
+
+  async query<Body>(pk: string, { from, to, newestFirst, limit = Infinity }: Range = {}): Promise<Item<Body>[]> {
+    const dynamo = await dynamoDbClient(this.aws);
+    const bounds =
+      from && to ? ' AND sk BETWEEN :from AND :to' : from ? ' AND sk >= :from' : to ? ' AND sk <= :to' : '';
+    let wanted = limit;
+    const items = await allPages(
+      (ExclusiveStartKey: Attributes | undefined) =>
+        dynamo.query({
+          TableName: this.name,
+          KeyConditionExpression: `pk = :pk${bounds}`,
+          ExpressionAttributeValues: {
+            ':pk': { S: pk },
+            ...(from && { ':from': { S: from } }),
+            ...(to && { ':to': { S: to } }),
+          },
+          ScanIndexForward: !newestFirst,
+          ConsistentRead: true,
+          Limit: Number.isFinite(wanted) ? wanted : undefined,
+          ExclusiveStartKey,
+        }),
+      ({ Items = [], LastEvaluatedKey }) => {
+        wanted -= Items.length;
+        return [Items, wanted > 0 ? LastEvaluatedKey : undefined];
+      },
+    );
+    return items.map(decode<Body>);
+  }
+
+  async write(writes: Write[]): Promise<void> {
+    const dynamo = await dynamoDbClient(this.aws);
+    const TransactItems = writes.map((write): TransactWriteItem => {
+      const common = { TableName: this.name, ...conditionOf(write) };
+      return 'put' in write
+        ? { Put: { ...common, Item: encode(write.put, write.expiresAt) } }
+        : { Delete: { ...common, Key: keyAttributes(write.delete) } };
+    });
+    const [first] = TransactItems;
+    try {
+      // A transaction costs twice as much, so a single write is not sent as one.
+      if (TransactItems.length > 1) await dynamo.transactWriteItems({ TransactItems });
+      else if (first?.Put) await dynamo.putItem(first.Put);
+      else if (first?.Delete) await dynamo.deleteItem(first.Delete);
+    } catch (error) {
+      throw conflictIn(error, writes) ?? error;
+    }
+  }
+}

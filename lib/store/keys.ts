@@ -1,0 +1,47 @@
+import { addressOf, type ResourceRef, type Scope } from '../model/address.ts';
+import type { HistoryEntry } from '../model/history.ts';
+import type { IndexEntry, ResourceKey } from '../model/records.ts';
+import type { Key } from './table.ts';
+
+// Where each kind of item lies in the ledger's one table. docs/stored-data.md describes the same layout.
+
+export const STACKS = 'STACKS';
+export const OPEN_ALERTS = 'ALERTS';
+export const OWNER = 'OWNER';
+
+export const stackKey = (stack: string): Key => ({ pk: STACKS, sk: stack });
+
+export const GLOBAL_PAUSE: Key = { pk: 'PAUSE', sk: '*' };
+
+export const resourcesOf = (stack: string, { account, region }: Scope): string =>
+  `RESOURCES#${account}#${region}#${stack}`;
+
+export const resourceKey = ({ stack, scope, logicalId }: ResourceKey): Key => ({
+  pk: resourcesOf(stack, scope),
+  sk: logicalId,
+});
+
+export const physicalName = ({ account, region }: Pick<Scope, 'account' | 'region'>, ref: ResourceRef): string =>
+  `${account}#${region}#${ref.type}#${ref.id}`;
+
+export const indexOf = (physical: string): string => `INDEX#${physical}`;
+
+/** `position` tells apart several claims of one resource on another. */
+export const indexKey = (entry: IndexEntry, holder: ResourceKey, position: number): Key => ({
+  pk: indexOf(entry.physical),
+  sk: entry.owner ? OWNER : `LINK#${addressOf(holder.stack, holder.logicalId)}#${position}`,
+});
+
+export const openAlertKey = (episode: string): Key => ({ pk: OPEN_ALERTS, sk: episode });
+
+export const closedAlertKey = (episode: string): Key => ({ pk: `ALERT#${episode}`, sk: 'CLOSED' });
+
+export const rolloutKey = (id: string): Key => ({ pk: `ROLLOUT#${id}`, sk: 'STATE' });
+
+export const sweepKey = (id: string): Key => ({ pk: `SWEEP#${id}`, sk: 'RESULT' });
+
+export const historyOf = (stackOrAddress: string): string => `HISTORY#${stackOrAddress}`;
+
+/** An entry is filed under its stack and under its address, so that either history is one query. */
+export const historyKeys = ({ stack, address, time, id }: HistoryEntry): Key[] =>
+  [...new Set([stack, address])].map((subject) => ({ pk: historyOf(subject), sk: `${time}#${id}` }));

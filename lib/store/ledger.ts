@@ -1,0 +1,101 @@
+import type { Alert } from '../model/alert.ts';
+import type { Clock } from '../model/clock.ts';
+import type { HistoryEntry } from '../model/history.ts';
+import type {
+  Pause,
+  ResourceKey,
+  ResourceRecord,
+  RolloutRecord,
+  StackRecord,
+  SweepRecord,
+  Versioned,
+} from '../model/records.ts';
+import * as keys from './keys.ts';
+import type { Item, Range, Table } from './table.ts';
+import { type Holder, Transaction } from './transaction.ts';
+
+const recordOf = <Record extends Versioned>({ body, version }: Item<Record>): Record => ({ ...body, version });
+
+const recordIfAny = <Record extends Versioned>(item: Item<Record> | undefined): Record | undefined =>
+  item && recordOf(item);
+
+/** Recorded state. It alone knows what is ours. */
+export class Ledger {
+  constructor(
+    private readonly table: Table,
+    private readonly clock: Clock,
+  ) {}
+
+  begin(): Transaction {
+    return new Transaction(this.clock.now());
+  }
+
+  /** Throws `Conflict`, having written nothing, if any of its records has changed since it was read. */
+  async commit(transaction: Transaction): Promise<void> {
+    await this.table.write(transaction.writes);
+  }
+
+  async stacks(): Promise<StackRecord[]> {
+    return (await this.table.query<StackRecord>(keys.STACKS)).map(recordOf);
+  }
+
+  async stack(name: string): Promise<StackRecord | undefined> {
+    return recordIfAny(await this.table.get<StackRecord>(keys.stackKey(name)));
+  }
+
+  async globalPause(): Promise<Pause | undefined> {
+    return recordIfAny(await this.table.get<Pause>(keys.GLOBAL_PAUSE));
+  }
+
+  /** A stack and the pause that is in force on it, its own or everyone's, in one read. */
+  async stackAndPause(name: string): Promise<{ stack?: StackRecord; pause?: Pause }> {
+    const [own, everyones] = await this.table.getMany([keys.stackKey(name), keys.GLOBAL_PAUSE]);
+    const stack = recordIfAny(own as Item<StackRecord> | undefined);
+    const pauses = [stack?.pause, everyones?.body as Pause | undefined];
+    return { stack, pause: pauses.find((pause) => pause && Date.parse(pause.until) > this.clock.now()) };
+  }
+
+  /** In the order of their logical ids, which `range` bounds. */
+  async resources({ stack, scope }: Pick<StackRecord, 'stack' | 'scope'>, range?: Range): Promise<ResourceRecord[]> {
+    return (await this.table.query<ResourceRecord>(keys.resourcesOf(stack, scope), range)).map(recordOf);
+  }
+
+  async resource(key: ResourceKey): Promise<ResourceRecord | undefined> {
+    return recordIfAny(await this.table.get<ResourceRecord>(keys.resourceKey(key)));
+  }
+
+  /** The resource that owns this physical one, if any does, and those that are linked to it. */
+  async holders(physical: string): Promise<Holder[]> {
+    return (await this.table.query<Holder>(keys.indexOf(physical))).map(({ body }) => body);
+  }
+
+  async openAlerts(): Promise<Alert[]> {
+    const alerts = (await this.table.query<Alert>(keys.OPEN_ALERTS)).map(recordOf);
+    return alerts.sort((a, b) => a.openedAt.localeCompare(b.openedAt));
+  }
+
+  async alert(episode: string): Promise<Alert | undefined> {
+    // In this order, so that an alert which ends between the two reads is still found.
+    const open = await this.table.get<Alert>(keys.openAlertKey(episode));
+    return recordIfAny(open ?? (await this.table.get<Alert>(keys.closedAlertKey(episode))));
+  }
+
+  async rollout(id: string): Promise<RolloutRecord | undefined> {
+    return recordIfAny(await this.table.get<RolloutRecord>(keys.rolloutKey(id)));
+  }
+
+  async rollouts(ids: string[]): Promise<(RolloutRecord | undefined)[]> {
+    return (await this.table.getMany<RolloutRecord>(ids.map(keys.rolloutKey))).map(recordIfAny);
+  }
+
+  async sweep(id: string): Promise<SweepRecord | undefined> {
+    return recordIfAny(await this.table.get<SweepRecord>(keys.sweepKey(id)));
+  }
+
+  /** The newest entries of a stack or an address, oldest first. */
+  async history(subject: string, { since, limit }: { since?: string; limit?: number }): Promise<HistoryEntry[]> {
+    const range = { from: since, limit, newestFirst: true };
+    const items = await this.table.query<HistoryEntry>(keys.historyOf(subject), range);
+    return [...new Map(items.map(({ body }) => [body.id, body])).values()].reverse();
+  }
+}

@@ -1,0 +1,119 @@
+import { randomUUID } from 'node:crypto';
+import type { Alert } from '../model/alert.ts';
+import { DAY_MS } from '../model/duration.ts';
+import type { HistoryEntry, NewEntry } from '../model/history.ts';
+import { stableText } from '../model/json.ts';
+import {
+  type IndexEntry,
+  type Pause,
+  type ResourceKey,
+  type ResourceRecord,
+  type RolloutRecord,
+  type StackRecord,
+  type SweepRecord,
+  timeOf,
+  type Versioned,
+} from '../model/records.ts';
+import * as keys from './keys.ts';
+import type { Key, Write } from './table.ts';
+
+/** An index entry as stored: with the resource that it leads to. */
+export type Holder = IndexEntry & ResourceKey;
+
+const KEEP_HISTORY_MS = 400 * DAY_MS;
+const KEEP_RUNS_MS = 90 * DAY_MS;
+
+/** Ledger writes that succeed or fail together. Each `put` returns the record as it will be stored. */
+export class Transaction {
+  readonly writes: Write[] = [];
+  readonly entries: HistoryEntry[] = [];
+  /** The alerts that it changes, whose approval flows must hear of it. */
+  readonly alerts: Alert[] = [];
+
+  constructor(private readonly now: number) {}
+
+  putStack(stack: StackRecord): StackRecord {
+    return this.put(keys.stackKey(stack.stack), stack);
+  }
+
+  deleteStack({ stack, version }: StackRecord): void {
+    this.writes.push({ delete: keys.stackKey(stack), expect: version });
+  }
+
+  setGlobalPause(pause: Pause | undefined): void {
+    this.writes.push(pause ? this.overwrite(keys.GLOBAL_PAUSE, pause) : { delete: keys.GLOBAL_PAUSE });
+  }
+
+  /** The index follows in the same write. A new logical id moves the record. */
+  putResource(before: ResourceRecord, changes: Partial<ResourceRecord>): ResourceRecord {
+    const after = { ...before, ...changes };
+    const moves = after.logicalId !== before.logicalId;
+    if (moves) this.writes.push({ delete: keys.resourceKey(before), expect: before.version });
+    this.reindex(before, after);
+    return this.put(keys.resourceKey(after), moves ? { ...after, version: undefined } : after);
+  }
+
+  deleteResource(record: ResourceRecord): void {
+    this.reindex(record, { ...record, index: [] });
+    this.writes.push({ delete: keys.resourceKey(record), expect: record.version });
+  }
+
+  /** An alert that has ended leaves the list of open ones. */
+  putAlert(alert: Alert): Alert {
+    const open = keys.openAlertKey(alert.episode);
+    if (alert.end) this.writes.push({ delete: open, expect: alert.version });
+    const stored = alert.end
+      ? this.put(keys.closedAlertKey(alert.episode), { ...alert, version: undefined }, KEEP_RUNS_MS)
+      : this.put(open, alert);
+    this.alerts.push(stored);
+    return stored;
+  }
+
+  putRollout(rollout: RolloutRecord): RolloutRecord {
+    return this.put(keys.rolloutKey(rollout.id), rollout, KEEP_RUNS_MS);
+  }
+
+  putSweep(sweep: SweepRecord): void {
+    this.writes.push(this.overwrite(keys.sweepKey(sweep.id), sweep, KEEP_RUNS_MS));
+  }
+
+  log({ id, time = timeOf(this.now), actor, ...rest }: NewEntry): void {
+    // The count keeps the entries of one transaction in order.
+    const entry = { id: id ?? `${this.entries.length}-${randomUUID()}`, time, actor: actor ?? null, ...rest };
+    this.entries.push(entry);
+    for (const key of keys.historyKeys(entry)) this.writes.push(this.overwrite(key, entry, KEEP_HISTORY_MS));
+  }
+
+  private reindex(before: ResourceRecord, after: ResourceRecord): void {
+    const [was, is] = [holdersOf(before), holdersOf(after)];
+    for (const [name, { key }] of was) if (!is.has(name)) this.writes.push({ delete: key });
+    for (const [name, { key, holder }] of is) {
+      if (stableText(was.get(name)?.holder) === stableText(holder)) continue;
+      // This condition is what makes a physical resource belong to one stack.
+      const mustBeFree = holder.owner && !was.has(name);
+      this.writes.push({ ...this.overwrite(key, holder), ...(mustBeFree && { expect: null }) });
+    }
+  }
+
+  private put<Record extends Versioned>(key: Key, record: Record, keepMs?: number): Record {
+    const { version, ...body } = record;
+    const write = this.overwrite(key, body, keepMs);
+    this.writes.push({ ...write, expect: version ?? null });
+    return { ...record, version: write.put.version };
+  }
+
+  private overwrite(key: Key, body: object, keepMs?: number): Extract<Write, { put: unknown }> {
+    return { put: { ...key, version: randomUUID(), body }, expiresAt: keepMs && this.now + keepMs };
+  }
+}
+
+function holdersOf(record: ResourceRecord): Map<string, { key: Key; holder: Holder }> {
+  const { stack, logicalId, scope, index } = record;
+  return new Map(
+    index.map((entry, at) => {
+      const position = index.slice(0, at).filter(({ physical }) => physical === entry.physical).length;
+      const key = keys.indexKey(entry, record, position);
+      return [`${key.pk}\n${key.sk}`, { key, holder: { ...entry, stack, logicalId, scope } }];
+    }),
+  );
+}

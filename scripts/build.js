@@ -1,0 +1,90 @@
+// Builds dist/: the schemas, the Lambdas, the library, the command line and the type declarations.
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join, relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+const STAMPS = 'dist/stamps';
+const SOURCES = [
+  'bin',
+  'lambdas',
+  'lib',
+  'localstack',
+  'scripts',
+  'package.json',
+  'package-lock.json',
+  'tsconfig.json',
+];
+
+function filesIn(path) {
+  if (!existsSync(path) || path.endsWith('__pycache__')) return [];
+  return statSync(path).isDirectory() ? readdirSync(path).flatMap((name) => filesIn(join(path, name))) : [path];
+}
+
+/** npm runs this script more often than anything changes, so a step whose inputs are as they were is skipped. */
+async function step(name, inputs, work) {
+  const hash = createHash('sha256');
+  for (const file of inputs.flatMap(filesIn).sort()) hash.update(file).update(readFileSync(file));
+  const [stamp, digest] = [join(STAMPS, name), hash.digest('hex')];
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
+  await work();
+  mkdirSync(STAMPS, { recursive: true });
+  writeFileSync(stamp, digest);
+}
+
+async function bundle(outdir, extension, options) {
+  const { build } = await import('esbuild');
+  const { metafile } = await build({
+    ...{ bundle: true, splitting: true, format: 'esm', platform: 'node', target: 'node20', metafile: true },
+    ...{ outdir, outExtension: { '.js': extension }, logLevel: 'warning' },
+    ...options,
+  });
+  const written = Object.keys(metafile.outputs).map((path) => relative(outdir, path));
+  for (const name of readdirSync(outdir))
+    if (name.endsWith(extension) && !written.includes(name)) rmSync(join(outdir, name));
+}
+
+await step('schemas', ['scripts/schemas.js', 'package-lock.json'], async () => {
+  const { writeSchemas } = await import('./schemas.js');
+  writeSchemas('dist/lambdas/schemas');
+});
+
+// Split into chunks, so that a function loads a service's client only when it meets that service.
+await step('lambdas', SOURCES, async () => {
+  await bundle('dist/lambdas', '.mjs', {
+    entryPoints: filesIn('lambdas'),
+    mainFields: ['module', 'main'],
+    minifyWhitespace: true,
+    minifySyntax: true,
+    banner: {
+      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    },
+  });
+  writeFileSync('dist/lambdas/package.json', JSON.stringify({ imports: { '#schemas/*': './schemas/*' } }));
+});
+
+await step('package', SOURCES, () =>
+  bundle('dist', '.js', {
+    entryPoints: {
+      index: 'lib/index.ts',
+      cdk: 'lib/cdk/index.ts',
+      cli: 'lib/cli/main.ts',
+      app: 'bin/app.ts',
+      demo: 'scripts/demo/main.ts',
+      'local-daemon': 'localstack/daemon.ts',
+    },
+    packages: 'external',
+  }),
+);
+
+await step('types', SOURCES, () => {
+  const tsc = join(dirname(createRequire(import.meta.url).resolve('typescript/package.json')), 'bin', 'tsc');
+  rmSync('dist/types', { recursive: true, force: true });
+  // Checking is the job of `npm run typecheck`.
+  const { status } = spawnSync(process.execPath, [tsc, '--noCheck'], { stdio: ['ignore', 2, 2] });
+  if (status !== 0) process.exit(1);
+});
