@@ -15,6 +15,7 @@ import threading
 import callers
 import delivery
 import dropped_properties
+import encryption
 import failures
 from hypercorn.asyncio import serve
 from hypercorn.config import Config
@@ -51,6 +52,7 @@ if __name__ == "__main__":
     callers.run_lambdas_as_their_roles()
     delivery.shorten_queue_polling()
     dropped_properties.apply_them()
+    encryption.default_to_managed_key()
     failures.keep_error_names()
     failures.fail_callbacks_with_their_lambda()
     failures.honour_timeout_paths()
