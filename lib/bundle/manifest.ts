@@ -132,7 +132,11 @@ function checkAbsent({ absent = [], mode }: Manifest, root: Node, report: Report
 
 /** Reports what is wrong and gives the keys that are right, so that the template can be checked too. */
 export function parseManifest(root: Node, report: Report): Manifest {
-  if (isBlank(root)) return {};
+  // It may be what a failed export left of one that said `mode: guard`.
+  if (isBlank(root)) {
+    report(root, 'this manifest is empty; give it at least a name, or remove it');
+    return {};
+  }
   const written = plain(root, []);
   const { data, error } = manifestSchema.safeParse(written);
   for (const issue of error?.issues ?? []) reportIssue(root, issue, report);

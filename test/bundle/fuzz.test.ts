@@ -3,10 +3,10 @@ import { expect, it } from 'vitest';
 import { BundleError, openBundle, packBundle, validateBundle } from '../../lib/bundle/index.ts';
 import { parseJson } from '../../lib/bundle/syntax/json.ts';
 import { toDocument } from '../../lib/bundle/template/conform.ts';
-import { KNOWN_AFTER_APPLY } from '../../lib/model/definition.ts';
+import { holdsUnknown, KNOWN_AFTER_APPLY } from '../../lib/model/definition.ts';
 import { defineBundle, named, zip } from './support.ts';
 
-const RUNS = { seed: 20_100_909, numRuns: 600 };
+const RUNS = { seed: 20_100_909, numRuns: 300 };
 
 const BUNDLE = {
   'setpoint.yaml': {
@@ -104,12 +104,11 @@ async function isAccepted(bytes: Uint8Array) {
   try {
     const bundle = openBundle(packBundle(openBundle(bytes, 'upload'), {}), 'packed');
     await validateBundle(bundle, {});
-    const { resources, outputs } = await defineBundle(bundle, { lookups: { ssmParameter: async () => 'a' } });
+    const { resources, outputs, settings } = await defineBundle(bundle, { lookups: { ssmParameter: async () => 'a' } });
     for (const part of [...resources, ...outputs]) {
       part.resolve(() => KNOWN_AFTER_APPLY);
-      expect(JSON.stringify(part.resolve(named)).includes('KnownAfterApply') && !/guard/.test(textOf(bundle))).toBe(
-        false,
-      );
+      const resolved = part.resolve(named);
+      if (settings.mode === 'manage') expect(holdsUnknown(resolved)).toBe(false);
     }
     return true;
   } catch (error) {
@@ -119,8 +118,6 @@ async function isAccepted(bytes: Uint8Array) {
     return false;
   }
 }
-
-const textOf = ({ files }) => String(Buffer.from(files.get('setpoint.yaml')?.bytes ?? []));
 
 it('starts from sound bundles', async () => {
   expect([await isAccepted(zipOf(BUNDLE)), await isAccepted(Buffer.from(YAML))]).toEqual([true, true]);

@@ -23,7 +23,6 @@ const modules = (depth: number, uses: number) => ({
 
 it.each([
   ['a large template', () => `${QUEUE}#${'x'.repeat(LIMITS.documentBytes)}`, 'larger than 8 MiB'],
-  ['many files', () => Object.fromEntries(Array.from({ length: LIMITS.files + 1 }, (_, n) => [n, ''])), '50,000 files'],
   ['deep flow YAML', () => `Resources: ${'['.repeat(1e5)}`, 'nested more than 100 deep'],
   ['deep block YAML', () => `Resources:\n  ${'- '.repeat(1e5)}x`, 'nested more than 100 deep'],
   ['deep JSON', () => ({ 'template.json': '{"Resources":'.repeat(1e5) }), 'nested more than 100 deep'],
@@ -77,4 +76,10 @@ it.each([
   const bytes = Buffer.from(zip({ 'template.yaml': QUEUE.repeat(1000) }));
   bytes.writeUInt32LE(size, bytes.indexOf('PK\x01\x02') + 24);
   expect(await refusal(() => openBundle(bytes, 'a.zip'))).toEqual([expect.stringContaining(message)]);
+});
+
+it('refuses a zip that lists too many files, before it reads one', async () => {
+  const bytes = Buffer.from(zip({ 'template.yaml': QUEUE }));
+  bytes.writeUInt16LE(LIMITS.files + 1, bytes.indexOf('PK\x05\x06') + 10);
+  expect(await refusal(() => openBundle(bytes, 'a.zip'))).toEqual([expect.stringContaining('more than 50,000 files')]);
 });

@@ -48,7 +48,7 @@ describe('setpoint.yaml', () => {
   });
 
   it.each([
-    ['', 'manage', 'heal'],
+    ['name: shop', 'manage', 'heal'],
     ['mode: guard\ndrift:\nenvironments:', 'guard', 'ask'],
   ])('%j has defaults', async (manifest, mode, action) => {
     expect((await define(withManifest(manifest))).settings).toEqual({
@@ -103,6 +103,7 @@ describe('setpoint.yaml', () => {
     ['absent: [{ type: AWS::S3::Buckett, id: a }]', '1: unknown resource type "AWS::S3::Buckett"'],
     ['ids: { Qeue: a }', '1: ids names "Qeue", which is not a resource of the template; did you mean "Queue"?'],
     ['renamed: { Queue: Queue }', '1: Queue cannot be renamed from Queue, which the template still declares'],
+    ['', '1: this manifest is empty'],
     ['- a list', '1: the manifest must be a mapping'],
     ['name: [', '1: invalid YAML'],
   ])('%j is refused', async (manifest, message) => {

@@ -71,6 +71,9 @@ Output: {}
 
   it.each([
     ['', 'this template is empty'],
+    [`\`\`\`yaml\n${QUEUE}\`\`\``, ':1: this is a Markdown code fence'],
+    [QUEUE.replaceAll('  ', '\u00A0\u00A0'), ':2: this line has a no-break space'],
+    [`Description:\u00A0a\n${QUEUE}`, ':1: this line has a no-break space'],
     ['just words', 'this is not a template'],
     ['name: a-package', 'it has no Resources section'],
     ['Resources: {}', 'declares no resources'],

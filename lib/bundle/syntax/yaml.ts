@@ -17,6 +17,17 @@ function unquoted(place: Place, text: string): Scalar {
 /** `!Sub` is short for `Fn::Sub`. */
 const longForm = (name: string): string => (/^(Ref|Condition)$|::/.test(name) ? name : `Fn::${name}`);
 
+const NO_BREAK_SPACE =
+  'this line has a no-break space where YAML needs a plain one, as text copied from a web page does';
+
+/** The parser's own message would not name these causes. */
+function refusePasted(text: string, placeAt: PlaceAt): void {
+  const fence = text.search(/^```/m);
+  if (fence >= 0) refuse(placeAt(fence), 'this is a Markdown code fence; remove the lines with ```');
+  const space = text.search(/^ *-?\u00A0|:\u00A0/m);
+  if (space >= 0) refuse(placeAt(space), NO_BREAK_SPACE);
+}
+
 type PlaceAt = (offset: number) => Place;
 
 /** Drives the parser by hand to stop at the first level too many, before anything recurses into it. */
@@ -57,6 +68,7 @@ function toNodes(root: ParsedNode | null, placeAt: PlaceAt, report: Report): Nod
       const key = convert(pair.key, place, depth);
       if (key.kind !== 'scalar') refuse(place, 'a key must be text; a value that starts with "{" needs quotes');
       const name = isBlank(key) ? String(pair.key) : key.text;
+      if (name.startsWith('\u00A0')) refuse(place, NO_BREAK_SPACE);
       const value = convert(pair.value, place, depth);
       const earlier = entries.get(name);
       if (earlier) report(place, repeatedKey(name, earlier));
@@ -105,6 +117,7 @@ export function parseYaml(text: string, file: string, report: Report): Node {
   for (const { errors, contents } of composer.compose(tokensOf(text, lines, placeAt), true, text.length)) {
     // Later errors are mostly echoes of the first. What a message quotes is cut, since it may be a secret.
     const [error] = errors;
+    if (error) refusePasted(text, placeAt);
     if (error) refuse(placeAt(error.pos[0]), `invalid YAML: ${error.message.replace(/(?<=\w): .*/s, '')}`);
     const node = toNodes(contents, placeAt, report);
     if (isBlank(node)) continue;
