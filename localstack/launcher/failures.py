@@ -3,6 +3,7 @@
 import threading
 
 from ministack.core import lambda_runtime
+from ministack.core.responses import error_response_json
 from ministack.services import lambda_svc, stepfunctions
 
 _current = threading.local()
@@ -66,3 +67,18 @@ def honour_timeout_paths() -> None:
         return execute(state, raw_input, execution, context)
 
     stepfunctions._execute_task = execute_with_timeout
+
+
+def refuse_used_execution_names() -> None:
+    """MiniStack refuses a used name in StartExecution, but not when one state machine starts another and waits."""
+    start = stepfunctions._start_sync_execution
+
+    def start_once(request: dict):
+        machine = stepfunctions._state_machines.get(request.get("stateMachineArn"), {})
+        arn = f"{request.get('stateMachineArn', '').replace(':stateMachine:', ':execution:')}:{request.get('name')}"
+        if machine.get("type") != "EXPRESS" and arn in stepfunctions._executions:
+            code = "StepFunctions.ExecutionAlreadyExistsException"
+            return error_response_json(code, f"Execution already exists: '{arn}'", 400)
+        return start(request)
+
+    stepfunctions._start_sync_execution = start_once

@@ -56,4 +56,5 @@ if __name__ == "__main__":
     failures.keep_error_names()
     failures.fail_callbacks_with_their_lambda()
     failures.honour_timeout_paths()
+    failures.refuse_used_execution_names()
     asyncio.run(serve(delivery.accepting_cloudtrail_events(app), listen()))

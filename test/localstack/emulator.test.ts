@@ -72,6 +72,22 @@ describe('a state machine', () => {
     const task = { Resource: 'arn:aws:states:::lambda:invoke.waitForTaskToken', TimeoutSecondsPath: '$.seconds' };
     expect(await errorOf('', task)).toBe('States.Timeout');
   });
+
+  it('cannot start another under a name that was used', async () => {
+    const sfn = new SFN();
+    const definition = JSON.stringify({ StartAt: 'End', States: { End: { Type: 'Succeed' } } });
+    const { stateMachineArn } = await sfn.createStateMachine({
+      name: unique('child'),
+      roleArn: (await aRole()).arn,
+      definition,
+    });
+    await sfn.startExecution({ stateMachineArn, name: 'once' });
+    const task = {
+      Resource: 'arn:aws:states:::states:startExecution.sync:2',
+      Parameters: { StateMachineArn: stateMachineArn, Name: 'once' },
+    };
+    expect(await errorOf('', task)).toBe('StepFunctions.ExecutionAlreadyExistsException');
+  });
 });
 
 describe('CloudFormation', () => {
