@@ -59,14 +59,20 @@ const withoutNulls = (properties: Properties): Properties =>
 export function effectiveSides(rules: TypeRules, sides: Sides, options: DiffOptions): Sides {
   const { claims = [], keep = [], previous } = options;
   const declared = withoutNulls(sides.desired);
-  const live = claims.reduce((rest, claim) => withoutClaim(rules, declared, rest, claim), withoutNulls(sides.live));
+  const live = withoutClaims(rules, sides, claims);
   const desired = keep.reduce((kept, [property = '', ...path]) => {
     if (path.length > 0 && (own(kept, property) ?? own(previous, property)) === undefined) return kept;
     const wanted = own(kept, property) ?? ruleAt(rules, property).default;
     return withValueAt(kept, [property], withLiveAt(wanted, own(live, property), path));
   }, declared);
-  const adjusted = rules.adjust?.({ desired, live }) ?? { desired, live };
+  const adjusted = rules.adjust?.({ desired, live }, claims) ?? { desired, live };
   return { desired: withoutNulls(adjusted.desired), live: adjusted.live };
+}
+
+/** Live state, less what siblings declare and the resource itself does not. */
+export function withoutClaims(rules: TypeRules, sides: Sides, claims: readonly Claim[] = []): Properties {
+  const declared = withoutNulls(sides.desired);
+  return claims.reduce((live, claim) => withoutClaim(rules, declared, live, claim), withoutNulls(sides.live));
 }
 
 function withoutClaim(rules: TypeRules, desired: Properties, live: Properties, claim: Claim): Properties {

@@ -109,7 +109,7 @@ function policyDifferences(whole: Change, desired: JsonObject, actual: JsonObjec
 }
 
 function objectDifferences(place: Place, whole: Change, desired: JsonObject, actual: JsonObject): Change[] {
-  if (choosesOtherwise(desired, actual)) return [whole];
+  if (choosesOtherwise(place, desired, actual)) return [whole];
   return [...new Set([...Object.keys(desired), ...Object.keys(actual)])].flatMap((key) => {
     const inside = placeInside(place, key);
     const [declared, read] = [own(desired, key) ?? undefined, own(actual, key) ?? undefined];
@@ -122,13 +122,20 @@ function objectDifferences(place: Place, whole: Change, desired: JsonObject, act
   });
 }
 
-/** Some objects state a choice by an empty member alone, as `{ Allow: {} }` does against `{ Block: {} }`. */
-function choosesOtherwise(desired: JsonObject, actual: JsonObject): boolean {
-  const onlyIn = (one: JsonObject, other: JsonObject): Value[] =>
-    Object.entries(one).flatMap(([key, value]) => (own(other, key) === undefined ? [value] : []));
+/**
+ * Some objects state a choice by an empty member alone, as `{ Allow: {} }` does against `{ Block: {} }`. The other
+ * choice can hold defaults, and so look like nothing as well.
+ */
+function choosesOtherwise(place: Place, desired: JsonObject, actual: JsonObject): boolean {
+  const onlyIn = (one: JsonObject, other: JsonObject): [string, Value][] =>
+    Object.entries(one).filter(([key]) => own(other, key) === undefined);
   const [declared, read] = [onlyIn(desired, actual), onlyIn(actual, desired)];
   const shareNothing = declared.length === Object.keys(desired).length;
-  return declared.some(isEmptyObject) && read.some(shareNothing ? isObject : isEmptyObject);
+  const isChoice = ([key, value]: [string, Value]): boolean =>
+    isObject(value) && (shareNothing || valueDifferences(placeInside(place, key), value, {}).length === 0);
+  const rivals = (one: [string, Value][], other: [string, Value][]): boolean =>
+    one.some(([, value]) => isEmptyObject(value)) && other.some(isChoice);
+  return rivals(declared, read) || rivals(read, declared);
 }
 
 function listDifferences(place: Place, whole: Change, desired: Json[], actual: Json[]): Change[] {

@@ -1,3 +1,4 @@
+import type { Claim } from './diff.ts';
 import { type Json, own, type Properties } from './json.ts';
 import type { Schema, Shape } from './schema.ts';
 
@@ -43,8 +44,11 @@ export interface TypeRules {
   schema: Schema;
   /** A top-level property that is not listed is one that the provider neither reads nor writes. */
   properties: PropertyRules;
-  /** For what no single property can say, such as one setting that overrides another. */
-  adjust?(sides: Sides): Sides;
+  /**
+   * For what no single property can say, such as one setting that overrides another. What siblings claim is already
+   * gone from `live`. Claims are read only after a diff without them has found something.
+   */
+  adjust?(sides: Sides, claims: readonly Claim[]): Sides;
   /** The type's nested defaults are not known, so a nested member that is not declared is never drift. */
   unknownDefaults?: true;
 }

@@ -17,6 +17,8 @@ export interface Update {
   target: Properties;
   /** What is declared, with the parts of it that no read shows. */
   desired: Properties;
+  /** During a rollout, what the last bundle declared. */
+  previous?: Properties;
   /** Live state, less what siblings declare. */
   live: Properties;
   /** `all` holds other people's tags too, for calls that replace the whole set. */
@@ -38,7 +40,8 @@ export function updateFor(rules: TypeRules, sides: Sides, options: DiffOptions =
   const written = [...changed].map((property) => [property, wanted(property)]);
   const unread = Object.entries(desired).filter(([property]) => own(live, property) === undefined);
   const target = { ...Object.fromEntries(unread), ...live, ...Object.fromEntries(written) };
-  return { changes, changed, target, desired, live, tags: tagUpdate(rules.schema.tags, live, changes) };
+  const tags = tagUpdate(rules.schema.tags, live, changes);
+  return { changes, changed, target, desired, previous: options.previous, live, tags };
 }
 
 function tagUpdate(property: string | undefined, live: Properties, changes: Change[]): Update['tags'] {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { KNOWN_AFTER_APPLY } from '../../lib/model/definition.ts';
-import { diff } from '../../lib/model/diff.ts';
+import { diff, withoutClaims } from '../../lib/model/diff.ts';
 import { rules, tags } from './diff-example.ts';
 
 const between = (desired, live, options = {}) => diff(rules, { desired, live }, options);
@@ -44,6 +44,15 @@ describe('a declared property', () => {
     ],
   ])('differs in %s', (_title, desired, live, path) => {
     expect(paths(desired, live)).toEqual([path]);
+  });
+
+  it.each([{}, { Label: 'x' }])('tells an empty choice from one that holds only defaults, beside %j', (shared) => {
+    const table = { ...rules, properties: { ...rules.properties, 'Rules.Action.Allow.Header': { default: 'ok' } } };
+    const [allow, bare, block] = [{ Allow: { Header: 'ok' } }, { Allow: {} }, { Block: {} }].map((choice) => ({
+      Rules: [{ Action: { ...shared, ...choice } }],
+    }));
+    const action = (desired, live) => diff(table, { desired, live }).action;
+    expect([action(allow, block), action(block, allow), action(allow, bare)]).toEqual(['update', 'update', 'none']);
   });
 
   it('names the members that are missing and extra', () => {
@@ -188,6 +197,12 @@ describe("a sibling's claim", () => {
     expect(paths({ Members: ['theirs'], Public: false }, { Members: ['theirs'], Public: true }, { claims })).toEqual([
       'Public',
     ]);
+  });
+
+  it('is taken out of live state, with nothing adjusted', () => {
+    const adjusting = { ...rules, adjust: ({ desired }) => ({ desired, live: {} }) };
+    const live = { Public: true, Members: ['theirs', 'ours'], Size: 1 };
+    expect(withoutClaims(adjusting, { desired: {}, live }, claims)).toEqual({ Members: ['ours'], Size: 1 });
   });
 
   it('can go by a key alone', () => {

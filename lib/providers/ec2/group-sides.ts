@@ -41,19 +41,21 @@ function declaredRules(direction: Direction, { desired, live }: Sides): Json | u
   return [...distinct.values()];
 }
 
-/** As in CloudFormation, the default rule goes once any egress rule is declared. An empty list declares none. */
+/** As in CloudFormation, the default rule goes once a narrower one is declared. An empty list declares none. */
 function wantedEgress(sides: Sides, claims: readonly Claim[]): Json | undefined {
   const declared = declaredRules(EGRESS, sides);
   const live = asList(sides.live[EGRESS.property]);
   const isPlaceholder = (member: Json): boolean => allowsNothing(ruleOf(EGRESS, member));
   if (asList(declared).length > 0) return live.length === 0 && asList(declared).every(isPlaceholder) ? [] : declared;
-  if (claims.some(({ property }) => property === EGRESS.property)) return [];
+  const restricts = ({ property, member }: Claim): boolean =>
+    property === EGRESS.property && !allowsAll(ruleOf(EGRESS, member));
+  if (claims.some(restricts)) return [];
   // The default may stay, but is never put back: that would widen access.
   const defaults = live.filter((member) => allowsAll(ruleOf(EGRESS, member)));
   return defaults.length > 0 ? defaults : undefined;
 }
 
-export function groupSides(sides: Sides, claims: readonly Claim[] = []): Sides {
+export function groupSides(sides: Sides, claims: readonly Claim[]): Sides {
   const { [INGRESS.property]: _ingress, [EGRESS.property]: _egress, ...others } = sides.desired;
   const [ingress, egress] = [declaredRules(INGRESS, sides), wantedEgress(sides, claims)];
   return {

@@ -1,6 +1,6 @@
 import { hasCode, isPassing, tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
-import { asList, type Json, type Properties } from '../../model/json.ts';
+import { asList, type Json } from '../../model/json.ts';
 import { membersOf, type Update } from '../../model/update.ts';
 import { asText } from '../values.ts';
 import { requireGroupId } from './group-names.ts';
@@ -30,7 +30,7 @@ async function authorizeEach(aws: Aws, set: RuleSet, rules: Rule[], vpcId: strin
 }
 
 /** Changes the rules that differ in one direction of a group. New ones come first, so that no traffic is dropped. */
-export async function mendRules(aws: Aws, set: RuleSet, update: Update & { previous?: Properties }): Promise<void> {
+export async function mendRules(aws: Aws, set: RuleSet, update: Update): Promise<void> {
   const { direction } = set;
   if (!update.changed.has(direction.property)) return;
   const byKey = (members: Json | undefined): Map<string, Rule> =>

@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { compare } from '../../../lib/index.ts';
 import { KNOWN_AFTER_APPLY } from '../../../lib/model/definition.ts';
-import { groupSides } from '../../../lib/providers/ec2/group-sides.ts';
 import { ALLOW_ALL, tcp } from './support.ts';
 
 const actionOf = (type: string, desired, live, options?) => compare(`AWS::EC2::${type}`, desired, live, options).action;
@@ -117,10 +116,32 @@ describe("a group's egress", () => {
     ]);
   });
 
-  it('has no default once a sibling declares a rule', () => {
-    const sides = { desired: {}, live: { SecurityGroupEgress: [ALLOW_ALL] } };
-    const claims = [{ property: 'SecurityGroupEgress', member: tcp(443) }];
-    expect(groupSides(sides, claims).desired).toEqual({ SecurityGroupEgress: [] });
+  describe('that only a sibling declares', () => {
+    const diffOf = (SecurityGroupEgress, member?) =>
+      compare(
+        'AWS::EC2::SecurityGroup',
+        {},
+        { SecurityGroupEgress },
+        {
+          claims: member ? [{ property: 'SecurityGroupEgress', member }] : [],
+        },
+      );
+
+    it('has no default rule', () => {
+      expect(diffOf([tcp(443)], tcp(443)).changes).toEqual([]);
+      const { changes } = diffOf([tcp(443), ALLOW_ALL], tcp(443));
+      expect(changes).toMatchObject([{ missing: [], extra: [ALLOW_ALL] }]);
+      expect(changes[0]?.harm).toBeUndefined();
+    });
+
+    it('differs before claims are read, so that they are', () => {
+      expect(diffOf([tcp(443), ALLOW_ALL]).action).toBe('update');
+    });
+
+    it('keeps the IPv6 default beside an allow-all rule, with or without the claim', () => {
+      const live = [ALLOW_ALL, { IpProtocol: '-1', CidrIpv6: '::/0' }];
+      expect([diffOf(live).action, diffOf(live, ALLOW_ALL).action]).toEqual(['none', 'none']);
+    });
   });
 });
 

@@ -54,8 +54,8 @@ describe("a heal of a group's rules", () => {
     const { aws, hand, group, actions, read } = await aTamperedGroup();
     actions.AuthorizeSecurityGroupIngress = () => 'InvalidParameterValue';
     const desired = { ...group.desired, SecurityGroupIngress: [tcp(8443)] };
-    const update = updateFor(rulesOf(securityGroup), { desired, live: await read(securityGroup, group) });
-    const rollout = { ...update, previous: group.desired };
+    const live = await read(securityGroup, group);
+    const rollout = updateFor(rulesOf(securityGroup), { desired, live }, { previous: group.desired });
     await expect(securityGroup.update(aws, group.id, rollout)).rejects.toThrow('InvalidParameterValue');
     expect(await portsOf(hand, group.id)).toEqual([443]);
   });
