@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { NAME_PATTERN } from '../model/address.ts';
 import type { StackSettings } from '../model/definition.ts';
-import { HOUR_MS, parseDuration } from '../model/duration.ts';
+import { DAY_MS, HOUR_MS, parseDuration } from '../model/duration.ts';
 import type { Json } from '../model/json.ts';
 import { publishedTypes } from '../schema/index.ts';
 import { quoted, type Report } from './problems.ts';
@@ -11,7 +11,7 @@ import { isBlank, member, type Node } from './syntax/node.ts';
 export const NAME_RULE = 'up to 64 letters, digits, "-", "_" and ".", starting with a letter or a digit';
 
 /** Keys that the manifest has a place for, and that nothing acts on yet. */
-const NOT_SUPPORTED = ['deployers', 'compliance', 'drift.limits.stack'];
+const NOT_SUPPORTED = ['compliance'];
 
 const expects = (what: string): { error: (issue: { input?: unknown }) => string } => ({
   error: ({ input }) =>
@@ -41,6 +41,9 @@ const section = <Shape extends z.core.$ZodLooseShape>(shape: Shape) =>
 const name = text(NAME_RULE, (value) => NAME_PATTERN.test(value));
 const action = oneOf('heal', 'ask', 'report', 'ignore');
 
+const duration = text('a duration such as 15m, 1h or 1d', parseDuration);
+const limit = text('a whole number from 1 to 5000', (value) => /^[1-9]\d*$/.test(value) && Number(value) <= 5000);
+
 const environment = z.partial(
   section({
     account: text('an account id of 12 digits, with any leading zeros', (value) => /^\d{12}$/.test(value)),
@@ -53,6 +56,7 @@ const driftRule = section({
   type: z.optional(text('a resource type')),
   resource: z.optional(text('a logical id')),
   paths: z.optional(listOf(text('a property path')).check(z.minLength(1, 'must not be empty'))),
+  tags: z.optional(named(z.string(expects('a tag value')))),
   actor: z.optional(text('an ARN')),
   action,
 });
@@ -68,12 +72,12 @@ const manifestSchema = z.partial(
       section({
         default: action,
         rules: listOf(driftRule),
-        limits: z.partial(
-          section({ resource: text('a whole number from 1', (value) => /^[1-9]\d{0,8}$/.test(value)) }),
-        ),
+        limits: z.partial(section({ resource: limit, stack: limit })),
       }),
     ),
-    sweep: text('a duration such as 15m, 1h or 1d', parseDuration),
+    deployers: listOf(text('an ARN')),
+    alerts: z.partial(section({ remind: duration, expire: duration })),
+    sweep: duration,
     absent: listOf(section({ type: text('a resource type'), id: text('a physical id') })),
     renamed: named(text('the earlier logical id', (value) => /^[A-Za-z0-9]+(\.[A-Za-z0-9]+)*$/.test(value))),
     ids: named(text('a physical id')),
@@ -89,7 +93,7 @@ function plain(node: Node, path: string[]): Json {
   if (node.kind === 'list') return node.items.map((item) => plain(item, [...path, '']));
   const isEmptySection = ([key, child]: [string, Node]): boolean =>
     isBlank(child) &&
-    /^(environments|drift|absent|renamed|ids|drift\.(rules|limits)|environments\..+\.parameters)$/.test(
+    /^(environments|drift|deployers|alerts|absent|renamed|ids|drift\.(rules|limits)|environments\..+\.parameters)$/.test(
       [...path, key].join('.'),
     );
   const entries = [...node.entries].filter((entry) => !isEmptySection(entry));
@@ -146,12 +150,17 @@ export function parseManifest(root: Node, report: Report): Manifest {
   return { ...manifest, root };
 }
 
-export const settingsOf = ({ mode = 'manage', drift, sweep }: Manifest): StackSettings => ({
+export const settingsOf = ({ mode = 'manage', drift, deployers = [], alerts, sweep }: Manifest): StackSettings => ({
   mode,
   drift: {
     default: drift?.default ?? (mode === 'manage' ? 'heal' : 'ask'),
     rules: drift?.rules ?? [],
-    limits: { resource: Number(drift?.limits?.resource ?? 3) },
+    limits: { resource: Number(drift?.limits?.resource ?? 3), stack: Number(drift?.limits?.stack ?? 25) },
+  },
+  deployers,
+  alerts: {
+    remindAfterMs: parseDuration(alerts?.remind ?? '') ?? 4 * HOUR_MS,
+    expireAfterMs: parseDuration(alerts?.expire ?? '') ?? 3 * DAY_MS,
   },
   sweepEveryMs: parseDuration(sweep ?? '') ?? HOUR_MS,
 });

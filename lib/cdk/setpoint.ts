@@ -11,6 +11,7 @@ import {
   type Description,
   type PublishedDescription,
 } from '../control-plane/description.ts';
+import { DEFAULT_LIMITS } from '../model/limits.ts';
 import { createFunctions, createRoles } from './functions.ts';
 import { machineArn, WRITERS } from './names.ts';
 import { grantInternalAccess, grantWatchedAccess } from './permissions.ts';
@@ -66,6 +67,7 @@ export class Setpoint extends Construct {
       },
       ownRoles: this.writerRoles.map(({ roleArn }) => roleArn),
       genericWrites: [...genericWrites],
+      limits: DEFAULT_LIMITS,
     };
     const functions = createFunctions(this, roles, description);
     rolloutMachine(this, functions.rollout, approvalMachine(this, functions.approval));

@@ -1,4 +1,5 @@
 import type { Scope } from '../model/address.ts';
+import type { Limits } from '../model/limits.ts';
 
 /** The SSM parameter through which the command line finds the control plane. One per account and region. */
 export const DESCRIPTION_PARAMETER = '/setpoint/control-plane';
@@ -19,6 +20,7 @@ export interface Description extends Scope {
   stateMachines: { rollout: string; sweep: string; approval: string };
   ownRoles: string[];
   genericWrites: string[];
+  limits: Limits;
 }
 
 /** Each route is a function URL of its own, so that IAM can grant one without the other. */

@@ -30,6 +30,7 @@ export function readerOf(aws: Aws, description: Description): Reader {
     ...cloudOf(aws, description.genericWrites),
     ledger: new Ledger(new DynamoTable(aws, description.ledger), aws.clock),
     vault: new Vault(new DynamoTable(aws, description.vault)),
+    limits: description.limits,
     bundles: new BundleStore(aws, description.bucket),
   };
 }

@@ -1,14 +1,12 @@
 import { Logger } from '@aws-lambda-powertools/logger';
-import { snsClient } from '../aws/clients.ts';
+
 import type { Aws } from '../aws/session.ts';
-import type { Engine, Notice } from '../engine/engine.ts';
+import type { Engine } from '../engine/engine.ts';
 import { systemClock } from '../model/clock.ts';
 import { DESCRIPTION_VARIABLE, type Description } from './description.ts';
 import { readerOf } from './reader.ts';
 import { WorkQueue } from './work-queue.ts';
 import { stepFunctions } from './workflows.ts';
-
-const MAX_MESSAGE_CHARACTERS = 60_000;
 
 /** Hands the engine the real clock, ledger and providers. Each function does this once, as it starts. */
 export function wire(environment: NodeJS.ProcessEnv): { engine: Engine; queue: WorkQueue } {
@@ -18,18 +16,12 @@ export function wire(environment: NodeJS.ProcessEnv): { engine: Engine; queue: W
   const queue = new WorkQueue(aws, description.queueUrl);
   const logger = new Logger({ serviceName: 'setpoint' });
 
-  async function notify({ subject, lines }: Notice): Promise<void> {
-    // SNS takes only a short subject in plain ASCII.
-    const Subject = `Setpoint: ${subject}`.replace(/[^ -~]/g, '?').slice(0, 99);
-    const Message = lines.join('\n').slice(0, MAX_MESSAGE_CHARACTERS);
-    await (await snsClient(aws)).publish({ TopicArn: description.topicArn, Subject, Message });
-  }
-
   const engine: Engine = {
     ...readerOf(aws, description),
     workflows: stepFunctions(aws, description.stateMachines),
     recheck: (keys) => queue.recheck(keys),
-    notify,
+    sendNotices: async () => {},
+    measure: () => {},
     ownRoles: description.ownRoles,
     warn: (message) => logger.warn(message),
   };

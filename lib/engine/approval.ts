@@ -1,5 +1,5 @@
-import { type Alert, alertId } from '../model/alert.ts';
-import { describeAlert } from '../model/describe.ts';
+import type { Alert } from '../model/alert.ts';
+
 import { isAhead } from '../model/records.ts';
 import { endAlert } from './alerts.ts';
 import { commit, retryingConflicts } from './commit.ts';
@@ -23,7 +23,7 @@ export async function attend(engine: Engine, episode: string, taskToken: string)
     return alert !== undefined && !alert.end;
   });
   if (isOpen) return;
-  await workflows.wake(taskToken, { open: false });
+  await workflows.wake(taskToken, { open: false, restSeconds: 0 });
   await vault.keepTaskToken(episode, undefined);
 }
 
@@ -36,9 +36,5 @@ async function doWhatIsDue(engine: Engine, alert: Alert): Promise<void> {
     return commit(engine, (transaction) => endAlert(transaction, alert, end));
   }
   if (alert.announced === alert.revision) return;
-  await engine.notify({
-    subject: `${alert.address} needs a decision (${alertId(alert)})`,
-    lines: describeAlert(alert),
-  });
   await commit(engine, (transaction) => transaction.putAlert({ ...alert, announced: alert.revision }));
 }

@@ -1,27 +1,30 @@
 import type { Alert } from '../model/alert.ts';
-import { describeFix, printable } from '../model/describe.ts';
+
 import { messageOf, UserError } from '../model/errors.ts';
-import type { HistoryEntry, HistoryKind } from '../model/history.ts';
+import type { HistoryKind } from '../model/history.ts';
 import type { StackRecord } from '../model/records.ts';
 import { Conflict } from '../store/table.ts';
 import type { Transaction } from '../store/transaction.ts';
-import type { Engine, Notice } from './engine.ts';
+import type { Engine, Metric } from './engine.ts';
 
 const CONFLICT_ATTEMPTS = 8;
 
-/** Alerts are announced by their approval flow. */
-const NOTICED: HistoryKind[] = ['healed', 'failed', 'refused', 'expired', 'paused', 'resumed'];
+/** An alert about many resources lets more of them come in before it is brought up to date. */
+const GATHER_SECONDS = 2;
+
+const COUNTED: Partial<Record<HistoryKind, Metric>> = { healed: 'Heals', asked: 'AlertsOpened', failed: 'Failures' };
 
 /** Writes to the ledger, and then tells whoever must hear of it. */
 export async function commit<Result>(engine: Engine, build: (transaction: Transaction) => Result): Promise<Result> {
   const transaction = engine.ledger.begin();
   const result = build(transaction);
   await engine.ledger.commit(transaction);
+  for (const metric of transaction.entries.flatMap(({ kind }) => COUNTED[kind] ?? [])) engine.measure(metric, 1);
   const telling = [
     ...transaction.alerts.map((alert) => nudge(engine, alert)),
-    ...transaction.entries.filter(({ kind }) => NOTICED.includes(kind)).map((entry) => engine.notify(noticeOf(entry))),
+    transaction.notices.length > 0 ? engine.sendNotices() : undefined,
   ];
-  // The write stands either way, and the tick nudges any alert that was missed.
+  // The write stands either way, and the tick sees to any alert or notice that was missed.
   for (const told of await Promise.allSettled(telling)) {
     if (told.status === 'rejected') engine.warn(messageOf(told.reason));
   }
@@ -31,19 +34,10 @@ export async function commit<Result>(engine: Engine, build: (transaction: Transa
 /** Has an alert's approval flow look at it again, starting the flow if need be. */
 export async function nudge({ vault, workflows }: Engine, alert: Alert): Promise<void> {
   const token = await vault.taskToken(alert.episode);
-  if (token) await workflows.wake(token, { open: true });
+  if (token) await workflows.wake(token, { open: true, restSeconds: alert.kind === 'cap' ? GATHER_SECONDS : 0 });
   // A rollout starts its own, since it waits for the end.
   else if (!alert.end && alert.kind !== 'plan') await workflows.startApproval(alert.episode);
 }
-
-const noticeOf = ({ kind, address, message, actor, changes = [] }: HistoryEntry): Notice => ({
-  subject: `${address} ${kind}`,
-  lines: [
-    printable(`${address}: ${message}`),
-    ...changes.flatMap(describeFix).map((line) => `  ${line}`),
-    ...(actor ? [printable(`${kind === 'healed' ? 'The change was made by' : 'By'} ${actor}`)] : []),
-  ],
-});
 
 /** Runs read-decide-write work again when someone else wrote first. */
 export async function retryingConflicts<Result>(engine: Engine, work: () => Promise<Result>): Promise<Result> {

@@ -1,6 +1,7 @@
 import type { Aws } from '../aws/session.ts';
 import type { Scope } from '../model/address.ts';
 import type { Clock } from '../model/clock.ts';
+import type { Limits } from '../model/limits.ts';
 import type { ResourceKey, RolloutRequest } from '../model/records.ts';
 import type { Provider } from '../providers/provider.ts';
 import type { BundleStore } from '../store/bundle-store.ts';
@@ -23,6 +24,7 @@ export interface Reader extends Cloud {
   ledger: Ledger;
   vault: Vault;
   bundles: BundleStore;
+  limits: Limits;
 }
 
 export interface SweepRequest {
@@ -39,19 +41,20 @@ export interface Workflows {
   startApproval(episode: string): Promise<void>;
   isRolloutRunning(id: string): Promise<boolean>;
   /** Ends the wait of the task that holds this token. A token that is spent is no error. */
-  wake(token: string, output: { open: boolean }): Promise<void>;
+  wake(token: string, output: { open: boolean; restSeconds: number }): Promise<void>;
 }
 
-export interface Notice {
-  subject: string;
-  lines: string[];
-}
+/** The first five count things as they happen. The tick reports the others every minute. */
+export type Metric =
+  'Heals' | 'SecondsToHeal' | 'AlertsOpened' | 'Failures' | 'UnknownResources' | 'OpenAlerts' | 'OverdueSweeps';
 
 export interface Engine extends Reader {
   workflows: Workflows;
   /** Has these resources reconciled soon. */
   recheck(keys: ResourceKey[]): Promise<void>;
-  notify(notice: Notice): Promise<void>;
+  /** Has the ledger's outbox sent soon. */
+  sendNotices(): Promise<void>;
+  measure(metric: Metric, value: number): void;
   /** The ARNs of the roles that Setpoint writes with. */
   ownRoles: readonly string[];
   warn(message: string): void;

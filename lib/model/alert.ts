@@ -9,8 +9,11 @@ export type AlertEnd = 'approved' | 'rejected' | 'expired' | 'resolved' | 'super
 
 /** What is put before a person. */
 export interface Question {
-  /** `fight`: heals keep being undone. `failure`: a heal did not work. */
-  kind: 'drift' | 'fight' | 'failure' | 'plan';
+  /**
+   * `fight`: heals keep being undone. `failure`: a heal did not work. `cap`: more has drifted than a stack may heal
+   * unasked. `behind`: a deployer has changed a guarded resource, and the bundle does not say so yet.
+   */
+  kind: 'drift' | 'fight' | 'failure' | 'cap' | 'behind' | 'plan';
   stack: string;
   address: string;
   /** Why Setpoint asks instead of acting. */

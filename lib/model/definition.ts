@@ -10,15 +10,22 @@ export interface DriftRule {
   resource?: string;
   /** Dotted property paths, such as `Environment.Variables.STAGE`. */
   paths?: string[];
+  /** Declared tags that it must have. Live tags do not count: whoever changes a resource can change those. */
+  tags?: Record<string, string>;
   /** The ARN of the IAM user or role who made the change. */
   actor?: string;
   action: DriftAction;
+  /** It is the installer's, not the bundle's. */
+  mandatory?: true;
 }
 
 /** What `setpoint.yaml` says about a stack, with its defaults filled in. */
 export interface StackSettings {
   mode: 'manage' | 'guard';
-  drift: { default: DriftAction; rules: DriftRule[]; limits: { resource: number } };
+  drift: { default: DriftAction; rules: DriftRule[]; limits: { resource: number; stack: number } };
+  /** In guard mode, those whose changes are intended, and so are never reverted. */
+  deployers: string[];
+  alerts: { remindAfterMs: number; expireAfterMs: number };
   sweepEveryMs: number;
 }
 
@@ -74,6 +81,8 @@ export interface StackDefinition {
   absent: ResourceRef[];
   /** The names of other stacks' exports that it reads. */
   imports: string[];
+  /** In guard mode, the resources that Setpoint cannot read. */
+  skipped: { logicalId: string; type: string; reason: string }[];
   /** Files that its resources expect in the asset bucket, such as a function's code. A key names its content. */
   assets: { key: string; content(): Uint8Array }[];
 }

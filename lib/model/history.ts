@@ -5,6 +5,7 @@ export type HistoryKind =
   | 'changed'
   | 'drifted'
   | 'healed'
+  | 'undone'
   | 'created'
   | 'updated'
   | 'replaced'
@@ -17,6 +18,8 @@ export type HistoryKind =
   | 'asked'
   | 'approved'
   | 'rejected'
+  | 'accepted'
+  | 'snoozed'
   | 'expired'
   | 'resolved'
   // A stack

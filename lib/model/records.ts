@@ -38,7 +38,25 @@ export interface StackRecord extends Versioned {
   pause?: Pause;
   outputs: Record<string, { value: Json; exportName?: string; description?: string }>;
   imports: string[];
+  sweepStartedAt?: string;
+  /** When every resource was last read, by a sweep or by a rollout. */
   sweptAt?: string;
+  /** When its resources' snoozes end. Each brings a sweep forward. */
+  snoozesEnd?: string[];
+}
+
+/** A stack's heals, counted in one item so that two workers cannot both take the last one. */
+export interface HealBudget extends Versioned {
+  stack: string;
+  heals: string[];
+  /** The alert that asks for the heals beyond the cap. */
+  alert?: string;
+}
+
+/** Who has said, through an authenticated route, that they are about to upload this bundle. */
+export interface Uploader {
+  actor: string;
+  digest: string;
 }
 
 export type ResourceStatus = 'in-sync' | 'drifted' | 'missing' | 'waiting' | 'applying' | 'failed' | 'unknown';

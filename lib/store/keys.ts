@@ -1,5 +1,6 @@
 import { addressOf, type ResourceRef, type Scope } from '../model/address.ts';
 import type { HistoryEntry } from '../model/history.ts';
+import type { Notice } from '../model/notice.ts';
 import type { IndexEntry, ResourceKey } from '../model/records.ts';
 import type { Key } from './table.ts';
 
@@ -8,6 +9,7 @@ import type { Key } from './table.ts';
 export const STACKS = 'STACKS';
 export const OPEN_ALERTS = 'ALERTS';
 export const OWNER = 'OWNER';
+export const OUTBOX = 'OUTBOX';
 
 export const stackKey = (stack: string): Key => ({ pk: STACKS, sk: stack });
 
@@ -31,6 +33,12 @@ export const indexKey = (entry: IndexEntry, holder: ResourceKey, position: numbe
   pk: indexOf(entry.physical),
   sk: entry.owner ? OWNER : `LINK#${addressOf(holder.stack, holder.logicalId)}#${position}`,
 });
+
+export const budgetKey = (stack: string): Key => ({ pk: `BUDGET#${stack}`, sk: 'HEALS' });
+
+export const uploadKey = (key: string): Key => ({ pk: `UPLOAD#${key}`, sk: 'UPLOADER' });
+
+export const noticeKey = ({ alert, id }: Notice): Key => ({ pk: OUTBOX, sk: alert?.episode ?? id });
 
 export const openAlertKey = (episode: string): Key => ({ pk: OPEN_ALERTS, sk: episode });
 

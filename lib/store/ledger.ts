@@ -1,13 +1,16 @@
 import type { Alert } from '../model/alert.ts';
 import type { Clock } from '../model/clock.ts';
 import type { HistoryEntry } from '../model/history.ts';
+import type { Notice } from '../model/notice.ts';
 import type {
+  HealBudget,
   Pause,
   ResourceKey,
   ResourceRecord,
   RolloutRecord,
   StackRecord,
   SweepRecord,
+  Uploader,
   Versioned,
 } from '../model/records.ts';
 import * as keys from './keys.ts';
@@ -90,6 +93,20 @@ export class Ledger {
 
   async sweep(id: string): Promise<SweepRecord | undefined> {
     return recordIfAny(await this.table.get<SweepRecord>(keys.sweepKey(id)));
+  }
+
+  async budget(stack: string): Promise<HealBudget> {
+    return recordIfAny(await this.table.get<HealBudget>(keys.budgetKey(stack))) ?? { stack, heals: [] };
+  }
+
+  async uploader(key: string): Promise<Uploader | undefined> {
+    return (await this.table.get<Uploader>(keys.uploadKey(key)))?.body;
+  }
+
+  /** The notices that have not been sent yet, oldest first. */
+  async outbox(): Promise<(Notice & Versioned)[]> {
+    const notices = (await this.table.query<Notice & Versioned>(keys.OUTBOX)).map(recordOf);
+    return notices.sort((a, b) => a.time.localeCompare(b.time));
   }
 
   /** The newest entries of a stack or an address, oldest first. */

@@ -3,7 +3,9 @@ import type { Alert } from '../model/alert.ts';
 import { DAY_MS } from '../model/duration.ts';
 import type { HistoryEntry, NewEntry } from '../model/history.ts';
 import { stableText } from '../model/json.ts';
+import { NOTICED, type Notice } from '../model/notice.ts';
 import {
+  type HealBudget,
   type IndexEntry,
   type Pause,
   type ResourceKey,
@@ -12,6 +14,7 @@ import {
   type StackRecord,
   type SweepRecord,
   timeOf,
+  type Uploader,
   type Versioned,
 } from '../model/records.ts';
 import * as keys from './keys.ts';
@@ -29,6 +32,7 @@ export class Transaction {
   readonly entries: HistoryEntry[] = [];
   /** The alerts that it changes, whose approval flows must hear of it. */
   readonly alerts: Alert[] = [];
+  readonly notices: Notice[] = [];
 
   constructor(private readonly now: number) {}
 
@@ -82,6 +86,25 @@ export class Transaction {
     const entry = { id: id ?? `${this.entries.length}-${randomUUID()}`, time, actor: actor ?? null, ...rest };
     this.entries.push(entry);
     for (const key of keys.historyKeys(entry)) this.writes.push(this.overwrite(key, entry, KEEP_HISTORY_MS));
+    if (NOTICED.includes(entry.kind)) this.notify({ ...entry, alert: undefined });
+  }
+
+  /** In the same write as what it tells of, so that no notice is lost, and none is sent in error. */
+  notify(notice: Notice): void {
+    this.notices.push(notice);
+    this.writes.push(this.overwrite(keys.noticeKey(notice), notice));
+  }
+
+  deleteNotice(notice: Notice & Versioned): void {
+    this.writes.push({ delete: keys.noticeKey(notice), expect: notice.version });
+  }
+
+  putBudget(budget: HealBudget): void {
+    this.put(keys.budgetKey(budget.stack), budget, KEEP_HISTORY_MS);
+  }
+
+  putUploader(key: string, uploader: Uploader): void {
+    this.writes.push(this.overwrite(keys.uploadKey(key), uploader, KEEP_RUNS_MS));
   }
 
   private reindex(before: ResourceRecord, after: ResourceRecord): void {

@@ -35,7 +35,7 @@ describe('setpoint.yaml', () => {
         drift: {
           default: 'report',
           rules: [{ type: 'AWS::IAM::*', paths: ['Policies'], action: 'ask' }],
-          limits: { resource: 5 },
+          limits: { resource: 5, stack: 25 },
         },
         sweepEveryMs: 900_000,
       },
@@ -53,7 +53,9 @@ describe('setpoint.yaml', () => {
   ])('%j has defaults', async (manifest, mode, action) => {
     expect((await define(withManifest(manifest))).settings).toEqual({
       mode,
-      drift: { default: action, rules: [], limits: { resource: 3 } },
+      drift: { default: action, rules: [], limits: { resource: 3, stack: 25 } },
+      deployers: [],
+      alerts: { remindAfterMs: 14_400_000, expireAfterMs: 259_200_000 },
       sweepEveryMs: 3_600_000,
     });
   });
@@ -96,9 +98,8 @@ describe('setpoint.yaml', () => {
       'environments:\n  dev: {}\n  prod:\n    parameters: { Delay: 901 }',
       '4: parameter Delay: "901" is above its MaxValue',
     ],
-    ['deployers: []', '1: this version of Setpoint does not support deployers'],
     ['compliance: {}', '1: this version of Setpoint does not support compliance'],
-    ['drift:\n  limits: { stack: 25 }', '2: this version of Setpoint does not support drift.limits.stack'],
+    ['drift:\n  limits: { stack: 0 }', '2: drift.limits.stack must be a whole number from 1 to 5000, not "0"'],
     ['mode: guard\nabsent: [{ type: AWS::S3::Bucket, id: a }]', '2: absent cannot be used in guard mode'],
     ['absent: [{ type: AWS::S3::Buckett, id: a }]', '1: unknown resource type "AWS::S3::Buckett"'],
     ['ids: { Qeue: a }', '1: ids names "Qeue", which is not a resource of the template; did you mean "Queue"?'],

@@ -33,7 +33,7 @@ export async function storedDefinition(reader: Reader, digest: string, stack: st
 
 /** What destroying a stack rolls out. */
 export function emptyDefinition({ stack, scope, settings }: StackRecord): StackDefinition {
-  return { stack, scope, settings, resources: [], outputs: [], absent: [], imports: [], assets: [] };
+  return { stack, scope, settings, resources: [], outputs: [], absent: [], imports: [], assets: [], skipped: [] };
 }
 
 export function requireHome(home: Scope, target: { stack: string; scope: Partial<Scope> }): void {

@@ -1,0 +1,193 @@
+import { EC2 } from '@aws-sdk/client-ec2';
+import { IAM } from '@aws-sdk/client-iam';
+import { Lambda } from '@aws-sdk/client-lambda';
+import { S3 } from '@aws-sdk/client-s3';
+import { SFN } from '@aws-sdk/client-sfn';
+import { SQS } from '@aws-sdk/client-sqs';
+import { SSM } from '@aws-sdk/client-ssm';
+import { strToU8, zipSync } from 'fflate';
+import { expect, vi } from 'vitest';
+import { tolerate } from '../../lib/aws/errors.ts';
+import { type ControlPlane, connect } from '../../lib/control-plane/client.ts';
+import { alertId } from '../../lib/model/alert.ts';
+import { ACCOUNT, arnOfUser, as, controls, REGION, uniqueName } from '../support/aws.ts';
+import { folderWith, setpoint } from '../support/cli.ts';
+
+export const eventually = <T>(check: () => T | Promise<T>, timeout = 60_000) =>
+  vi.waitFor(check, { timeout, interval: 150 });
+
+/** Someone who changes things by hand, under a name that no other test uses. */
+export function person(name = 'alice') {
+  const user = uniqueName(name);
+  const hand = as(user);
+  return {
+    user,
+    hand,
+    arn: arnOfUser(user),
+    env: { AWS_ACCESS_KEY_ID: user },
+    s3: new S3(hand),
+    sqs: new SQS(hand),
+    ec2: new EC2(hand),
+    iam: new IAM(hand),
+    ssm: new SSM(hand),
+  };
+}
+
+export const observer = person('observer');
+
+let connected: Promise<ControlPlane> | undefined;
+export const plane = () => {
+  connected ??= connect(as('developer'));
+  return connected;
+};
+
+const Bucket = () => process.env.SETPOINT_BUCKET as string;
+
+/** Setpoint's own writes to watched resources that mention this text. */
+export async function writesTo(mentions: string, since = 0) {
+  const events = await controls().events({ mentions, since, caller: 'assumed-role/' });
+  return events.filter(({ eventSource }) => !eventSource.startsWith('states.')).map(({ eventName }) => eventName);
+}
+
+/** Runs the tick now, and not at the next full minute. */
+export async function tick() {
+  const { FunctionError, Payload } = await new Lambda(observer.hand).invoke({ FunctionName: 'setpoint-tick' });
+  if (FunctionError) throw new Error(Payload?.transformToString());
+}
+
+export async function executionsOf(machine: string, name: string) {
+  const stateMachineArn = `arn:aws:states:${REGION}:${ACCOUNT}:stateMachine:setpoint-${machine}`;
+  const { executions = [] } = await new SFN(observer.hand).listExecutions({ stateMachineArn, maxResults: 1000 });
+  return executions.filter((execution) => execution.name === name);
+}
+
+export const queueAttribute = async (QueueUrl: string, name: string) =>
+  (await observer.sqs.getQueueAttributes({ QueueUrl, AttributeNames: ['All'] })).Attributes?.[name as 'Policy'];
+
+export const parameterValue = async (Name: string) =>
+  (await tolerate('ParameterNotFound', observer.ssm.getParameter({ Name })))?.Parameter?.Value;
+
+export const bucketExists = async (name: string) =>
+  (await tolerate('NotFound', observer.s3.headBucket({ Bucket: name }))) !== undefined;
+
+export const queueUrl = async (QueueName: string) =>
+  (await tolerate('QueueDoesNotExist', observer.sqs.getQueueUrl({ QueueName })))?.QueueUrl;
+
+export const TRUST = {
+  Version: '2012-10-17',
+  Statement: [{ Effect: 'Allow', Principal: { Service: 'lambda.amazonaws.com' }, Action: 'sts:AssumeRole' }],
+};
+
+const resource =
+  (Type: string, defaults = {}) =>
+  (properties = {}, attributes = {}) => ({ Type, Properties: { ...defaults, ...properties }, ...attributes });
+
+export const aBucket = resource('AWS::S3::Bucket');
+export const aQueue = resource('AWS::SQS::Queue');
+export const aGroup = resource('AWS::EC2::SecurityGroup', { GroupDescription: 'web' });
+export const aRole = resource('AWS::IAM::Role', { AssumeRolePolicyDocument: TRUST });
+export const aParameter = resource('AWS::SSM::Parameter', { Type: 'String', Value: 'declared' });
+
+/** One stack of the test's own, on the deployed control plane. */
+export class TestStack {
+  readonly name = uniqueName('t');
+  readonly stack = `${this.name}/default`;
+  private uploads = 0;
+
+  /** `rest` holds the template's other sections. */
+  constructor(
+    public manifest: object = {},
+    public rest: object = {},
+  ) {}
+
+  static async of(resources: object, manifest: object = {}) {
+    const stack = new TestStack(manifest);
+    await stack.deploy(resources);
+    return stack;
+  }
+
+  address = (logicalId: string) => `${this.stack}/${logicalId}`;
+
+  files(Resources: object) {
+    return {
+      'setpoint.yaml': JSON.stringify({ name: this.name, template: 'template.json', ...this.manifest }),
+      'template.json': JSON.stringify({ ...this.rest, Resources }, null, 1),
+    };
+  }
+
+  folder = (resources: object) => folderWith(this.files(resources));
+
+  apply = (resources: object, ...args: string[]) => setpoint('apply', this.folder(resources), '--yes', ...args);
+
+  plan = async (resources: object, ...args: string[]) => setpoint('plan', this.folder(resources), ...args);
+
+  /** Puts a bundle in the inbox with a plain S3 call, and returns its file name. */
+  async upload(resources: object, file = `upload-${++this.uploads}.zip`) {
+    const entries = Object.entries(this.files(resources)).map(([name, text]) => [name, strToU8(text)]);
+    return this.put(file, zipSync(Object.fromEntries(entries)));
+  }
+
+  async put(file: string, Body: string | Uint8Array) {
+    await observer.s3.putObject({ Bucket: Bucket(), Key: `inbox/${this.stack}/${file}`, Body });
+    return file;
+  }
+
+  /** An upload's result, once it has one of these statuses. */
+  result(file: string, statuses = ['applied', 'failed', 'refused', 'rejected', 'superseded'], timeout?: number) {
+    return eventually(async () => {
+      const { Body } = await observer.s3.getObject({ Bucket: Bucket(), Key: `results/${this.stack}/${file}.json` });
+      const result = JSON.parse((await Body?.transformToString()) ?? '');
+      expect(statuses, JSON.stringify(result)).toContain(result.status);
+      return result;
+    }, timeout);
+  }
+
+  async deploy(resources: object) {
+    const result = await this.result(await this.upload(resources));
+    expect(result).toMatchObject({ status: 'applied', errors: [] });
+    await eventually(async () => expect((await this.state())?.lock).toBeUndefined());
+    return result;
+  }
+
+  state = async () => (await plane()).ledger.stack(this.stack);
+
+  async record(logicalId: string) {
+    const { ledger, scope } = await plane();
+    return ledger.resource({ stack: this.stack, scope, logicalId });
+  }
+
+  id = async (logicalId: string) => (await this.record(logicalId))?.id as string;
+
+  reaches = (logicalId: string, status: string) =>
+    eventually(async () => {
+      const record = await this.record(logicalId);
+      expect(record).toMatchObject({ status });
+      return record;
+    });
+
+  history = async (logicalId?: string) =>
+    (await plane()).ledger.history(logicalId ? this.address(logicalId) : this.stack, {});
+
+  /** The resource's history entries of this kind, once there are so many. */
+  logged = (logicalId: string, kind: string, count = 1) =>
+    eventually(async () => {
+      const entries = (await this.history(logicalId)).filter((entry) => entry.kind === kind);
+      expect(entries).toHaveLength(count);
+      return entries;
+    });
+
+  async alerts() {
+    const open = await (await plane()).ledger.openAlerts();
+    return open.filter(({ stack }) => stack === this.stack).map((alert) => ({ ...alert, id: alertId(alert) }));
+  }
+
+  /** The stack's one open alert, once it is as expected. */
+  alert = (expected: object = {}) =>
+    eventually(async () => {
+      const alerts = await this.alerts();
+      expect(alerts).toMatchObject([expected]);
+      return alerts[0] as (typeof alerts)[number];
+    });
+
+  sweep = async () => (await setpoint('sweep', this.stack, '--json')).json;
+}
