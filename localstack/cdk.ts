@@ -13,14 +13,14 @@ const logAndAgree: IIoHost = {
 };
 
 /** Bootstraps and deploys to wherever this process's environment points, so it runs only in an isolated child. */
-export async function runCdk(): Promise<void> {
+export async function runCdk(propsAsJson: string): Promise<void> {
   const scratch = mkdtempSync(join(tmpdir(), 'setpoint-cdk-'));
   process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
   process.env.CDK_HOME = scratch; // CDK would otherwise cache our dummy account beside the user's real ones.
 
   const toolkit = new Toolkit({ ioHost: logAndAgree, color: false, emojis: false });
   const outdir = join(scratch, 'cdk.out');
-  createApp({ outdir }).synth();
+  createApp({ outdir, props: JSON.parse(propsAsJson) }).synth();
   await toolkit.bootstrap(BootstrapEnvironments.fromList([`aws://${DEFAULT_ACCOUNT}/${DEFAULT_REGION}`]));
   await toolkit.deploy(await toolkit.fromAssemblyDirectory(outdir), { deploymentMethod: { method: 'direct' } });
 }

@@ -1,19 +1,25 @@
 import { createHash } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { runChild } from './child.ts';
 import { control } from './controls.ts';
 import { endpointOf } from './environment.ts';
 import { packageFile } from './paths.ts';
+import type { Props } from './proxy/routes.ts';
 import type { Progress } from './python.ts';
 import { statusOf } from './status.ts';
 
-/** Deploys the control plane to the cloud on `port`, unless this very build is there. Says whether it did. */
-export async function deployControlPlane(port: number, progress: Progress = () => {}): Promise<boolean> {
+/**
+ * Deploys the control plane to the cloud on `port`, unless this very build is there with these props, and says whether
+ * it did. Without props it keeps those of the last deployment.
+ */
+export async function deployControlPlane(port: number, progress: Progress = () => {}, given?: Props): Promise<boolean> {
   const [build, status] = await Promise.all([digestOfBuild(), statusOf(port)]);
-  if (status?.build === build && status.outputs.Bucket) return false;
+  const props = given ?? status?.props ?? {};
+  if (status?.build === build && status.outputs.Bucket && isDeepStrictEqual(status.props, props)) return false;
   progress('Deploying the control plane with CDK');
-  await runChild('deploy the control plane', port, ['--deploy']);
-  await control(endpointOf(port), 'deployed', { build });
+  await runChild('deploy the control plane', port, ['--deploy', JSON.stringify(props)]);
+  await control(endpointOf(port), 'deployed', { build, props });
   return true;
 }
 

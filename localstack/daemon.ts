@@ -3,12 +3,12 @@ import { messageOf, UserError } from '../lib/model/errors.ts';
 import type { Report } from './child.ts';
 import { serveCloud } from './cloud.ts';
 
-// The local cloud's background process. With --deploy it is the short-lived one that runs CDK instead.
+// The local cloud's background process. With --deploy PROPS it is the short-lived one that runs CDK instead.
 
 const OPTIONS = {
   port: { type: 'string', default: '4566' },
   upstream: { type: 'string' },
-  deploy: { type: 'boolean' },
+  deploy: { type: 'string' },
 } as const;
 
 async function serve(port: number, upstream: string | undefined): Promise<void> {
@@ -19,9 +19,9 @@ async function serve(port: number, upstream: string | undefined): Promise<void> 
   await cloud.ended;
 }
 
-async function deploy(): Promise<void> {
+async function deploy(props: string): Promise<void> {
   const { runCdk } = await import('./cdk.ts');
-  await runCdk();
+  await runCdk(props);
   await report({});
 }
 
@@ -44,7 +44,7 @@ function followParent(): void {
 async function main(): Promise<void> {
   followParent();
   const { values } = parseArgs({ options: OPTIONS });
-  await (values.deploy ? deploy() : serve(Number(values.port), values.upstream));
+  await (values.deploy ? deploy(values.deploy) : serve(Number(values.port), values.upstream));
 }
 
 main().then(

@@ -7,18 +7,21 @@ import { control } from './controls.ts';
 import { clientEnvironment, type Environment, endpointOf } from './environment.ts';
 import { exclusively } from './lock.ts';
 import { cacheFile, logFileOf } from './paths.ts';
+import type { Props } from './proxy/routes.ts';
 import { installEmulator, type Progress } from './python.ts';
 import { isListening, statusOf } from './status.ts';
 
 export interface StartOptions {
   port: number;
   progress?: Progress;
+  /** By default, those that the cloud has. */
+  props?: Props;
 }
 
 export interface Started {
   /** False when the cloud was running already. */
   started: boolean;
-  /** False when it already held this build. */
+  /** False when it already held this build, with these props. */
   deployed: boolean;
   environment: Environment;
 }
@@ -26,11 +29,11 @@ export interface Started {
 const STOP_TIMEOUT_MS = 15_000;
 
 /** Makes sure that a cloud runs in the background on `port`, with the current build's control plane in it. */
-export async function startCloud({ port, progress = () => {} }: StartOptions): Promise<Started> {
+export async function startCloud({ port, progress = () => {}, props }: StartOptions): Promise<Started> {
   return exclusively(cacheFile('locks', String(port)), async () => {
     const daemon = (await statusOf(port)) ? undefined : await startDaemon(port, progress);
     try {
-      const deployed = await deployControlPlane(port, progress);
+      const deployed = await deployControlPlane(port, progress, props);
       const environment = await cloudEnvironment(port);
       if (daemon) await letGo(daemon);
       return { started: Boolean(daemon), deployed, environment };

@@ -6,6 +6,9 @@ import { faultSchema } from './faults.ts';
 import type { Gateway } from './gateway.ts';
 import type { Upstream } from './upstream.ts';
 
+/** The props of the `Setpoint` construct, as JSON holds them. */
+export type Props = Record<string, unknown>;
+
 export interface Status {
   name: 'setpoint-local-cloud';
   pid: number;
@@ -13,17 +16,20 @@ export interface Status {
   outputs: Record<string, string>;
   /** The digest of the build that was last deployed. */
   build?: string;
+  /** The props that it was deployed with. */
+  props?: Props;
 }
 
 type Route = (input: unknown) => unknown;
 
+const deployment = z.object({ build: z.string(), props: z.record(z.string(), z.unknown()) });
 const removal = z.object({ id: z.number(), reverse: z.boolean().optional() });
 
 /** The proxy's own routes. `controls.ts` is their client. */
 export function routesOf(gateway: Gateway, upstream: Upstream, stop: () => void): Map<string, Route> {
   const { calls, faults, trail } = gateway;
   let lastId = 0;
-  let build: string | undefined;
+  let deployed: z.infer<typeof deployment> | undefined;
 
   return new Map<string, Route>(
     Object.entries({
@@ -54,10 +60,10 @@ export function routesOf(gateway: Gateway, upstream: Upstream, stop: () => void)
         name: 'setpoint-local-cloud',
         pid: process.pid,
         outputs: await controlPlaneOutputs(upstream),
-        build,
+        ...deployed,
       }),
       deployed: (input) => {
-        build = z.object({ build: z.string() }).parse(input).build;
+        deployed = deployment.parse(input);
       },
       stop: () => void setImmediate(stop),
     } satisfies Record<string, Route>),

@@ -1,9 +1,12 @@
+import { readFile } from 'node:fs/promises';
 import { endpointOf } from '../../../localstack/environment.ts';
 import { cloudEnvironment, startCloud, stopCloud } from '../../../localstack/lifecycle.ts';
 import { logFileOf } from '../../../localstack/paths.ts';
-import { UserError } from '../../model/errors.ts';
+import type { Props } from '../../../localstack/proxy/routes.ts';
+import { messageOf, UserError } from '../../model/errors.ts';
+import { isObject } from '../../model/json.ts';
 
-type Command = (options: { port: number }) => Promise<{ json: unknown; text: string }>;
+type Command = (options: { port: number; props?: string }) => Promise<{ json: unknown; text: string }>;
 
 const DEFAULT_PORT = 4566;
 
@@ -19,9 +22,9 @@ const OVERRIDES = [
   'AWS_USE_DUALSTACK_ENDPOINT',
 ];
 
-export const up: Command = async ({ port }) => {
+export const up: Command = async ({ port, props }) => {
   const progress = (message: string) => process.stderr.write(`${message}…\n`);
-  const result = await startCloud({ port: checked(port), progress });
+  const result = await startCloud({ port: checked(port), progress, props: props ? await propsIn(props) : undefined });
   const endpoint = endpointOf(port);
   const flag = port === DEFAULT_PORT ? '' : ` --port ${port}`;
   return {
@@ -46,6 +49,16 @@ export const env: Command = async ({ port }) => {
   const exports = Object.entries(environment).map(([name, value]) => `export ${name}=${quoted(value)}`);
   return { json: environment, text: [`unset ${[...OVERRIDES, ...serviceEndpoints].join(' ')}`, ...exports].join('\n') };
 };
+
+async function propsIn(file: string): Promise<Props> {
+  try {
+    const props: unknown = JSON.parse(await readFile(file, 'utf8'));
+    if (!isObject(props)) throw new Error('it must hold one JSON object');
+    return props;
+  } catch (error) {
+    throw new UserError(`Could not read the props in ${file}: ${messageOf(error)}.`);
+  }
+}
 
 function checked(port: number): number {
   if (Number.isInteger(port) && port >= 1 && port <= 65_535) return port;
