@@ -1,1 +1,2 @@
-export { Setpoint, type SetpointProps } from './setpoint.ts';
+export type { SetpointProps } from './props.ts';
+export { Setpoint } from './setpoint.ts';

@@ -8,7 +8,9 @@ import { sortedSet } from '../model/json.ts';
 import { GENERIC_ACTIONS } from '../providers/generic/index.ts';
 import { nativeProviders } from '../providers/index.ts';
 import { INBOX, RESULTS } from '../store/bundle-store.ts';
+import { keepingBoundary } from './boundary.ts';
 import { executionsArn, FUNCTIONS, type FunctionName, functionArn, IAM_PATH, machineArn, WRITERS } from './names.ts';
+import type { Settings } from './props.ts';
 import type { Storage } from './storage.ts';
 import type { Triggers } from './triggers.ts';
 
@@ -47,7 +49,7 @@ export function grantInternalAccess(scope: Construct, { roles, storage, triggers
   allow(recorders, ['sns:Publish'], [notices.topicArn]);
   allow(recorders, ['states:StartExecution', 'states:SendTaskSuccess'], [machineArn(scope, 'approval')]);
   allow([inbox], ['dynamodb:BatchGetItem'], [ledger.tableArn]);
-  allow([reconcile, rollout, sweep, approval], ['sqs:SendMessage'], [triggers.queue.queueArn]);
+  allow([reconcile, rollout, sweep, approval, tick, decisions], ['sqs:SendMessage'], [triggers.queue.queueArn]);
   allow([reconcile, sweep, inbox, tick, deployments], ['states:StartExecution'], [machineArn(scope, 'rollout')]);
   allow([rollout, tick, decisions, deployments], ['states:StartExecution'], [machineArn(scope, 'sweep')]);
   allow([tick], ['states:DescribeExecution'], [executionsArn(scope, 'rollout')]);
@@ -61,7 +63,7 @@ export function grantInternalAccess(scope: Construct, { roles, storage, triggers
 }
 
 /** What the functions that heal or roll out may do to the account. It is derived from the providers. */
-export function grantWatchedAccess(parent: Construct, parts: Parts, genericWrites: readonly string[]): void {
+export function grantWatchedAccess(parent: Construct, parts: Parts, { genericWrites, limits }: Settings): void {
   const scope = new Construct(parent, 'Access');
   const roles = WRITERS.map((name) => parts.roles[name]);
   const tables = [...nativeProviders.map(({ actions }) => actions), GENERIC_ACTIONS];
@@ -77,7 +79,14 @@ export function grantWatchedAccess(parent: Construct, parts: Parts, genericWrite
       new ManagedPolicy(scope, `${kind}${index + 1}`, { path: IAM_PATH, roles, statements });
     }
   }
-  new ManagedPolicy(scope, 'SpareItself', { path: IAM_PATH, roles, statements: [sparing(scope, parts)] });
+  new ManagedPolicy(scope, 'SpareItself', {
+    path: IAM_PATH,
+    roles,
+    statements: [
+      sparing(scope, parts),
+      ...(limits.permissionsBoundary ? keepingBoundary(limits.permissionsBoundary) : []),
+    ],
+  });
 }
 
 /** Those wide permissions stop at the control plane, so that no bundle can take it over or take it down. */

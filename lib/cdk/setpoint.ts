@@ -11,23 +11,13 @@ import {
   type Description,
   type PublishedDescription,
 } from '../control-plane/description.ts';
-import { DEFAULT_LIMITS } from '../model/limits.ts';
 import { createFunctions, createRoles } from './functions.ts';
 import { machineArn, WRITERS } from './names.ts';
 import { grantInternalAccess, grantWatchedAccess } from './permissions.ts';
+import { type SetpointProps, settingsOf } from './props.ts';
 import { approvalMachine, rolloutMachine, sweepMachine } from './state-machines.ts';
 import { Storage } from './storage.ts';
 import { Triggers } from './triggers.ts';
-
-export interface SetpointProps {
-  /**
-   * Services with no native provider whose changes are heard of at once, and not only by the next sweep. They are named
-   * as in their resource types: `Kinesis` for `AWS::Kinesis::Stream`.
-   */
-  readonly genericEvents?: readonly string[];
-  /** Such services that Setpoint may also write to. Cloud Control acts as its caller, so grant `writerRoles` the service's actions. */
-  readonly genericWrites?: readonly string[];
-}
 
 /** The control plane. An account has one in each region that it is used in. */
 export class Setpoint extends Construct {
@@ -39,8 +29,10 @@ export class Setpoint extends Construct {
   readonly writerRoles: readonly IRole[];
   readonly decisionsUrl: string;
 
-  constructor(scope: Construct, id: string, { genericEvents = [], genericWrites = [] }: SetpointProps = {}) {
+  constructor(scope: Construct, id: string, props: SetpointProps = {}) {
     super(scope, id);
+    const settings = settingsOf(props);
+    const { limits, genericEvents, genericWrites } = settings;
     const stack = Stack.of(this);
     const storage = new Storage(this, 'Storage');
     const triggers = new Triggers(this, 'Triggers');
@@ -66,8 +58,8 @@ export class Setpoint extends Construct {
         approval: machineArn(this, 'approval'),
       },
       ownRoles: this.writerRoles.map(({ roleArn }) => roleArn),
-      genericWrites: [...genericWrites],
-      limits: DEFAULT_LIMITS,
+      genericWrites,
+      limits,
     };
     const functions = createFunctions(this, roles, description);
     rolloutMachine(this, functions.rollout, approvalMachine(this, functions.approval));
@@ -76,7 +68,7 @@ export class Setpoint extends Construct {
 
     const parts = { roles, storage, triggers, notices };
     grantInternalAccess(this, parts);
-    grantWatchedAccess(this, parts, genericWrites);
+    grantWatchedAccess(this, parts, settings);
 
     const authType = FunctionUrlAuthType.AWS_IAM;
     const urls = {

@@ -59,8 +59,9 @@ export function approvalMachine(parent: Construct, approval: IFunction): sfn.Sta
   // An open alert must never be left without its flow, so neither a timeout nor a failure ends it.
   const rest = new sfn.Wait(scope, 'Rest', { time: sfn.WaitTime.duration(Duration.minutes(2)) }).next(attend);
   attend.addRetry({ ...RETRY, errors: [sfn.Errors.TASKS_FAILED] }).addCatch(rest, { resultPath: sfn.JsonPath.DISCARD });
+  const gather = new sfn.Wait(scope, 'Let changes gather', { time: sfn.WaitTime.secondsPath('$.alert.restSeconds') });
   const isOpen = new sfn.Choice(scope, 'Still open?')
-    .when(sfn.Condition.booleanEquals('$.alert.open', true), attend)
+    .when(sfn.Condition.booleanEquals('$.alert.open', true), gather.next(attend))
     .otherwise(new sfn.Succeed(scope, 'Closed'));
   return machine(scope, 'approval', attend.next(isOpen));
 }

@@ -1,0 +1,122 @@
+import { Token } from 'aws-cdk-lib';
+import { z } from 'zod';
+import type { DriftRule } from '../model/definition.ts';
+import { messageOf, UserError } from '../model/errors.ts';
+import { DEFAULT_LIMITS, type Limits } from '../model/limits.ts';
+import { requireService } from '../providers/generic/services.ts';
+
+export interface SetpointProps {
+  /** Drift rules that come before every bundle's own, in the form that `setpoint.yaml` has them. */
+  readonly driftRules?: readonly Omit<DriftRule, 'mandatory'>[];
+  /** The ARN of a managed policy that every role in a bundle must have as its permissions boundary. */
+  readonly permissionsBoundary?: string;
+  /** The accounts that a stack may target, by a pattern of its name such as `shop/*`. A stack that matches none is refused. */
+  readonly stackAccounts?: Readonly<Record<string, readonly string[]>>;
+  /**
+   * Which rollouts wait for a person. Each level includes the one before it.
+   * @default 'destructive'
+   */
+  readonly approval?: Limits['approval'];
+  /**
+   * Bars people from accepting their own drift, and from approving their own plan.
+   * @default false
+   */
+  readonly separateDuties?: boolean;
+  /**
+   * Services with no native provider that Setpoint may read, and whose changes it hears of at once. They are named as
+   * in their resource types: `Kinesis` for `AWS::Kinesis::Stream`.
+   */
+  readonly genericEvents?: readonly string[];
+  /** Such services that Setpoint may also write to. */
+  readonly genericWrites?: readonly string[];
+}
+
+export interface Settings {
+  limits: Limits;
+  genericEvents: string[];
+  genericWrites: string[];
+}
+
+/** The description must fit a function's environment and an SSM parameter, 4 KB each. Its names take up the rest. */
+export const MAX_SETTINGS_BYTES = 2000;
+
+// CloudFormation and SSM would both take `{{` for the start of a reference.
+const text = z
+  .string()
+  .min(1, 'must not be empty')
+  .refine((value) => !value.includes('{{'), 'must not contain "{{"');
+
+/** A value that is known only at deploy time cannot be checked here. */
+const matching = (pattern: RegExp, what: string): z.ZodString =>
+  z.string(`must be ${what}`).refine((value) => Token.isUnresolved(value) || pattern.test(value), `must be ${what}`);
+
+const services = z.array(
+  z.string().superRefine((service, context) => {
+    try {
+      requireService(service);
+    } catch (error) {
+      context.addIssue(messageOf(error));
+    }
+  }),
+);
+
+const driftRule = z.strictObject({
+  type: text.optional(),
+  resource: text.optional(),
+  paths: z.array(text).min(1, 'must not be empty').optional(),
+  tags: z.record(text, z.literal('').or(text)).optional(),
+  actor: text.optional(),
+  action: z.enum(['heal', 'ask', 'report', 'ignore']),
+}) satisfies z.ZodType<DriftRule>;
+
+const schema = z.strictObject({
+  driftRules: z.array(driftRule).default(DEFAULT_LIMITS.driftRules),
+  permissionsBoundary: matching(
+    /^arn:aws[a-z-]*:iam::(\d{12}|aws):policy\/[\w+=,.@/-]+$/,
+    'the ARN of a managed policy, such as arn:aws:iam::111122223333:policy/boundary',
+  ).optional(),
+  stackAccounts: z
+    .record(text, z.array(matching(/^\d{12}$/, 'an account id of 12 digits, in quotes')))
+    .superRefine((accounts, context) => {
+      const patterns = Object.keys(accounts);
+      if (patterns.length === 0)
+        context.addIssue('is empty, which would refuse every stack: leave it out to allow all');
+      for (const pattern of patterns.filter((name) => !/[/*]/.test(name))) {
+        context.addIssue(`"${pattern}" matches no stack, since each is NAME/ENVIRONMENT: use "${pattern}/*"`);
+      }
+    })
+    .optional(),
+  approval: z.enum(['destructive', 'widening', 'all']).default(DEFAULT_LIMITS.approval),
+  separateDuties: z.boolean().default(DEFAULT_LIMITS.separateDuties),
+  genericEvents: services.default([]),
+  genericWrites: services.default([]),
+});
+
+/** Props also come from JSON, and a misspelled limit that is passed over would be no limit. */
+export function settingsOf(props: unknown): Settings {
+  const { data, error } = schema.safeParse(props);
+  if (error) {
+    const problems = error.issues.map(({ path, message, code }) => {
+      const known = code === 'unrecognized_keys' && Object.keys((path.length > 0 ? driftRule : schema).shape);
+      return `  ${z.core.toDotPath(path) || 'props'}: ${message}${known ? `; the keys here are ${known.join(', ')}` : ''}`;
+    });
+    throw new UserError(["Setpoint's props are not valid:", ...problems].join('\n'));
+  }
+  const { genericEvents, genericWrites, ...limits } = data;
+  const bytes = Buffer.byteLength(JSON.stringify([limits, genericWrites]));
+  if (bytes > MAX_SETTINGS_BYTES) {
+    throw new UserError(
+      `Setpoint's props take ${bytes} bytes as JSON, and there is room for ${MAX_SETTINGS_BYTES}. Use * to merge entries of driftRules or stackAccounts.`,
+    );
+  }
+  return { limits, genericEvents, genericWrites };
+}
+
+/** A CDK context value: an object in `cdk.json`, and JSON text after `--context`. The construct checks what it holds. */
+export function propsFromContext(value: unknown): SetpointProps | undefined {
+  try {
+    return typeof value === 'string' ? JSON.parse(value) : (value as SetpointProps | undefined);
+  } catch (error) {
+    throw new UserError(`The context value "setpoint" must be JSON, such as {"approval":"all"}: ${messageOf(error)}`);
+  }
+}
