@@ -1,7 +1,9 @@
 import { defineConfig } from 'vitest/config';
 
 const onEmulator = ['test/{providers,store,localstack}/**/*.test.ts'];
-const endToEnd = ['test/e2e/**/*.test.ts'];
+const endToEnd = ['test/e2e/*.test.ts'];
+// These pause everything, fill the outbox or need the installer's limits, so they have a cloud of their own.
+const alone = ['test/e2e/alone/*.test.ts'];
 const setupFiles = ['test/support/environment.ts'];
 const patient = { setupFiles, testTimeout: 120_000, hookTimeout: 180_000 };
 
@@ -14,13 +16,22 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: [...onEmulator, ...endToEnd],
+          exclude: [...onEmulator, ...endToEnd, ...alone],
           setupFiles,
           testTimeout: 60_000,
         },
       },
       { test: { name: 'emulator', include: onEmulator, globalSetup: 'test/support/start-emulator.ts', ...patient } },
       { test: { name: 'e2e', include: endToEnd, globalSetup: 'test/support/start-control-plane.ts', ...patient } },
+      {
+        test: {
+          name: 'alone',
+          include: alone,
+          globalSetup: 'test/support/start-strict-control-plane.ts',
+          fileParallelism: false,
+          ...patient,
+        },
+      },
     ],
   },
 });

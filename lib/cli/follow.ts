@@ -77,10 +77,11 @@ async function approveIfAgreed(
   const id = alertId(alert);
   const waits = `Nothing has been changed: the rollout waits on alert ${id}. See "setpoint alerts".`;
   if (alert.fingerprint !== approved) throw new UserError(`The plan is no longer the one that was shown. ${waits}`);
-  await plane.call('decisions', 'decide', { id, verdict: 'approve' }).catch(async (error) => {
+  const decided = await plane.call('decisions', 'decide', { id, verdict: 'approve' }).catch(async (error) => {
     const now = await plane.ledger.alert(alert.episode);
     if (!now?.decision && !now?.end) throw new UserError(`${messageOf(error)}\n${waits}`);
   });
+  if (decided && !decided.decision) throw new UserError(`A second person must approve this plan. ${waits}`);
 }
 
 async function resultOf({ ledger }: ControlPlane, rollout: RolloutRecord): Promise<Result> {

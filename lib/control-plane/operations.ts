@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { decideAlert } from '../engine/decision.ts';
+import { commit } from '../engine/commit.ts';
+import { decideAlert, requestUndo, snoozeAlert } from '../engine/decision.ts';
 import type { Engine } from '../engine/engine.ts';
 import { forgetResources, requestRollout, requireStack } from '../engine/lifecycle.ts';
 import { pause, resume } from '../engine/pause.ts';
@@ -17,22 +18,33 @@ export interface Operation<Input, Output> {
 const operation = <Input, Output>(definition: Operation<Input, Output>): Operation<Input, Output> => definition;
 
 const name = z.string().min(1).max(512);
+const forMs = z
+  .number()
+  .positive()
+  .max(366 * DAY_MS, 'it can last at most a year');
 
 /** All that people can ask of the control plane, besides an upload. */
 export const operations = {
   decide: operation({
     routes: ['decisions'],
-    input: z.strictObject({ id: name, verdict: z.enum(['approve', 'reject']) }),
+    input: z.strictObject({ id: name, verdict: z.enum(['approve', 'reject', 'accept']) }),
     run: (engine, { id, verdict }, caller) => decideAlert(engine, id, verdict, caller),
+  }),
+  snooze: operation({
+    routes: ['decisions'],
+    input: z.strictObject({ id: name, forMs }),
+    run: (engine, { id, forMs }, caller) => snoozeAlert(engine, id, forMs, caller),
+  }),
+  undo: operation({
+    routes: ['decisions'],
+    input: z.strictObject({ stack: name, logicalId: name, forMs }),
+    run: requestUndo,
   }),
   pause: operation({
     routes: ['decisions'],
     input: z.strictObject({
       stack: name.optional(),
-      forMs: z
-        .number()
-        .positive()
-        .max(366 * DAY_MS, 'a pause lasts at most a year'),
+      forMs,
       reason: z.string().max(1000).optional(),
     }),
     run: (engine, { stack, ...rest }, by) => pause(engine, stack, { ...rest, by }),
@@ -46,6 +58,13 @@ export const operations = {
     routes: ['decisions', 'deployments'],
     input: z.strictObject({ stack: name, readOnly: z.boolean().optional() }),
     run: async (engine, { stack, readOnly }) => startSweep(engine, (await requireStack(engine, stack)).stack, readOnly),
+  }),
+  /** S3 does not tell who has uploaded, so the command line says it first. */
+  announce: operation({
+    routes: ['deployments'],
+    input: z.strictObject({ key: name, digest: name }),
+    run: (engine, { key, digest }, actor) =>
+      commit(engine, (transaction) => transaction.putUploader(key, { actor, digest })),
   }),
   destroy: operation({
     routes: ['deployments'],

@@ -1,13 +1,9 @@
-import type { Alert } from '../model/alert.ts';
-
-import { isAhead } from '../model/records.ts';
+import { type Alert, alertId, ENDED_BY } from '../model/alert.ts';
+import { isAhead, timeOf } from '../model/records.ts';
 import { endAlert } from './alerts.ts';
+import { tendCapAlert } from './cap.ts';
 import { commit, retryingConflicts } from './commit.ts';
 import type { Engine } from './engine.ts';
-
-/** Whether an open alert's flow has something to do. */
-export const needsAttention = (alert: Alert, now: number): boolean =>
-  alert.announced !== alert.revision || alert.decision !== undefined || !isAhead(alert.expiresAt, now);
 
 /**
  * One turn of an alert's approval flow, which then waits on `taskToken`. Every change to the alert wakes the flow for
@@ -27,14 +23,26 @@ export async function attend(engine: Engine, episode: string, taskToken: string)
   await vault.keepTaskToken(episode, undefined);
 }
 
-async function doWhatIsDue(engine: Engine, alert: Alert): Promise<void> {
+/** Announces, reminds, or has a decision or an expiry carried out. The tick calls this too, for what goes by the clock. */
+export async function doWhatIsDue(engine: Engine, alert: Alert): Promise<void> {
+  if (alert.kind === 'cap' && (await tendCapAlert(engine, alert))) return;
+  const now = engine.clock.now();
   const { decision, resource } = alert;
-  if (decision || !isAhead(alert.expiresAt, engine.clock.now())) {
+  if (decision || !isAhead(alert.expiresAt, now)) {
     // A decision about drift is carried out by the same path as any other heal, which checks that it still holds.
     if (resource) return engine.recheck([resource]);
-    const end = decision ? (decision.verdict === 'approve' ? 'approved' : 'rejected') : 'expired';
-    return commit(engine, (transaction) => endAlert(transaction, alert, end));
+    return commit(engine, (transaction) =>
+      endAlert(transaction, alert, decision ? ENDED_BY[decision.verdict] : 'expired'),
+    );
   }
-  if (alert.announced === alert.revision) return;
-  await commit(engine, (transaction) => transaction.putAlert({ ...alert, announced: alert.revision }));
+  const isNew = alert.announced !== alert.revision;
+  if (!isNew && (!alert.remindAt || isAhead(alert.remindAt, now))) return;
+  const { stack, address, reason: message, authors, changes } = alert;
+  const told = { ...alert, announced: alert.revision, remindAt: isNew ? alert.remindAt : undefined };
+  const kind = isNew ? 'asked' : 'reminder';
+  const notice = { id: `${alertId(alert)}-${kind}`, time: timeOf(now), stack, address, message, changes };
+  await commit(engine, (transaction) => {
+    transaction.putAlert(told);
+    transaction.notify({ ...notice, kind, actor: authors[0]?.actor ?? alert.requestedBy ?? null, alert });
+  });
 }

@@ -2,7 +2,8 @@ import { addressOf } from '../model/address.ts';
 import type { Change } from '../model/change.ts';
 import { holdsUnknown, type StackDefinition } from '../model/definition.ts';
 import type { Claim } from '../model/diff.ts';
-import { planResource } from '../model/plan.ts';
+import { identityOf } from '../model/drift-policy.ts';
+import { driftFrom } from '../model/plan.ts';
 import type { ResourceStatus } from '../model/records.ts';
 import { Concealer } from '../model/secrets.ts';
 import type { Cloud } from './engine.ts';
@@ -24,13 +25,17 @@ export interface ResourceSummary {
 export async function check(cloud: Cloud, definition: StackDefinition): Promise<ResourceSummary[]> {
   const surveyed = await survey(cloud, definition, () => undefined, { byName: true });
   const claims = claimsWithin(surveyed.values());
-  return definition.resources.flatMap(({ logicalId, type }) => {
+  const skipped = definition.skipped.map(({ logicalId, type, reason }): ResourceSummary => {
+    return { address: addressOf(definition.stack, logicalId), type, id: null, status: 'unknown', reason };
+  });
+  const checked = definition.resources.flatMap(({ logicalId, type }) => {
     const entry = surveyed.get(logicalId);
     if (!entry) return [];
     const id = entry.found?.observation.kind === 'present' ? entry.found.id : null;
     const claimed = claims.get(physicalOf(definition.scope, { type, id: id ?? '' })) ?? [];
     return { address: addressOf(definition.stack, logicalId), type, id, ...findingOf(entry, definition, claimed) };
   });
+  return [...checked, ...skipped];
 }
 
 function findingOf(
@@ -48,17 +53,19 @@ function findingOf(
     return wasLookedFor ? { status: 'missing' } : { status: 'unknown', reason };
   }
 
-  const { live } = observation;
-  const unresolved = Object.keys(desired).filter((property) => holdsUnknown(desired[property]));
-  const known = { ...desired, ...Object.fromEntries(unresolved.map((property) => [property, live[property]])) };
-  const sides = { rules: driver.rules, settings, resource, desired: known, previous: known, live, claims };
-  const { outside = [], notChecked = [] } = planResource(sides);
+  const { rules } = driver;
+  const sides = {
+    rules,
+    settings,
+    resource: identityOf(resource, rules, desired),
+    desired,
+    live: observation.live,
+    claims,
+  };
+  const { changes, notChecked } = driftFrom(sides);
   const mask = new Concealer(secret, undefined);
-  const unchecked = [...new Set([...notChecked, ...unresolved])];
-  const listed = unchecked.length > 0 ? { notChecked: unchecked } : {};
-  if (outside.length > 0)
-    return { status: 'drifted', changes: outside.map((change) => mask.change(change)), ...listed };
-  if (unresolved.length > 0)
-    return { status: 'unknown', reason: 'it refers to a resource that was not found', ...listed };
-  return { status: 'in-sync', ...listed };
+  if (changes.length > 0)
+    return { status: 'drifted', changes: changes.map((change) => mask.change(change)), notChecked };
+  if (!holdsUnknown(desired)) return { status: 'in-sync', notChecked };
+  return { status: 'unknown', reason: 'it refers to a resource that was not found', notChecked };
 }

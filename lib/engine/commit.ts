@@ -7,7 +7,7 @@ import { Conflict } from '../store/table.ts';
 import type { Transaction } from '../store/transaction.ts';
 import type { Engine, Metric } from './engine.ts';
 
-const CONFLICT_ATTEMPTS = 8;
+const CONFLICT_ATTEMPTS = 10;
 
 /** An alert about many resources lets more of them come in before it is brought up to date. */
 const GATHER_SECONDS = 2;
@@ -34,9 +34,9 @@ export async function commit<Result>(engine: Engine, build: (transaction: Transa
 /** Has an alert's approval flow look at it again, starting the flow if need be. */
 export async function nudge({ vault, workflows }: Engine, alert: Alert): Promise<void> {
   const token = await vault.taskToken(alert.episode);
-  if (token) await workflows.wake(token, { open: true, restSeconds: alert.kind === 'cap' ? GATHER_SECONDS : 0 });
+  if (token) return workflows.wake(token, { open: true, restSeconds: alert.kind === 'cap' ? GATHER_SECONDS : 0 });
   // A rollout starts its own, since it waits for the end.
-  else if (!alert.end && alert.kind !== 'plan') await workflows.startApproval(alert.episode);
+  if (!alert.end && alert.kind !== 'plan') await workflows.startApproval(alert.episode);
 }
 
 /** Runs read-decide-write work again when someone else wrote first. */
@@ -46,7 +46,8 @@ export async function retryingConflicts<Result>(engine: Engine, work: () => Prom
       return await work();
     } catch (error) {
       if (!(error instanceof Conflict) || attempt === CONFLICT_ATTEMPTS) throw error;
-      await engine.clock.sleep(20 * attempt * attempt);
+      // At random, or writers that have met once would keep meeting.
+      await engine.clock.sleep(Math.random() * 25 * attempt * attempt);
     }
   }
 }

@@ -116,7 +116,12 @@ async function recordCreated(engine: Engine, writer: RecordWriter, intent: Inten
   const driver = await driverFor(engine, { type, scope: writer.record.scope });
   const index = indexFor(driver, { id, desired: await desiredOf(engine.vault, declared) }, declared.secret);
   const leftovers = replaces ? [...(writer.record.leftovers ?? []), replaces] : writer.record.leftovers;
-  const fresh = { intent: undefined, removing: undefined, incarnation: undefined };
+  const fresh = {
+    createdAt: timeOf(engine.clock.now()),
+    intent: undefined,
+    removing: undefined,
+    incarnation: undefined,
+  };
   try {
     await writer.save({ ...fresh, type, id, declared, generatedName, index, leftovers });
   } catch (error) {

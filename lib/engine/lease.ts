@@ -32,6 +32,11 @@ export class RecordWriter {
     await this.discardSecrets(before, this.record);
   }
 
+  /** Changes that need no write of their own: they go with the next one. */
+  note(changes: Partial<ResourceRecord>): void {
+    this.record = { ...this.record, ...changes };
+  }
+
   async remove(also?: Also): Promise<void> {
     const before = this.record;
     await commit(this.engine, (transaction) => {
@@ -50,7 +55,9 @@ export class RecordWriter {
 }
 
 const sealedIn = (record: ResourceRecord | undefined): string[] =>
-  [record, record?.intent, ...(record?.leftovers ?? [])].flatMap((holder) => holder?.declared.sealed ?? []);
+  [record, record?.intent, ...(record?.leftovers ?? []), { declared: record?.lastWrite?.before }].flatMap(
+    (holder) => holder?.declared?.sealed ?? [],
+  );
 
 /**
  * Runs `work` as the resource's only writer. Throws `Conflict` if the lease is held, or if the record has changed

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import { inChunks } from '../aws/paging.ts';
 import { addressOf } from '../model/address.ts';
+import { knownPart } from '../model/definition.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Observation } from '../model/observation.ts';
 import { type ResourceRecord, type SweepTally, timeOf, totalOf } from '../model/records.ts';
@@ -43,7 +44,7 @@ export async function sweepShard(engine: Engine, { request, from, to }: Shard): 
   const records = stack ? await engine.ledger.resources(stack, { from, to }) : [];
   const existing = records.filter(({ id }) => id);
   const subjects = existing.map(async ({ id = '', type, scope, declared }) => {
-    return { type, scope, id, desired: await desiredOf(engine.vault, declared) };
+    return { type, scope, id, desired: knownPart(await desiredOf(engine.vault, declared)).desired };
   });
   const observations = await observeAll(engine, await Promise.all(subjects));
   const observed = new Map(existing.map((record, index) => [record, observations[index]]));
@@ -87,6 +88,7 @@ export async function endSweep(
   tallies: SweepTally[],
 ): Promise<void> {
   const endedAt = timeOf(engine.clock.now());
+  engine.measure('UnknownResources', totalOf(tallies).unknown);
   if (!readOnly && (await engine.ledger.stack(stack))) await changeStack(engine, stack, () => ({ sweptAt: endedAt }));
   await commit(engine, (transaction) => transaction.putSweep({ id, stack, endedAt, ...totalOf(tallies) }));
 }

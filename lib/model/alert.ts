@@ -3,9 +3,11 @@ import type { Author } from './cloudtrail.ts';
 import type { Step } from './plan.ts';
 import type { ResourceKey, Versioned } from './records.ts';
 
-export type Verdict = 'approve' | 'reject';
+export type Verdict = 'approve' | 'reject' | 'accept' | 'snooze';
 
-export type AlertEnd = 'approved' | 'rejected' | 'expired' | 'resolved' | 'superseded';
+export const ENDED_BY = { approve: 'approved', reject: 'rejected', accept: 'accepted', snooze: 'snoozed' } as const;
+
+export type AlertEnd = (typeof ENDED_BY)[Verdict] | 'expired' | 'resolved' | 'superseded';
 
 /** What is put before a person. */
 export interface Question {
@@ -25,9 +27,13 @@ export interface Question {
   authors: Author[];
   changes: Change[];
   resource?: ResourceKey;
-  /** For a plan: the rollout, and the steps that need the approval. */
+  /** For a plan: its rollout, and who asked for that. */
   rollout?: string;
+  requestedBy?: string;
+  /** The steps of a plan, those that need the approval first, or the heals beyond a cap. A long list is cut short. */
   steps?: Step[];
+  /** For a cap: the fingerprint of each resource's drift, by logical id. */
+  members?: Record<string, string>;
 }
 
 export interface Alert extends Question, Versioned {
@@ -37,13 +43,25 @@ export interface Alert extends Question, Versioned {
   revision: number;
   openedAt: string;
   askedAt: string;
+  /** Left out once the reminder has been sent. */
+  remindAt?: string;
   expiresAt: string;
   /** The last revision that people were told of. */
   announced?: number;
   decision?: { verdict: Verdict; by: string; at: string };
+  /** For a cap: its resources have been told of the decision, and have until then to carry it out. */
+  forwardedUntil?: string;
   end?: AlertEnd;
 }
 
 export const alertId = ({ episode, revision }: Alert): string => (revision > 1 ? `${episode}-${revision}` : episode);
 
 export const episodeOf = (id: string): string => id.replace(/-\d+$/, '');
+
+/** The decisions that an alert can take. */
+export function verdictsFor({ effect, resource, changes }: Alert): Verdict[] {
+  const canBeKept = resource && changes.every(({ path }) => path.length > 0);
+  return [effect && 'approve', 'reject', canBeKept && 'accept', resource && 'snooze'].filter(
+    (verdict): verdict is Verdict => Boolean(verdict),
+  );
+}

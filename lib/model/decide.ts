@@ -2,9 +2,9 @@ import { authorsOf, type Trace } from './attribution.ts';
 import { type Change, changeAt, propertyOf } from './change.ts';
 import type { Author } from './cloudtrail.ts';
 import type { DriftAction, StackSettings } from './definition.ts';
-import { type Choice, choose, type Identity } from './drift-policy.ts';
-import { DAY_MS, MINUTE_MS } from './duration.ts';
+import { type Choice, choose, type Identity, matchesActor } from './drift-policy.ts';
 import { digestOf } from './json.ts';
+import { isAhead, type Snooze } from './records.ts';
 
 /** The one change of a resource that is gone. */
 export const DELETED: Change = changeAt([], 'exists', 'deleted');
@@ -16,9 +16,6 @@ export function changeDigest({ path, desired, actual, missing, extra }: Change):
   const sides = missing && extra ? [missing, extra].map((members) => members.map(digestOf).sort()) : [desired, actual];
   return digestOf([path, sides]).slice(0, 16);
 }
-
-export const HEAL_WINDOW_MS = 10 * MINUTE_MS;
-const HEALS_A_DAY = 10;
 
 export interface Facts {
   settings: StackSettings;
@@ -33,27 +30,57 @@ export interface Facts {
   unwritable?: string;
   inherited: readonly string[];
   declined: readonly string[];
+  /** The top-level properties that a deployer has changed since the bundle was applied. */
+  behind: readonly string[];
+  snooze?: Snooze;
+  now: number;
 }
 
 export interface Ruling extends Choice {
   change: Change;
+  /** A deployer meant it, so not even an approval heals it. */
+  behind?: true;
 }
+
+export const NOT_APPROVED = 'healing it was not approved';
 
 const STRICTEST_FIRST: DriftAction[] = ['ask', 'report', 'heal', 'ignore'];
 
 /** What to do about each change. */
-export function decide(facts: Facts): Ruling[] {
-  return facts.changes.map((change) => {
-    const choice = policyChoice(facts, change);
-    if (choice.action === 'ignore' || choice.action === 'report') return { change, ...choice };
-    if (facts.declined.includes(changeDigest(change))) return { change, action: 'report', why: 'it was not approved' };
-    if (facts.unwritable) return { change, action: 'report', why: facts.unwritable };
-    if (change.replaces && facts.settings.mode === 'guard') {
-      return { change, action: 'report', why: 'a guarded resource is never replaced' };
-    }
-    const why = reasonToAsk(facts, change);
-    return why ? { change, action: 'ask', why } : { change, ...choice };
+export const decide = (facts: Facts): Ruling[] =>
+  facts.changes.map((change) => {
+    const behind = deployersChange(facts, change);
+    return { change, ...actionFor(facts, change, behind), ...(behind && { behind: true as const }) };
   });
+
+function actionFor(facts: Facts, change: Change, behind: string | undefined): Choice {
+  const choice = policyChoice(facts, change);
+  if (choice.action === 'ignore' || choice.action === 'report') return choice;
+  const toLeave = reasonToLeave(facts, change);
+  if (toLeave) return { action: 'report', why: toLeave };
+  const toAsk = behind ?? reasonToAsk(facts, change) ?? (choice.action === 'heal' && doubtAbout(facts, change));
+  return toAsk ? { action: 'ask', why: toAsk } : choice;
+}
+
+function deployersChange({ settings, traces, behind }: Facts, change: Change): string | undefined {
+  if (settings.mode !== 'guard') return undefined;
+  const { authors } = authorsOf([change], traces);
+  const deployer = authors.find((author) => settings.deployers.some((pattern) => matchesActor(pattern, author)));
+  if (!deployer && !behind.includes(propertyOf(change))) return undefined;
+  return `the bundle is behind: ${deployer ? `${deployer.actor}, a deployer,` : 'a deployer'} has changed ${propertyOf(change) || 'it'}`;
+}
+
+function reasonToLeave({ snooze, now, declined, unwritable, settings }: Facts, change: Change): string | undefined {
+  if (snooze && isAhead(snooze.until, now)) return `${snooze.by} snoozed it until ${snooze.until}`;
+  if (declined.includes(changeDigest(change))) return NOT_APPROVED;
+  return change.replaces && settings.mode === 'guard' ? 'a guarded resource is never replaced' : unwritable;
+}
+
+function doubtAbout({ settings, snooze, traces }: Facts, change: Change): string | undefined {
+  if (snooze) return `the snooze by ${snooze.by} has ended`;
+  const mayBeDeployers =
+    settings.mode === 'guard' && settings.deployers.length > 0 && !authorsOf([change], traces).complete;
+  return mayBeDeployers ? 'it is not known whether a deployer made the change' : undefined;
 }
 
 function policyChoice({ settings, resource, traces }: Facts, change: Change): Choice {
@@ -87,16 +114,3 @@ function reasonToAsk(facts: Facts, change: Change): string | undefined {
 
 // The console also signs its calls as a service, on behalf of a person.
 const isService = ({ via }: Author): boolean => via?.endsWith('.amazonaws.com') === true && !via.startsWith('signin.');
-
-/** The heals that still count against a resource's budget. */
-export const recentHeals = (heals: readonly string[], now: number, withinMs: number = DAY_MS): string[] =>
-  heals.filter((time) => now - Date.parse(time) < withinMs);
-
-/** Why a resource is not healed again, if it has used up its budget. */
-export function spentBudget(settings: StackSettings, heals: readonly string[], now: number): string | undefined {
-  const limit = settings.drift.limits.resource;
-  const lately = recentHeals(heals, now, HEAL_WINDOW_MS).length;
-  if (lately >= limit) return `it was healed ${lately} times in 10 minutes`;
-  const today = recentHeals(heals, now).length;
-  return today >= Math.max(HEALS_A_DAY, limit) ? `it was healed ${today} times in a day` : undefined;
-}

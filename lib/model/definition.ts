@@ -86,3 +86,12 @@ export interface StackDefinition {
   /** Files that its resources expect in the asset bucket, such as a function's code. A key names its content. */
   assets: { key: string; content(): Uint8Array }[];
 }
+
+/** In guard mode a value can stay unknown for good. Its property is then neither compared nor written. */
+export function knownPart(properties: Properties): { desired: Properties; unresolved: string[] } {
+  const unresolved = Object.keys(properties).filter((name) => holdsUnknown(properties[name]));
+  return {
+    desired: Object.fromEntries(Object.entries(properties).filter(([name]) => !unresolved.includes(name))),
+    unresolved,
+  };
+}

@@ -1,10 +1,10 @@
-import { type Alert, alertId } from './alert.ts';
+import { type Alert, alertId, type Verdict, verdictsFor } from './alert.ts';
 import type { Change } from './change.ts';
 import type { Author } from './cloudtrail.ts';
 import { isDeletion } from './decide.ts';
 import { isKnownAfterApply } from './definition.ts';
 import { isObject, type Json } from './json.ts';
-import type { Summary } from './plan.ts';
+import type { Step, Summary } from './plan.ts';
 import { isConcealed, MASK } from './secrets.ts';
 
 // Words for people, shared by the command line and the notices.
@@ -56,26 +56,44 @@ export function describeAuthor({ actor, via, sourceIp, call, time }: Author): st
   return printable(`${actor}${origin} (${call}, ${time})`);
 }
 
+const DECISIONS: Record<Verdict, [flags: string, meaning: string]> = {
+  approve: ['', ''],
+  reject: ['', 'Leaves things as they are.'],
+  accept: ['', 'Keeps the live values, until a bundle changes them.'],
+  snooze: [' --for 2h', 'Leaves the resource alone, then asks again.'],
+};
+
+const MAX_STEPS_DESCRIBED = 20;
+
 export function describeAlert(alert: Alert): string[] {
   const id = alertId(alert);
   const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
-  const what = alert.steps
-    ? alert.steps.flatMap((step) => [
-        printable(`${step.action} ${step.address}: ${step.needsApproval}`),
-        ...indented(step.changes.flatMap(describeFix)),
-      ])
-    : alert.changes.flatMap(describeDrift);
-  const by = alert.authors.length > 0 ? alert.authors.map(describeAuthor) : alert.steps ? [] : ['not known'];
-  const decide = alert.effect ? `setpoint approve ${id}  or  setpoint reject ${id}` : `setpoint reject ${id}`;
+  const steps = alert.steps?.slice(0, MAX_STEPS_DESCRIBED) ?? [];
+  const more = (alert.members ? Object.keys(alert.members).length : (alert.steps?.length ?? 0)) - steps.length;
+  const stepLines = ({ action, address, needsApproval, changes }: Step): string[] =>
+    alert.kind === 'plan'
+      ? [
+          printable(`${action} ${address}${needsApproval ? `: ${needsApproval}` : ''}`),
+          ...indented(changes.flatMap(describeFix)),
+        ]
+      : [printable(address), ...indented(changes.flatMap(describeDrift))];
+  const by =
+    alert.authors.length > 0 ? alert.authors.map(describeAuthor) : [printable(alert.requestedBy ?? 'not known')];
+  const commands = verdictsFor(alert).map((verdict) => {
+    const [flags, meaning] = DECISIONS[verdict];
+    return `${`setpoint ${verdict} ${id}${flags}`.padEnd(id.length + 26)} # ${meaning || alert.effect}`;
+  });
   return [
     `Alert ${id} (${alert.kind}): ${printable(alert.address)}`,
     ...indented([
-      ...what,
-      ...by.map((author) => `By:        ${author}`),
-      `Why ask:   ${printable(alert.reason)}`,
-      `Approving: ${alert.effect ?? 'Not possible: Setpoint never creates a guarded resource.'}`,
-      `Expires:   ${alert.expiresAt}, without acting`,
-      `Decide:    ${decide}`,
+      ...alert.changes.flatMap(describeDrift),
+      ...steps.flatMap(stepLines),
+      ...(more > 0 ? [`and ${more} more`] : []),
+      ...by.map((author) => `By:       ${author}`),
+      `Why ask:  ${printable(alert.reason)}`,
+      `Expires:  ${alert.expiresAt}, without acting`,
+      'Decide:',
+      ...indented(commands),
     ]),
   ];
 }

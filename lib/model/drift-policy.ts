@@ -1,5 +1,8 @@
 import type { Author } from './cloudtrail.ts';
 import type { DriftAction, DriftRule, StackSettings } from './definition.ts';
+import type { Properties } from './json.ts';
+import type { Schema } from './schema.ts';
+import { type Tags, tagsOf } from './tags.ts';
 
 type Policy = StackSettings['drift'];
 
@@ -7,7 +10,18 @@ type Policy = StackSettings['drift'];
 export interface Identity {
   type: string;
   logicalId: string;
+  tags: Tags;
 }
+
+export const identityOf = (
+  { type, logicalId }: Omit<Identity, 'tags'>,
+  { schema }: { schema?: Schema },
+  declared: Properties,
+): Identity => ({
+  type,
+  logicalId,
+  tags: tagsOf(schema?.tags && declared[schema.tags]),
+});
 
 export interface Choice {
   action: DriftAction;
@@ -36,26 +50,36 @@ export function matchesActor(pattern: string, { actor, role }: Author): boolean 
 
 const isWithin = (path: string, outer: string): boolean => path === outer || path.startsWith(`${outer}.`);
 
-function concerns(rule: DriftRule, { type, logicalId }: Identity, path: string): boolean {
+/** Whether a rule is about this resource, whichever of its properties changes and whoever changes it. */
+export const isAbout = (rule: DriftRule, { type, logicalId, tags }: Identity): boolean =>
+  matchesGlob(rule.type ?? '*', type) &&
+  matchesGlob(rule.resource ?? '*', logicalId) &&
+  Object.entries(rule.tags ?? {}).every(
+    ([key, pattern]) => Object.hasOwn(tags, key) && matchesGlob(pattern, tags[key] ?? ''),
+  );
+
+/** The installer's rules and the bundle's are each counted from 1. */
+export function nameOfRule({ rules }: Policy, rule: DriftRule): string {
+  const position = rules.filter(({ mandatory }) => mandatory === rule.mandatory).indexOf(rule) + 1;
+  return `${rule.mandatory ? "the installer's" : 'drift'} rule ${position}`;
+}
+
+function concerns(rule: DriftRule, resource: Identity, path: string): boolean {
   // A change can be broader than a rule's path. That is reason enough to hold back, but not to act or look away.
   const holdsBack = rule.action === 'ask' || rule.action === 'report';
   const coversPath = (ruled: string): boolean => isWithin(path, ruled) || (holdsBack && isWithin(ruled, path));
-  return (
-    matchesGlob(rule.type ?? '*', type) &&
-    matchesGlob(rule.resource ?? '*', logicalId) &&
-    (rule.paths?.some(coversPath) ?? true)
-  );
+  return isAbout(rule, resource) && (rule.paths?.some(coversPath) ?? true);
 }
 
 /** The first rule that matches wins. Where the outcome turns on an author who is not known, it is to ask. */
 export function choose(policy: Policy, resource: Identity, path: readonly string[], author?: Author): Choice {
   const possible: DriftAction[] = [];
   let choice: Choice = { action: policy.default, why: `the stack's default is ${policy.default}` };
-  for (const [index, rule] of policy.rules.entries()) {
+  for (const rule of policy.rules) {
     if (!concerns(rule, resource, path.join('.'))) continue;
     if (rule.actor && !author) possible.push(rule.action);
     if (rule.actor && !(author && matchesActor(rule.actor, author))) continue;
-    choice = { action: rule.action, why: `drift rule ${index + 1} says ${rule.action}` };
+    choice = { action: rule.action, why: `${nameOfRule(policy, rule)} says ${rule.action}` };
     break;
   }
   if (possible.every((action) => action === choice.action)) return choice;

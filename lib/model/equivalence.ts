@@ -1,7 +1,7 @@
 import { type Change, changeAt } from './change.ts';
 import { asList, isObject, type Json, type JsonObject, own, parseIfJson, sortedSet, stableText } from './json.ts';
 import { isPolicyDocument, sameVersion, statementsBeyond } from './policy-document.ts';
-import { ruleAt, type TypeRules } from './rules.ts';
+import { NO_SCHEMA, ruleAt, type TypeRules } from './rules.ts';
 import type { Shape } from './schema.ts';
 
 type Value = Json | undefined;
@@ -52,6 +52,10 @@ export function differences(place: Place, declared: Value, read: Value): Change[
 
 export const sameMember = (list: Place, desired: Json, actual: Json): boolean =>
   valueDifferences(memberPlace(list), desired, actual).length === 0;
+
+/** Whether two documents, such as policies, mean the same. */
+export const sameDocument = (one: Value, other: Value): boolean =>
+  valueDifferences(placeOf({ schema: NO_SCHEMA, properties: {} }, ''), one, other).length === 0;
 
 function valueDifferences(given: Place, desiredValue: Value, actualValue: Value): Change[] {
   if (desiredValue === actualValue || (isEmpty(desiredValue) && isEmpty(actualValue))) return [];

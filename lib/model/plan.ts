@@ -1,9 +1,10 @@
 import { type Change, changeAt } from './change.ts';
 import { DELETED } from './decide.ts';
-import type { StackSettings } from './definition.ts';
+import { knownPart, type StackDefinition, type StackSettings } from './definition.ts';
 import { type Claim, diff } from './diff.ts';
 import { choose, type Identity, ignoredPaths } from './drift-policy.ts';
 import { digestOf, type Properties, stableText, valueAt } from './json.ts';
+import type { ResourceRecord } from './records.ts';
 import type { TypeRules } from './rules.ts';
 import { masked } from './secrets.ts';
 
@@ -48,6 +49,8 @@ export interface Plan {
   stack: string;
   /** One for every resource, also those with nothing to do. */
   steps: Step[];
+  /** In guard mode, the resources that Setpoint cannot read. */
+  skipped?: StackDefinition['skipped'];
 }
 
 export const workOf = ({ steps }: Plan): Step[] => steps.filter((step) => step.action !== 'none');
@@ -73,6 +76,8 @@ export interface ThreeWay {
   /** Left out for one that does not exist. */
   live?: Properties;
   claims: readonly Claim[];
+  /** People have been asked about its drift, or have put off its heal. */
+  isHeld?: boolean;
 }
 
 export type Verdict = Pick<Step, 'changes' | 'outside' | 'notChecked' | 'needsApproval'> & {
@@ -81,32 +86,50 @@ export type Verdict = Pick<Step, 'changes' | 'outside' | 'notChecked' | 'needsAp
   keep: string[][];
 };
 
+export const isHeld = ({ alert, snooze, declined, capped }: ResourceRecord): boolean =>
+  [alert, snooze, declined, capped].some((hold) => hold !== undefined);
+
+/** How live state differs from `desired`, leaving out what the stack ignores and what cannot be known. */
+export function driftFrom(sides: ThreeWay): { changes: Change[]; notChecked?: string[]; ignored: string[][] } {
+  const { rules, settings, resource, live, claims } = sides;
+  const ignored = ignoredPaths(settings.drift, resource);
+  if (!live) return { changes: [DELETED], ignored };
+  const { desired, unresolved } = knownPart(sides.desired);
+  const keep = [...ignored, ...unresolved.map((property) => [property])];
+  const { changes: all, notChecked = [] } = diff(rules, { desired, live }, { claims, keep });
+  const changes = all.filter(({ path }) => choose(settings.drift, resource, path).action !== 'ignore');
+  return {
+    changes,
+    notChecked: notChecked.length + unresolved.length > 0 ? [...notChecked, ...unresolved] : undefined,
+    ignored: [...ignored, ...all.filter((change) => !changes.includes(change)).map(({ path }) => path)],
+  };
+}
+
 /** What it takes to bring one resource to a new bundle. */
 export function planResource(sides: ThreeWay): Verdict {
   const { rules, settings, resource, desired, previous, live, claims } = sides;
+  // A rollout must not be a way round the rules, nor round a person who has yet to decide.
+  const healsUnasked = (path: string[]): boolean =>
+    !sides.isHeld && choose(settings.drift, resource, path).action === 'heal';
   if (!live) {
     const changes = Object.entries(desired).map(([property, value]) => changeAt([property], value, undefined));
-    return { action: 'add', changes, keep: [], ...(previous && { outside: [DELETED] }) };
+    const needsApproval =
+      previous && !healsUnasked([]) ? 'it brings back a resource that someone has deleted' : undefined;
+    return { action: 'add', changes, keep: [], outside: previous && [DELETED], needsApproval };
   }
-  const actionAt = (path: string[]): string => choose(settings.drift, resource, path).action;
   const isUnedited = (path: string[]): boolean =>
     previous !== undefined && stableText(editedAt(desired, path)) === stableText(editedAt(previous, path));
 
-  const ignored = ignoredPaths(settings.drift, resource);
-  const drift = previous ? diff(rules, { desired: previous, live }, { claims, keep: ignored }).changes : [];
-  const outside = drift.filter(({ path }) => actionAt(path) !== 'ignore');
+  const { changes: outside = [], ignored = [] } = previous ? driftFrom({ ...sides, desired: previous }) : {};
   // What is ignored stays as it is, until a bundle gives it a new value.
-  const keep = [...ignored, ...drift.filter((change) => !outside.includes(change)).map(({ path }) => path)].filter(
-    isUnedited,
-  );
-
+  const keep = ignored.filter(isUnedited);
   const { action, changes, notChecked } = diff(rules, { desired, live }, { previous, claims, keep });
-  const held = changes.find(({ path }) => isUnedited(path) && actionAt(path) !== 'heal');
+  const held = changes.find(({ path }) => isUnedited(path) && !healsUnasked(path));
   const needsApproval =
     action === 'replace'
       ? 'it replaces the resource'
       : (changes.find(({ harm }) => harm)?.harm ??
-        (held && `it undoes a change to ${held.path.join('.')} that the drift rules do not heal unasked`));
+        (held && `it undoes a change to ${held.path.join('.')} that would not be healed unasked`));
   return {
     action: action === 'update' ? 'change' : action,
     changes,

@@ -3,6 +3,7 @@ import type { Trace } from './attribution.ts';
 import type { Change } from './change.ts';
 import type { RemovalPolicy, StackSettings } from './definition.ts';
 import type { Claim } from './diff.ts';
+import type { Choice } from './drift-policy.ts';
 import type { Json, Properties } from './json.ts';
 import type { Summary } from './plan.ts';
 
@@ -117,6 +118,15 @@ export interface LastWrite {
   /** Whose change it undoes. */
   actor?: string;
   approvedBy?: string;
+  /** Which rule had it healed. */
+  why?: string;
+  /** What a heal overwrote, for `undo`. */
+  before?: Declared;
+}
+
+export interface Snooze {
+  until: string;
+  by: string;
 }
 
 export interface ResourceRecord extends ResourceKey, Versioned {
@@ -131,6 +141,7 @@ export interface ResourceRecord extends ResourceKey, Versioned {
   dependsOn: string[];
   deletionPolicy: RemovalPolicy;
   generatedName?: string;
+  createdAt?: string;
   index: IndexEntry[];
 
   seen?: Properties;
@@ -138,11 +149,22 @@ export interface ResourceRecord extends ResourceKey, Versioned {
   incarnation?: Json;
   notChecked?: string[];
   drift?: Change[];
+  /** What was decided about each of those changes. */
+  rulings?: Choice[];
   traces?: Trace[];
   /** Digests of differences that were there when it was first guarded. */
   inherited?: string[];
   /** Digests of differences that a person has chosen to leave. */
   declined?: string[];
+  /** The top-level properties that a deployer has changed. They stay out of every heal until the bundle catches up. */
+  behind?: string[];
+  /** The top-level properties whose live value a person has accepted, each with a digest of what the bundle said. */
+  accepted?: Record<string, string>;
+  /** Kept past its end for as long as the drift lasts, so that the drift is then asked about and not healed. */
+  snooze?: Snooze;
+  undoing?: { by: string; at: string };
+  /** The fingerprint of drift that the stack's cap holds back. */
+  capped?: string;
   alert?: string;
 
   lease?: { owner: string; until: string };
@@ -158,7 +180,10 @@ export interface ResourceRecord extends ResourceKey, Versioned {
 }
 
 export type RolloutSource =
-  { kind: 'upload'; key: string; versionId: string } | { kind: 'stored'; digest: string } | { kind: 'destroy' };
+  | { kind: 'upload'; key: string; versionId: string }
+  | { kind: 'stored'; digest: string }
+  | { kind: 'current' } // The stack's bundle once more, to update what depends on a healed resource.
+  | { kind: 'destroy' };
 
 export type RolloutEnd = 'applied' | 'failed' | 'refused' | 'rejected' | 'superseded';
 

@@ -53,6 +53,8 @@ export interface TypeRules {
   unknownDefaults?: true;
 }
 
+export const NO_SCHEMA: Schema = { properties: {}, definitions: {}, attributes: [], createOnly: [], identifier: [] };
+
 export const ruleAt = (rules: TypeRules, path: string): PropertyRule => own(rules.properties, path) ?? {};
 
 export const isHandled = (rules: TypeRules, property: string): boolean => Object.hasOwn(rules.properties, property);

@@ -13,6 +13,7 @@ import type {
   Uploader,
   Versioned,
 } from '../model/records.ts';
+import { isAhead } from '../model/records.ts';
 import * as keys from './keys.ts';
 import type { Item, Range, Table } from './table.ts';
 import { type Holder, Transaction } from './transaction.ts';
@@ -50,12 +51,18 @@ export class Ledger {
     return recordIfAny(await this.table.get<Pause>(keys.GLOBAL_PAUSE));
   }
 
-  /** A stack and the pause that is in force on it, its own or everyone's, in one read. */
-  async stackAndPause(name: string): Promise<{ stack?: StackRecord; pause?: Pause }> {
-    const [own, everyones] = await this.table.getMany([keys.stackKey(name), keys.GLOBAL_PAUSE]);
+  /** All that decides whether a stack may be written to, in one read. The pause is its own or everyone's. */
+  async stackAndPause(name: string): Promise<{ stack?: StackRecord; pause?: Pause; budget: HealBudget }> {
+    const [own, everyones, heals] = await this.table.getMany([
+      keys.stackKey(name),
+      keys.GLOBAL_PAUSE,
+      keys.budgetKey(name),
+    ]);
     const stack = recordIfAny(own as Item<StackRecord> | undefined);
-    const pauses = [stack?.pause, everyones?.body as Pause | undefined];
-    return { stack, pause: pauses.find((pause) => pause && Date.parse(pause.until) > this.clock.now()) };
+    const pause = [stack?.pause, everyones?.body as Pause | undefined].find((one) =>
+      isAhead(one?.until, this.clock.now()),
+    );
+    return { stack, pause, budget: recordIfAny(heals as Item<HealBudget> | undefined) ?? { stack: name, heals: [] } };
   }
 
   /** In the order of their logical ids, which `range` bounds. */

@@ -9,7 +9,10 @@ import {
   aRole,
   bucketExists,
   eventually,
+  OWN_ROLES,
   observer,
+  openPort,
+  openPorts,
   parameterValue,
   person,
   queueAttribute,
@@ -35,12 +38,8 @@ const handChanges = [
   {
     type: 'a security group',
     declared: aGroup({ SecurityGroupIngress: [https] }),
-    change: ({ ec2 }: Person, GroupId: string) =>
-      ec2.authorizeSecurityGroupIngress({ GroupId, IpProtocol: 'tcp', FromPort: 22, ToPort: 22, CidrIp: '0.0.0.0/0' }),
-    read: async (id: string) =>
-      (await observer.ec2.describeSecurityGroups({ GroupIds: [id] })).SecurityGroups?.[0]?.IpPermissions?.map(
-        ({ FromPort }) => FromPort,
-      ),
+    change: (alice: Person, id: string) => openPort(alice, id, 22),
+    read: openPorts,
     healed: [443],
   },
   {
@@ -92,11 +91,11 @@ describe('a change by hand', () => {
     const stack = await TestStack.of({ It: aParameter(), Witness: aParameter() });
     const [alice, Name] = [person(), await stack.id('It')];
     const since = await controls().sequence();
-    const release = await controls().holdEvents({ caller: 'assumed-role/', mentions: Name });
+    const release = await controls().holdEvents({ caller: OWN_ROLES, mentions: Name });
 
     await alice.ssm.putParameter({ Name, Value: 'by hand', Overwrite: true });
     await stack.logged('It', 'healed');
-    expect(await controls().events({ since, caller: 'assumed-role/', mentions: Name })).toHaveLength(1);
+    expect(await controls().events({ since, caller: OWN_ROLES, mentions: Name })).toHaveLength(1);
     const { version } = (await stack.record('It')) ?? {};
     await release();
     // A later event that has been handled shows that ours has been too.
@@ -134,7 +133,7 @@ describe('a change by hand', () => {
     await setpoint('destroy', stack.stack, '--yes');
 
     expect([await bucketExists(ours), await bucketExists(Bucket)]).toEqual([false, true]);
-    expect(await controls().calls({ caller: 'assumed-role/', service: 's3', mentions: Bucket })).toEqual([]);
+    expect(await controls().calls({ caller: OWN_ROLES, service: 's3', mentions: Bucket })).toEqual([]);
   });
 
   it('that deletes a bucket brings it back under its name, with its policy', async () => {

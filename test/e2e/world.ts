@@ -5,6 +5,7 @@ import { S3 } from '@aws-sdk/client-s3';
 import { SFN } from '@aws-sdk/client-sfn';
 import { SQS } from '@aws-sdk/client-sqs';
 import { SSM } from '@aws-sdk/client-ssm';
+import { STS } from '@aws-sdk/client-sts';
 import { strToU8, zipSync } from 'fflate';
 import { expect, vi } from 'vitest';
 import { tolerate } from '../../lib/aws/errors.ts';
@@ -16,21 +17,19 @@ import { folderWith, setpoint } from '../support/cli.ts';
 export const eventually = <T>(check: () => T | Promise<T>, timeout = 60_000) =>
   vi.waitFor(check, { timeout, interval: 150 });
 
+const clientsFor = (hand: ReturnType<typeof as>) => ({
+  hand,
+  s3: new S3(hand),
+  sqs: new SQS(hand),
+  ec2: new EC2(hand),
+  iam: new IAM(hand),
+  ssm: new SSM(hand),
+});
+
 /** Someone who changes things by hand, under a name that no other test uses. */
 export function person(name = 'alice') {
   const user = uniqueName(name);
-  const hand = as(user);
-  return {
-    user,
-    hand,
-    arn: arnOfUser(user),
-    env: { AWS_ACCESS_KEY_ID: user },
-    s3: new S3(hand),
-    sqs: new SQS(hand),
-    ec2: new EC2(hand),
-    iam: new IAM(hand),
-    ssm: new SSM(hand),
-  };
+  return { ...clientsFor(as(user)), user, arn: arnOfUser(user), env: { AWS_ACCESS_KEY_ID: user } };
 }
 
 export const observer = person('observer');
@@ -43,9 +42,11 @@ export const plane = () => {
 
 const Bucket = () => process.env.SETPOINT_BUCKET as string;
 
+export const OWN_ROLES = 'assumed-role/Setpoint';
+
 /** Setpoint's own writes to watched resources that mention this text. */
 export async function writesTo(mentions: string, since = 0) {
-  const events = await controls().events({ mentions, since, caller: 'assumed-role/' });
+  const events = await controls().events({ mentions, since, caller: OWN_ROLES });
   return events.filter(({ eventSource }) => !eventSource.startsWith('states.')).map(({ eventName }) => eventName);
 }
 
@@ -190,4 +191,33 @@ export class TestStack {
     });
 
   sweep = async () => (await setpoint('sweep', this.stack, '--json')).json;
+}
+
+export const openPort = ({ ec2 }: ReturnType<typeof person>, GroupId: string, port: number) =>
+  ec2.authorizeSecurityGroupIngress({ GroupId, IpProtocol: 'tcp', FromPort: port, ToPort: port, CidrIp: '0.0.0.0/0' });
+
+export async function openPorts(id: string) {
+  const { SecurityGroups: [group] = [] } = await observer.ec2.describeSecurityGroups({ GroupIds: [id] });
+  return group?.IpPermissions?.map(({ FromPort }) => FromPort as number).sort((a, b) => a - b);
+}
+
+/** Someone who has assumed a role, which is made for the purpose. */
+export async function personIn(RoleName: string) {
+  const { Role } = await observer.iam.createRole({ RoleName, AssumeRolePolicyDocument: JSON.stringify(TRUST) });
+  const { Credentials, AssumedRoleUser } = await new STS(observer.hand).assumeRole({
+    RoleArn: Role?.Arn,
+    RoleSessionName: 'on-call',
+  });
+  const {
+    AccessKeyId: accessKeyId = '',
+    SecretAccessKey: secretAccessKey = '',
+    SessionToken: sessionToken,
+  } = Credentials ?? {};
+  const credentials = { accessKeyId, secretAccessKey, sessionToken };
+  return {
+    ...clientsFor({ ...observer.hand, credentials }),
+    user: RoleName,
+    arn: AssumedRoleUser?.Arn as string,
+    env: { AWS_ACCESS_KEY_ID: accessKeyId },
+  };
 }

@@ -1,18 +1,24 @@
+import { stringify } from 'yaml';
 import type { ControlPlane } from '../../control-plane/client.ts';
-import { type Alert, alertId, type Verdict } from '../../model/alert.ts';
-import { describeAlert } from '../../model/describe.ts';
-import { HOUR_MS, MINUTE_MS } from '../../model/duration.ts';
+import { addressOf } from '../../model/address.ts';
+import { type Alert, alertId, ENDED_BY, type Verdict, verdictsFor } from '../../model/alert.ts';
+import { propertyOf } from '../../model/change.ts';
+import { describeAlert, describeDrift, printable } from '../../model/describe.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
+import { sortedSet } from '../../model/json.ts';
+import { masked } from '../../model/secrets.ts';
+import { schemaOf } from '../../schema/index.ts';
 import { follow } from '../follow.ts';
-import { type CommonOptions, type Result, say } from '../output.ts';
-import { controlPlane, oneStack } from '../stacks.ts';
+import { type CommonOptions, indent, type Result, say } from '../output.ts';
+import { controlPlane, oneResource } from '../stacks.ts';
 import { waitFor } from '../wait.ts';
 
 const OUTCOME_WITHIN_MS = MINUTE_MS;
 
 function alertJson(alert: Alert): object {
   const { kind, stack, address, authors, changes, steps, reason, effect, rollout, askedAt, expiresAt } = alert;
-  const actor = authors[0]?.actor ?? null;
+  const actor = authors[0]?.actor ?? alert.requestedBy ?? null;
   return {
     id: alertId(alert),
     kind,
@@ -23,6 +29,7 @@ function alertJson(alert: Alert): object {
     changes: steps ?? changes,
     reason,
     effect,
+    decisions: verdictsFor(alert),
     rollout,
     askedAt,
     expiresAt,
@@ -38,36 +45,59 @@ export async function alerts(options: CommonOptions): Promise<Result> {
   };
 }
 
-async function decide(id: string, verdict: Verdict, options: CommonOptions): Promise<Result> {
+async function decide(id: string, verdict: Exclude<Verdict, 'snooze'>, options: CommonOptions): Promise<Result> {
   const plane = await controlPlane(options);
   const decided = await plane.call('decisions', 'decide', { id, verdict });
-  const { address, rollout } = decided;
-  const said = `${verdict === 'approve' ? 'Approved' : 'Rejected'} ${id}`;
-  const json = { id, verdict, address, by: decided.decision?.by };
+  const { address, rollout, decision } = decided;
+  const said = `You have ${ENDED_BY[verdict]} ${id}.`;
+  const result = (outcome: string, ...lines: string[]): Result => ({
+    json: { id, verdict, address, by: decision?.by, outcome },
+    text: [`${said} ${lines[0]}`, ...lines.slice(1)].join('\n'),
+  });
+  if (!decision) return result('pending', 'Its uploader is not known, so a second person must approve it too.');
   if (verdict === 'approve' && (await plane.ledger.stackAndPause(decided.stack)).pause) {
-    return {
-      json: { ...json, outcome: 'pending' },
-      text: `${said}. The stack is paused, so this is carried out on resume.`,
-    };
+    return result('pending', 'The stack is paused, so this is carried out on resume.');
   }
   if (verdict === 'approve' && rollout) {
-    say(options, `${said}.`);
+    say(options, said);
     const followed = await follow(plane, rollout, undefined, options);
-    return { ...followed, json: { ...json, outcome: 'approved', rollout: followed.json } };
+    return {
+      ...followed,
+      json: { id, verdict, address, by: decision.by, outcome: 'approved', rollout: followed.json },
+    };
   }
 
   const after = await outcomeOf(plane, decided);
-  if (after && !after.end) {
+  if (!after) return result('pending', `It is still being carried out: see "setpoint history ${address}".`);
+  if (!after.end) {
     const cause = after.kind === 'failure' ? 'did not work' : 'was stale, so nothing was done';
     throw new UserError([`The decision on ${id} ${cause}. Setpoint asks again:`, ...describeAlert(after)].join('\n'));
   }
-  const outcomes: Record<string, string> = {
-    approved: `Setpoint has acted on ${address}.`,
-    rejected: `${address} stays as it is.`,
-    pending: `It is still being carried out: see "setpoint history ${address}".`,
-  };
-  const outcome = after?.end ?? 'pending';
-  return { json: { ...json, outcome }, text: `${said}. ${outcomes[outcome] ?? 'There was nothing left to do.'}` };
+  if (after.end === 'accepted') return result(after.end, ...(await templateEdit(plane, after)));
+  if (after.end === 'approved') return result(after.end, `Setpoint has acted on ${address}.`);
+  return result(after.end, after.end === 'rejected' ? `${address} stays as it is.` : 'There was nothing left to do.');
+}
+
+async function templateEdit({ ledger }: ControlPlane, { resource, changes }: Alert): Promise<string[]> {
+  const record = resource && (await ledger.resource(resource));
+  if (!record) return ['The resource is no longer recorded.'];
+  const { logicalId, type, declared } = record;
+  const names = sortedSet(changes.map(propertyOf)).filter((name) => record.accepted?.[name]);
+  const [own, foreign] = [true, false].map((isOwn) =>
+    names.filter((name) => Boolean(schemaOf(type)?.properties[name]) === isOwn),
+  );
+  const Properties = Object.fromEntries(
+    (own ?? []).map((name) => [name, declared.properties[name] ?? { Ref: 'AWS::NoValue' }]),
+  );
+  const edit = stringify(masked({ [logicalId]: { Properties } }))
+    .trimEnd()
+    .split('\n')
+    .map(printable);
+  return [
+    'The live values hold until a bundle changes them.',
+    ...(own?.length ? ['To make that permanent, edit the template:', '', ...indent(edit)] : []),
+    ...(foreign ?? []).map((name) => `To make its ${name} permanent, declare that as a resource of its own.`),
+  ];
 }
 
 /** The alert once it has ended, or has been asked again. */
@@ -81,32 +111,41 @@ export const approve = (id: string, options: CommonOptions): Promise<Result> => 
 
 export const reject = (id: string, options: CommonOptions): Promise<Result> => decide(id, 'reject', options);
 
-export async function pause(
-  name: string | undefined,
-  options: CommonOptions & { for?: number; reason?: string },
-): Promise<Result> {
-  const plane = await controlPlane(options);
-  const stack = name === undefined ? undefined : (await oneStack(plane, name)).stack;
-  const paused = await plane.call('decisions', 'pause', {
-    stack,
+export const accept = (id: string, options: CommonOptions): Promise<Result> => decide(id, 'accept', options);
+
+export async function snooze(id: string, options: CommonOptions & { for?: number }): Promise<Result> {
+  const { until, by } = await (await controlPlane(options)).call('decisions', 'snooze', {
+    id,
     forMs: options.for ?? HOUR_MS,
-    reason: options.reason,
   });
-  const text = `Paused ${stack ?? 'every stack'} until ${paused.until}. Setpoint keeps watching, and writes nothing.`;
-  return { json: { stack: stack ?? null, ...paused }, text };
+  return { json: { id, until, by }, text: `Snoozed until ${until}. If it still differs then, Setpoint asks again.` };
 }
 
-export async function resume(name: string | undefined, options: CommonOptions): Promise<Result> {
+export async function undo(name: string, options: CommonOptions & { for?: number }): Promise<Result> {
   const plane = await controlPlane(options);
-  const stack = name === undefined ? undefined : (await oneStack(plane, name)).stack;
-  await plane.call('decisions', 'resume', { stack });
-  const stacks = stack ? [stack] : (await plane.ledger.stacks()).map((record) => record.stack);
-  const pauses = await Promise.all(stacks.map((other) => plane.ledger.stackAndPause(other)));
-  const stillPaused = stacks.filter((_, index) => pauses[index]?.pause);
-  const remedy = stack ? 'a pause of every stack: "setpoint resume" ends it' : 'a pause of its own: resume it by name';
-  const lines = [
-    `Resumed ${stack ?? 'Setpoint'}. A sweep now handles what drifted meanwhile.`,
-    ...stillPaused.map((other) => `${other} is still under ${remedy}.`),
+  const record = await oneResource(plane, name);
+  const { stack, logicalId } = record;
+  const address = addressOf(stack, logicalId);
+  const { until } = await plane.call('decisions', 'undo', { stack, logicalId, forMs: options.for ?? DAY_MS });
+  const ended = await waitFor(
+    async () => ((await plane.ledger.resource(record))?.undoing ? undefined : true),
+    OUTCOME_WITHIN_MS,
+  );
+  if (!ended)
+    return {
+      json: { address, until, outcome: 'pending' },
+      text: `It is still being carried out: see "setpoint history ${address}".`,
+    };
+  const entry = (await plane.ledger.history(address, { limit: 20 })).findLast(
+    ({ kind }) => kind === 'undone' || kind === 'failed',
+  );
+  if (entry?.kind !== 'undone')
+    throw new UserError(`${address}: ${entry?.message ?? 'a rollout has overtaken the undo'}`);
+  const { changes = [] } = entry;
+  const text = [
+    `Undid the last heal of ${address}:`,
+    ...indent(changes.flatMap(describeDrift)),
+    `It is snoozed until ${until}. If it still differs then, Setpoint asks.`,
   ];
-  return { json: { stack: stack ?? null, stillPaused }, text: lines.join('\n') };
+  return { json: { address, until, outcome: 'undone', changes }, text: text.join('\n') };
 }

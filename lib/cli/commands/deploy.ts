@@ -115,12 +115,13 @@ export async function apply(path: string = '.', options: BundleOptions & Asking)
   const { plane, plan, bytes } = planned;
   const digest = bundleDigest(bytes);
   const isRepeat = workOf(plan).length === 0 && (await plane.ledger.stack(plan.stack))?.bundle === digest;
-  // The time comes first in the name, so that of two uploads in one second the later still sorts last.
-  const key = (): string =>
-    `${INBOX}${plan.stack}/${new Date().toISOString().replace(/[-:]/g, '')}-${digest.slice(0, 12)}.zip`;
-  return rollOut(planned, { ...options, yes: options.yes || isRepeat || saved !== undefined }, async () =>
-    requestFor(await plane.bundles.upload(key(), bytes, saved?.fingerprint)),
-  );
+  return rollOut(planned, { ...options, yes: options.yes || isRepeat || saved !== undefined }, async () => {
+    // The time comes first in the name, so that of two uploads in one second the later still sorts last.
+    const key = `${INBOX}${plan.stack}/${new Date().toISOString().replace(/[-:]/g, '')}-${digest.slice(0, 12)}.zip`;
+    // Without this the rollout only has no known uploader, as after any plain upload.
+    await plane.call('deployments', 'announce', { key, digest }).catch(() => undefined);
+    return requestFor(await plane.bundles.upload(key, bytes, saved?.fingerprint));
+  });
 }
 
 export async function rollback(name: string, options: Asking): Promise<Result> {

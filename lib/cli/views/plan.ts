@@ -32,6 +32,7 @@ export function planJson(plan: Plan): object {
     changes: workOf(plan),
     changedOutside: listed('outside', 'changes'),
     notChecked: listed('notChecked', 'properties'),
+    skipped: plan.skipped,
   };
 }
 
@@ -50,7 +51,10 @@ export function planLines(plan: Plan): string[] {
     work.length > 0
       ? `${paint('bold', 'Plan:')} ${describeSummary(summaryOf(plan), 'planned')}.`
       : `${paint('bold', 'No changes.')} ${settled}`;
-  return [...outside, ...work.flatMap((step) => [...stepLines(step), '']), conclusion];
+  const skipped = (plan.skipped ?? []).map(({ logicalId, reason }) =>
+    printable(`${logicalId} is not checked: ${reason}`),
+  );
+  return [...skipped, ...outside, ...work.flatMap((step) => [...stepLines(step), '']), conclusion];
 }
 
 const titleOf = ({ name, address, type }: Step): string =>

@@ -1,8 +1,13 @@
 import type { Alert } from '../../model/alert.ts';
 import { type Sighting, type Trace, trace } from '../../model/attribution.ts';
+import { isCapReached, mayBeLagging, newsIn, type Situation } from '../../model/brakes.ts';
+import { isDeletion } from '../../model/decide.ts';
 import type { ResourceRecord } from '../../model/records.ts';
-import { mayBeLagging, newsIn, type Response, respond, type Situation } from '../../model/response.ts';
+import { type Response, respond } from '../../model/response.ts';
+import { capAlert } from '../cap.ts';
+import type { Driver } from '../driver.ts';
 import type { Reader } from '../engine.ts';
+import { dependantsOf } from './dependants.ts';
 import { type Inspection, inspect, type Known } from './inspect.ts';
 
 /** An inspection, with who made the drift and what to do about it. */
@@ -26,28 +31,48 @@ export async function assess(
   const alert = stored?.end ? undefined : stored;
   const news = newsIn(sightings, record.lastWrite);
   const traces = trace(changes, record.traces ?? [], news);
-  const atRest = { ...inspection, traces, alert, response: { rulings: [], heal: [] } };
+  const atRest = { ...inspection, traces, alert, response: { rulings: [], heal: [], declined: [] } };
   if (!context || changes.length === 0) return atRest;
   if (context.stack.lock) return { ...atRest, wait: 'a rollout is under way' };
 
-  const { whenDeleted, incarnation, unwritable, settlesInMs } = driver.provider;
-  const askOnDeletion = 'ask' in whenDeleted ? whenDeleted.ask : undefined;
+  const now = reader.clock.now();
+  const { incarnation, unwritable, settlesInMs } = driver.provider;
+
   const situation: Situation = {
     settings: context.stack.settings,
-    resource: record,
+    resource: inspection.identity,
     record,
     alert,
     changes,
     traces,
     incarnation,
     unwritable,
-    askBeforeRecreating: record.removing ? 'a rollout was deleting it' : askOnDeletion,
+    askBeforeRecreating: changes.some(isDeletion) ? await reasonNotToRecreate(reader, record, driver) : undefined,
     inherited: record.inherited ?? [],
     declined: record.declined ?? [],
+    behind: record.behind ?? [],
+    snooze: record.snooze,
+    cap: {
+      isReached: isCapReached(context.budget, context.stack.settings, now),
+      alert: record.capped ? await capAlert(reader, context.budget) : undefined,
+    },
     hasNews: news.length > 0,
     settlesInMs,
-    now: reader.clock.now(),
+    now,
   };
   if (mayBeLagging(situation)) return { ...atRest, wait: 'the read may be lagging behind our own write' };
   return { ...atRest, response: respond(situation) };
+}
+
+async function reasonNotToRecreate(
+  reader: Reader,
+  record: ResourceRecord,
+  { provider }: Driver,
+): Promise<string | undefined> {
+  const reason = record.removing
+    ? 'a rollout was deleting it'
+    : 'ask' in provider.whenDeleted && provider.whenDeleted.ask;
+  if (!reason) return undefined;
+  const dependants = (await dependantsOf(reader, record)).map(({ logicalId }) => logicalId);
+  return dependants.length > 0 ? `${reason} (its dependants: ${dependants.join(', ')})` : reason;
 }

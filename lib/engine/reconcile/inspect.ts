@@ -1,10 +1,13 @@
 import { type Change, changeAt } from '../../model/change.ts';
 import { DELETED } from '../../model/decide.ts';
-import { type Claim, effectiveSides } from '../../model/diff.ts';
-import { choose, ignoredPaths } from '../../model/drift-policy.ts';
+import { knownPart } from '../../model/definition.ts';
+import { type Claim, withoutClaims } from '../../model/diff.ts';
+import { choose, type Identity, identityOf, ignoredPaths } from '../../model/drift-policy.ts';
 import type { Properties } from '../../model/json.ts';
+import { withMandatoryRules } from '../../model/limits.ts';
+import { liveValues } from '../../model/live-values.ts';
 import type { Observation } from '../../model/observation.ts';
-import type { Pause, ResourceRecord, StackRecord } from '../../model/records.ts';
+import type { HealBudget, Pause, ResourceRecord, StackRecord } from '../../model/records.ts';
 import type { Concealer } from '../../model/secrets.ts';
 import { compare } from '../../providers/compare.ts';
 import type { Subject } from '../../providers/provider.ts';
@@ -14,53 +17,81 @@ import type { Reader } from '../engine.ts';
 import { observe } from '../observe.ts';
 import { claimsOn } from '../physical-index.ts';
 
-/** One resource, observed and compared with what was last applied to it. */
-export interface Inspection {
-  driver: Driver;
-  subject: Subject;
-  concealer: Concealer;
-  observation: Observation;
+/** What is read only once there is a difference, so that a resource at rest costs nothing more. */
+export interface Context {
+  stack: StackRecord;
+  pause?: Pause;
+  budget: HealBudget;
+  claims: Claim[];
+}
+
+interface Comparison {
   /** Live state as the ledger may hold it. */
   seen?: Properties;
   /** The drift, with secrets concealed. What the stack ignores is left out. */
   changes: Change[];
   notChecked?: string[];
-  /** Read only once there is a difference, so that a resource at rest costs nothing more. */
-  context?: { stack: StackRecord; pause?: Pause; claims: Claim[]; ignored: string[][] };
+  /** Paths that are neither compared nor written. */
+  keep: string[][];
+  /** The live values behind some of `changes`, with their secrets. */
+  liveValues(changes: Change[]): Properties;
+}
+
+/** One resource, observed and compared with what was last applied to it. */
+export interface Inspection extends Comparison {
+  driver: Driver;
+  subject: Subject;
+  identity: Identity;
+  concealer: Concealer;
+  observation: Observation;
+  context?: Context;
 }
 
 /** What the caller has already read. */
 export interface Known {
   observation?: Observation;
   claims?: Claim[];
-  context?: Inspection['context'];
+  context?: Context;
 }
 
 export async function inspect(reader: Reader, record: ResourceRecord, known: Known = {}): Promise<Inspection> {
   const driver = await driverFor(reader, record);
   const { provider, rules, aws } = driver;
   const concealer = await concealerFor(reader.vault, record.declared.secret);
-  const subject = { id: record.id ?? '', desired: await desiredOf(reader.vault, record.declared) };
+  const { desired, unresolved } = knownPart(await desiredOf(reader.vault, record.declared));
+  const subject = { id: record.id ?? '', desired };
+  const identity = identityOf(record, rules, desired);
   const observation = known.observation ?? (await observe(provider, aws, subject));
-  const base = { driver, subject, concealer, observation };
-  if (observation.kind === 'unknown') return { ...base, changes: [] };
 
-  const live = observation.kind === 'present' ? observation.live : undefined;
-  const drift = (claims?: Claim[], keep?: string[][]): Pick<Inspection, 'changes' | 'notChecked' | 'seen'> => {
-    if (!live) return { changes: [DELETED] };
-    const { changes, notChecked } = compare(provider, subject.desired, live, { claims, keep });
-    // Without what siblings declare, since that can hold their secrets.
-    const own = effectiveSides({ ...rules, adjust: undefined }, { desired: subject.desired, live }, { claims }).live;
-    const all = [...successor(driver, record, live), ...changes.map((change) => concealer.change(change))];
-    return { changes: all, notChecked, seen: concealer.properties(own) };
-  };
+  function comparison(claims: Claim[] = [], ignored: string[][] = []): Comparison {
+    const keep = [...unresolved.map((property) => [property]), ...ignored];
+    if (observation.kind !== 'present') {
+      return { changes: observation.kind === 'absent' ? [DELETED] : [], keep, liveValues: () => ({}) };
+    }
+    const { changes, notChecked = [] } = compare(provider, desired, observation.live, { claims, keep });
+    const concealed = changes.map((change) => concealer.change(change));
+    // Without what siblings declare, which can hold their secrets, and is not this resource's to keep.
+    const live = withoutClaims(rules, { desired, live: observation.live }, claims);
+    const among = (some: Change[], isIn: boolean): Change[] =>
+      changes.filter((_, at) => some.includes(concealed[at] as Change) === isIn);
+    return {
+      changes: [...successor(driver, record, live), ...concealed],
+      notChecked: notChecked.length + unresolved.length > 0 ? [...notChecked, ...unresolved] : undefined,
+      seen: concealer.properties(live),
+      keep,
+      liveValues: (some) => liveValues(rules, { desired, live }, among(some, true), among(some, false)),
+    };
+  }
 
-  const first = drift(known.claims);
+  const base = { driver, subject, identity, concealer, observation };
+  const first = comparison(known.claims);
   const context = first.changes.length > 0 && (known.context ?? (await contextOf(reader, record, known.claims)));
   if (!context) return { ...base, ...first, changes: [] };
-  const { changes, ...rest } = drift(context.claims, context.ignored);
-  const matters = ({ path }: Change): boolean => choose(context.stack.settings.drift, record, path).action !== 'ignore';
-  return { ...base, ...rest, changes: changes.filter(matters), context };
+  const policy = context.stack.settings.drift;
+  const second = comparison(context.claims, ignoredPaths(policy, identity));
+  const changes = second.changes.filter(({ path }) => choose(policy, identity, path).action !== 'ignore');
+  const ignored = second.changes.filter((change) => !changes.includes(change)).map(({ path }) => path);
+  return { ...base, ...second, changes, keep: [...second.keep, ...ignored], context };
 }
 
 /** The change that shows that another resource now has this one's id. */
@@ -69,11 +100,11 @@ export function successor({ provider: { incarnation } }: Driver, record: Resourc
   return incarnation && was !== undefined && is !== undefined && is !== was ? [changeAt([incarnation], was, is)] : [];
 }
 
-async function contextOf(reader: Reader, record: ResourceRecord, known?: Claim[]): Promise<Inspection['context']> {
+export async function contextOf(reader: Reader, record: ResourceRecord, known?: Claim[]): Promise<Context | undefined> {
   // After the live read, not before: a sibling records its claim first, so whatever that read showed is covered.
-  const [{ stack, pause }, claims] = await Promise.all([
+  const [{ stack, ...rest }, claims] = await Promise.all([
     reader.ledger.stackAndPause(record.stack),
     known ?? claimsOn(reader, record.scope, { type: record.type, id: record.id ?? '' }),
   ]);
-  return stack && { stack, pause, claims, ignored: ignoredPaths(stack.settings.drift, record) };
+  return stack && { ...rest, claims, stack: { ...stack, settings: withMandatoryRules(stack.settings, reader.limits) } };
 }

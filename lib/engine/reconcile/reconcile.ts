@@ -1,16 +1,23 @@
 import { type Sighting, touches } from '../../model/attribution.ts';
+import { newsIn } from '../../model/brakes.ts';
+import { propertyOf } from '../../model/change.ts';
+import { changeDigest, isDeletion } from '../../model/decide.ts';
+import { SECOND_MS } from '../../model/duration.ts';
 import { stableText } from '../../model/json.ts';
 import type { ResourceRecord } from '../../model/records.ts';
-import { newsIn } from '../../model/response.ts';
-import { ruleAt } from '../../model/rules.ts';
+import { pathsWhere } from '../../model/rules.ts';
 import { Conflict } from '../../store/table.ts';
+import { askBeyondCap, leaveCap } from '../cap.ts';
 import { resolveIntent } from '../create.ts';
 import type { Engine } from '../engine.ts';
 import { isLeased, RecordWriter, withLease } from '../lease.ts';
+import { accept } from './accept.ts';
 import { type Assessment, assess } from './assess.ts';
-import { heal, missingDependency, replace } from './heal.ts';
+import { followUp, lacksDependency, replace } from './dependants.ts';
+import { heal } from './heal.ts';
 import type { Known } from './inspect.ts';
 import { type Recording, record } from './record.ts';
+import { undo } from './undo.ts';
 
 /** Why a resource is looked at, and what has already been read for it. */
 export interface Occasion extends Recording, Known {
@@ -24,39 +31,48 @@ export interface Outcome {
   again?: boolean;
 }
 
+const BUSY: Outcome = { found: 'unknown', again: true };
+
 /** Observe, diff, decide, act, verify, record. Events, sweeps and decisions all come through here. */
 export async function reconcile(engine: Engine, resource: ResourceRecord, occasion: Occasion = {}): Promise<Outcome> {
-  if (isLeased(resource, engine.clock.now())) return { found: 'unknown', again: true };
+  if (isLeased(resource, engine.clock.now())) return BUSY;
   try {
-    const mayFinishCreate = resource.intent && !occasion.readOnly;
-    const current = mayFinishCreate ? await finishCreate(engine, resource) : resource;
-    if (!current.id) return { found: 'nothing' };
-    return await look(engine, current, mayFinishCreate ? { sightings: occasion.sightings } : occasion);
+    if (occasion.readOnly || !(resource.intent || resource.undoing)) return await look(engine, resource, occasion);
+    const current = await finishWhatWasBegun(engine, resource);
+    return current ? await look(engine, current, { sightings: occasion.sightings }) : BUSY;
   } catch (error) {
-    if (error instanceof Conflict) return { found: 'unknown', again: true };
+    if (error instanceof Conflict) return BUSY;
     throw error;
   }
 }
 
-async function finishCreate(engine: Engine, resource: ResourceRecord): Promise<ResourceRecord> {
-  const writer = await withLease(engine, resource, async (leased) => {
-    await resolveIntent(engine, leased);
-    return leased;
+async function finishWhatWasBegun(engine: Engine, resource: ResourceRecord): Promise<ResourceRecord | undefined> {
+  const finished = await withLease(engine, resource, async (writer) => {
+    await resolveIntent(engine, writer);
+    return !resource.undoing || (await undo(engine, writer, resource.undoing)) ? writer : undefined;
   });
-  return writer.record;
+  return finished?.record;
 }
 
 const mayHeal = ({ response, context }: Assessment): boolean => response.heal.length > 0 && !context?.pause;
 
 async function look(engine: Engine, resource: ResourceRecord, occasion: Occasion): Promise<Outcome> {
-  const { sightings = [] } = occasion;
+  if (!resource.id) return { found: 'nothing' };
+  const { sightings = [], readOnly } = occasion;
   const first = await assess(engine, resource, sightings, occasion);
-  if (!mayHeal(first) || occasion.readOnly || (await missingDependency(engine, resource, first))) {
-    return conclude(engine, new RecordWriter(engine, resource), first, occasion);
+  const unleased = new RecordWriter(engine, resource);
+  if (first.response.answer === 'accepted' && !readOnly) {
+    await accept(engine, unleased, first);
+    return look(engine, unleased.record, { sightings, observation: first.observation });
   }
+  if (!mayHeal(first) || readOnly || (await lacksDependency(engine, resource, first))) {
+    return conclude(engine, unleased, first, occasion);
+  }
+
   return withLease(engine, resource, async (writer) => {
     // What was read before the lease can be old by now: live state, the pause and siblings' claims.
     const second = await assess(engine, writer.record, sightings);
+    if (second.response.answer === 'accepted') return { found: 'drift', again: true };
     if (!mayHeal(second)) return conclude(engine, writer, second, occasion);
     if (second.response.heal.some(({ replaces }) => replaces)) {
       await replace(engine, writer, second);
@@ -65,38 +81,58 @@ async function look(engine: Engine, resource: ResourceRecord, occasion: Occasion
     const observation = await heal(engine, writer, second, sightings);
     if (!observation) return { found: 'drift', again: true };
     const after = await assess(engine, writer.record, [], { observation, context: second.context });
-    await conclude(engine, writer, after, {});
-    const healed = writer.record.lastWrite?.stage === 'confirmed';
+    const { healed } = await conclude(engine, writer, after, {});
+    if (healed) measureHeal(engine, sightings);
     return { found: 'drift', healed, again: mayHeal(after) || isAwaited(engine, resource, second, sightings) };
   });
 }
 
+/** Records what was found, and passes on what follows from it. */
 async function conclude(
   engine: Engine,
   writer: RecordWriter,
   assessment: Assessment,
   occasion: Occasion,
 ): Promise<Outcome> {
-  const { observation, wait, response } = assessment;
+  const { observation, wait, response, context, driver } = assessment;
   if (wait) return { found: 'drift', again: true };
-  const again = isAwaited(engine, writer.record, assessment, occasion.sightings ?? []);
-  await record(engine, writer, assessment, occasion);
+  const before = writer.record;
+  const healed = await record(engine, writer, assessment, occasion);
+  const after = writer.record;
   // A denial will not pass by itself, so it is left to the next sweep.
   if (observation.kind === 'unknown') return { found: 'unknown', again: !observation.denied };
-  return { found: response.rulings.some(({ action }) => action !== 'ignore') ? 'drift' : 'nothing', again };
+
+  if (after.capped && context && !occasion.readOnly) await askBeyondCap(engine, context.stack, [after]);
+  if (before.capped && !after.capped) await leaveCap(engine, after.stack);
+  if (healed?.changes.some((change) => isDeletion(change) || propertyOf(change) === driver.provider.incarnation)) {
+    await followUp(engine, after, assessment);
+  }
+  const found = response.rulings.some(({ action }) => action !== 'ignore') ? 'drift' : 'nothing';
+  return {
+    found,
+    healed: healed !== undefined,
+    again: isAwaited(engine, before, assessment, occasion.sightings ?? []),
+  };
+}
+
+function measureHeal({ clock, measure }: Engine, sightings: Sighting[]): void {
+  const changedAt = Math.min(...sightings.map(({ author }) => Date.parse(author.time)));
+  if (Number.isFinite(changedAt)) measure('SecondsToHeal', (clock.now() - changedAt) / SECOND_MS);
 }
 
 /** Whether an event told of a change that matters, that no read shows yet, and that one still might. */
 function isAwaited(engine: Engine, before: ResourceRecord, assessment: Assessment, sightings: Sighting[]): boolean {
   const { driver, subject, changes, seen } = assessment;
-  const matters = (property: string): boolean =>
-    property in subject.desired || ruleAt(driver.rules, property).guarded !== undefined;
+  const guarded = pathsWhere(driver.rules, (rule) => rule.guarded).map(([property]) => property);
+  const matters = (property: string): boolean => property in subject.desired || guarded.includes(property);
   const hasMoved = (property: string): boolean => stableText(seen?.[property]) !== stableText(before.seen?.[property]);
   return newsIn(sightings, before.lastWrite).some(
     (sighting) =>
       engine.clock.now() - Date.parse(sighting.author.time) < driver.provider.settlesInMs &&
       (sighting.properties?.some(matters) ?? true) &&
-      !sighting.properties?.some(hasMoved) &&
-      !changes.some((change) => touches(sighting, change)),
+      !changes.some(
+        (change) => touches(sighting, change) && !before.drift?.map(changeDigest).includes(changeDigest(change)),
+      ) &&
+      !sighting.properties?.some(hasMoved),
   );
 }

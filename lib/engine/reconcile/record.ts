@@ -1,10 +1,11 @@
 import { addressOf } from '../../model/address.ts';
 import { authorsOf } from '../../model/attribution.ts';
-import type { Change } from '../../model/change.ts';
-import { changeDigest, isDeletion } from '../../model/decide.ts';
+import { type Change, propertyOf } from '../../model/change.ts';
+import { changeDigest, isDeletion, NOT_APPROVED, type Ruling } from '../../model/decide.ts';
+import type { Choice } from '../../model/drift-policy.ts';
 import type { NewEntry } from '../../model/history.ts';
-import { stableText } from '../../model/json.ts';
-import { type LastWrite, type ResourceRecord, type ResourceStatus, timeOf } from '../../model/records.ts';
+import { sortedSet, stableText } from '../../model/json.ts';
+import { isAhead, type LastWrite, type ResourceRecord, type ResourceStatus, timeOf } from '../../model/records.ts';
 import { alertFor, endAlert, storeAlert } from '../alerts.ts';
 import type { Engine } from '../engine.ts';
 import type { RecordWriter } from '../lease.ts';
@@ -17,65 +18,88 @@ export interface Recording {
   quiet?: boolean;
 }
 
-/** Brings the record, its alert and the history in line with an assessment, in one write or none. */
+/**
+ * Brings the record, its alert and the history in line with an assessment, in one write or none. Returns the heal
+ * that this has confirmed, if any.
+ */
 export async function record(
   engine: Engine,
   writer: RecordWriter,
   assessment: Assessment,
   { readOnly, quiet }: Recording = {},
-): Promise<void> {
+): Promise<LastWrite | undefined> {
   const before = writer.record;
-  const { observation, concealer, subject, traces, seen, notChecked, response, driver } = assessment;
+  const { observation, concealer, subject, traces, seen, context } = assessment;
   if (observation.kind === 'unknown') {
     const reason = concealer.message(observation.reason, subject.desired);
     if (before.status !== 'unknown' || before.lease) await writer.save({ status: 'unknown', reason, lease: undefined });
-    return;
+    return undefined;
   }
 
   const now = engine.clock.now();
-  const where = { stack: before.stack, address: addressOf(before.stack, before.logicalId) };
-  const rulings = response.rulings.filter(({ action }) => action !== 'ignore');
-  const drift = rulings.map(({ change }) => change);
-  const digests = drift.map(changeDigest);
-  const healed = confirmedHeal(before.lastWrite, drift);
-  const declined = readOnly ? undefined : response.declined;
-  const resource = { stack: before.stack, logicalId: before.logicalId, scope: before.scope };
-  const asked = response.question && !declined ? { ...response.question, ...where, resource } : undefined;
-  const alert = asked && (readOnly ? assessment.alert : alertFor(asked, assessment.alert, now));
+  const unanswered = { answer: undefined, declined: [], capped: assessment.response.capped && before.capped };
+  const response = { ...assessment.response, ...(readOnly && unanswered) };
+  const { stack, logicalId, scope } = before;
+  const where = { stack, address: addressOf(stack, logicalId) };
+  const question = response.question &&
+    !response.answer && { ...response.question, ...where, resource: { stack, logicalId, scope } };
+  const alert =
+    question && context
+      ? readOnly
+        ? assessment.alert
+        : alertFor(question, assessment.alert, context.stack.settings, now)
+      : undefined;
 
-  const stillThere = (known: string[] = []): string[] | undefined => orNone(known.filter((d) => digests.includes(d)));
-  const turnedDown = declined ? (response.question?.changes.map(changeDigest) ?? []) : [];
-  const incarnation = driver.provider.incarnation && seen?.[driver.provider.incarnation];
-  const beliefs: Partial<ResourceRecord> = {
-    status: statusOf(drift, alert !== undefined),
-    reason: declined ? 'it was not approved' : reasonOf(assessment),
-    drift: orNone(drift),
-    traces: orNone(traces),
-    notChecked,
-    alert: alert?.episode,
-    declined: stillThere([...(before.declined ?? []), ...turnedDown]),
-    inherited: stillThere(before.inherited),
-    incarnation: before.incarnation ?? incarnation,
-    lastWrite: healed ? { ...healed, stage: 'confirmed' } : unlessOutlived(before.lastWrite, drift),
-    lease: undefined,
-  };
+  const beliefs = beliefsAfter(before, { ...assessment, response, alert }, now);
   const isSame = (fields: Partial<ResourceRecord>): boolean =>
     stableText({ ...before, ...fields }) === stableText(before);
-  if (isSame(beliefs) && alert === assessment.alert && (quiet || isSame({ seen }))) return;
+  if (isSame(beliefs) && alert === assessment.alert && (quiet || isSame({ seen }))) return undefined;
 
-  const isNews = digests.some((digest) => !before.drift?.map(changeDigest).includes(digest));
+  const { drift = [], lastWrite, status } = beliefs;
+  const healed = lastWrite?.stage === 'confirmed' && before.lastWrite?.stage !== 'confirmed' ? lastWrite : undefined;
+  const known = before.drift?.map(changeDigest) ?? [];
+  const isNews = status !== 'waiting' && drift.some((change) => !known.includes(changeDigest(change)));
   await writer.save({ ...beliefs, seen, seenAt: timeOf(now) }, (transaction) => {
     if (healed) transaction.log({ ...where, ...healedEntry(healed, assessment) });
-    if (isNews && !alert) {
+    if (isNews) {
       const actor = authorsOf(drift, traces).authors[0]?.actor;
       transaction.log({ ...where, kind: 'drifted', actor, message: beliefs.reason ?? '', changes: drift });
     }
     if (alert) storeAlert(transaction, alert, assessment.alert);
-    else endAlert(transaction, assessment.alert, declined ?? (healed?.approvedBy ? 'approved' : 'resolved'));
+    else endAlert(transaction, assessment.alert, response.answer ?? (healed?.approvedBy ? 'approved' : 'resolved'));
   });
+  return healed;
 }
 
 const orNone = <Member>(list: Member[]): Member[] | undefined => (list.length > 0 ? list : undefined);
+
+/** What the record should say. What people have said about a difference is kept only for as long as that lasts. */
+function beliefsAfter(before: ResourceRecord, assessment: Assessment, now: number): Partial<ResourceRecord> {
+  const { response, alert, traces, seen, notChecked, driver } = assessment;
+  const rulings = response.rulings.filter(({ action }) => action !== 'ignore');
+  const drift = rulings.map(({ change }) => change);
+  const choices = rulings.map((ruling) => choiceIn(assessment, ruling));
+  const digests = drift.map(changeDigest);
+  const stillThere = (known: string[] = []): string[] | undefined =>
+    orNone(known.filter((digest) => digests.includes(digest)));
+  return {
+    status: statusOf(drift, alert !== undefined || response.capped !== undefined),
+    reason: orNone([...new Set(choices.map(({ why }) => why))])?.join('; '),
+    drift: orNone(drift),
+    rulings: orNone(choices),
+    traces: orNone(traces),
+    notChecked,
+    alert: alert?.episode,
+    capped: response.capped,
+    declined: stillThere([...(before.declined ?? []), ...response.declined.map(changeDigest)]),
+    inherited: stillThere(before.inherited),
+    behind: orNone(sortedSet(rulings.filter(({ behind }) => behind).map(({ change }) => propertyOf(change)))),
+    snooze: drift.length > 0 || isAhead(before.snooze?.until, now) ? before.snooze : undefined,
+    incarnation: before.incarnation ?? (driver.provider.incarnation && seen?.[driver.provider.incarnation]),
+    lastWrite: lastWriteAfter(before.lastWrite, drift),
+    lease: undefined,
+  };
+}
 
 function statusOf(drift: Change[], isAsked: boolean): ResourceStatus {
   if (drift.length === 0) return 'in-sync';
@@ -83,28 +107,29 @@ function statusOf(drift: Change[], isAsked: boolean): ResourceStatus {
   return drift.some(isDeletion) ? 'missing' : 'drifted';
 }
 
-function reasonOf({ response, context }: Assessment): string | undefined {
-  const reasons = response.rulings
-    .filter(({ action }) => action !== 'ignore')
-    .map(({ action, why }) =>
-      action !== 'heal' ? why : context?.pause ? 'healing is paused' : 'it is not healed yet',
-    );
-  return orNone([...new Set(reasons)])?.join('; ');
+/** A ruling, with whatever has kept it from being carried out. */
+function choiceIn({ response, context }: Assessment, { change, action, why }: Ruling): Choice {
+  if (response.declined.includes(change)) return { action: 'report', why: NOT_APPROVED };
+  if (action !== 'heal') return { action, why };
+  const obstacle = response.capped
+    ? 'the stack has reached its cap'
+    : context?.pause
+      ? 'it is paused'
+      : 'that is still to come';
+  return { action, why: `${why}, but ${obstacle}` };
 }
 
-/** A heal counts only when a read shows that nothing it set out to mend still differs. */
-function confirmedHeal(lastWrite: LastWrite | undefined, drift: Change[]): LastWrite | undefined {
-  if (lastWrite?.stage !== 'writing' && lastWrite?.stage !== 'written') return undefined;
+function lastWriteAfter(lastWrite: LastWrite | undefined, drift: Change[]): LastWrite | undefined {
+  // A failure stops further heals only for as long as the drift lasts.
+  if (lastWrite?.stage === 'failed') return drift.length > 0 ? lastWrite : undefined;
+  if (!lastWrite || lastWrite.stage === 'confirmed') return lastWrite;
+  // A heal counts only when a read shows that nothing it set out to mend still differs.
   const mended = lastWrite.changes.map(({ path }) => stableText(path));
   const remains = lastWrite.changes.some(isDeletion)
     ? drift.length > 0
     : drift.some((change) => isDeletion(change) || mended.includes(stableText(change.path)));
-  return remains ? undefined : lastWrite;
+  return remains ? lastWrite : { ...lastWrite, stage: 'confirmed' };
 }
-
-/** A failure stops further heals only for as long as the drift lasts. */
-const unlessOutlived = (lastWrite: LastWrite | undefined, drift: Change[]): LastWrite | undefined =>
-  lastWrite?.stage === 'failed' && drift.length === 0 ? undefined : lastWrite;
 
 function healedEntry(
   { changes, actor, approvedBy }: LastWrite,

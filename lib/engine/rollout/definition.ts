@@ -12,6 +12,7 @@ import { UserError } from '../../model/errors.ts';
 import type { StackRecord } from '../../model/records.ts';
 import { isConcealed } from '../../model/secrets.ts';
 import type { Reader } from '../engine.ts';
+import { withinLimits } from './limits.ts';
 
 /** A bundle evaluated for one stack, against this account's parameters, secrets and exports. */
 export async function definitionOf(
@@ -22,9 +23,10 @@ export async function definitionOf(
 ): Promise<StackDefinition> {
   const { scope, bundles } = reader;
   const lookups = lookupsFor(reader, stack);
-  const definition = await defineStack(bundle, { stack, scope, parameters, assetBucket: bundles.bucket, lookups });
-  requireHome(reader.scope, definition);
-  return definition;
+  return withinLimits(
+    await defineStack(bundle, { stack, scope, parameters, assetBucket: bundles.bucket, lookups }),
+    reader.limits,
+  );
 }
 
 export async function storedDefinition(reader: Reader, digest: string, stack: string): Promise<StackDefinition> {

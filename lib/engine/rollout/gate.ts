@@ -1,22 +1,23 @@
-import { type Alert, alertId } from '../../model/alert.ts';
+import { type Alert, alertId, type Question } from '../../model/alert.ts';
 import type { StackDefinition } from '../../model/definition.ts';
-import { count } from '../../model/describe.ts';
+import { count, describeSummary } from '../../model/describe.ts';
 import { UserError } from '../../model/errors.ts';
-import { type Plan, planFingerprint, summaryOf } from '../../model/plan.ts';
-import { type RolloutRecord, type StackRecord, timeOf } from '../../model/records.ts';
+import { type Plan, planFingerprint, summaryOf, workOf } from '../../model/plan.ts';
+import { type Pause, type RolloutRecord, type StackRecord, timeOf } from '../../model/records.ts';
 import { Conflict } from '../../store/table.ts';
-import { alertFor, endAlert, storeAlert } from '../alerts.ts';
+import { alertFor, endAlert, MAX_STEPS_SHOWN, storeAlert } from '../alerts.ts';
 import { commit, retryingConflicts } from '../commit.ts';
 import type { Engine } from '../engine.ts';
 import { checkExports, emptyDefinition, storedDefinition } from './definition.ts';
 import { end, putResult, refusing } from './end.ts';
 import { planStack } from './plan.ts';
 
-/** An alert is one ledger item. The whole plan is in the bucket. */
-const MAX_STEPS_SHOWN = 200;
-
-export async function definitionFor(engine: Engine, { stack, bundle }: RolloutRecord): Promise<StackDefinition> {
+export async function definitionFor(
+  engine: Engine,
+  { stack, bundle, source }: RolloutRecord,
+): Promise<StackDefinition> {
   if (bundle) return storedDefinition(engine, bundle, stack);
+  if (source.kind !== 'destroy') throw new UserError(`${stack} has no bundle.`);
   const record = await engine.ledger.stack(stack);
   if (!record) throw new UserError(`There is no stack ${stack}.`);
   return emptyDefinition(record);
@@ -26,19 +27,20 @@ export async function definitionFor(engine: Engine, { stack, bundle }: RolloutRe
  * Takes the stack's lock, plans, and lets the plan through or puts it before a person. After an approval it does all
  * that again, so that what is applied is what was approved.
  */
-export async function gate(engine: Engine, rollout: RolloutRecord): Promise<RolloutRecord> {
-  const answered = rollout.alert ? await engine.ledger.alert(rollout.alert) : undefined;
-  if (answered && !answered.end) return rollout;
+export async function gate(engine: Engine, queued: RolloutRecord): Promise<RolloutRecord> {
+  const answered = queued.alert ? await engine.ledger.alert(queued.alert) : undefined;
+  if (answered && !answered.end) return queued;
   if (answered?.end === 'rejected')
-    return end(engine, rollout, 'rejected', `${answered.decision?.by} rejected the plan`);
-  if (answered?.end === 'expired') return end(engine, rollout, 'rejected', 'nobody approved the plan in time');
+    return end(engine, queued, 'rejected', `${answered.decision?.by} rejected the plan`);
+  if (answered?.end === 'expired') return end(engine, queued, 'rejected', 'nobody approved the plan in time');
 
-  return refusing(engine, rollout, async () => {
-    const obstacle = await obstacleTo(engine, rollout);
+  return refusing(engine, queued, async () => {
+    const { stack: standing, pause } = await engine.ledger.stackAndPause(queued.stack);
+    const obstacle = await obstacleTo(engine, queued, standing, pause);
     if (obstacle) return obstacle;
+    const rollout = queued.source.kind === 'current' ? { ...queued, bundle: standing?.bundle } : queued;
     const definition = await definitionFor(engine, rollout);
-    const stack = await lock(engine, rollout, definition);
-    if (!stack) return rollout;
+    if (!(await lock(engine, rollout, definition, standing))) return queued;
 
     await checkExports(engine, definition);
     const plan = await planStack(engine, definition);
@@ -49,14 +51,18 @@ export async function gate(engine: Engine, rollout: RolloutRecord): Promise<Roll
     await engine.bundles.putPlan(rollout.id, plan);
     const planned = { ...rollout, summary: summaryOf(plan), reason: undefined };
     const isApproved = answered?.end === 'approved' && answered.fingerprint === fingerprint;
-    const alert = isApproved ? undefined : alertAbout(plan, fingerprint, rollout, engine.clock.now());
+    const alert = isApproved ? undefined : alertAbout(engine, rollout, definition, plan, fingerprint);
     return admit(engine, planned, definition, alert);
   });
 }
 
 /** The rollout as it stands if it cannot go ahead: superseded, or queued with a reason. */
-async function obstacleTo(engine: Engine, rollout: RolloutRecord): Promise<RolloutRecord | undefined> {
-  const { stack, pause } = await engine.ledger.stackAndPause(rollout.stack);
+async function obstacleTo(
+  engine: Engine,
+  rollout: RolloutRecord,
+  stack: StackRecord | undefined,
+  pause: Pause | undefined,
+): Promise<RolloutRecord | undefined> {
   if (isSuperseded(stack, rollout)) return end(engine, rollout, 'superseded', 'a newer rollout has taken its place');
   const isBusy = stack?.lock !== undefined && stack.lock !== rollout.id;
   const reason = pause ? `the stack is paused until ${pause.until}` : isBusy && 'another rollout is under way';
@@ -68,41 +74,53 @@ async function obstacleTo(engine: Engine, rollout: RolloutRecord): Promise<Rollo
 const isSuperseded = (stack: StackRecord | undefined, { order }: RolloutRecord): boolean =>
   (stack?.newest ?? '') > order;
 
-/** Undefined if another rollout got there first. */
+/** Fails if the stack has changed since it was read, as when another rollout got there first. */
 async function lock(
   engine: Engine,
-  rollout: RolloutRecord,
+  { id }: RolloutRecord,
   definition: StackDefinition,
-): Promise<StackRecord | undefined> {
-  const { stack: name, scope, settings } = definition;
-  const blank: StackRecord = { stack: name, scope, settings, sequence: 0, applied: [], outputs: {}, imports: [] };
-  const stack = (await engine.ledger.stack(name)) ?? blank;
-  if (stack.lock === rollout.id) return stack;
-  if (stack.lock || isSuperseded(stack, rollout)) return undefined;
+  standing: StackRecord | undefined,
+): Promise<boolean> {
+  if (standing?.lock === id) return true;
+  const { stack, scope, settings } = definition;
+  const blank: StackRecord = { stack, scope, settings, sequence: 0, applied: [], outputs: {}, imports: [] };
   try {
-    return await commit(engine, (transaction) => transaction.putStack({ ...stack, lock: rollout.id }));
+    await commit(engine, (transaction) => transaction.putStack({ ...(standing ?? blank), lock: id }));
+    return true;
   } catch (error) {
-    if (error instanceof Conflict) return undefined;
+    if (error instanceof Conflict) return false;
     throw error;
   }
 }
 
-function alertAbout(plan: Plan, fingerprint: string, rollout: RolloutRecord, now: number): Alert | undefined {
-  const steps = plan.steps.filter(({ needsApproval, address, action }) => {
-    return needsApproval && !(action === 'replace' && rollout.approved?.includes(address));
-  });
-  if (steps.length === 0) return undefined;
-  const { stack, id } = rollout;
-  const question = {
+function alertAbout(
+  { limits, clock }: Engine,
+  { id, stack, actor, approved, source }: RolloutRecord,
+  { settings }: StackDefinition,
+  plan: Plan,
+  fingerprint: string,
+): Alert | undefined {
+  const needing = plan.steps.filter(
+    ({ needsApproval, address, action }) => needsApproval && !(action === 'replace' && approved?.includes(address)),
+  );
+  const asksAlways = limits.approval === 'all' && source.kind !== 'current';
+  if (needing.length === 0 && !asksAlways) return undefined;
+  const question: Question = {
     kind: 'plan',
     stack,
     address: stack,
-    reason: `${count(steps.length, 'step')} of the plan ${steps.length === 1 ? 'needs' : 'need'} approval`,
-    effect: `Applies the whole plan, which is in plans/${id}.json.`,
+    reason: asksAlways
+      ? 'the installer has every rollout approved'
+      : `the plan has ${count(needing.length, 'step')} to approve`,
+    effect: `Applies the whole plan: ${describeSummary(summaryOf(plan), 'planned')}.`,
     fingerprint,
     rollout: id,
-  } as const;
-  return alertFor({ ...question, authors: [], changes: [], steps: steps.slice(0, MAX_STEPS_SHOWN) }, undefined, now);
+    requestedBy: actor,
+    authors: [],
+    changes: [],
+    steps: [...needing, ...workOf(plan).filter((step) => !needing.includes(step))].slice(0, MAX_STEPS_SHOWN),
+  };
+  return alertFor(question, undefined, settings, clock.now());
 }
 
 /** Makes the rollout the stack's newest. While it waits for a person it gives the lock back, so healing goes on. */
@@ -115,8 +133,13 @@ async function admit(
   const admitted = await retryingConflicts(engine, async () => {
     const stack = await engine.ledger.stack(rollout.stack);
     if (stack?.lock !== rollout.id) throw new Error(`${rollout.stack} is no longer locked for this rollout`);
-    const older = stack.planAlert ? await engine.ledger.alert(stack.planAlert) : undefined;
-    const newest = { ...stack, newest: rollout.order, planAlert: alert?.episode };
+    const isNewer = rollout.order !== stack.newest;
+    const older = isNewer && stack.planAlert ? await engine.ledger.alert(stack.planAlert) : undefined;
+    const newest = {
+      ...stack,
+      newest: rollout.order,
+      planAlert: alert?.episode ?? (isNewer ? undefined : stack.planAlert),
+    };
     return commit(engine, (transaction) => {
       endAlert(transaction, older, 'superseded');
       if (alert) {

@@ -2,15 +2,18 @@ import { addressOf } from '../../model/address.ts';
 import { changeAt } from '../../model/change.ts';
 import { holdsUnknown, type ResourceDefinition, type StackDefinition } from '../../model/definition.ts';
 import type { Claim } from '../../model/diff.ts';
+import { identityOf } from '../../model/drift-policy.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Properties } from '../../model/json.ts';
-import { type Plan, planResource, type Step, type ThreeWay, type Verdict } from '../../model/plan.ts';
+import { driftFrom, isHeld, type Plan, planResource, type Step, type ThreeWay } from '../../model/plan.ts';
 import type { ResourceRecord } from '../../model/records.ts';
 import { Concealer } from '../../model/secrets.ts';
+import { firstWidening } from '../../model/widening.ts';
 import { findIntended, nameTaken } from '../create.ts';
 import { desiredOf } from '../declared.ts';
 import type { Reader } from '../engine.ts';
 import { claimsOn, ownerAmong, physicalOf } from '../physical-index.ts';
+import { keepingAccepted } from '../reconcile/accept.ts';
 import { successor } from '../reconcile/inspect.ts';
 import { planRemovals } from './plan-removals.ts';
 import { type Referent, resolveDesired } from './references.ts';
@@ -41,7 +44,11 @@ export async function planStack(reader: Reader, definition: StackDefinition): Pr
   const kept = new Set(resources.map(recordedFor));
   const dropped = records.filter((recorded) => !kept.has(recorded));
   const removals = await planRemovals(reader, definition, { records, dropped });
-  return { stack, steps: [...resources.flatMap(({ logicalId }) => steps.get(logicalId) ?? []), ...removals] };
+  return {
+    stack,
+    steps: [...resources.flatMap(({ logicalId }) => steps.get(logicalId) ?? []), ...removals],
+    skipped: definition.skipped.length > 0 ? definition.skipped : undefined,
+  };
 }
 
 /** A record as it will be once any unfinished create has been taken on record. */
@@ -69,9 +76,10 @@ class Planner {
   async stepFor(entry: Surveyed): Promise<Step> {
     const { resource, driver, recorded, found } = entry;
     const { logicalId, type } = resource;
-    const { desired, secret } = resolveDesired(resource, driver, this.referents);
+    const resolved = resolveDesired(resource, driver, this.referents);
+    const { desired, secret } = await keepingAccepted(this.reader.vault, recorded?.record, resolved);
     const live = liveOf(entry);
-    const planned = await this.plan(entry, desired, live);
+    const planned = this.gated(entry, desired, await this.plan(entry, desired, live));
 
     const isNew = planned.action === 'add' || planned.action === 'replace';
     const existing = found && live && !isNew ? { id: found.id, live } : undefined;
@@ -113,20 +121,31 @@ class Planner {
       return this.withRoom(entry, desired, { action: 'replace', changes, needsApproval: 'it replaces the resource' });
     }
 
-    const previous = record && (isGuarded ? desired : recorded?.previous);
-    const { keep: _, ...verdict } = await this.compare(entry, {
+    // A resource that asks before it is recreated asks a rollout too.
+    const isWary = record && (isHeld(record) || (!live && 'ask' in driver.provider.whenDeleted));
+    const identity = identityOf(resource, driver.rules, desired);
+    const previous = record && recorded?.previous;
+    const sides = await this.withClaims(entry, {
       rules: driver.rules,
       settings,
-      resource,
+      resource: identity,
       desired,
       previous,
       live,
+      claims: [],
+      isHeld: isWary,
     });
     if (isGuarded) {
       // A rollout never writes to a guarded resource: what differs is drift, for the drift rules.
-      const outside = record ? verdict.outside : verdict.changes;
-      return { action: record ? 'none' : 'adopt', changes: [], outside, notChecked: verdict.notChecked };
+      const { changes, notChecked } = driftFrom(sides);
+      return {
+        action: record ? 'none' : 'adopt',
+        changes: [],
+        outside: changes.length > 0 ? changes : undefined,
+        notChecked,
+      };
     }
+    const { keep: _, ...verdict } = planResource(sides);
     if (verdict.action !== 'none' && driver.provider.unwritable) throw new UserError(driver.provider.unwritable);
     if (found && !record) {
       if (verdict.action === 'replace')
@@ -141,14 +160,21 @@ class Planner {
     return verdict.action === 'add' || verdict.action === 'replace' ? this.withRoom(entry, desired, verdict) : verdict;
   }
 
-  /** Siblings' claims can only take differences away, so they are read only when there is one. */
-  private async compare({ resource, found }: Surveyed, sides: Omit<ThreeWay, 'claims'>): Promise<Verdict> {
-    const verdict = planResource({ ...sides, claims: [] });
-    if (!found || !sides.live || (verdict.action === 'none' && !verdict.outside)) return verdict;
+  /** What a sibling declares looks like a difference, so claims are read only when there is one. */
+  private async withClaims({ resource, found }: Surveyed, sides: ThreeWay): Promise<ThreeWay> {
+    const differs = (desired: Properties | undefined): boolean =>
+      desired !== undefined && driftFrom({ ...sides, desired }).changes.length > 0;
+    if (!found || !sides.live || !(differs(sides.desired) || differs(sides.previous))) return sides;
     const ref = { type: resource.type, id: found.id };
     const recorded = await claimsOn(this.reader, this.definition.scope, ref);
-    const claims = [...recorded, ...(this.newClaims.get(physicalOf(this.definition.scope, ref)) ?? [])];
-    return planResource({ ...sides, claims });
+    return { ...sides, claims: [...recorded, ...(this.newClaims.get(physicalOf(this.definition.scope, ref)) ?? [])] };
+  }
+
+  /** Adds the installer's reason to ask, where the step has none of its own. */
+  private gated({ driver: { provider, rules } }: Surveyed, desired: Properties, planned: Planned): Planned {
+    if (planned.needsApproval || this.reader.limits.approval === 'destructive') return planned;
+    const widening = firstWidening(rules, desired, planned.changes, !provider.events && !rules.unknownDefaults);
+    return widening ? { ...planned, needsApproval: `its ${widening.path.join('.')} may widen access` } : planned;
   }
 
   private async checkAdoptable({ resource, found }: Surveyed, live: Properties | undefined): Promise<void> {

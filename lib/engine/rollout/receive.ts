@@ -2,7 +2,7 @@ import { MAX_BUNDLE_BYTES, openBundle, packBundle } from '../../bundle/index.ts'
 import { SECOND_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
 import { type RolloutRecord, type RolloutRequest, timeOf } from '../../model/records.ts';
-import type { Upload } from '../../store/bundle-store.ts';
+import { bundleDigest, type Upload } from '../../store/bundle-store.ts';
 import { commit } from '../commit.ts';
 import type { Engine } from '../engine.ts';
 import { definitionOf } from './definition.ts';
@@ -10,19 +10,25 @@ import { refusing } from './end.ts';
 
 /** Takes a request on record and gives it its place in line. An upload is validated, and stored as a bundle. */
 export async function receive(engine: Engine, request: RolloutRequest): Promise<RolloutRecord> {
-  const { source } = request;
   const startedAt = timeOf(engine.clock.now());
   const rollout: RolloutRecord = { ...request, startedAt, status: 'queued', order: '' };
   return refusing(engine, rollout, async () => {
-    const received =
-      source.kind === 'upload'
-        ? await receiveUpload(engine, request.stack, source)
-        : {
-            order: await nextInLine(engine, request.stack),
-            bundle: source.kind === 'stored' ? source.digest : undefined,
-          };
+    const received = await placeOf(engine, request);
     return commit(engine, (transaction) => transaction.putRollout({ ...rollout, ...received }));
   });
+}
+
+async function placeOf(engine: Engine, { stack, source }: RolloutRequest): Promise<Partial<RolloutRecord>> {
+  if (source.kind === 'upload') return receiveUpload(engine, stack, source);
+  const newest = (await engine.ledger.stack(stack))?.newest ?? '';
+  // Applying the current bundle again is nothing new, so it takes the place of no rollout that is waiting.
+  if (source.kind === 'current') return { order: newest };
+  // After every rollout so far, and yet before an upload in this same second, whose time S3 rounds down.
+  const second = timeOf(Math.floor(engine.clock.now() / SECOND_MS) * SECOND_MS);
+  return {
+    order: newest < second ? second : `${newest}+`,
+    bundle: source.kind === 'stored' ? source.digest : undefined,
+  };
 }
 
 async function receiveUpload(engine: Engine, stack: string, upload: Upload): Promise<Partial<RolloutRecord>> {
@@ -39,12 +45,7 @@ async function receiveUpload(engine: Engine, stack: string, upload: Upload): Pro
   const definition = await definitionOf(engine, bundle, stack);
   for (const asset of definition.assets) await bundles.putOnce(asset.key, asset.content());
   const order = `${listed.time} ${upload.key} ${String(listed.rank).padStart(8, '0')}`;
-  return { order, expectedPlan, bundle: await bundles.putBundle(packBundle(bundle, {})) };
-}
-
-/** After every rollout so far, and yet before an upload in this same second, whose time S3 rounds down. */
-async function nextInLine({ ledger, clock }: Engine, stack: string): Promise<string> {
-  const second = timeOf(Math.floor(clock.now() / SECOND_MS) * SECOND_MS);
-  const newest = (await ledger.stack(stack))?.newest ?? '';
-  return newest < second ? second : `${newest}+`;
+  const uploader = await engine.ledger.uploader(upload.key);
+  const actor = uploader?.digest === bundleDigest(bytes) ? uploader.actor : undefined;
+  return { order, actor, expectedPlan, bundle: await bundles.putBundle(packBundle(bundle, {})) };
 }

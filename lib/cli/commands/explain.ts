@@ -1,0 +1,66 @@
+import { authorsOf } from '../../model/attribution.ts';
+import type { DriftRule } from '../../model/definition.ts';
+import { describeAuthor, describeDrift, printable } from '../../model/describe.ts';
+import { identityOf, isAbout, nameOfRule } from '../../model/drift-policy.ts';
+import { withMandatoryRules } from '../../model/limits.ts';
+import { schemaOf } from '../../schema/index.ts';
+import { type CommonOptions, indent, paint, type Result } from '../output.ts';
+import { controlPlane, oneResource, oneStack } from '../stacks.ts';
+import { summaryOf } from '../views/resources.ts';
+
+function describeRule({ paths, actor, action }: DriftRule): string {
+  const conditions = [paths ? `a change to ${paths.join(' or ')}` : 'any change', actor && `by ${actor}`];
+  return `${action} ${conditions.filter(Boolean).join(' ')}`;
+}
+
+export async function explain(name: string, options: CommonOptions): Promise<Result> {
+  const plane = await controlPlane(options);
+  const record = await oneResource(plane, name);
+  const { drift: policy } = withMandatoryRules((await oneStack(plane, record.stack)).settings, plane.limits);
+  const { drift = [], rulings = [], traces = [], lastWrite, accepted = {} } = record;
+  const { address, status } = summaryOf(record);
+  const identity = identityOf(record, { schema: schemaOf(record.type) }, record.declared.properties);
+  const rules = policy.rules
+    .filter((rule) => isAbout(rule, identity))
+    .map((rule) => ({ name: nameOfRule(policy, rule), ...rule }));
+  const decisions = drift.map((change, at) => ({
+    change,
+    ...rulings[at],
+    authors: authorsOf([change], traces).authors,
+  }));
+  const { at, why, actor, approvedBy, changes = [] } = lastWrite ?? {};
+  const lastHeal = why ? { at, why, actor: actor ?? null, approvedBy, changes } : null;
+
+  const section = (title: string, lines: string[]): string[] => (lines.length > 0 ? ['', title, ...indent(lines)] : []);
+  const lines = [
+    `${paint('bold', address)} is ${status}.`,
+    ...section(
+      'Its drift:',
+      decisions.flatMap(({ change, action = 'undecided', why = 'no sweep has looked at it yet', authors }) => [
+        ...describeDrift(change),
+        ...indent([
+          ...authors.map((author) => `changed by ${describeAuthor(author)}`),
+          `${paint('bold', action)}, since ${printable(why)}`,
+        ]),
+      ]),
+    ),
+    ...section(
+      `Its last heal, at ${at}:`,
+      lastHeal
+        ? [
+            ...changes.flatMap(describeDrift),
+            printable(`  since ${why}${approvedBy ? `, and ${approvedBy} approved` : ''}`),
+          ]
+        : [],
+    ),
+    ...section('Accepted, until a bundle changes them:', Object.keys(accepted).map(printable)),
+    ...section('The rules for it, of which the first that matches decides:', [
+      ...rules.map((rule) => printable(`${rule.name}: ${describeRule(rule)}`)),
+      `the stack's default: ${policy.default}`,
+    ]),
+  ];
+  return {
+    json: { address, status, decisions, lastHeal, accepted: Object.keys(accepted), rules, default: policy.default },
+    text: lines.join('\n'),
+  };
+}

@@ -1,0 +1,39 @@
+import { changeDigest } from '../../model/decide.ts';
+import { knownPart } from '../../model/definition.ts';
+import { stableText } from '../../model/json.ts';
+import { driftFrom } from '../../model/plan.ts';
+import { OWNER } from '../../store/keys.ts';
+import { Conflict } from '../../store/table.ts';
+import { nameTaken } from '../create.ts';
+import { indexFor } from '../physical-index.ts';
+import { concealed, finish, type Job, readSides } from './job.ts';
+
+/** Takes on record a resource that exists already, unless another address has it. */
+export async function adopt({ run, writer, driver, step, wanted, declared }: Job): Promise<void> {
+  const subject = { id: step.id ?? '', desired: knownPart(wanted.desired).desired };
+  try {
+    await writer.save({ id: subject.id, declared, index: indexFor(driver, subject, declared.secret) });
+  } catch (error) {
+    const isOwned = error instanceof Conflict && error.key?.sk === OWNER;
+    throw isOwned ? await nameTaken(run.engine, writer.record, step.type, subject.id) : error;
+  }
+}
+
+/** A step in guard mode only records. What differs is drift, which the sweep after the rollout deals with. */
+export async function guard(job: Job): Promise<void> {
+  const { writer, driver, step, declared } = job;
+  const { record } = writer;
+  const sides = await readSides(job);
+  const drift = await concealed(job, driftFrom(sides).changes);
+  const isUnedited = (name: string): boolean =>
+    stableText(declared.properties[name]) === stableText(record.declared.properties[name]);
+  const beliefs = {
+    status: !sides.live ? 'missing' : drift.length > 0 ? 'drifted' : 'in-sync',
+    incarnation: record.incarnation ?? (driver.provider.incarnation && sides.live?.[driver.provider.incarnation]),
+    inherited: step.action === 'adopt' ? drift.map(changeDigest) : record.inherited,
+    behind: record.behind?.filter(isUnedited),
+    drift: drift.length > 0 ? drift : undefined,
+    rulings: undefined,
+  } as const;
+  await finish(job, sides, beliefs, []);
+}

@@ -1,0 +1,32 @@
+import type { ResourceDefinition, StackDefinition } from '../../model/definition.ts';
+import { UserError } from '../../model/errors.ts';
+import { type Limits, mayTarget, withMandatoryRules } from '../../model/limits.ts';
+import { schemaOf } from '../../schema/index.ts';
+
+/** A definition as the installer's limits leave it. Throws for one that they do not allow. */
+export function withinLimits(definition: StackDefinition, limits: Limits): StackDefinition {
+  const { stack, scope, settings, resources } = definition;
+  if (!mayTarget(limits, stack, scope.account)) {
+    throw new UserError(`The installer's stackAccounts do not allow ${stack} in account ${scope.account}.`);
+  }
+  const boundary = settings.mode === 'manage' ? limits.permissionsBoundary : undefined;
+  return {
+    ...definition,
+    settings: withMandatoryRules(settings, limits),
+    resources: boundary ? resources.map((resource) => bounded(resource, boundary)) : resources,
+  };
+}
+
+function bounded(resource: ResourceDefinition, boundary: string): ResourceDefinition {
+  if (!resource.type.startsWith('AWS::IAM::') || !schemaOf(resource.type)?.properties.PermissionsBoundary)
+    return resource;
+  return {
+    ...resource,
+    resolve(references) {
+      const { PermissionsBoundary = boundary, ...rest } = resource.resolve(references);
+      if (PermissionsBoundary !== boundary)
+        throw new UserError(`the installer requires the permissions boundary ${boundary}.`);
+      return { ...rest, PermissionsBoundary };
+    },
+  };
+}

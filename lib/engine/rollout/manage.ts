@@ -1,0 +1,94 @@
+import { DELETED } from '../../model/decide.ts';
+import { UserError } from '../../model/errors.ts';
+import { type Properties, stableText } from '../../model/json.ts';
+import { isHeld, planResource, type ThreeWay, type Verdict } from '../../model/plan.ts';
+import { type ResourceRecord, timeOf } from '../../model/records.ts';
+import { converge } from '../converge.ts';
+import { create } from '../create.ts';
+import { driverFor } from '../driver.ts';
+import { indexFor } from '../physical-index.ts';
+import { concealed, finish, type Job, readSides } from './job.ts';
+import { destroy } from './remove.ts';
+
+/** A step in manage mode: creates, replaces or updates, as far as the plan has allowed. */
+export async function manage(job: Job): Promise<void> {
+  const { run, writer, driver, resource, step } = job;
+  const read = await readSides(job);
+  const sides = step.action === 'adopt' ? { ...read, previous: undefined } : read;
+  const verdict = planResource({ ...sides, isHeld: isHeld(writer.record) });
+  const action = sides.live && writer.record.type !== resource.type ? 'replace' : verdict.action;
+  // One that an earlier turn has created is only filled in, even if a lagging read does not show it yet.
+  const isCreated = (writer.record.createdAt ?? '') >= (run.rollout.appliedFrom ?? '~');
+  if (!isCreated) holdToPlan(job, action, verdict);
+
+  const mustCreate = !isCreated && (action === 'add' || action === 'replace');
+  if (mustCreate) await createAnew(job, sides);
+  const isNew = mustCreate || isCreated;
+  const written = await concealed(job, verdict.changes);
+  const live = await write(
+    job,
+    mustCreate ? { ...sides, previous: undefined, live: undefined } : sides,
+    isNew ? [] : verdict.keep,
+  );
+
+  const changes = isNew ? [DELETED] : written;
+  const beliefs: Partial<ResourceRecord> = {
+    status: 'in-sync',
+    incarnation: driver.provider.incarnation && live[driver.provider.incarnation],
+    lastWrite: changes.length > 0 ? { at: timeOf(run.engine.clock.now()), changes, stage: 'confirmed' } : undefined,
+    ...{ drift: undefined, rulings: undefined, traces: undefined, declined: undefined, inherited: undefined },
+    ...{ behind: undefined, snooze: undefined, undoing: undefined },
+  };
+  await finish(job, { ...sides, live }, beliefs, written);
+}
+
+/** An approval covers what the plan showed, so a step may turn out milder than planned, but never harsher. */
+function holdToPlan(
+  { step, run, writer: { record } }: Job,
+  action: Verdict['action'],
+  { needsApproval }: Verdict,
+): void {
+  const harsher = {
+    replace: step.action !== 'replace' || record.id !== step.id,
+    add: step.action !== 'add' && step.action !== 'replace',
+    change: needsApproval !== undefined && step.needsApproval === undefined && run.stageOf(record) === undefined,
+    none: false,
+  };
+  if (harsher[action]) throw new UserError('it has changed since the plan was made. Plan and apply again.');
+}
+
+async function createAnew(
+  { run, writer, driver, step, wanted, declared }: Job,
+  { live, previous = {} }: ThreeWay,
+): Promise<void> {
+  const { id = '', type, dependsOn, generatedName } = writer.record;
+  if (live && step.deleteFirst) {
+    await writer.save({ removing: true });
+    await destroy(await driverFor(run.engine, writer.record), { id, desired: previous });
+  }
+  const isLeftOver = live && !step.deleteFirst && !step.retains;
+  const replaces = isLeftOver ? { type, id, declared: writer.record.declared, dependsOn } : undefined;
+  // One that was deleted by hand comes back under the name it had.
+  const isUnnamed = wanted.desired[driver.provider.name?.property ?? ''] === undefined;
+  const comesBack = step.action === 'add' && type === step.type && isUnnamed;
+  await create(run.engine, writer, driver, {
+    desired: wanted.desired,
+    declared,
+    replaces,
+    generatedName: comesBack ? generatedName : undefined,
+  });
+}
+
+async function write(
+  { run, writer, driver, wanted }: Job,
+  { previous, live, claims }: ThreeWay,
+  keep: string[][],
+): Promise<Properties> {
+  const subject = { id: writer.record.id ?? '', desired: wanted.desired, previous };
+  // New claims come before the write, and old ones go after it.
+  const entries = [...writer.record.index, ...indexFor(driver, subject, wanted.secret)];
+  const index = [...new Map(entries.map((entry) => [stableText(entry), entry])).values()];
+  if (index.length > writer.record.index.length) await writer.save({ index });
+  const written = run.stageOf(writer.record) === 'written';
+  return converge(driver.provider, driver.aws, { subject, live, claims, keep, written });
+}

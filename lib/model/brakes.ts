@@ -1,0 +1,104 @@
+import type { Alert, Question } from './alert.ts';
+import { authorsOf, type Sighting } from './attribution.ts';
+import { type Change, propertyOf } from './change.ts';
+import { changeDigest, type Facts } from './decide.ts';
+import type { StackSettings } from './definition.ts';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from './duration.ts';
+import type { HealBudget, LastWrite, ResourceRecord } from './records.ts';
+
+// What keeps Setpoint from writing again and again: to a lagging read, against a rival, or into a denial.
+
+/** The facts of a drift, with what has happened about it so far. */
+export interface Situation extends Facts {
+  record: ResourceRecord;
+  alert?: Alert;
+  /** Whether the stack has had all the heals that it may, and the alert that asks for more. */
+  cap: { isReached: boolean; alert?: Alert };
+  /** Whether an event has brought news since the last write. */
+  hasNews: boolean;
+  settlesInMs: number;
+}
+
+const WINDOW_MS = 10 * MINUTE_MS;
+const HEALS_A_DAY = 10;
+
+const within = (heals: readonly string[], now: number, ms: number): string[] =>
+  heals.filter((time) => now - Date.parse(time) < ms);
+
+/** A resource's heals that still count, with one more. */
+export const countingHeal = (heals: readonly string[], now: number): string[] => [
+  ...within(heals, now, DAY_MS),
+  new Date(now).toISOString(),
+];
+
+export const isCapReached = ({ heals }: HealBudget, { drift }: StackSettings, now: number): boolean =>
+  within(heals, now, WINDOW_MS).length >= drift.limits.stack;
+
+export const spendingOne = (budget: HealBudget, now: number): HealBudget => ({
+  ...budget,
+  heals: countingHeal(within(budget.heals, now, WINDOW_MS), now),
+});
+
+/** An event from before the last write says nothing new about the properties that the write has mended. */
+export function newsIn(sightings: Sighting[], lastWrite: LastWrite | undefined): Sighting[] {
+  if (!lastWrite || lastWrite.stage === 'failed') return sightings;
+  // CloudTrail's times have only whole seconds.
+  const since = Math.floor(Date.parse(lastWrite.at) / SECOND_MS) * SECOND_MS;
+  const mended = lastWrite.changes.map(propertyOf);
+  return sightings.flatMap((sighting) => {
+    if (Date.parse(sighting.author.time) >= since && !lastWrite.eventIds?.includes(sighting.eventId)) return [sighting];
+    const properties = sighting.properties?.filter((property) => !mended.includes(property)) ?? [];
+    return properties.length > 0 ? [{ ...sighting, properties }] : [];
+  });
+}
+
+/** The changes that look just as they did before our last write, with no event to say that anyone made them again. */
+function unmended({ record: { lastWrite }, changes, traces }: Situation): Change[] {
+  const written = lastWrite?.changes.map(changeDigest) ?? [];
+  return changes.filter(
+    (change) => written.includes(changeDigest(change)) && authorsOf([change], traces).authors.length === 0,
+  );
+}
+
+/** Whether the read may only be lagging behind our own write, and must be repeated before it is believed. */
+export function mayBeLagging(situation: Situation): boolean {
+  const { record, changes } = situation;
+  const stage = record.lastWrite?.stage;
+  const isRecent = (stage === 'written' || stage === 'confirmed') && isSettling(situation);
+  // Drift that was there before the write, and was left, does not make the rest any more believable.
+  const known = record.drift?.map(changeDigest) ?? [];
+  const stale = unmended(situation);
+  return (
+    isRecent &&
+    stale.length > 0 &&
+    changes.every((change) => stale.includes(change) || known.includes(changeDigest(change)))
+  );
+}
+
+/** Why not to heal what the rules would heal. It holds for as long as its alert is open. */
+export function brakeOn(situation: Situation): Pick<Question, 'kind' | 'reason'> | undefined {
+  const { record, alert, changes, traces } = situation;
+  const { lastWrite } = record;
+  if (lastWrite?.stage === 'failed') return { kind: 'failure', reason: `the heal failed: ${lastWrite.failure}` };
+  if (lastWrite?.stage === 'written' && unmended(situation).length > 0 && !isSettling(situation)) {
+    return { kind: 'failure', reason: 'the heal was written, but no read has shown it' };
+  }
+
+  if (alert?.kind === 'fight' || alert?.kind === 'failure') {
+    return { kind: alert.kind, reason: alert.reason.replace(/;.*/s, '') };
+  }
+  const spent = lastWrite?.stage === 'writing' ? undefined : spentBudget(situation);
+  const rival = authorsOf(changes, traces).authors[0]?.actor ?? lastWrite?.actor ?? 'something';
+  return spent ? { kind: 'fight', reason: `${spent}, and ${rival} keeps changing it` } : undefined;
+}
+
+const isSettling = ({ record, settlesInMs, now }: Situation): boolean =>
+  now - Date.parse(record.lastWrite?.at ?? '') < settlesInMs;
+
+function spentBudget({ settings, record: { heals = [] }, now }: Situation): string | undefined {
+  const limit = settings.drift.limits.resource;
+  const lately = within(heals, now, WINDOW_MS).length;
+  if (lately >= limit) return `it was healed ${lately} times in 10 minutes`;
+  const today = within(heals, now, DAY_MS).length;
+  return today >= Math.max(HEALS_A_DAY, limit) ? `it was healed ${today} times in a day` : undefined;
+}

@@ -1,0 +1,13 @@
+import type { TestProject } from 'vitest/node';
+import startControlPlane from './start-control-plane.ts';
+
+const props = {
+  driftRules: [{ tags: { tier: 'critical' }, action: 'ask' }],
+  permissionsBoundary: 'arn:aws:iam::aws:policy/PowerUserAccess',
+  stackAccounts: { 't-*': ['000000000000'], 'elsewhere/*': ['111122223333'] },
+  approval: 'widening',
+  separateDuties: true,
+};
+
+/** A control plane whose installer has set every limit. */
+export default (project: TestProject) => startControlPlane(project, props);
