@@ -1,49 +1,88 @@
-import type { TypeRules } from '../model/rules.ts';
-import type { Schema } from '../model/schema.ts';
+import { NO_SCHEMA, type TypeRules } from '../model/rules.ts';
 import { schemaOf } from '../schema/index.ts';
-import { providers as cloudtrail } from './cloudtrail/index.ts';
-import { providers as cloudwatch } from './cloudwatch/index.ts';
-import { providers as dynamodb } from './dynamodb/index.ts';
-import { providers as ec2 } from './ec2/index.ts';
-import { providers as ecr } from './ecr/index.ts';
-import { providers as eventbridge } from './eventbridge/index.ts';
-import { providers as iam } from './iam/index.ts';
-import { providers as kms } from './kms/index.ts';
-import { providers as lambda } from './lambda/index.ts';
-import { providers as logs } from './logs/index.ts';
+import { trail } from './cloudtrail/trail.ts';
+import { alarm } from './cloudwatch/alarm.ts';
+import { table } from './dynamodb/table.ts';
+import { gatewayAttachment } from './ec2/gateway-attachment.ts';
+import { instance } from './ec2/instance.ts';
+import { internetGateway } from './ec2/internet-gateway.ts';
+import { route } from './ec2/route.ts';
+import { routeTable } from './ec2/route-table.ts';
+import { routeTableAssociation } from './ec2/route-table-association.ts';
+import { securityGroup } from './ec2/security-group.ts';
+import { securityGroupEgress, securityGroupIngress } from './ec2/standalone-rule.ts';
+import { subnet } from './ec2/subnet.ts';
+import { vpc } from './ec2/vpc.ts';
+import { repository } from './ecr/repository.ts';
+import { rule } from './eventbridge/rule.ts';
+import { instanceProfile } from './iam/instance-profile.ts';
+import { managedPolicy } from './iam/managed-policy.ts';
+import { policy } from './iam/policy.ts';
+import { role } from './iam/role.ts';
+import { rolePolicy } from './iam/role-policy.ts';
+import { alias } from './kms/alias.ts';
+import { key } from './kms/key.ts';
+import { eventSourceMapping } from './lambda/event-source-mapping.ts';
+import { lambdaFunction } from './lambda/function.ts';
+import { permission } from './lambda/permission.ts';
+import { logGroup } from './logs/log-group.ts';
 import type { Provider } from './provider.ts';
-import { providers as s3 } from './s3/index.ts';
-import { providers as secretsManager } from './secrets-manager/index.ts';
-import { providers as sns } from './sns/index.ts';
+import { bucket } from './s3/bucket.ts';
+import { bucketPolicy } from './s3/bucket-policy.ts';
+import { resourcePolicy } from './secrets-manager/resource-policy.ts';
+import { secret } from './secrets-manager/secret.ts';
+import { subscription } from './sns/subscription.ts';
+import { topic } from './sns/topic.ts';
+import { topicInlinePolicy, topicPolicy } from './sns/topic-policy.ts';
 import { queue } from './sqs/queue.ts';
 import { queuePolicy } from './sqs/queue-policy.ts';
-import { providers as ssm } from './ssm/index.ts';
+import { parameter } from './ssm/parameter.ts';
 
 /** The event rules, the IAM policies and the reference table are all derived from this list. */
 export const nativeProviders: readonly Provider[] = [
+  trail,
+  alarm,
+  table,
+  securityGroup,
+  securityGroupIngress,
+  securityGroupEgress,
+  vpc,
+  subnet,
+  internetGateway,
+  gatewayAttachment,
+  routeTable,
+  route,
+  routeTableAssociation,
+  instance,
+  repository,
+  rule,
+  role,
+  managedPolicy,
+  policy,
+  rolePolicy,
+  instanceProfile,
+  key,
+  alias,
+  eventSourceMapping,
+  lambdaFunction,
+  permission,
+  logGroup,
+  bucket,
+  bucketPolicy,
+  secret,
+  resourcePolicy,
+  topic,
+  topicPolicy,
+  topicInlinePolicy,
+  subscription,
   queue,
   queuePolicy,
-  ...s3,
-  ...iam,
-  ...ec2,
-  ...ssm,
-  ...sns,
-  ...dynamodb,
-  ...logs,
-  ...kms,
-  ...lambda,
-  ...eventbridge,
-  ...ecr,
-  ...secretsManager,
-  ...cloudtrail,
-  ...cloudwatch,
+  parameter,
 ];
 
 const byType = new Map(nativeProviders.map((provider) => [provider.type, provider]));
 
 export const nativeProvider = (type: string): Provider | undefined => byType.get(type);
-
-const NO_SCHEMA: Schema = { properties: {}, definitions: {}, attributes: [], createOnly: [], identifier: [] };
 
 export function rulesOf({ type, schema, properties, adjust, unknownDefaults }: Provider): TypeRules {
   return { schema: schema ?? schemaOf(type) ?? NO_SCHEMA, properties, adjust, unknownDefaults };

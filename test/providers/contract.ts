@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import type { Aws } from '../../lib/aws/session.ts';
 import { converge } from '../../lib/engine/converge.ts';
 import { observe, observeMany } from '../../lib/engine/observe.ts';
@@ -135,11 +135,14 @@ function runExample(provider: Provider, { stub, noAttribute = {} }: Contract, ex
   it.each(['throttle', 'deny'] as const)('is unknown, and is not written to, when AWS says %s', async (kind) => {
     const before = await writes();
     const fault = await controls().addFault({ kind, caller: setpoint });
+    // The SDK waits for a random share of its back-off before each retry.
+    const random = vi.spyOn(Math, 'random').mockReturnValue(0);
     try {
       const seen = await observeMany(provider, aws, Array(provider.readMany ? 5 : 1).fill({ id, desired }));
       expect(seen[0]).toMatchObject({ kind: 'unknown', reason: expect.stringMatching(/^\w+ \w+ failed/) });
       expect(seen[0]?.kind === 'unknown' && seen[0].denied).toBe(kind === 'deny' || undefined);
     } finally {
+      random.mockRestore();
       await fault();
     }
     expect(await writes()).toEqual(before);

@@ -4,7 +4,7 @@ import type { Aws } from '../../aws/session.ts';
 import { asList, type Json, valueAt } from '../../model/json.ts';
 import type { PropertyRules, Sides } from '../../model/rules.ts';
 import type { Update } from '../../model/update.ts';
-import { asText, asTexts } from '../values.ts';
+import { asText, asTexts, unlessEmpty } from '../shared/values.ts';
 
 /** What a trail logs unless it is told otherwise. */
 const ALL_MANAGEMENT_EVENTS: Json = [{ ReadWriteType: 'All', IncludeManagementEvents: true }];
@@ -58,16 +58,15 @@ export const selectorRules: PropertyRules = {
   'InsightSelectors.EventCategories': { default: ['Management'] },
 };
 
-const unlessEmpty = (selectors: Json | undefined): Json | undefined =>
-  asList(selectors).length > 0 ? selectors : undefined;
+const given = (selectors: Json | undefined): Json[] | undefined => unlessEmpty(asList(selectors));
 
 /** A trail has basic selectors or advanced ones, never both and never none. The CDK writes `[]` for "not given". */
 export function withOneKindOfSelector({ desired, live }: Sides): Sides {
-  const [basic, advanced] = [desired.EventSelectors, desired.AdvancedEventSelectors].map(unlessEmpty);
-  const displaced = basic && unlessEmpty(live.AdvancedEventSelectors) ? [] : undefined;
+  const [basic, advanced] = [desired.EventSelectors, desired.AdvancedEventSelectors].map(given);
+  const displaced = basic && given(live.AdvancedEventSelectors) ? [] : undefined;
   return {
     desired: { ...desired, EventSelectors: basic, AdvancedEventSelectors: advanced },
-    live: { ...live, EventSelectors: advanced ? undefined : (unlessEmpty(live.EventSelectors) ?? displaced) },
+    live: { ...live, EventSelectors: advanced ? undefined : (given(live.EventSelectors) ?? displaced) },
   };
 }
 
@@ -80,11 +79,11 @@ export async function writeSelectors(aws: Aws, TrailName: string, { changed, tar
   }
 
   async function putEvents(): Promise<void> {
-    if (changed.has('AdvancedEventSelectors') && unlessEmpty(target.AdvancedEventSelectors)) {
+    if (changed.has('AdvancedEventSelectors') && given(target.AdvancedEventSelectors)) {
       const AdvancedEventSelectors = asList(target.AdvancedEventSelectors) as unknown as AdvancedEventSelector[];
       await cloudTrail.putEventSelectors({ TrailName, AdvancedEventSelectors });
     } else if (changed.has('AdvancedEventSelectors') || changed.has('EventSelectors')) {
-      const EventSelectors = asList(unlessEmpty(target.EventSelectors) ?? ALL_MANAGEMENT_EVENTS) as EventSelector[];
+      const EventSelectors = asList(given(target.EventSelectors) ?? ALL_MANAGEMENT_EVENTS) as EventSelector[];
       await cloudTrail.putEventSelectors({ TrailName, EventSelectors });
     }
   }

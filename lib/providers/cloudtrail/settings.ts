@@ -2,8 +2,8 @@ import type { Trail, UpdateTrailRequest } from '@aws-sdk/client-cloudtrail';
 import type { Json, Properties } from '../../model/json.ts';
 import type { PropertyRules, Sides } from '../../model/rules.ts';
 import type { Update } from '../../model/update.ts';
-import { keyIdIn } from '../kms/api.ts';
-import { asProperties, asText } from '../values.ts';
+import { keyIdIn } from '../shared/key-names.ts';
+import { asProperties, asText } from '../shared/values.ts';
 
 /** What CreateTrail and UpdateTrail set. */
 export const settings: PropertyRules = {
@@ -14,7 +14,7 @@ export const settings: PropertyRules = {
   IncludeGlobalServiceEvents: { default: true },
   IsMultiRegionTrail: { default: false },
   IsOrganizationTrail: { default: false },
-  KMSKeyId: { canonical: (key) => keyIdIn(asText(key)) },
+  KMSKeyId: { canonical: keyIdIn },
   RecursiveLogging: { default: true, guarded: true },
   S3BucketName: {},
   S3KeyPrefix: {},

@@ -3,12 +3,14 @@ import { notYetOn, tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import { textsAt } from '../../model/cloudtrail.ts';
 import { SECOND_MS } from '../../model/duration.ts';
-import type { Json, Properties } from '../../model/json.ts';
-import { tagList, tagsOf } from '../../model/tags.ts';
+import type { Properties } from '../../model/json.ts';
+import { tagList } from '../../model/tags.ts';
 import type { Update } from '../../model/update.ts';
-import { kmsClient, NOT_FOUND } from '../kms/api.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
-import { asProperties, asText } from '../values.ts';
+import { checkAlias, withAliasResolved } from '../shared/key-names.ts';
+import { declares } from '../shared/reads.ts';
+import { initialTagList, writeTags } from '../shared/tags.ts';
+import { asProperties, asText, isOn } from '../shared/values.ts';
 import { selectorRules, withOneKindOfSelector, writeSelectors } from './selectors.ts';
 import { changedSettings, fromTrail, settings, toRequest, withTopicArns } from './settings.ts';
 
@@ -22,28 +24,22 @@ const isEarly = ({ name, message }: Error): boolean =>
 
 const nameIn = (nameOrArn: string): string => nameOrArn.replace(/^arn:.*?:trail\//, '');
 
-/** A trail shows its key's ARN even when it was given an alias. While the alias leads there, the two agree. */
-async function keyAsDeclared(aws: Aws, declared: Json | undefined, keyArn?: string): Promise<string | undefined> {
-  if (!keyArn || typeof declared !== 'string' || !/(^|:)alias\//.test(declared)) return keyArn;
-  const key = await tolerate(NOT_FOUND, (await kmsClient(aws)).describeKey({ KeyId: declared }));
-  return key?.KeyMetadata?.Arn === keyArn ? declared : keyArn;
-}
-
-async function readTrail(aws: Aws, { id: TrailName, desired, previous }: Subject): Promise<Properties> {
+async function readTrail(aws: Aws, subject: Subject): Promise<Properties> {
+  const TrailName = subject.id;
   const cloudTrail = await cloudTrailClient(aws);
-  const needs = (property: string): unknown => desired[property] ?? previous?.[property];
   const { Trail: found = {} } = await cloudTrail.getTrail({ Name: TrailName });
-  const [status, selectors, insights, tags, KMSKeyId] = await Promise.all([
+  const [status, selectors, insights, tags, key] = await Promise.all([
     cloudTrail.getTrailStatus({ Name: TrailName }),
     cloudTrail.getEventSelectors({ TrailName }),
-    needs('InsightSelectors') && found.HasInsightSelectors
+    declares(subject, 'InsightSelectors') && found.HasInsightSelectors
       ? tolerate('InsightNotEnabledException', cloudTrail.getInsightSelectors({ TrailName }))
       : undefined,
-    needs('Tags') ? cloudTrail.listTags({ ResourceIdList: [asText(found.TrailARN)] }) : undefined,
-    keyAsDeclared(aws, desired.KMSKeyId, found.KmsKeyId),
+    declares(subject, 'Tags') ? cloudTrail.listTags({ ResourceIdList: [asText(found.TrailARN)] }) : undefined,
+    checkAlias(aws, subject.desired.KMSKeyId, found.KmsKeyId),
   ]);
   return asProperties({
-    ...fromTrail({ ...found, KmsKeyId: KMSKeyId }),
+    ...fromTrail(found),
+    ...key,
     IsLogging: status.IsLogging,
     EventSelectors: selectors.EventSelectors,
     AdvancedEventSelectors: selectors.AdvancedEventSelectors,
@@ -60,16 +56,17 @@ async function writeTrail(aws: Aws, Name: string, update: Update): Promise<void>
   if (Object.keys(request).length > 0) await cloudTrail.updateTrail({ Name, ...request });
   await writeSelectors(aws, Name, update);
   // Only now, so that nothing is logged to the wrong place.
-  if (changed.has('IsLogging')) await cloudTrail[target.IsLogging ? 'startLogging' : 'stopLogging']({ Name });
-  if (Object.keys(tags.set).length > 0) await cloudTrail.addTags({ ResourceId, TagsList: tagList(tags.set) });
-  if (tags.remove.length > 0)
-    await cloudTrail.removeTags({ ResourceId, TagsList: tags.remove.map((Key) => ({ Key })) });
+  if (changed.has('IsLogging')) await cloudTrail[isOn(target.IsLogging) ? 'startLogging' : 'stopLogging']({ Name });
+  await writeTags(tags, {
+    set: (set) => cloudTrail.addTags({ ResourceId, TagsList: tagList(set) }),
+    remove: (keys) => cloudTrail.removeTags({ ResourceId, TagsList: keys.map((Key) => ({ Key })) }),
+  });
 }
 
 export const trail: Provider = {
   type: 'AWS::CloudTrail::Trail',
   properties: { ...settings, ...selectorRules, IsLogging: {}, Tags: {}, TrailName: { filled: true } },
-  adjust: (sides) => withTopicArns(withOneKindOfSelector(sides)),
+  adjust: (sides) => withAliasResolved(withTopicArns(withOneKindOfSelector(sides)), ['KMSKeyId']),
   events: {
     source: 'cloudtrail.amazonaws.com',
     calls: {
@@ -130,11 +127,10 @@ export const trail: Provider = {
 
   async create(aws, desired) {
     const Name = asText(desired.TrailName);
-    const TagsList = tagList(tagsOf(desired.Tags));
     const given = Object.keys(desired).filter((name) => asText(desired[name]) !== '');
     const created = (await cloudTrailClient(aws)).createTrail({
       ...toRequest(desired, given),
-      ...(TagsList.length > 0 && { TagsList }),
+      TagsList: initialTagList(desired),
       Name,
       S3BucketName: asText(desired.S3BucketName),
     });

@@ -1,20 +1,20 @@
 import type { DescribeAlarmsInput, MetricAlarm, PutMetricAlarmInput } from '@aws-sdk/client-cloudwatch';
-import pLimit from 'p-limit';
 import { tolerate } from '../../aws/errors.ts';
 import { allPages, inChunks } from '../../aws/paging.ts';
 import { type Aws, lazyClient } from '../../aws/session.ts';
 import { textsAt } from '../../model/cloudtrail.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import type { Properties } from '../../model/json.ts';
-import { tagList, tagsOf } from '../../model/tags.ts';
+import { tagList } from '../../model/tags.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
-import { asProperties, asText } from '../values.ts';
-import { settings, settingsIn, withoutDisplaced } from './alarm-settings.ts';
+import { declares, readEach } from '../shared/reads.ts';
+import { initialTagList, writeTags } from '../shared/tags.ts';
+import { asProperties, asText, isOn } from '../shared/values.ts';
+import { settings, settingsIn, withoutDisplaced } from './alarm-rules.ts';
 
 const cloudWatchClient = lazyClient(async () => (await import('@aws-sdk/client-cloudwatch')).CloudWatch);
 
 const NAMES_PER_CALL = 100;
-const READS_AT_ONCE = 5;
 
 /** An alarm that does not exist is simply not listed. */
 async function describe(aws: Aws, request: DescribeAlarmsInput): Promise<MetricAlarm[]> {
@@ -28,23 +28,25 @@ async function describe(aws: Aws, request: DescribeAlarmsInput): Promise<MetricA
   );
 }
 
-async function withTags(aws: Aws, found: MetricAlarm, { desired, previous }: Subject): Promise<Properties> {
+async function withTags(aws: Aws, found: MetricAlarm, subject: Subject): Promise<Properties> {
   const live = { ...settingsIn(asProperties(found)), Arn: found.AlarmArn };
-  if (!(desired.Tags ?? previous?.Tags)) return live;
+  if (!declares(subject, 'Tags')) return live;
   const { Tags = [] } = await (await cloudWatchClient(aws)).listTagsForResource({ ResourceARN: found.AlarmArn });
   return { ...live, ...asProperties({ Tags }) };
 }
 
 async function readMany(aws: Aws, subjects: Subject[]): Promise<Map<string, Properties>> {
-  const alarms = new Map<string, Properties>();
-  for (const chunk of inChunks(subjects, NAMES_PER_CALL)) {
-    const listed = await describe(aws, { AlarmNames: chunk.map(({ id }) => id) });
-    await pLimit(READS_AT_ONCE).map(chunk, async (subject) => {
-      const found = listed.find(({ AlarmName }) => AlarmName === subject.id);
-      if (found) alarms.set(subject.id, await withTags(aws, found, subject));
-    });
+  const alarms = new Map<string | undefined, MetricAlarm>();
+  for (const AlarmNames of inChunks(
+    subjects.map(({ id }) => id),
+    NAMES_PER_CALL,
+  )) {
+    for (const found of await describe(aws, { AlarmNames })) alarms.set(found.AlarmName, found);
   }
-  return alarms;
+  return readEach(subjects, (subject) => {
+    const found = alarms.get(subject.id);
+    return found && withTags(aws, found, subject);
+  });
 }
 
 const alarmRequest = (alarm: Properties): PutMetricAlarmInput => settingsIn(alarm) as unknown as PutMetricAlarmInput;
@@ -101,8 +103,7 @@ export const alarm: Provider = {
   },
 
   async create(aws, desired) {
-    const Tags = tagList(tagsOf(desired.Tags));
-    await (await cloudWatchClient(aws)).putMetricAlarm({ ...alarmRequest(desired), ...(Tags.length > 0 && { Tags }) });
+    await (await cloudWatchClient(aws)).putMetricAlarm({ ...alarmRequest(desired), Tags: initialTagList(desired) });
     return asText(desired.AlarmName);
   },
 
@@ -113,12 +114,14 @@ export const alarm: Provider = {
       // This overwrites the whole alarm, and ignores tags.
       await cloudWatch.putMetricAlarm({ ...alarmRequest(target), AlarmName });
     } else if (changed.has('ActionsEnabled')) {
-      await cloudWatch[target.ActionsEnabled ? 'enableAlarmActions' : 'disableAlarmActions']({
+      await cloudWatch[isOn(target.ActionsEnabled) ? 'enableAlarmActions' : 'disableAlarmActions']({
         AlarmNames: [AlarmName],
       });
     }
-    if (Object.keys(tags.set).length > 0) await cloudWatch.tagResource({ ResourceARN, Tags: tagList(tags.set) });
-    if (tags.remove.length > 0) await cloudWatch.untagResource({ ResourceARN, TagKeys: tags.remove });
+    await writeTags(tags, {
+      set: (set) => cloudWatch.tagResource({ ResourceARN, Tags: tagList(set) }),
+      remove: (keys) => cloudWatch.untagResource({ ResourceARN, TagKeys: keys }),
+    });
   },
 
   async delete(aws, { id }) {

@@ -1,17 +1,8 @@
 import { asList, type Json, type JsonObject, type Properties, valueAt, withValueAt } from '../../model/json.ts';
 import type { Sides } from '../../model/rules.ts';
-import { withAliasResolved } from './key-names.ts';
-import {
-  CAPACITIES,
-  capacityName,
-  indexesOf,
-  indexNamed,
-  isOn,
-  isOnDemand,
-  keysInOrder,
-  objectOf,
-  objectsOf,
-} from './members.ts';
+import { withAliasResolved } from '../shared/key-names.ts';
+import { isOn, objectOf, objectsOf } from '../shared/values.ts';
+import { CAPACITIES, capacityName, indexesOf, indexNamed, isOnDemand, keysInOrder } from './members.ts';
 
 const KEY = ['SSESpecification', 'KMSMasterKeyId'];
 

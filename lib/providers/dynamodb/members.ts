@@ -1,12 +1,7 @@
-import { asList, isObject, type Json, type JsonObject, type Properties } from '../../model/json.ts';
+import { isObject, type Json, type JsonObject, type Properties } from '../../model/json.ts';
+import { objectsOf } from '../shared/values.ts';
 
-// Reading a table's nested properties, in which a template may write any scalar as text.
-
-export const objectOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
-
-export const objectsOf = (value: Json | undefined): JsonObject[] => asList(value).filter(isObject);
-
-export const isOn = (value: Json | undefined): boolean => String(value).toLowerCase() === 'true';
+// The nested parts of a table.
 
 export const numbersOf = (value: Json | undefined): Record<string, number> | undefined =>
   isObject(value) ? Object.fromEntries(Object.entries(value).map(([key, text]) => [key, Number(text)])) : undefined;

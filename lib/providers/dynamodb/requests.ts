@@ -1,10 +1,10 @@
 import type { CreateTableInput, UpdateTableInput } from '@aws-sdk/client-dynamodb';
 import { type Json, type JsonObject, type Properties, stableText, valueAt } from '../../model/json.ts';
-import { tagList, tagsOf } from '../../model/tags.ts';
 import type { Update } from '../../model/update.ts';
-import { asText } from '../values.ts';
-import { indexesOf, indexNamed, isOn, isOnDemand, keysInOrder, numbersOf, objectOf, objectsOf } from './members.ts';
-import { indexesBeyond, NO_LIMITS } from './properties.ts';
+import { initialTagList } from '../shared/tags.ts';
+import { asText, isOn, objectOf, objectsOf, unlessEmpty } from '../shared/values.ts';
+import { indexesOf, indexNamed, isOnDemand, keysInOrder, numbersOf } from './members.ts';
+import { indexesBeyond, NO_LIMITS } from './table-rules.ts';
 
 /** One call to UpdateTable, which takes one kind of change at a time. */
 export type Step = Omit<UpdateTableInput, 'TableName'>;
@@ -36,8 +36,8 @@ function newIndex(index: JsonObject, table: Properties): object {
 }
 
 export function createRequest(desired: Properties): CreateTableInput {
-  const orNone = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
-  const indexes = (list: Json | undefined): unknown => orNone(objectsOf(list).map((index) => newIndex(index, desired)));
+  const indexes = (list: Json | undefined): unknown =>
+    unlessEmpty(objectsOf(list).map((index) => newIndex(index, desired)));
   return {
     ...newPart(desired, desired),
     TableName: desired.TableName,
@@ -50,7 +50,7 @@ export function createRequest(desired: Properties): CreateTableInput {
     SSESpecification: desired.SSESpecification && encryptionOf(desired),
     StreamSpecification: viewOf(desired) && { StreamEnabled: true, StreamViewType: viewOf(desired) },
     TableClass: desired.TableClass,
-    Tags: orNone(tagList(tagsOf(desired.Tags))),
+    Tags: initialTagList(desired),
   } as CreateTableInput;
 }
 

@@ -1,9 +1,8 @@
 import type { DynamoDB, UpdateContributorInsightsInput } from '@aws-sdk/client-dynamodb';
 import { notYetOn } from '../../aws/errors.ts';
 import type { JsonObject } from '../../model/json.ts';
-import { asText } from '../values.ts';
-import { isOn } from './members.ts';
-import { expiryAttribute, INSIGHTS_MODE, KINESIS_PRECISION, RECOVERY_DAYS } from './properties.ts';
+import { asText, isOn } from '../shared/values.ts';
+import { expiryAttribute, INSIGHTS_MODE, KINESIS_PRECISION, RECOVERY_DAYS } from './table-rules.ts';
 
 /** A table, or for Contributor Insights one of its indexes. */
 type Where = { TableName: string; IndexName?: string };

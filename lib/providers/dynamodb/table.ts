@@ -2,17 +2,17 @@ import { dynamoDbClient } from '../../aws/clients.ts';
 import { notYetOn, tolerate } from '../../aws/errors.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import type { Provider } from '../provider.ts';
-import { asText } from '../values.ts';
+import { asText } from '../shared/values.ts';
 import { adjustTable } from './adjust.ts';
 import { tableEvents } from './events.ts';
-import { tableProperties } from './properties.ts';
-import { describeTable, readTable, TABLE_GONE } from './read.ts';
 import { createRequest } from './requests.ts';
-import { awaitsPrincipal, isBusy, updateTable } from './update.ts';
+import { describeTable, readTable, TABLE_GONE } from './table-read.ts';
+import { tableRules } from './table-rules.ts';
+import { awaitsPrincipal, isBusy, updateTable } from './table-write.ts';
 
 export const table: Provider = {
   type: 'AWS::DynamoDB::Table',
-  properties: tableProperties,
+  properties: tableRules,
   adjust: adjustTable,
   events: tableEvents,
   actions: {

@@ -1,6 +1,6 @@
 import ipaddr from 'ipaddr.js';
 import type { Json } from '../../model/json.ts';
-import { asText } from '../values.ts';
+import { asText } from '../shared/values.ts';
 
 /** A range as EC2 spells it: host bits cleared, IPv6 in its shortest form. Other text is returned as it is. */
 export function canonicalCidr(value: Json | undefined): string {

@@ -1,23 +1,22 @@
 import type { EC2, ResourceType, TagSpecification } from '@aws-sdk/client-ec2';
 import { type Aws, lazyClient } from '../../aws/session.ts';
 import type { Properties } from '../../model/json.ts';
-import { asText } from '../values.ts';
+import { INTENT_TAG } from '../shared/tags.ts';
+import { asText } from '../shared/values.ts';
 import type { Lookup } from './lookups.ts';
 import { tagsAtCreation } from './tags.ts';
 
 // For the types that have no name, which only a tag can tie to the create that made them.
 
-const INTENT_TAG = 'setpoint:intent';
-
 // If the answer to a create is lost, a retry would make a twin.
-const unretriedClient = lazyClient(async () => (await import('@aws-sdk/client-ec2')).EC2, { maxAttempts: 1 });
+const oneAttemptClient = lazyClient(async () => (await import('@aws-sdk/client-ec2')).EC2, { maxAttempts: 1 });
 
 export async function createOnce(
   aws: Aws,
   { type, desired, token }: { type: ResourceType; desired: Properties; token: string },
   call: (ec2: EC2, tags: TagSpecification[] | undefined) => Promise<string | undefined>,
 ): Promise<string> {
-  return asText(await call(await unretriedClient(aws), tagsAtCreation(type, desired, { [INTENT_TAG]: token })));
+  return asText(await call(await oneAttemptClient(aws), tagsAtCreation(type, desired, { [INTENT_TAG]: token })));
 }
 
 export async function createdWith<Item>(aws: Aws, lookup: Lookup<Item>, token?: string): Promise<string | undefined> {

@@ -6,10 +6,9 @@ import { UserError } from '../../model/errors.ts';
 import type { Properties } from '../../model/json.ts';
 import type { PropertyRule } from '../../model/rules.ts';
 import type { Provider, Subject } from '../provider.ts';
-import { asText } from '../values.ts';
+import { asText, scalarText } from '../shared/values.ts';
 import { internetGateways, vpnGateways } from './lookups.ts';
 import { removal } from './removal.ts';
-import { scalarText } from './scalars.ts';
 import { vpc } from './vpc.ts';
 
 interface Gateway {

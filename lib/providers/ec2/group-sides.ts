@@ -1,7 +1,8 @@
 import { holdsUnknown } from '../../model/definition.ts';
 import type { Claim } from '../../model/diff.ts';
-import { asList, isObject, type Json, type Properties } from '../../model/json.ts';
+import { asList, type Json, type Properties } from '../../model/json.ts';
 import type { Sides } from '../../model/rules.ts';
+import { objectsOf, scalarText } from '../shared/values.ts';
 import { sameGroupName } from './group-names.ts';
 import {
   allowsAll,
@@ -15,7 +16,6 @@ import {
   type Rule,
   ruleOf,
 } from './rule.ts';
-import { scalarText } from './scalars.ts';
 
 // What a group's rules mean, where no single rule can say.
 
@@ -30,7 +30,7 @@ export function withLivePeer(direction: Direction, rule: Rule, live: Properties[
 function declaredRules(direction: Direction, { desired, live }: Sides): Json | undefined {
   const declared = desired[direction.property];
   if (declared === undefined || holdsUnknown(declared)) return declared;
-  const liveRules = asList(live[direction.property]).filter(isObject);
+  const liveRules = objectsOf(live[direction.property]);
   const distinct = new Map<string, Json>();
   for (const member of asList(declared)) {
     const written = ruleOf(direction, member);

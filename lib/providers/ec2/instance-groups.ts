@@ -1,11 +1,10 @@
 import type { Instance, InstanceNetworkInterface } from '@aws-sdk/client-ec2';
 import { ec2Client } from '../../aws/clients.ts';
 import type { Aws } from '../../aws/session.ts';
-import { asList, isObject, type Properties } from '../../model/json.ts';
-import { asText, asTexts } from '../values.ts';
+import { asList, type Properties } from '../../model/json.ts';
+import { asText, asTexts, objectsOf, scalarText } from '../shared/values.ts';
 import { requireGroupId, sameGroupName } from './group-names.ts';
 import { instances } from './lookups.ts';
-import { scalarText } from './scalars.ts';
 
 // An instance's security groups are those of its primary interface. Templates have three ways to give them.
 
@@ -15,9 +14,7 @@ const primaryInterface = (instance: Instance | undefined): InstanceNetworkInterf
 /** With the primary interface's `GroupSet` as `SecurityGroupIds`. An empty list leaves the choice to EC2. */
 export function withDeclaredGroups(desired: Properties): Properties {
   const { SecurityGroupIds, SecurityGroups, ...others } = desired;
-  const primary = asList(desired.NetworkInterfaces)
-    .filter(isObject)
-    .find((it) => scalarText(it.DeviceIndex) === '0');
+  const primary = objectsOf(desired.NetworkInterfaces).find((it) => scalarText(it.DeviceIndex) === '0');
   const ids = [SecurityGroupIds, primary?.GroupSet].find((list) => asList(list).length > 0);
   return {
     ...others,

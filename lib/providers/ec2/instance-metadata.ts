@@ -2,14 +2,13 @@ import type { Instance } from '@aws-sdk/client-ec2';
 import { ec2Client } from '../../aws/clients.ts';
 import type { Aws } from '../../aws/session.ts';
 import { propertyOf } from '../../model/change.ts';
-import { isObject, type JsonObject, type Properties } from '../../model/json.ts';
+import type { JsonObject, Properties } from '../../model/json.ts';
 import type { PropertyRules, Sides } from '../../model/rules.ts';
 import type { Update } from '../../model/update.ts';
-import { asProperties } from '../values.ts';
+import { asProperties, objectOf, optionalNumber } from '../shared/values.ts';
 import { images } from './lookups.ts';
-import { optionalNumber } from './scalars.ts';
 
-export const METADATA_RULES: PropertyRules = {
+export const metadataRules: PropertyRules = {
   // What is left out comes from the image, the account or a launch template, or is protection that a heal must keep.
   MetadataOptions: { filled: true },
   'MetadataOptions.HttpEndpoint': { filled: true },
@@ -19,7 +18,7 @@ export const METADATA_RULES: PropertyRules = {
   'MetadataOptions.InstanceMetadataTags': { default: 'disabled' },
 };
 
-const optionsIn = ({ MetadataOptions }: Properties): JsonObject => (isObject(MetadataOptions) ? MetadataOptions : {});
+const optionsIn = ({ MetadataOptions }: Properties): JsonObject => objectOf(MetadataOptions);
 
 const leavesTokensToImage = (desired: Properties): boolean => !optionsIn(desired).HttpTokens && !desired.LaunchTemplate;
 
@@ -43,7 +42,7 @@ export function withImageDefault({ desired, live }: Sides): Properties {
 export async function writeMetadata(aws: Aws, InstanceId: string, { changes, live }: Update): Promise<void> {
   const wanted = changes
     .filter((change) => propertyOf(change) === 'MetadataOptions')
-    .map(({ path: [, member], desired }) => (member ? { [member]: desired } : optionsIn({ MetadataOptions: desired })));
+    .map(({ path: [, member], desired }) => (member ? { [member]: desired } : objectOf(desired)));
   // The whole set, since EC2 accepts some of the options only together.
   const options: JsonObject = Object.assign({}, optionsIn(live), ...wanted);
   await (await ec2Client(aws)).modifyInstanceMetadataOptions({

@@ -6,14 +6,14 @@ import { SECOND_MS } from '../../model/duration.ts';
 import type { Properties } from '../../model/json.ts';
 import type { PropertyRule } from '../../model/rules.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
-import { asProperties } from '../values.ts';
+import { declares } from '../shared/reads.ts';
+import { asProperties, isOn } from '../shared/values.ts';
 import { ec2Events, fieldsIn, touchedIfSent } from './events.ts';
 import { declaresGroups, liveGroups, withDeclaredGroups, writeGroups } from './instance-groups.ts';
-import { liveMetadata, METADATA_RULES, withImageDefault, writeMetadata } from './instance-metadata.ts';
+import { liveMetadata, metadataRules, withImageDefault, writeMetadata } from './instance-metadata.ts';
 import { instances } from './lookups.ts';
 import { readsOf } from './reads.ts';
-import { isTrue } from './scalars.ts';
-import { liveTags, TAG_ACTIONS, writeTags } from './tags.ts';
+import { liveTags, TAG_ACTIONS, updateTags } from './tags.ts';
 
 const TYPE = 'AWS::EC2::Instance';
 
@@ -30,10 +30,10 @@ function instancesIn(event: TrailEvent): string[] {
   return [...fieldsIn(event, 'instanceId', 'instancesSet.items.instanceId'), ...regrouped];
 }
 
-async function terminationProtection(aws: Aws, { id: InstanceId, desired, previous }: Subject): Promise<Properties> {
-  if ((desired.DisableApiTermination ?? previous?.DisableApiTermination) === undefined) return {};
+async function terminationProtection(aws: Aws, subject: Subject): Promise<Properties> {
+  if (!declares(subject, 'DisableApiTermination')) return {};
   const ec2 = await ec2Client(aws);
-  const answer = await ec2.describeInstanceAttribute({ InstanceId, Attribute: 'disableApiTermination' });
+  const answer = await ec2.describeInstanceAttribute({ InstanceId: subject.id, Attribute: 'disableApiTermination' });
   return { DisableApiTermination: answer.DisableApiTermination?.Value };
 }
 
@@ -60,7 +60,7 @@ async function liveInstance(found: Instance, subject: Subject, aws: Aws): Promis
 export const instance: Provider = {
   type: TYPE,
   properties: {
-    ...METADATA_RULES,
+    ...metadataRules,
     DisableApiTermination: { default: false },
     SecurityGroupIds: GROUPS,
     SecurityGroups: GROUPS,
@@ -110,9 +110,9 @@ export const instance: Provider = {
     if (changed.has('SecurityGroupIds') || changed.has('SecurityGroups')) await writeGroups(aws, InstanceId, target);
     if (changed.has('MetadataOptions')) await writeMetadata(aws, InstanceId, update);
     if (changed.has('DisableApiTermination')) {
-      const DisableApiTermination = { Value: isTrue(target.DisableApiTermination) };
+      const DisableApiTermination = { Value: isOn(target.DisableApiTermination) };
       await (await ec2Client(aws)).modifyInstanceAttribute({ InstanceId, DisableApiTermination });
     }
-    await writeTags(aws, InstanceId, update);
+    await updateTags(aws, InstanceId, update);
   },
 };

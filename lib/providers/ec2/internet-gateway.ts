@@ -6,7 +6,7 @@ import { ec2Events, fieldsIn } from './events.ts';
 import { internetGateways } from './lookups.ts';
 import { readsOf } from './reads.ts';
 import { removal } from './removal.ts';
-import { liveTags, TAG_ACTIONS, writeTags } from './tags.ts';
+import { liveTags, TAG_ACTIONS, updateTags } from './tags.ts';
 
 export const internetGateway: Provider = {
   type: 'AWS::EC2::InternetGateway',
@@ -31,7 +31,7 @@ export const internetGateway: Provider = {
       return (await ec2.createInternetGateway({ TagSpecifications })).InternetGateway?.InternetGatewayId;
     }),
 
-  update: writeTags,
+  update: updateTags,
 
   delete: async (aws, { id: InternetGatewayId }) =>
     removal('InvalidInternetGatewayID.NotFound', (await ec2Client(aws)).deleteInternetGateway({ InternetGatewayId })),

@@ -2,7 +2,7 @@ import { hasCode, isPassing, tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import { asList, type Json } from '../../model/json.ts';
 import { membersOf, type Update } from '../../model/update.ts';
-import { asText } from '../values.ts';
+import { asText } from '../shared/values.ts';
 import { requireGroupId } from './group-names.ts';
 import { keyOf, namesItsPeer, type Rule, ruleOf } from './rule.ts';
 import { authorize, listRules, type RuleSet, redescribe, revoke } from './rule-calls.ts';
@@ -55,11 +55,8 @@ export async function mendRules(aws: Aws, set: RuleSet, update: Update): Promise
   const refusal = await addLacking().catch((error: Error) => error);
   if (refusal && !(hasCode(refusal, 'RulesPerSecurityGroupLimitExceeded') && unwanted.length > 0)) {
     // A port opened by hand closes all the same. One that the last bundle declared stays until its successor is in.
-    await revoke(
-      aws,
-      set,
-      unwanted.filter((rule) => !declaredBefore.has(keyOf(rule))),
-    );
+    const byHand = unwanted.filter((rule) => !declaredBefore.has(keyOf(rule)));
+    await revoke(aws, set, byHand);
     throw refusal;
   }
   await revoke(aws, set, unwanted);

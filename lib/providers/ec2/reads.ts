@@ -1,6 +1,7 @@
 import type { Aws } from '../../aws/session.ts';
 import type { Properties } from '../../model/json.ts';
 import type { Provider, Subject } from '../provider.ts';
+import { ONE_AT_A_TIME, readEach } from '../shared/reads.ts';
 import type { Lookup } from './lookups.ts';
 
 type Reads = Required<Pick<Provider, 'read' | 'readMany'>>;
@@ -26,23 +27,11 @@ export function readsOf<Item>(
 
     async readMany(aws, subjects) {
       const items = await lookup.byIds(aws, subjects.map(itemId));
-      return readEach(subjects, (subject) => {
+      const read = async (subject: Subject): Promise<Properties | undefined> => {
         const item = items.get(itemId(subject));
         return item && translate(item, subject, aws);
-      });
+      };
+      return readEach(subjects, read, ONE_AT_A_TIME);
     },
   };
-}
-
-/** One after another: a subject can need calls of its own, and the whole account shares EC2's request rate. */
-export async function readEach(
-  subjects: Subject[],
-  read: (subject: Subject) => Promise<Properties | undefined> | Properties | undefined,
-): Promise<Map<string, Properties>> {
-  const found = new Map<string, Properties>();
-  for (const subject of subjects) {
-    const live = await read(subject);
-    if (live) found.set(subject.id, live);
-  }
-  return found;
 }

@@ -1,8 +1,7 @@
 import type { Route } from '@aws-sdk/client-ec2';
-import { isObject, type Json, type Properties } from '../../model/json.ts';
-import { asProperties } from '../values.ts';
+import type { Json, Properties } from '../../model/json.ts';
+import { asProperties, objectOf, scalarText } from '../shared/values.ts';
 import { canonicalCidr } from './cidr.ts';
-import { scalarText } from './scalars.ts';
 
 // A route is a destination and a target. Templates and EC2 spell both alike.
 
@@ -29,7 +28,7 @@ export const pick = (properties: Properties, names: readonly string[]): Record<s
   Object.fromEntries(names.map((name) => [name, scalarText(properties[name])]).filter(([, text]) => text));
 
 export const destinationOf = (route: Json): string =>
-  canonicalCidr(Object.values(pick(isObject(route) ? route : {}, DESTINATIONS))[0]);
+  canonicalCidr(Object.values(pick(objectOf(route), DESTINATIONS))[0]);
 
 /** A destination under the property that takes its kind. */
 export function destinationField(destination: string): Partial<Record<(typeof DESTINATIONS)[number], string>> {

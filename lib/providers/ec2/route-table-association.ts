@@ -4,11 +4,10 @@ import { NotYet, tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import type { Properties } from '../../model/json.ts';
 import type { Provider, Subject } from '../provider.ts';
-import { asText } from '../values.ts';
+import { readEach } from '../shared/reads.ts';
+import { asText, scalarText } from '../shared/values.ts';
 import { routeTables } from './lookups.ts';
-import { readEach } from './reads.ts';
 import { ANY_ASSOCIATION, routeTable } from './route-table.ts';
-import { scalarText } from './scalars.ts';
 import { subnet } from './subnet.ts';
 
 /** A subnet has one association, so ours is known by the subnet's id. EC2's own id changes whenever the subnet moves. */

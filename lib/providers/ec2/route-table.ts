@@ -6,14 +6,14 @@ import { SECOND_MS } from '../../model/duration.ts';
 import { digestOf } from '../../model/json.ts';
 import { membersOf } from '../../model/update.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
-import { asText } from '../values.ts';
+import { asText } from '../shared/values.ts';
 import { createdWith, createOnce } from './creation.ts';
 import { ec2Events, fieldsIn } from './events.ts';
 import { routeTables } from './lookups.ts';
 import { readsOf } from './reads.ts';
 import { removal } from './removal.ts';
 import { destinationField, destinationOf, isAdded, routeProperties } from './route-parts.ts';
-import { liveTags, TAG_ACTIONS, writeTags } from './tags.ts';
+import { liveTags, TAG_ACTIONS, updateTags } from './tags.ts';
 
 const GONE = 'InvalidRouteTableID.NotFound';
 
@@ -77,7 +77,7 @@ export const routeTable: Provider = {
 
   async update(aws, id, update) {
     for (const route of membersOf(update, 'Routes').extra) await deleteRoute(aws, id, destinationOf(route));
-    await writeTags(aws, id, update);
+    await updateTags(aws, id, update);
   },
 
   delete: async (aws, { id: RouteTableId }) => removal(GONE, (await ec2Client(aws)).deleteRouteTable({ RouteTableId })),

@@ -6,12 +6,12 @@ import { UserError } from '../../model/errors.ts';
 import type { Properties } from '../../model/json.ts';
 import type { Sides } from '../../model/rules.ts';
 import type { Provider, Subject } from '../provider.ts';
+import { scalarText } from '../shared/values.ts';
 import { canonicalCidr } from './cidr.ts';
 import { routeTables } from './lookups.ts';
 import { readsOf } from './reads.ts';
 import { DESTINATIONS, destinationField, destinationOf, pick, routeProperties, TARGETS } from './route-parts.ts';
 import { deleteRoute, routeTable } from './route-table.ts';
-import { scalarText } from './scalars.ts';
 
 interface Place {
   tableId: string;

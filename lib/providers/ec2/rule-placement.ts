@@ -2,10 +2,10 @@ import type { Aws } from '../../aws/session.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Properties } from '../../model/json.ts';
 import type { Subject } from '../provider.ts';
+import { scalarText } from '../shared/values.ts';
 import { findGroupId } from './group-names.ts';
 import { groups } from './lookups.ts';
 import { type Direction, keyOf, namesItsPeer, type Rule, ruleOf, ruleWithKey } from './rule.ts';
-import { scalarText } from './scalars.ts';
 
 /** What identifies a standalone rule. EC2's own id does not: revoked and added again, a rule gets another. */
 export interface Placement {

@@ -1,7 +1,7 @@
-import { isObject, type Json, own, type Properties } from '../../model/json.ts';
+import { type Json, own, type Properties } from '../../model/json.ts';
+import { objectOf, scalarText } from '../shared/values.ts';
 import { canonicalCidr } from './cidr.ts';
 import { isGroupId } from './group-names.ts';
-import { scalarText } from './scalars.ts';
 
 export const PEER_KINDS = ['ipv4', 'ipv6', 'prefixList', 'group'] as const;
 
@@ -61,7 +61,7 @@ export function canonicalRule(rule: Omit<Rule, 'from' | 'to'> & Partial<Rule>): 
 }
 
 export function ruleOf({ peers, groupName }: Direction, declared: Json | undefined): Rule {
-  const text = (property: string): string => scalarText(isObject(declared) ? declared[property] : undefined);
+  const text = (property: string): string => scalarText(objectOf(declared)[property]);
   const port = (property: string): number => (text(property) === '' ? ANY : Number(text(property)));
   const kind = PEER_KINDS.find((candidate) => text(peers[candidate])) ?? 'group';
   return canonicalRule({

@@ -6,7 +6,7 @@ import { SECOND_MS } from '../../model/duration.ts';
 import { asList, type Properties } from '../../model/json.ts';
 import type { PropertyRule } from '../../model/rules.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
-import { asText } from '../values.ts';
+import { ANY_CASE, asText, optionalText, scalarText } from '../shared/values.ts';
 import { ec2Events, fieldsIn } from './events.ts';
 import { findGroupId, isGroupId } from './group-names.ts';
 import { groupSides } from './group-sides.ts';
@@ -16,8 +16,7 @@ import { readsOf } from './reads.ts';
 import { removal } from './removal.ts';
 import { type Direction, EGRESS, INGRESS, keyOf, namesItsPeer, propertiesOf, ruleOf } from './rule.ts';
 import { ruleActions, rulesIn } from './rule-calls.ts';
-import { scalarText } from './scalars.ts';
-import { liveTags, TAG_ACTIONS, tagsAtCreation, writeTags } from './tags.ts';
+import { liveTags, TAG_ACTIONS, tagsAtCreation, updateTags } from './tags.ts';
 
 const TYPE = 'AWS::EC2::SecurityGroup';
 
@@ -71,7 +70,7 @@ export const securityGroup: Provider = {
   type: TYPE,
   properties: {
     GroupDescription: {},
-    GroupName: { filled: true, canonical: (name) => asText(name).toLowerCase() },
+    GroupName: { ...ANY_CASE, filled: true },
     SecurityGroupIngress: ruleList(INGRESS),
     SecurityGroupEgress: {
       ...ruleList(EGRESS),
@@ -114,11 +113,10 @@ export const securityGroup: Provider = {
     return id ? read(aws, { ...subject, id }) : undefined;
   },
 
-  readMany: (aws, subjects) =>
-    readMany(
-      aws,
-      subjects.filter(({ id }) => isGroupId(id)),
-    ),
+  readMany(aws, subjects) {
+    const byId = subjects.filter(({ id }) => isGroupId(id));
+    return readMany(aws, byId);
+  },
 
   find: async (aws, { GroupName, VpcId }) =>
     GroupName && !isGroupId(asText(GroupName)) ? findGroupId(aws, asText(GroupName), asText(VpcId)) : undefined,
@@ -127,7 +125,7 @@ export const securityGroup: Provider = {
     const { GroupId } = await (await ec2Client(aws)).createSecurityGroup({
       GroupName: asText(desired.GroupName),
       Description: asText(desired.GroupDescription),
-      VpcId: asText(desired.VpcId) || undefined,
+      VpcId: optionalText(desired.VpcId),
       TagSpecifications: tagsAtCreation('security-group', desired),
     });
     return asText(GroupId);
@@ -139,7 +137,7 @@ export const securityGroup: Provider = {
     return attemptAll([
       () => mendRules(aws, { groupId, direction: INGRESS }, update),
       () => mendRules(aws, { groupId, direction: EGRESS }, update),
-      () => writeTags(aws, groupId, update),
+      () => updateTags(aws, groupId, update),
     ]);
   },
 

@@ -4,11 +4,11 @@ import { holdsUnknown } from '../../model/definition.ts';
 import type { Properties } from '../../model/json.ts';
 import type { PropertyRule, PropertyRules, Sides } from '../../model/rules.ts';
 import type { Provider, Subject } from '../provider.ts';
-import { asText } from '../values.ts';
+import { ONE_AT_A_TIME, readEach } from '../shared/reads.ts';
+import { asText, scalarText } from '../shared/values.ts';
 import { isGroupId, sameGroupName } from './group-names.ts';
 import { withLivePeer } from './group-sides.ts';
 import { groups } from './lookups.ts';
-import { readEach } from './reads.ts';
 import { allowsAll, type Direction, EGRESS, INGRESS, keyOf, namesItsPeer, propertiesOf, ruleOf } from './rule.ts';
 import { authorize, type LiveRule, listRules, redescribe, revoke, ruleActions } from './rule-calls.ts';
 import {
@@ -20,7 +20,6 @@ import {
   requirePlacement,
   withIds,
 } from './rule-placement.ts';
-import { scalarText } from './scalars.ts';
 import { securityGroup } from './security-group.ts';
 
 /** One of two ways to give a group. To drop it for the other changes nothing. */
@@ -34,21 +33,36 @@ const matching = (listed: LiveRule[], { group, rule }: Placement): LiveRule | un
   listed.find((other) => other.groupId === group && keyOf(other) === keyOf(rule));
 
 /** Both sides in one spelling, with ids for the names that the read has resolved. */
-function respelled(direction: Direction, { desired, live }: Sides): Sides {
+function respelled(direction: Direction, properties: PropertyRules, { desired, live }: Sides): Sides {
   const group = groupIn(desired);
   const isLiveGroup = sameGroupName(group, scalarText(live.GroupName));
+  const othersIn = (side: Properties): Properties =>
+    Object.fromEntries(Object.entries(side).filter(([name]) => !Object.hasOwn(properties, name)));
   return {
     desired: {
+      ...othersIn(desired),
       ...propertiesOf(direction, withLivePeer(direction, ruleOf(direction, desired), [live])),
       GroupId: isLiveGroup ? groupIn(live) : group,
       ...Object.fromEntries(Object.entries(desired).filter(([, value]) => holdsUnknown(value))),
     },
-    live: { ...propertiesOf(direction, ruleOf(direction, live)), GroupId: groupIn(live), Id: live.Id },
+    live: { ...othersIn(live), ...propertiesOf(direction, ruleOf(direction, live)), GroupId: groupIn(live) },
   };
 }
 
 function standaloneRule(direction: Direction, groupNames: PropertyRules): Provider {
   const { peers } = direction;
+  const properties: PropertyRules = {
+    CidrIp: {},
+    CidrIpv6: {},
+    Description: {},
+    FromPort: {},
+    GroupId: GROUP_REFERENCE,
+    IpProtocol: {},
+    ToPort: {},
+    [peers.prefixList]: {},
+    [peers.group]: GROUP_REFERENCE,
+    ...groupNames,
+  };
 
   /** Where a subject's rule can be, by ids. A name that no group has cannot be part of a live rule. */
   async function locate(aws: Aws, subject: Subject): Promise<Placement[]> {
@@ -70,13 +84,8 @@ function standaloneRule(direction: Direction, groupNames: PropertyRules): Provid
 
   async function liveRule(aws: Aws, subject: Subject, listed?: LiveRule[]): Promise<LiveRule | undefined> {
     const places = await locate(aws, subject);
-    const rules =
-      listed ??
-      (await listRules(
-        aws,
-        direction,
-        places.map(({ group }) => group),
-      ));
+    const hosts = places.map(({ group }) => group);
+    const rules = listed ?? (await listRules(aws, direction, hosts));
     return places.map((place) => matching(rules, place)).find(Boolean);
   }
 
@@ -87,19 +96,8 @@ function standaloneRule(direction: Direction, groupNames: PropertyRules): Provid
 
   return {
     type: `AWS::EC2::${direction.property}`,
-    properties: {
-      CidrIp: {},
-      CidrIpv6: {},
-      Description: {},
-      FromPort: {},
-      GroupId: GROUP_REFERENCE,
-      IpProtocol: {},
-      ToPort: {},
-      [peers.prefixList]: {},
-      [peers.group]: GROUP_REFERENCE,
-      ...groupNames,
-    },
-    adjust: (sides) => respelled(direction, sides),
+    properties,
+    adjust: (sides) => respelled(direction, properties, sides),
     actions: { read: securityGroup.actions.read, write: ruleActions(direction) },
     settlesInMs: securityGroup.settlesInMs,
     whenDeleted: { recreate: true },
@@ -117,7 +115,7 @@ function standaloneRule(direction: Direction, groupNames: PropertyRules): Provid
     async readMany(aws, subjects) {
       const hosts = subjects.flatMap((subject) => placementsOf(direction, subject)).map(({ group }) => group);
       const listed = await listRules(aws, direction, hosts.filter(isGroupId));
-      return readEach(subjects, (subject) => read(aws, subject, listed));
+      return readEach(subjects, (subject) => read(aws, subject, listed), ONE_AT_A_TIME);
     },
 
     async find(aws, desired) {
@@ -132,11 +130,8 @@ function standaloneRule(direction: Direction, groupNames: PropertyRules): Provid
       await tolerate('InvalidPermission.Duplicate', authorize(aws, set, [placement.rule]));
       if (direction === EGRESS && !allowsAll(placement.rule)) {
         const listed = await listRules(aws, direction, [set.groupId]);
-        await revoke(
-          aws,
-          set,
-          listed.filter((rule) => isDefault(direction, rule)),
-        );
+        const defaults = listed.filter((rule) => isDefault(direction, rule));
+        await revoke(aws, set, defaults);
       }
       return idOf(placement);
     },

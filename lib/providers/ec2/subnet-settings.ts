@@ -7,19 +7,18 @@ import type {
 import { ec2Client } from '../../aws/clients.ts';
 import { NotYet } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
-import { SECOND_MS } from '../../model/duration.ts';
 import { type Json, valueAt } from '../../model/json.ts';
 import type { Update } from '../../model/update.ts';
+import { isOn, optionalText } from '../shared/values.ts';
+import { patiently } from '../shared/waiting.ts';
 import { canonicalCidr } from './cidr.ts';
 import { subnets } from './lookups.ts';
-import { isTrue, optionalText } from './scalars.ts';
 
 type Setting = Omit<ModifySubnetAttributeRequest, 'SubnetId'>;
 
 const DNS_OPTIONS = 'PrivateDnsNameOptionsOnLaunch';
-const SETTLING_DELAYS_MS = [0, SECOND_MS, 2 * SECOND_MS, 4 * SECOND_MS];
 
-const flag = (value: Json | undefined): { Value: boolean } => ({ Value: isTrue(value) });
+const flag = (value: Json | undefined): { Value: boolean } => ({ Value: isOn(value) });
 
 /** By dotted path. EC2 takes one to a call. */
 const SETTINGS: Record<string, (value: Json | undefined) => Setting> = {
@@ -29,7 +28,7 @@ const SETTINGS: Record<string, (value: Json | undefined) => Setting> = {
   EnableLniAtDeviceIndex: (value) =>
     value ? { EnableLniAtDeviceIndex: Number(value) } : { DisableLniAtDeviceIndex: { Value: true } },
   [`${DNS_OPTIONS}.HostnameType`]: (value) => ({
-    PrivateDnsHostnameTypeOnLaunch: (optionalText(value) ?? 'ip-name') as HostnameType,
+    PrivateDnsHostnameTypeOnLaunch: optionalText<HostnameType>(value) ?? 'ip-name',
   }),
   [`${DNS_OPTIONS}.EnableResourceNameDnsARecord`]: (value) => ({ EnableResourceNameDnsARecordOnLaunch: flag(value) }),
   [`${DNS_OPTIONS}.EnableResourceNameDnsAAAARecord`]: (value) => ({
@@ -43,14 +42,12 @@ export const ipv6Blocks = (subnet: Subnet | undefined, ...states: string[]): Sub
 export const isChangingIpv6 = (subnet: Subnet | undefined): boolean =>
   ipv6Blocks(subnet, 'associating', 'disassociating').length > 0;
 
-async function settledSubnet(aws: Aws, id: string): Promise<Subnet | undefined> {
-  for (const delayMs of SETTLING_DELAYS_MS) {
-    await aws.clock.sleep(delayMs);
+const settledSubnet = (aws: Aws, id: string): Promise<Subnet | undefined> =>
+  patiently(aws, async () => {
     const subnet = await subnets.byId(aws, id);
-    if (!isChangingIpv6(subnet)) return subnet;
-  }
-  throw new NotYet(`the IPv6 range of ${id} is still changing`);
-}
+    if (isChangingIpv6(subnet)) throw new NotYet(`the IPv6 range of ${id} is still changing`);
+    return subnet;
+  });
 
 /** A subnet has one IPv6 range at most, so the old one goes first. EC2 refuses that while its addresses are in use. */
 async function writeIpv6Range(aws: Aws, SubnetId: string, range: Json | undefined): Promise<void> {
@@ -69,7 +66,7 @@ export async function writeSettings(aws: Aws, SubnetId: string, { changed, targe
   const current = { ...live };
   if (changed.has('Ipv6CidrBlock')) {
     // A range cannot be taken from a subnet that hands out its addresses.
-    if (isTrue(live.AssignIpv6AddressOnCreation)) {
+    if (isOn(live.AssignIpv6AddressOnCreation)) {
       await ec2.modifySubnetAttribute({ SubnetId, AssignIpv6AddressOnCreation: { Value: false } });
       current.AssignIpv6AddressOnCreation = false;
     }

@@ -6,16 +6,15 @@ import { SECOND_MS } from '../../model/duration.ts';
 import { isObject, type Properties } from '../../model/json.ts';
 import type { PropertyRule, Sides } from '../../model/rules.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
-import { asProperties, asText } from '../values.ts';
+import { asProperties, asText, isOn, optionalNumber, optionalText } from '../shared/values.ts';
 import { canonicalCidr } from './cidr.ts';
 import { createdWith, createOnce } from './creation.ts';
 import { ec2Events, fieldsIn, touchedIfSent } from './events.ts';
 import { networkAcls, subnets } from './lookups.ts';
 import { readsOf } from './reads.ts';
 import { removal } from './removal.ts';
-import { isTrue, optionalNumber, optionalText } from './scalars.ts';
 import { ipv6Blocks, isChangingIpv6, writeSettings } from './subnet-settings.ts';
-import { liveTags, TAG_ACTIONS, writeTags } from './tags.ts';
+import { liveTags, TAG_ACTIONS, updateTags } from './tags.ts';
 
 /** A zone has a name and an id. To drop one for the other changes nothing. */
 const ZONE: PropertyRule = { filled: true, createOnly: (desired) => desired !== undefined };
@@ -23,7 +22,7 @@ const ZONE: PropertyRule = { filled: true, createOnly: (desired) => desired !== 
 /** A subnet that has no IPv4 has other defaults, and one that draws on a pool has a range that nobody declared. */
 function withOwnDefaults({ desired, live }: Sides): Sides {
   const dns = desired.PrivateDnsNameOptionsOnLaunch;
-  const ipv6Only = isTrue(live.Ipv6Native) && {
+  const ipv6Only = isOn(live.Ipv6Native) && {
     AssignIpv6AddressOnCreation: true,
     PrivateDnsNameOptionsOnLaunch: live.PrivateDnsNameOptionsOnLaunch,
   };
@@ -142,7 +141,7 @@ export const subnet: Provider = {
         Ipv4NetmaskLength: optionalNumber(desired.Ipv4NetmaskLength),
         Ipv6CidrBlock: optionalText(desired.Ipv6CidrBlock),
         Ipv6IpamPoolId: optionalText(desired.Ipv6IpamPoolId),
-        Ipv6Native: isTrue(desired.Ipv6Native) || undefined,
+        Ipv6Native: isOn(desired.Ipv6Native) || undefined,
         Ipv6NetmaskLength: optionalNumber(desired.Ipv6NetmaskLength),
         OutpostArn: optionalText(desired.OutpostArn),
         TagSpecifications,
@@ -152,7 +151,7 @@ export const subnet: Provider = {
 
   async update(aws, id, update) {
     await writeSettings(aws, id, update);
-    await writeTags(aws, id, update);
+    await updateTags(aws, id, update);
   },
 
   delete: async (aws, { id: SubnetId }) =>

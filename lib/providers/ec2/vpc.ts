@@ -1,10 +1,12 @@
-import type { Tenancy, Vpc } from '@aws-sdk/client-ec2';
+import type { Vpc } from '@aws-sdk/client-ec2';
 import { ec2Client } from '../../aws/clients.ts';
 import { NotYet, tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import type { Properties } from '../../model/json.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
+import { declares } from '../shared/reads.ts';
+import { isOn, optionalNumber, optionalText } from '../shared/values.ts';
 import { canonicalCidr } from './cidr.ts';
 import { createdWith, createOnce } from './creation.ts';
 import { ec2Events, fieldsIn, touchedIfSent } from './events.ts';
@@ -12,8 +14,7 @@ import { findGroupId } from './group-names.ts';
 import { networkAcls, vpcs } from './lookups.ts';
 import { readsOf } from './reads.ts';
 import { removal } from './removal.ts';
-import { isTrue, optionalNumber, optionalText } from './scalars.ts';
-import { liveTags, TAG_ACTIONS, writeTags } from './tags.ts';
+import { liveTags, TAG_ACTIONS, updateTags } from './tags.ts';
 
 const GONE = 'InvalidVpcID.NotFound';
 
@@ -21,10 +22,11 @@ const GONE = 'InvalidVpcID.NotFound';
 const DNS_SETTINGS = { EnableDnsSupport: 'enableDnsSupport', EnableDnsHostnames: 'enableDnsHostnames' } as const;
 const DNS_PROPERTIES = ['EnableDnsSupport', 'EnableDnsHostnames'] as const;
 
-async function dnsSettings(aws: Aws, { id: VpcId, desired, previous }: Subject): Promise<Properties> {
+async function dnsSettings(aws: Aws, subject: Subject): Promise<Properties> {
+  const VpcId = subject.id;
   const ec2 = await ec2Client(aws);
   const settings: Properties = {};
-  for (const name of DNS_PROPERTIES.filter((property) => (desired[property] ?? previous?.[property]) !== undefined)) {
+  for (const name of DNS_PROPERTIES.filter((property) => declares(subject, property))) {
     settings[name] = (await ec2.describeVpcAttribute({ VpcId, Attribute: DNS_SETTINGS[name] }))[name]?.Value;
   }
   return settings;
@@ -98,7 +100,7 @@ export const vpc: Provider = {
     createOnce(aws, { type: 'vpc', desired, token }, async (ec2, TagSpecifications) => {
       const created = await ec2.createVpc({
         CidrBlock: optionalText(desired.CidrBlock),
-        InstanceTenancy: optionalText(desired.InstanceTenancy) as Tenancy | undefined,
+        InstanceTenancy: optionalText(desired.InstanceTenancy),
         Ipv4IpamPoolId: optionalText(desired.Ipv4IpamPoolId),
         Ipv4NetmaskLength: optionalNumber(desired.Ipv4NetmaskLength),
         TagSpecifications,
@@ -110,12 +112,12 @@ export const vpc: Provider = {
     const { changed, target } = update;
     const ec2 = await ec2Client(aws);
     // Host names need DNS support: it comes on first, and goes off last.
-    const inOrder = isTrue(target.EnableDnsSupport) ? DNS_PROPERTIES : DNS_PROPERTIES.toReversed();
+    const inOrder = isOn(target.EnableDnsSupport) ? DNS_PROPERTIES : DNS_PROPERTIES.toReversed();
     for (const name of inOrder.filter((property) => changed.has(property))) {
-      await ec2.modifyVpcAttribute({ VpcId, [name]: { Value: isTrue(target[name]) } });
+      await ec2.modifyVpcAttribute({ VpcId, [name]: { Value: isOn(target[name]) } });
     }
     if (changed.has('InstanceTenancy')) await ec2.modifyVpcTenancy({ VpcId, InstanceTenancy: 'default' });
-    await writeTags(aws, VpcId, update);
+    await updateTags(aws, VpcId, update);
   },
 
   delete: async (aws, { id: VpcId }) => removal(GONE, (await ec2Client(aws)).deleteVpc({ VpcId })),

@@ -3,11 +3,12 @@ import { textsAt } from '../../model/cloudtrail.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
 import { valueAt, withValueAt } from '../../model/json.ts';
-import { tagList, tagsOf } from '../../model/tags.ts';
-import { GUARDED_POLICY } from '../dynamodb/guarded-policy.ts';
-import { shortKeyName, withAliasResolved } from '../dynamodb/key-names.ts';
+import { tagList } from '../../model/tags.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
-import { asText } from '../values.ts';
+import { GUARDED_POLICY } from '../shared/guarded-policy.ts';
+import { shortKeyName, withAliasResolved } from '../shared/key-names.ts';
+import { initialTagList, writeTags } from '../shared/tags.ts';
+import { asText } from '../shared/values.ts';
 import {
   declaredKey,
   describeRepository,
@@ -16,7 +17,7 @@ import {
   REPOSITORY_GONE,
   readRepositories,
   readRepository,
-} from './read.ts';
+} from './repository-read.ts';
 import { encryptionOf, mutabilityOf, scanningOf } from './requests.ts';
 
 const MUTABILITY = ['ImageTagMutability', 'ImageTagMutabilityExclusionFilters'];
@@ -108,7 +109,7 @@ export const repository: Provider = {
       ...mutabilityOf(desired),
       ...scanningOf(desired),
       ...encryptionOf(desired),
-      tags: desired.Tags ? tagList(tagsOf(desired.Tags)) : undefined,
+      tags: initialTagList(desired),
     });
     return repositoryName;
   },
@@ -135,8 +136,10 @@ export const repository: Provider = {
       else await tolerate('LifecyclePolicyNotFoundException', ecr.deleteLifecyclePolicy({ repositoryName }));
     }
     const resourceArn = asText(live.Arn);
-    if (Object.keys(tags.set).length > 0) await ecr.tagResource({ resourceArn, tags: tagList(tags.set) });
-    if (tags.remove.length > 0) await ecr.untagResource({ resourceArn, tagKeys: tags.remove });
+    await writeTags(tags, {
+      set: (set) => ecr.tagResource({ resourceArn, tags: tagList(set) }),
+      remove: (keys) => ecr.untagResource({ resourceArn, tagKeys: keys }),
+    });
   },
 
   async delete(aws, { id: repositoryName }) {

@@ -1,7 +1,6 @@
 import type { CreateRepositoryRequest, PutImageTagMutabilityRequest } from '@aws-sdk/client-ecr';
 import type { Properties } from '../../model/json.ts';
-import { isOn, objectOf, objectsOf } from '../dynamodb/members.ts';
-import { asText } from '../values.ts';
+import { asText, isOn, objectOf, objectsOf, optionalText } from '../shared/values.ts';
 
 export function mutabilityOf(repository: Properties): Omit<PutImageTagMutabilityRequest, 'repositoryName'> {
   const mutability = asText(repository.ImageTagMutability ?? 'MUTABLE');
@@ -23,5 +22,5 @@ export const scanningOf = (repository: Properties): { imageScanningConfiguration
 export function encryptionOf(repository: Properties): Pick<CreateRepositoryRequest, 'encryptionConfiguration'> {
   const { EncryptionType, KmsKey } = objectOf(repository.EncryptionConfiguration);
   const encryptionType = EncryptionType as 'AES256' | 'KMS' | 'KMS_DSSE' | undefined;
-  return { encryptionConfiguration: encryptionType && { encryptionType, kmsKey: asText(KmsKey) || undefined } };
+  return { encryptionConfiguration: encryptionType && { encryptionType, kmsKey: optionalText(KmsKey) } };
 }

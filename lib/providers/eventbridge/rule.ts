@@ -1,5 +1,4 @@
 import type { PutRuleRequest, Rule, RuleState } from '@aws-sdk/client-eventbridge';
-import pLimit from 'p-limit';
 import { eventBridgeClient } from '../../aws/clients.ts';
 import { notYetOn, tolerate } from '../../aws/errors.ts';
 import { allPages } from '../../aws/paging.ts';
@@ -8,15 +7,16 @@ import { type TrailEvent, textsAt } from '../../model/cloudtrail.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { type Properties, sortedSet } from '../../model/json.ts';
 import type { PropertyRules } from '../../model/rules.ts';
-import { tagList, tagsOf } from '../../model/tags.ts';
+import { tagList } from '../../model/tags.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
-import { asProperties, asText } from '../values.ts';
-import { canonicalPattern, parseExactly } from './pattern.ts';
+import { canonicalPattern, parseExactly } from '../shared/filter-pattern.ts';
+import { declares, readEach } from '../shared/reads.ts';
+import { initialTagList, writeTags } from '../shared/tags.ts';
+import { asProperties, asText, optionalText } from '../shared/values.ts';
 import { busIn, busNameOf, DEFAULT_BUS, idOf, placeOf, type RulePlace, shortIdOf } from './rule-id.ts';
 import { readTargets, removeAllTargets, targetRules, writeTargets } from './targets.ts';
 
 const GONE = 'ResourceNotFoundException';
-const READS_AT_ONCE = 5;
 
 /** What PutRule sets. A second trigger is one more way to invoke the targets, and a role lends its access. */
 const settings: PropertyRules = {
@@ -39,19 +39,19 @@ const declaredPlace = (aws: Aws, { Name, EventBusName }: Properties): RulePlace 
 const ruleRequest = (place: RulePlace, rule: Properties): PutRuleRequest => ({
   ...place,
   Description: asText(rule.Description),
-  EventPattern: asText(rule.EventPattern) || undefined,
-  RoleArn: asText(rule.RoleArn) || undefined,
-  ScheduleExpression: asText(rule.ScheduleExpression) || undefined,
-  State: (asText(rule.State) || 'ENABLED') as RuleState,
+  EventPattern: optionalText(rule.EventPattern),
+  RoleArn: optionalText(rule.RoleArn),
+  ScheduleExpression: optionalText(rule.ScheduleExpression),
+  State: optionalText<RuleState>(rule.State) ?? 'ENABLED',
 });
 
-async function withDetails(aws: Aws, found: Rule, { id, desired, previous }: Subject): Promise<Properties> {
+async function withDetails(aws: Aws, found: Rule, subject: Subject): Promise<Properties> {
   const events = await eventBridgeClient(aws);
   const { Name, Arn, Description, RoleArn, ScheduleExpression, State } = found;
-  const place = placeOf(id);
+  const place = placeOf(subject.id);
   const [Targets, tags] = await Promise.all([
     readTargets(aws, place),
-    (desired.Tags ?? previous?.Tags) ? events.listTagsForResource({ ResourceARN: Arn }) : undefined,
+    declares(subject, 'Tags') ? events.listTagsForResource({ ResourceARN: Arn }) : undefined,
   ]);
   return asProperties({
     ...{ Name, RuleName: Name, Arn, Description, RoleArn, ScheduleExpression, State, Targets },
@@ -112,11 +112,8 @@ export const rule: Provider = {
   indexKey: shortIdOf,
 
   async read(aws, subject) {
-    const found = (await eventBridgeClient(aws)).describeRule(placeOf(subject.id));
-    return tolerate(
-      GONE,
-      found.then((described) => withDetails(aws, described, subject)),
-    );
+    const found = await tolerate(GONE, (await eventBridgeClient(aws)).describeRule(placeOf(subject.id)));
+    return found && tolerate(GONE, withDetails(aws, found, subject));
   },
 
   async readMany(aws, subjects) {
@@ -129,12 +126,10 @@ export const rule: Provider = {
       );
       for (const found of rules) listed.set(idOf({ Name: asText(found.Name), EventBusName }), found);
     }
-    const read = await pLimit(READS_AT_ONCE).map(subjects, async (subject) => {
+    return readEach(subjects, (subject) => {
       const found = listed.get(idOf(placeOf(subject.id)));
-      const live = found && (await tolerate(GONE, withDetails(aws, found, subject)));
-      return live ? [[subject.id, live] as const] : [];
+      return found && tolerate(GONE, withDetails(aws, found, subject));
     });
-    return new Map(read.flat());
   },
 
   async find(aws, desired) {
@@ -144,8 +139,7 @@ export const rule: Provider = {
 
   async create(aws, desired) {
     const place = declaredPlace(aws, desired);
-    const Tags = tagList(tagsOf(desired.Tags));
-    const request = { ...ruleRequest(place, desired), ...(Tags.length > 0 && { Tags }) };
+    const request = { ...ruleRequest(place, desired), Tags: initialTagList(desired) };
     await notYetOn(isEarly, (await eventBridgeClient(aws)).putRule(request));
     return idOf(place);
   },
@@ -160,8 +154,10 @@ export const rule: Provider = {
     if (Object.keys(settings).some((name) => changed.has(name))) {
       await notYetOn(isEarly, events.putRule(ruleRequest(place, target)));
     }
-    if (Object.keys(tags.set).length > 0) await events.tagResource({ ResourceARN, Tags: tagList(tags.set) });
-    if (tags.remove.length > 0) await events.untagResource({ ResourceARN, TagKeys: tags.remove });
+    await writeTags(tags, {
+      set: (set) => events.tagResource({ ResourceARN, Tags: tagList(set) }),
+      remove: (keys) => events.untagResource({ ResourceARN, TagKeys: keys }),
+    });
   },
 
   async delete(aws, { id }) {

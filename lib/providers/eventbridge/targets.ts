@@ -6,8 +6,8 @@ import type { Aws } from '../../aws/session.ts';
 import { asList, isObject, type Json, own, stableText, valueAt } from '../../model/json.ts';
 import type { PropertyRules } from '../../model/rules.ts';
 import { membersOf, type Update } from '../../model/update.ts';
-import { asProperties, asText } from '../values.ts';
-import { parseExactly } from './pattern.ts';
+import { parseExactly } from '../shared/filter-pattern.ts';
+import { asProperties, asText } from '../shared/values.ts';
 import type { RulePlace } from './rule-id.ts';
 
 const MAX_TARGETS = 5;

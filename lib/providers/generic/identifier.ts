@@ -1,6 +1,6 @@
 import { type Properties, valueAt } from '../../model/json.ts';
 import type { Schema } from '../../model/schema.ts';
-import { asText } from '../values.ts';
+import { asText } from '../shared/values.ts';
 
 // Cloud Control joins the parts of a compound identifier with a bar.
 

@@ -1,7 +1,7 @@
 import { asList, isObject, type Json, type JsonObject, own, type Properties, parseIfJson } from '../../model/json.ts';
 import type { Schema, Shape } from '../../model/schema.ts';
 import { pairNames, type Tags, tagsOf } from '../../model/tags.ts';
-import { asText } from '../values.ts';
+import { asText } from '../shared/values.ts';
 import { fieldsIn } from './rules.ts';
 
 function typedMembers(schema: Schema, value: JsonObject, shapeOf: (key: string) => Shape | undefined): JsonObject {

@@ -7,6 +7,7 @@ import { UserError } from '../../model/errors.ts';
 import { digestOf, own, type Properties } from '../../model/json.ts';
 import { tagsOf } from '../../model/tags.ts';
 import type { Provider } from '../provider.ts';
+import { INTENT_TAG } from '../shared/tags.ts';
 import type { GenericType } from './describe-type.ts';
 import { fullIdentifier, identifierIn, otherIdentifierIn, refOf } from './identifier.ts';
 import { aliasesOf } from './mentions.ts';
@@ -25,8 +26,6 @@ export const GENERIC_ACTIONS: { read: string[]; write: string[] } = {
   ],
   write: ['cloudformation:CreateResource', 'cloudformation:DeleteResource', 'cloudformation:UpdateResource'],
 };
-
-const INTENT_TAG = 'setpoint:intent';
 
 /** How many of the latest creates are read in search of an intent tag. The client token covers the rest. */
 const MAX_CANDIDATES = 20;

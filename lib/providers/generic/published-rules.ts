@@ -1,5 +1,6 @@
 import { asList, type Json, type Properties, valueAt } from '../../model/json.ts';
 import type { PropertyRule, PropertyRules, Sides, TypeRules } from '../../model/rules.ts';
+import { keyIdIn } from '../shared/key-names.ts';
 import { type PublishedSchema, pathOf, pathsOf, resolved, type SchemaNode, schemaFrom } from './published-schema.ts';
 import { rulesByName } from './rules.ts';
 
@@ -30,7 +31,7 @@ const ofText = (respell: (text: string) => string): PropertyRule => ({
 /** The two respellings that most transforms describe: another case, and a KMS key's ARN for its id. */
 function transformRule(expression: string): PropertyRule {
   if (/^\$(lower|upper)case\([\w.]+\)$/.test(expression)) return ofText((text) => text.toLowerCase());
-  return expression.includes(':kms:') ? ofText((text) => text.replace(/^arn:.*:key\//, '')) : {};
+  return expression.includes(':kms:') ? ofText(keyIdIn) : {};
 }
 
 /** The lists, such as a load balancer's attributes, in which AWS returns every key whether it was set or not. */

@@ -2,6 +2,7 @@ import type { ProgressEvent } from '@aws-sdk/client-cloudcontrol';
 import { NotYet, notYetOn } from '../../aws/errors.ts';
 import { allPages } from '../../aws/paging.ts';
 import { type Aws, lazyClient } from '../../aws/session.ts';
+import { patiently } from '../shared/waiting.ts';
 
 export const cloudControlClient = lazyClient(async () => (await import('@aws-sdk/client-cloudcontrol')).CloudControl);
 
@@ -34,12 +35,11 @@ export async function succeeded(aws: Aws, started: Promise<{ ProgressEvent?: Pro
   const cloudControl = await cloudControlClient(aws);
   const busy = ['ConcurrentOperationException', 'ResourceConflictException'];
   let request = (await notYetOn(busy, started)).ProgressEvent ?? {};
-  for (const delayMs of POLL_DELAYS_MS) {
-    if (!isRunning(request)) break;
-    await aws.clock.sleep(delayMs);
+  async function poll(): Promise<void> {
     request = (await cloudControl.getResourceRequestStatus({ RequestToken: request.RequestToken })).ProgressEvent ?? {};
+    if (isRunning(request)) throw stillRunning(request);
   }
-  if (isRunning(request)) throw stillRunning(request);
+  if (isRunning(request)) await patiently(aws, poll, POLL_DELAYS_MS);
   if (request.OperationStatus !== 'SUCCESS') throw failureOf(request);
   return request;
 }

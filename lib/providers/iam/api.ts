@@ -4,7 +4,6 @@ import { allPages } from '../../aws/paging.ts';
 import { lazyClient } from '../../aws/session.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
 import { type Json, parseIfJson } from '../../model/json.ts';
-import type { PropertyRule } from '../../model/rules.ts';
 import type { Provider } from '../provider.ts';
 
 export const iamClient = lazyClient<IAM>(async () => (await import('@aws-sdk/client-iam')).IAM);
@@ -14,9 +13,6 @@ export const NO_SUCH_ENTITY = 'NoSuchEntityException';
 
 /** IAM ignores case in names. */
 export const nameKey = (name: Json | undefined): string => String(name).toLowerCase();
-
-/** The rule for a name or an ARN, or a list of them. */
-export const NAME: PropertyRule = { canonical: nameKey };
 
 /** What holds for every IAM type. */
 export const IAM_TYPE: Pick<Provider, 'global' | 'settlesInMs' | 'indexKey'> = {
@@ -41,12 +37,12 @@ export const listed = <Page extends { Marker?: string }, Item>(
     (page) => [itemsOf(page), page.Marker],
   );
 
-const isLag = (error: Error): boolean =>
+const isEarly = (error: Error): boolean =>
   hasCode(error, [NO_SUCH_ENTITY, 'DeleteConflictException', 'ConcurrentModificationException']) ||
   (hasCode(error, 'MalformedPolicyDocumentException') && /invalid principal/i.test(error.message));
 
 /** For a write that depends on an earlier one, which IAM can take some seconds to see. */
-export const oncePropagated = <T>(write: Promise<T>): Promise<T> => notYetOn(isLag, write);
+export const oncePropagated = <T>(write: Promise<T>): Promise<T> => notYetOn(isEarly, write);
 
 /** Adds first, so that what stays allowed is never interrupted, unless a quota leaves no room for both. */
 export async function addThenRemove(add: () => Promise<void>, remove: () => Promise<void>): Promise<void> {

@@ -3,7 +3,7 @@ import { tolerate } from '../../aws/errors.ts';
 import { type Json, type Properties, sortedSet } from '../../model/json.ts';
 import { membersOf, type Update } from '../../model/update.ts';
 import type { Link } from '../provider.ts';
-import { asText, asTexts } from '../values.ts';
+import { asText, asTexts } from '../shared/values.ts';
 import { decoded, isAwsManaged, NO_SUCH_ENTITY, oncePropagated } from './api.ts';
 
 export const KINDS = ['Role', 'User', 'Group'] as const;

@@ -1,6 +1,7 @@
 import type { Aws } from '../../aws/session.ts';
 import type { Json, Properties } from '../../model/json.ts';
 import type { Link, Provider, Subject } from '../provider.ts';
+import { readEach } from '../shared/reads.ts';
 import { decoded, iamClient, nameKey } from './api.ts';
 import { claimOn, getInline, type Identity, type Kind } from './identities.ts';
 import { snapshotOf } from './snapshot.ts';
@@ -41,12 +42,7 @@ export function inlineReads(
 
     async readMany(aws, subjects) {
       const documents = await listedDocuments(aws, subjects.flatMap(kindsOf));
-      const states = new Map<string, Properties>();
-      for (const subject of subjects) {
-        const state = await stateOf(documents, subject);
-        if (state) states.set(subject.id, state);
-      }
-      return states;
+      return readEach(subjects, (subject) => stateOf(documents, subject));
     },
   };
 }

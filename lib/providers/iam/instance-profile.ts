@@ -5,8 +5,9 @@ import { textsAt } from '../../model/cloudtrail.ts';
 import type { Json, Properties } from '../../model/json.ts';
 import { membersOf } from '../../model/update.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
-import { asText, asTexts } from '../values.ts';
-import { IAM_EVENTS, IAM_TYPE, iamClient, listed, NAME, NO_SUCH_ENTITY, nameKey, oncePropagated } from './api.ts';
+import { readEach } from '../shared/reads.ts';
+import { ANY_CASE, asText, asTexts, optionalText } from '../shared/values.ts';
+import { IAM_EVENTS, IAM_TYPE, iamClient, listed, NO_SUCH_ENTITY, nameKey, oncePropagated } from './api.ts';
 
 const stateOf = ({ Arn, InstanceProfileId, InstanceProfileName, Path, Roles = [] }: InstanceProfile): Properties => ({
   Arn,
@@ -31,9 +32,9 @@ export const instanceProfile: Provider = {
   ...IAM_TYPE,
   type: 'AWS::IAM::InstanceProfile',
   properties: {
-    InstanceProfileName: { ...NAME, filled: true },
+    InstanceProfileName: { ...ANY_CASE, filled: true },
     Path: { default: '/' },
-    Roles: { ...NAME, guarded: true },
+    Roles: { ...ANY_CASE, guarded: true },
   },
   events: {
     source: IAM_EVENTS,
@@ -71,12 +72,10 @@ export const instanceProfile: Provider = {
       (page) => page.InstanceProfiles,
     );
     const byName = new Map(profiles.map((profile) => [nameKey(profile.InstanceProfileName), profile]));
-    return new Map(
-      subjects.flatMap(({ id }) => {
-        const profile = byName.get(nameKey(id));
-        return profile ? [[id, stateOf(profile)]] : [];
-      }),
-    );
+    return readEach(subjects, ({ id }) => {
+      const profile = byName.get(nameKey(id));
+      return profile && stateOf(profile);
+    });
   },
 
   find: async (aws, desired) => (await getProfile(aws, asText(desired.InstanceProfileName)))?.InstanceProfileName,
@@ -85,7 +84,7 @@ export const instanceProfile: Provider = {
     const InstanceProfileName = asText(desired.InstanceProfileName);
     await (await iamClient(aws)).createInstanceProfile({
       InstanceProfileName,
-      Path: asText(desired.Path) || undefined,
+      Path: optionalText(desired.Path),
     });
     return InstanceProfileName;
   },

@@ -2,10 +2,10 @@ import type { IAM, PolicyVersion } from '@aws-sdk/client-iam';
 import { NotYet, tolerate } from '../../aws/errors.ts';
 import { textsAt } from '../../model/cloudtrail.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
-import { asText } from '../values.ts';
-import { IAM_EVENTS, IAM_TYPE, iamClient, listed, NAME, NO_SUCH_ENTITY, nameKey, oncePropagated } from './api.ts';
+import { ANY_CASE, asText, optionalText } from '../shared/values.ts';
+import { IAM_EVENTS, IAM_TYPE, iamClient, listed, NO_SUCH_ENTITY, nameKey, oncePropagated } from './api.ts';
 import { actionsFor, attach, claimOn, detach, identitiesIn, identityChanges } from './identities.ts';
-import { getPolicy, identitiesUsing, isAmong, readPolicies, readPolicy } from './managed-policy-state.ts';
+import { getPolicy, identitiesUsing, isAmong, readPolicies, readPolicy } from './managed-policy-read.ts';
 
 const MAX_VERSIONS = 5;
 
@@ -25,12 +25,12 @@ export const managedPolicy: Provider = {
   type: 'AWS::IAM::ManagedPolicy',
   properties: {
     Description: {},
-    Groups: NAME,
-    ManagedPolicyName: { ...NAME, filled: true },
+    Groups: ANY_CASE,
+    ManagedPolicyName: { ...ANY_CASE, filled: true },
     Path: { default: '/' },
     PolicyDocument: {},
-    Roles: NAME,
-    Users: NAME,
+    Roles: ANY_CASE,
+    Users: ANY_CASE,
   },
   // An attachment to a role is that role's event, which the policy hears of through its links.
   events: {
@@ -87,8 +87,8 @@ export const managedPolicy: Provider = {
     const { Policy } = await (await iamClient(aws)).createPolicy({
       PolicyName: asText(desired.ManagedPolicyName),
       PolicyDocument: asText(desired.PolicyDocument),
-      Description: asText(desired.Description) || undefined,
-      Path: asText(desired.Path) || undefined,
+      Description: optionalText(desired.Description),
+      Path: optionalText(desired.Path),
     });
     return asText(Policy?.Arn);
   },

@@ -1,11 +1,11 @@
 import { type TrailEvent, textsAt } from '../../model/cloudtrail.ts';
-import { differences, placeOf } from '../../model/equivalence.ts';
+import { sameDocument } from '../../model/equivalence.ts';
 import { UserError } from '../../model/errors.ts';
-import { digestOf, type Json, type Properties, sortedSet } from '../../model/json.ts';
-import { schemaOf } from '../../schema/index.ts';
+import type { Json, Properties } from '../../model/json.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
-import { asText } from '../values.ts';
-import { addThenRemove, IAM_EVENTS, IAM_TYPE, iamClient, NAME, nameKey } from './api.ts';
+import { policyIdFor } from '../shared/shared-policy.ts';
+import { ANY_CASE, asText } from '../shared/values.ts';
+import { addThenRemove, IAM_EVENTS, IAM_TYPE, iamClient, nameKey } from './api.ts';
 import {
   actionsFor,
   deleteInline,
@@ -26,11 +26,8 @@ interface Copy {
   document: Json;
 }
 
-// AWS gives such a policy no id. This one is fixed at creation and never parsed.
-function idFor(desired: Properties): string {
-  const places = identitiesIn(desired).map((identity) => inlineKey(identity, asText(desired.PolicyName)));
-  return `policy-${digestOf(sortedSet(places)).slice(0, 16)}`;
-}
+const idFor = (desired: Properties): string =>
+  policyIdFor(identitiesIn(desired).map((identity) => inlineKey(identity, asText(desired.PolicyName))));
 
 /** The copies in the places that any of these declarations names, in their order. */
 async function copiesOf(documents: Documents, ...declarations: (Properties | undefined)[]): Promise<Copy[]> {
@@ -46,18 +43,13 @@ async function copiesOf(documents: Documents, ...declarations: (Properties | und
   return [...copies.values()].filter((copy) => copy !== undefined);
 }
 
-function differs(desired: Json | undefined, document: Json): boolean {
-  const schema = schemaOf(TYPE);
-  return !schema || differences(placeOf({ schema, properties: {} }, 'PolicyDocument'), desired, document).length > 0;
-}
-
 async function stateOf(documents: Documents, { id, desired, previous }: Subject): Promise<Properties | undefined> {
   const copies = await copiesOf(documents, desired, previous);
   const [first] = copies;
   if (!first) return undefined;
   // The copies can disagree, and one that is wrong must not hide behind one that is right.
   const misnamed = copies.find(({ name }) => nameKey(name) !== nameKey(desired.PolicyName));
-  const edited = copies.find(({ document }) => differs(desired.PolicyDocument, document));
+  const edited = copies.find(({ document }) => !sameDocument(desired.PolicyDocument, document));
   return {
     ...identityLists(copies.map(({ identity }) => identity)),
     Id: id,
@@ -75,7 +67,7 @@ function inlineKeysIn(event: TrailEvent): string[] {
 export const policy: Provider = {
   ...IAM_TYPE,
   type: TYPE,
-  properties: { Groups: NAME, PolicyDocument: {}, PolicyName: NAME, Roles: NAME, Users: NAME },
+  properties: { Groups: ANY_CASE, PolicyDocument: {}, PolicyName: ANY_CASE, Roles: ANY_CASE, Users: ANY_CASE },
   // It hears of a role through its link. Users and groups have no provider to listen for it.
   events: {
     source: IAM_EVENTS,

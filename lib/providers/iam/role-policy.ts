@@ -1,7 +1,7 @@
 import type { Properties } from '../../model/json.ts';
 import type { Provider, Subject } from '../provider.ts';
-import { asText } from '../values.ts';
-import { IAM_TYPE, iamClient, NAME } from './api.ts';
+import { ANY_CASE, asText } from '../shared/values.ts';
+import { IAM_TYPE, iamClient } from './api.ts';
 import { deleteInline, type Identity, putInline } from './identities.ts';
 import { claimInline, inlineReads, liveDocuments } from './inline.ts';
 
@@ -19,7 +19,7 @@ const roleIn = ({ RoleName }: Properties): Identity => ({ kind: 'Role', name: as
 export const rolePolicy: Provider = {
   ...IAM_TYPE,
   type: 'AWS::IAM::RolePolicy',
-  properties: { PolicyDocument: {}, PolicyName: NAME, RoleName: NAME },
+  properties: { PolicyDocument: {}, PolicyName: ANY_CASE, RoleName: ANY_CASE },
   actions: {
     read: ['iam:GetAccountAuthorizationDetails', 'iam:GetRolePolicy'],
     write: ['iam:DeleteRolePolicy', 'iam:PutRolePolicy'],

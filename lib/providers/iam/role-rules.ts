@@ -1,8 +1,8 @@
 import { asList, type Json, parseIfJson, valueAt } from '../../model/json.ts';
 import type { PropertyRules, Sides } from '../../model/rules.ts';
 import { tagList, tagsOf } from '../../model/tags.ts';
-import { asText, asTexts } from '../values.ts';
-import { isAwsManaged, NAME, nameKey } from './api.ts';
+import { ANY_CASE, asText, asTexts } from '../shared/values.ts';
+import { isAwsManaged, nameKey } from './api.ts';
 
 export const policyNameOf = (policy: Json): string => asText(valueAt(policy, ['PolicyName']));
 
@@ -20,11 +20,11 @@ const widensAccess = (denials: string[]): string | undefined =>
   denials.length > 0 ? `removing ${denials.join(' and ')} lifts a denial, which widens access` : undefined;
 
 // Responders lock a role with a policy that only denies, such as the console's `AWSRevokeOlderSessions`.
-export const roleProperties: PropertyRules = {
+export const roleRules: PropertyRules = {
   AssumeRolePolicyDocument: {},
   Description: {},
   ManagedPolicyArns: {
-    ...NAME,
+    ...ANY_CASE,
     guarded: true,
     harm(desired, actual) {
       const declared = asTexts(desired).map(nameKey);
@@ -35,7 +35,7 @@ export const roleProperties: PropertyRules = {
   MaxSessionDuration: { default: 3600, guarded: true },
   Path: { default: '/' },
   PermissionsBoundary: {
-    ...NAME,
+    ...ANY_CASE,
     harm: (desired) => (desired ? undefined : 'removing a permissions boundary widens access'),
   },
   Policies: {
@@ -47,8 +47,8 @@ export const roleProperties: PropertyRules = {
       return widensAccess(extra.filter(onlyDenies).map(policyNameOf));
     },
   },
-  'Policies.PolicyName': NAME,
-  RoleName: { ...NAME, filled: true },
+  'Policies.PolicyName': ANY_CASE,
+  RoleName: { ...ANY_CASE, filled: true },
   Tags: {},
 };
 

@@ -2,10 +2,11 @@ import type { IAM } from '@aws-sdk/client-iam';
 import { NotYet, tolerate } from '../../aws/errors.ts';
 import { textsAt } from '../../model/cloudtrail.ts';
 import { asList, isObject } from '../../model/json.ts';
-import { tagList, tagsOf } from '../../model/tags.ts';
+import { tagList } from '../../model/tags.ts';
 import { membersOf, type Update } from '../../model/update.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
-import { asText, asTexts } from '../values.ts';
+import { initialTagList, writeTags } from '../shared/tags.ts';
+import { asText, asTexts, optionalNumber, optionalText } from '../shared/values.ts';
 import {
   addThenRemove,
   IAM_EVENTS,
@@ -17,8 +18,8 @@ import {
   oncePropagated,
 } from './api.ts';
 import { attach, deleteInline, detach, type Identity, putInline } from './identities.ts';
-import { policyKey, policyNameOf, roleProperties, withDeclaredTagKeys } from './role-rules.ts';
-import { readRole, readRoles } from './role-state.ts';
+import { readRole, readRoles } from './role-read.ts';
+import { policyKey, policyNameOf, roleRules, withDeclaredTagKeys } from './role-rules.ts';
 
 /** One policy at a time: those that siblings declare are on the same role. */
 function updatePolicies(iam: IAM, identity: Identity, update: Update): Promise<void> {
@@ -42,7 +43,7 @@ function updatePolicies(iam: IAM, identity: Identity, update: Update): Promise<v
 export const role: Provider = {
   ...IAM_TYPE,
   type: 'AWS::IAM::Role',
-  properties: roleProperties,
+  properties: roleRules,
   adjust: withDeclaredTagKeys,
   events: {
     source: IAM_EVENTS,
@@ -113,11 +114,11 @@ export const role: Provider = {
     const created = (await iamClient(aws)).createRole({
       RoleName,
       AssumeRolePolicyDocument: asText(desired.AssumeRolePolicyDocument),
-      Description: asText(desired.Description) || undefined,
-      MaxSessionDuration: Number(desired.MaxSessionDuration) || undefined,
-      Path: asText(desired.Path) || undefined,
-      PermissionsBoundary: asText(desired.PermissionsBoundary) || undefined,
-      Tags: asList(desired.Tags).length > 0 ? tagList(tagsOf(desired.Tags)) : undefined,
+      Description: optionalText(desired.Description),
+      MaxSessionDuration: optionalNumber(desired.MaxSessionDuration),
+      Path: optionalText(desired.Path),
+      PermissionsBoundary: optionalText(desired.PermissionsBoundary),
+      Tags: initialTagList(desired),
     });
     await oncePropagated(created);
     return RoleName;
@@ -144,8 +145,10 @@ export const role: Provider = {
       const MaxSessionDuration = Number(target.MaxSessionDuration);
       await iam.updateRole({ RoleName, Description: asText(target.Description), MaxSessionDuration });
     }
-    if (tags.remove.length > 0) await iam.untagRole({ RoleName, TagKeys: tags.remove });
-    if (Object.keys(tags.set).length > 0) await iam.tagRole({ RoleName, Tags: tagList(tags.set) });
+    await writeTags(tags, {
+      set: (set) => iam.tagRole({ RoleName, Tags: tagList(set) }),
+      remove: (keys) => iam.untagRole({ RoleName, TagKeys: keys }),
+    });
   },
 
   async delete(aws, subject) {

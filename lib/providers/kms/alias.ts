@@ -4,8 +4,9 @@ import { textsAt } from '../../model/cloudtrail.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
 import type { Properties } from '../../model/json.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
-import { asText } from '../values.ts';
-import { KMS_EVENTS, keyIdIn, kmsClient, listed, NOT_FOUND, oncePropagated } from './api.ts';
+import { keyIdIn } from '../shared/key-names.ts';
+import { asText } from '../shared/values.ts';
+import { GONE, KMS_EVENTS, kmsClient, listed, oncePropagated } from './api.ts';
 
 /** By name. DescribeKey would take an alias too, but fails once the alias points at a key that shuts us out. */
 async function allAliases(aws: Aws): Promise<Map<string, Properties>> {
@@ -19,7 +20,7 @@ async function allAliases(aws: Aws): Promise<Map<string, Properties>> {
 
 export const alias: Provider = {
   type: 'AWS::KMS::Alias',
-  properties: { AliasName: {}, TargetKeyId: { canonical: (key) => keyIdIn(asText(key)) } },
+  properties: { AliasName: {}, TargetKeyId: { canonical: keyIdIn } },
   events: {
     source: KMS_EVENTS,
     calls: { CreateAlias: EVERYTHING, DeleteAlias: EVERYTHING, UpdateAlias: ['TargetKeyId'] },
@@ -29,7 +30,7 @@ export const alias: Provider = {
   settlesInMs: MINUTE_MS,
   whenDeleted: { recreate: true },
   // An alias goes with its key, and has no event of its own for that.
-  links: ({ desired }) => [{ type: 'AWS::KMS::Key', id: keyIdIn(asText(desired.TargetKeyId)) }],
+  links: ({ desired }) => [{ type: 'AWS::KMS::Key', id: keyIdIn(desired.TargetKeyId) }],
 
   read: async (aws, { id }) => (await allAliases(aws)).get(id),
   readMany: allAliases,
@@ -47,6 +48,6 @@ export const alias: Provider = {
   },
 
   async delete(aws, { id: AliasName }) {
-    await tolerate(NOT_FOUND, (await kmsClient(aws)).deleteAlias({ AliasName }));
+    await tolerate(GONE, (await kmsClient(aws)).deleteAlias({ AliasName }));
   },
 };

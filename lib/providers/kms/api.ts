@@ -8,13 +8,10 @@ const load = async (): Promise<typeof KMS> => (await import('@aws-sdk/client-kms
 export const kmsClient = lazyClient(load);
 
 /** For CreateKey, which takes no client token: the retry of a call whose answer was lost would make a twin. */
-export const kmsClientWithoutRetries = lazyClient(load, { maxAttempts: 1 });
+export const oneAttemptClient = lazyClient(load, { maxAttempts: 1 });
 
 export const KMS_EVENTS = 'kms.amazonaws.com';
-export const NOT_FOUND = 'NotFoundException';
-
-/** A key's id, from its id or its ARN. */
-export const keyIdIn = (idOrArn: string): string => idOrArn.replace(/^arn:.*:key\//, '');
+export const GONE = 'NotFoundException';
 
 /** Every item of a KMS listing. */
 export const listed = <Page extends { NextMarker?: string }, Item>(
@@ -23,8 +20,8 @@ export const listed = <Page extends { NextMarker?: string }, Item>(
 ): Promise<Item[]> => allPages(fetchPage, (page) => [itemsOf(page), page.NextMarker]);
 
 /** KMS does not yet see a new key, a key's new state, or a new role that a policy names. */
-const isLag = (error: Error): boolean =>
-  hasCode(error, [NOT_FOUND, 'DisabledException', 'KMSInvalidStateException']) ||
+const isEarly = (error: Error): boolean =>
+  hasCode(error, [GONE, 'DisabledException', 'KMSInvalidStateException']) ||
   (hasCode(error, 'MalformedPolicyDocumentException') && /invalid principal/i.test(error.message));
 
-export const oncePropagated = <T>(write: Promise<T>): Promise<T> => notYetOn(isLag, write);
+export const oncePropagated = <T>(write: Promise<T>): Promise<T> => notYetOn(isEarly, write);

@@ -1,5 +1,6 @@
-import { asList, isObject, type Json, type JsonObject, parseIfJson, stableText, valueAt } from '../../model/json.ts';
+import { asList, type Json, type JsonObject, parseIfJson, stableText, valueAt } from '../../model/json.ts';
 import { statementsBeyond } from '../../model/policy-document.ts';
+import { objectOf } from '../shared/values.ts';
 
 /** What KMS gives a key that is created without a policy: it leaves all decisions to the account's IAM policies. */
 export const defaultPolicy = (account: string, partition = 'aws'): JsonObject => ({
@@ -16,10 +17,7 @@ export const defaultPolicy = (account: string, partition = 'aws'): JsonObject =>
   ],
 });
 
-function documentOf(policy: Json | undefined): JsonObject {
-  const document = parseIfJson(policy);
-  return isObject(document) ? document : {};
-}
+const documentOf = (policy: Json | undefined): JsonObject => objectOf(parseIfJson(policy));
 
 /** The accounts that it names. For where the key's own is not known. */
 export const accountsIn = (policy: Json | undefined): string[] => stableText(policy).match(/\b\d{12}\b/g) ?? [];

@@ -1,9 +1,9 @@
 import type { Properties } from '../../model/json.ts';
 import type { PropertyRules, Sides } from '../../model/rules.ts';
-import { asText } from '../values.ts';
+import { asText } from '../shared/values.ts';
 import { accountsIn, grantsMoreThanDefault, withholdsWhatDefaultGrants } from './key-policy.ts';
 
-export const keyProperties: PropertyRules = {
+export const keyRules: PropertyRules = {
   // Accepted, and never sent: a policy that locks everyone out can be undone only by AWS Support.
   BypassPolicyLockoutSafetyCheck: { writeOnly: true },
   Description: {},

@@ -1,36 +1,21 @@
-import type { KeySpec, KeyUsageType, KMS, OriginType, Tag } from '@aws-sdk/client-kms';
-import { NotYet, tolerate } from '../../aws/errors.ts';
+import type { KMS, Tag } from '@aws-sdk/client-kms';
+import { tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import { type TrailEvent, textsAt } from '../../model/cloudtrail.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
-import type { Json } from '../../model/json.ts';
-import { type Tags, tagsOf } from '../../model/tags.ts';
+import type { Tags } from '../../model/tags.ts';
 import type { Update } from '../../model/update.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
-import { asText } from '../values.ts';
-import { KMS_EVENTS, keyIdIn, kmsClient, kmsClientWithoutRetries, NOT_FOUND, oncePropagated } from './api.ts';
+import { keyIdIn } from '../shared/key-names.ts';
+import { INTENT_TAG, initialTags, writeTags } from '../shared/tags.ts';
+import { asText, isOn, optionalNumber, optionalText } from '../shared/values.ts';
+import { patiently } from '../shared/waiting.ts';
+import { GONE, KMS_EVENTS, kmsClient, oncePropagated, oneAttemptClient } from './api.ts';
 import { defaultPolicy } from './key-policy.ts';
-import { adjustKey, keyProperties } from './key-rules.ts';
-import { describeKey, findKey, INTENT_TAG, isPendingDeletion, readKey } from './key-state.ts';
-
-const STATE_DELAYS_MS = [200, 500, 1000, 2000, 3000];
-
-const isOn = (value: Json | undefined): boolean => asText(value).toLowerCase() === 'true';
+import { describeKey, findKey, isPendingDeletion, readKey } from './key-read.ts';
+import { adjustKey, keyRules } from './key-rules.ts';
 
 const kmsTags = (tags: Tags): Tag[] => Object.entries(tags).map(([TagKey, TagValue]) => ({ TagKey, TagValue }));
-
-/** For a write that needs the state which the one before it has set. */
-async function patiently(aws: Aws, write: () => Promise<unknown>): Promise<unknown> {
-  for (const delayMs of STATE_DELAYS_MS) {
-    try {
-      return await oncePropagated(write());
-    } catch (error) {
-      if (!(error instanceof NotYet)) throw error;
-      await aws.clock.sleep(delayMs);
-    }
-  }
-  return oncePropagated(write());
-}
 
 /** Rotation can be changed only while a key is enabled, so one that is to stay disabled is enabled for that call. */
 async function switchKey(aws: Aws, kms: KMS, KeyId: string, { changed, live, target }: Update): Promise<void> {
@@ -39,12 +24,14 @@ async function switchKey(aws: Aws, kms: KMS, KeyId: string, { changed, live, tar
   // A key that waits for its material has no `Enabled` to change.
   const [wasDisabled, endsEnabled] = [live.Enabled === false, isOn(target.Enabled)];
   const enables = wasDisabled && (endsEnabled || setsRotation);
-  const RotationPeriodInDays = Number(target.RotationPeriodInDays) || undefined;
+  const RotationPeriodInDays = optionalNumber(target.RotationPeriodInDays);
   try {
-    if (enables) await patiently(aws, () => kms.enableKey({ KeyId }));
+    if (enables) await patiently(aws, () => oncePropagated(kms.enableKey({ KeyId })));
     if (setsRotation) {
       await patiently(aws, () =>
-        rotates ? kms.enableKeyRotation({ KeyId, RotationPeriodInDays }) : kms.disableKeyRotation({ KeyId }),
+        oncePropagated(
+          rotates ? kms.enableKeyRotation({ KeyId, RotationPeriodInDays }) : kms.disableKeyRotation({ KeyId }),
+        ),
       );
     }
   } finally {
@@ -61,7 +48,7 @@ const keyIdsIn = (event: TrailEvent): string[] =>
 
 export const key: Provider = {
   type: 'AWS::KMS::Key',
-  properties: keyProperties,
+  properties: keyRules,
   adjust: adjustKey,
   events: {
     source: KMS_EVENTS,
@@ -110,14 +97,14 @@ export const key: Provider = {
   find: findKey,
 
   async create(aws, desired, token) {
-    const created = (await kmsClientWithoutRetries(aws)).createKey({
-      Description: asText(desired.Description) || undefined,
-      KeySpec: (asText(desired.KeySpec) || undefined) as KeySpec | undefined,
-      KeyUsage: (asText(desired.KeyUsage) || undefined) as KeyUsageType | undefined,
+    const created = (await oneAttemptClient(aws)).createKey({
+      Description: optionalText(desired.Description),
+      KeySpec: optionalText(desired.KeySpec),
+      KeyUsage: optionalText(desired.KeyUsage),
       MultiRegion: isOn(desired.MultiRegion) || undefined,
-      Origin: (asText(desired.Origin) || undefined) as OriginType | undefined,
-      Policy: asText(desired.KeyPolicy) || undefined,
-      Tags: kmsTags({ ...tagsOf(desired.Tags), [INTENT_TAG]: token }),
+      Origin: optionalText(desired.Origin),
+      Policy: optionalText(desired.KeyPolicy),
+      Tags: kmsTags({ ...initialTags(desired), [INTENT_TAG]: token }),
     });
     return asText((await oncePropagated(created)).KeyMetadata?.KeyId);
   },
@@ -135,15 +122,17 @@ export const key: Provider = {
     if (changed.has('Description')) {
       await oncePropagated(kms.updateKeyDescription({ KeyId, Description: asText(target.Description) }));
     }
-    if (tags.remove.length > 0) await oncePropagated(kms.untagResource({ KeyId, TagKeys: tags.remove }));
-    if (Object.keys(tags.set).length > 0) await oncePropagated(kms.tagResource({ KeyId, Tags: kmsTags(tags.set) }));
+    await writeTags(tags, {
+      set: (set) => oncePropagated(kms.tagResource({ KeyId, Tags: kmsTags(set) })),
+      remove: (keys) => oncePropagated(kms.untagResource({ KeyId, TagKeys: keys })),
+    });
   },
 
   async delete(aws, { id: KeyId, desired }) {
     const kms = await kmsClient(aws);
     const found = await describeKey(kms, KeyId);
     if (!found || isPendingDeletion(found)) return;
-    const PendingWindowInDays = Number(desired.PendingWindowInDays) || undefined;
-    await oncePropagated(tolerate(NOT_FOUND, kms.scheduleKeyDeletion({ KeyId, PendingWindowInDays })));
+    const PendingWindowInDays = optionalNumber(desired.PendingWindowInDays);
+    await oncePropagated(tolerate(GONE, kms.scheduleKeyDeletion({ KeyId, PendingWindowInDays })));
   },
 };

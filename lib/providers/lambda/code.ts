@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { FunctionCode, GetFunctionResponse } from '@aws-sdk/client-lambda';
 import { UserError } from '../../model/errors.ts';
 import { isObject, type Properties } from '../../model/json.ts';
-import { asText } from '../values.ts';
+import { asText } from '../shared/values.ts';
 
 /** CloudFormation puts inline code in a file named `index`, whatever the handler says. */
 function inlineFileFor(runtime: string): string {

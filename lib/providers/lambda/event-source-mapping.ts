@@ -2,24 +2,24 @@ import type {
   ListEventSourceMappingsRequest,
   EventSourceMappingConfiguration as Mapping,
 } from '@aws-sdk/client-lambda';
-import { notYetOn, tolerate } from '../../aws/errors.ts';
+import { NotYet, notYetOn, tolerate } from '../../aws/errors.ts';
 import { allPages } from '../../aws/paging.ts';
 import type { Aws } from '../../aws/session.ts';
 import { textsAt } from '../../model/cloudtrail.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { type Properties, sortedSet, stableText, valueAt } from '../../model/json.ts';
-import { tagList, tagsOf } from '../../model/tags.ts';
+import { tagList } from '../../model/tags.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
-import { asText, asTexts } from '../values.ts';
-import { atRest, GONE, isEarly, lambdaClient, oneAttemptClient, writeTags } from './client.ts';
-import { blanksFor, fromMapping, MUTABLE, mappingRules, toMapping, withSourceDefaults } from './mapping-properties.ts';
+import { declares, ONE_AT_A_TIME, readEach } from '../shared/reads.ts';
+import { initialTags } from '../shared/tags.ts';
+import { asText, asTexts } from '../shared/values.ts';
+import { patiently } from '../shared/waiting.ts';
+import { GONE, isEarly, lambdaClient, oneAttemptClient, updateTags } from './api.ts';
+import { blanksFor, fromMapping, MUTABLE, mappingRules, toMapping, withSourceDefaults } from './mapping-rules.ts';
 import { qualifiedNameOf } from './names.ts';
 import { overBlanks, sentAmong, toRequest } from './requests.ts';
 
 const isChanging = ({ State = '' }: Mapping): boolean => /^(Creating|Updating|Enabling|Disabling)$/.test(State);
-
-const needs = ({ desired, previous }: Subject, property: string): boolean =>
-  Boolean(desired[property] ?? previous?.[property]);
 
 async function list(aws: Aws, filter: ListEventSourceMappingsRequest): Promise<Mapping[]> {
   const lambda = await lambdaClient(aws);
@@ -31,21 +31,21 @@ async function list(aws: Aws, filter: ListEventSourceMappingsRequest): Promise<M
 }
 
 async function withTags(aws: Aws, found: Mapping, subject: Subject): Promise<Properties> {
-  if (!needs(subject, 'Tags')) return fromMapping(found);
+  if (!declares(subject, 'Tags')) return fromMapping(found);
   const { Tags = {} } = await (await lambdaClient(aws)).listTags({ Resource: found.EventSourceMappingArn });
   return { ...fromMapping(found), Tags: tagList(Tags) };
 }
 
 async function readMapping(aws: Aws, subject: Subject): Promise<Properties | undefined> {
   const lambda = await lambdaClient(aws);
-  const found = await atRest(
-    aws,
-    () => lambda.getEventSourceMapping({ UUID: subject.id }),
-    (seen) => (isChanging(seen) ? `Lambda is still ${seen.State?.toLowerCase()} the mapping ${subject.id}` : undefined),
-  );
+  const found = await patiently(aws, async () => {
+    const seen = await lambda.getEventSourceMapping({ UUID: subject.id });
+    if (isChanging(seen)) throw new NotYet(`Lambda is still ${seen.State?.toLowerCase()} the mapping ${subject.id}`);
+    return seen;
+  });
   if (found.State === 'Deleting') return undefined;
   // Filters that cannot be decrypted are left out, and would look removed.
-  if (found.FilterCriteriaError && needs(subject, 'FilterCriteria')) {
+  if (found.FilterCriteriaError && declares(subject, 'FilterCriteria')) {
     const { ErrorCode, Message } = found.FilterCriteriaError;
     throw new Error(
       `Lambda GetEventSourceMapping failed to show FilterCriteria of ${subject.id}: ${ErrorCode}: ${Message}`,
@@ -104,12 +104,11 @@ export const eventSourceMapping: Provider = {
   async readMany(aws, subjects) {
     // A listing hides encrypted filters.
     const listed = (await list(aws, {})).filter((found) => !found.KMSKeyArn && !isChanging(found));
-    const mappings = new Map<string, Properties>();
-    for (const subject of subjects) {
+    const read = (subject: Subject): Promise<Properties> | undefined => {
       const found = listed.find(({ UUID }) => UUID === subject.id);
-      if (found) mappings.set(subject.id, await withTags(aws, found, subject));
-    }
-    return mappings;
+      return found && withTags(aws, found, subject);
+    };
+    return readEach(subjects, read, ONE_AT_A_TIME);
   },
 
   async find(aws, desired) {
@@ -119,14 +118,13 @@ export const eventSourceMapping: Provider = {
   },
 
   async create(aws, desired) {
-    const Tags = tagsOf(desired.Tags);
-    const request = { ...toMapping(desired), ...(Object.keys(Tags).length > 0 && { Tags }) };
+    const request = { ...toMapping(desired), Tags: initialTags(desired) };
     return asText((await notYetOn(isEarly, (await oneAttemptClient(aws)).createEventSourceMapping(request))).UUID);
   },
 
   async update(aws, UUID, { changed, target, live, tags }) {
     const names = MUTABLE.filter((name) => changed.has(name));
-    await writeTags(aws, asText(live.EventSourceMappingArn), tags);
+    await updateTags(aws, asText(live.EventSourceMappingArn), tags);
     if (names.length === 0) return;
     const request = { ...toRequest(overBlanks(target, blanksFor(target)), names), UUID };
     await notYetOn(isEarly, (await lambdaClient(aws)).updateEventSourceMapping(request));

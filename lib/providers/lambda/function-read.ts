@@ -1,25 +1,28 @@
 import type { GetFunctionResponse } from '@aws-sdk/client-lambda';
+import { NotYet } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import type { Properties } from '../../model/json.ts';
 import { tagList } from '../../model/tags.ts';
 import type { Subject } from '../provider.ts';
-import { asProperties } from '../values.ts';
-import { atRest, lambdaClient } from './client.ts';
-import { CONFIGURATION } from './function-properties.ts';
+import { declares } from '../shared/reads.ts';
+import { asProperties } from '../shared/values.ts';
+import { patiently } from '../shared/waiting.ts';
+import { lambdaClient } from './api.ts';
+import { CONFIGURATION } from './function-rules.ts';
 import { fromAnswer } from './requests.ts';
 import { readStatements, STATEMENTS } from './statements.ts';
 
 /** An update that is under way already shows its values, though it may yet fail and take them back. */
 export async function functionAtRest(aws: Aws, FunctionName: string): Promise<GetFunctionResponse> {
   const lambda = await lambdaClient(aws);
-  return atRest(
-    aws,
-    () => lambda.getFunction({ FunctionName }),
-    ({ Configuration: { State, LastUpdateStatus } = {} }) =>
-      State !== 'Deleting' && (State === 'Pending' || LastUpdateStatus === 'InProgress')
-        ? `Lambda is still creating or updating ${FunctionName}`
-        : undefined,
-  );
+  return patiently(aws, async () => {
+    const found = await lambda.getFunction({ FunctionName });
+    const { State, LastUpdateStatus } = found.Configuration ?? {};
+    if (State !== 'Deleting' && (State === 'Pending' || LastUpdateStatus === 'InProgress')) {
+      throw new NotYet(`Lambda is still creating or updating ${FunctionName}`);
+    }
+    return found;
+  });
 }
 
 /** GetFunction succeeds without the parts that it may not show, which would then look removed. */
@@ -55,23 +58,24 @@ function propertiesOf({ Configuration: found = {}, Concurrency, Tags }: GetFunct
   });
 }
 
-export async function readFunction(
-  aws: Aws,
-  { id: FunctionName, desired, previous }: Subject,
-): Promise<Properties | undefined> {
+export async function readFunction(aws: Aws, subject: Subject): Promise<Properties | undefined> {
+  const FunctionName = subject.id;
   const lambda = await lambdaClient(aws);
-  const needs = (property: string): boolean => (desired[property] ?? previous?.[property]) !== undefined;
   const found = await functionAtRest(aws, FunctionName);
   if (found.Configuration?.State === 'Deleting') return undefined;
-  const withheld = withheldParts(found).find(([property]) => needs(property));
+  const withheld = withheldParts(found).find(([property]) => declares(subject, property));
   if (withheld) throw new Error(`Lambda GetFunction failed to show ${withheld.join(` of ${FunctionName}: `)}`);
 
   const isZip = found.Configuration?.PackageType !== 'Image';
   const [statements, signing, recursion, runtime] = await Promise.all([
     readStatements(aws, FunctionName),
-    isZip && needs('CodeSigningConfigArn') ? lambda.getFunctionCodeSigningConfig({ FunctionName }) : undefined,
-    needs('RecursiveLoop') ? lambda.getFunctionRecursionConfig({ FunctionName }) : undefined,
-    isZip && needs('RuntimeManagementConfig') ? lambda.getRuntimeManagementConfig({ FunctionName }) : undefined,
+    isZip && declares(subject, 'CodeSigningConfigArn')
+      ? lambda.getFunctionCodeSigningConfig({ FunctionName })
+      : undefined,
+    declares(subject, 'RecursiveLoop') ? lambda.getFunctionRecursionConfig({ FunctionName }) : undefined,
+    isZip && declares(subject, 'RuntimeManagementConfig')
+      ? lambda.getRuntimeManagementConfig({ FunctionName })
+      : undefined,
   ]);
   return asProperties({
     ...propertiesOf(found),

@@ -8,13 +8,13 @@ import type {
 import { notYetOn, tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import type { Properties } from '../../model/json.ts';
-import { tagsOf } from '../../model/tags.ts';
 import type { Update } from '../../model/update.ts';
-import { asText, asTexts } from '../values.ts';
-import { isEarly, lambdaClient, writeTags } from './client.ts';
+import { initialTags } from '../shared/tags.ts';
+import { asText, asTexts } from '../shared/values.ts';
+import { isEarly, lambdaClient, updateTags } from './api.ts';
 import { codeOf, runs } from './code.ts';
-import { blanksFor, CONFIGURATION } from './function-properties.ts';
 import { functionAtRest } from './function-read.ts';
+import { blanksFor, CONFIGURATION } from './function-rules.ts';
 import { functionNameOf } from './names.ts';
 import { overBlanks, toRequest } from './requests.ts';
 import { writeStatements } from './statements.ts';
@@ -34,11 +34,10 @@ export async function createFunction(aws: Aws, desired: Properties): Promise<str
     'PackageType',
     'TenancyConfig',
   ];
-  const Tags = tagsOf(desired.Tags);
   const request = {
     ...toRequest(desired, names),
     Code: await codeOf(desired),
-    ...(Object.keys(Tags).length > 0 && { Tags }),
+    Tags: initialTags(desired),
   };
   const created = (await lambdaClient(aws)).createFunction(request as CreateFunctionRequest).catch(withoutVariables);
   await notYetOn(isEarly, tolerate('ResourceConflictException', created));
@@ -100,7 +99,7 @@ export async function updateFunction(aws: Aws, FunctionName: string, update: Upd
   // What is quick and protects comes first, so that a slow update cannot hold it up.
   await writeStatements(aws, FunctionName, update);
   await writeLimits(aws, FunctionName, update);
-  await writeTags(aws, asText(live.Arn), tags);
+  await updateTags(aws, asText(live.Arn), tags);
   await writeConfiguration(aws, FunctionName, update);
   // A pinned runtime version must belong to the runtime that has just been set.
   if (changed.has('RuntimeManagementConfig')) {

@@ -1,5 +1,5 @@
 import type { Json } from '../../model/json.ts';
-import { asText } from '../values.ts';
+import { asText } from '../shared/values.ts';
 
 /** `name` or `name:qualifier`, from either of those, an ARN or a partial ARN. */
 export const qualifiedNameOf = (reference: Json | undefined): string =>

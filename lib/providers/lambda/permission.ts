@@ -2,7 +2,7 @@ import { SECOND_MS } from '../../model/duration.ts';
 import { digestOf, type Json, type Properties } from '../../model/json.ts';
 import type { PropertyRules } from '../../model/rules.ts';
 import type { Provider, Subject } from '../provider.ts';
-import { asText } from '../values.ts';
+import { ANY_CASE, asText } from '../shared/values.ts';
 import { functionNameOf, qualifiedNameOf } from './names.ts';
 import {
   addStatement,
@@ -15,7 +15,7 @@ import {
 } from './statements.ts';
 
 const terms: PropertyRules = {
-  Action: { canonical: (action) => asText(action).toLowerCase() },
+  Action: ANY_CASE,
   EventSourceToken: {},
   FunctionUrlAuthType: {},
   InvokedViaFunctionUrl: { canonical: (flag) => (asText(flag) === 'false' ? '' : flag) },

@@ -11,8 +11,8 @@ import {
   valueAt,
 } from '../../model/json.ts';
 import { membersOf, type Update } from '../../model/update.ts';
-import { asText } from '../values.ts';
-import { GONE, isEarly, lambdaClient } from './client.ts';
+import { asText, objectOf, objectsOf } from '../shared/values.ts';
+import { GONE, isEarly, lambdaClient } from './api.ts';
 
 /** The property of a function that shows its policy. Templates declare each statement as a permission. */
 export const STATEMENTS = 'PolicyStatements';
@@ -33,11 +33,10 @@ export const sidOf = (statement: Json): string => asText(valueAt(statement, ['Si
 /** None, too, when the function, version or alias is gone. */
 export async function readStatements(aws: Aws, FunctionName: string): Promise<JsonObject[]> {
   const answer = await tolerate(GONE, (await lambdaClient(aws)).getPolicy({ FunctionName }));
-  return asList(valueAt(parseIfJson(answer?.Policy), ['Statement'])).filter(isObject);
+  return objectsOf(valueAt(parseIfJson(answer?.Policy), ['Statement']));
 }
 
-const entriesOf = (value: Json | undefined): [string, Json | undefined][] =>
-  Object.entries(isObject(value) ? value : {});
+const entriesOf = (value: Json | undefined): [string, Json | undefined][] => Object.entries(objectOf(value));
 
 /** Several values stay a list, which equals no declared value. */
 const single = (values: Json[]): Json | undefined => (values.length > 1 ? values : values[0]);

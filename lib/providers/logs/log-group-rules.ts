@@ -1,5 +1,6 @@
 import { isObject, type Json, stableText } from '../../model/json.ts';
 import type { PropertyRule, PropertyRules, Sides } from '../../model/rules.ts';
+import { removalHarm } from '../shared/guarded-policy.ts';
 
 /** Protection that may be added unasked, but is not taken away unasked. */
 const protection = (loss: string): PropertyRule => ({ harm: (desired) => (desired === undefined ? loss : undefined) });
@@ -17,7 +18,7 @@ function withLowerFirstKeys(value: Json): Json {
 const allowsDelivery = (policy: Json | undefined): boolean =>
   stableText(policy).includes('"delivery.logs.amazonaws.com"');
 
-export const logGroupProperties: PropertyRules = {
+export const logGroupRules: PropertyRules = {
   BearerTokenAuthenticationEnabled: { guarded: true },
   DataProtectionPolicy: { ...protection('sensitive data would no longer be masked'), canonical: withLowerFirstKeys },
   'DataProtectionPolicy.configuration': {},
@@ -32,7 +33,9 @@ export const logGroupProperties: PropertyRules = {
     guarded: true,
     // AWS writes such a policy by itself when a service is told to log to the group.
     harm: (desired, actual) =>
-      allowsDelivery(actual) && !allowsDelivery(desired) ? 'logs that AWS delivers to it would be lost' : undefined,
+      allowsDelivery(actual) && !allowsDelivery(desired)
+        ? 'logs that AWS delivers to it would be lost'
+        : removalHarm(desired, actual),
   },
   // By default events are kept for ever, so any retention deletes some.
   RetentionInDays: {

@@ -1,20 +1,19 @@
-import type { LogGroupClass } from '@aws-sdk/client-cloudwatch-logs';
 import { tolerate } from '../../aws/errors.ts';
 import { textsAt } from '../../model/cloudtrail.ts';
 import { SECOND_MS } from '../../model/duration.ts';
-import { tagsOf } from '../../model/tags.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
-import { asText } from '../values.ts';
-import { arnOf, logsClient, NOT_FOUND, onceReady } from './api.ts';
-import { logGroupProperties, withoutFixedRetention } from './log-group-rules.ts';
-import { describeGroup, nameIn, readGroup, readGroups } from './log-group-state.ts';
-import { isOn, writes } from './log-group-writes.ts';
+import { initialTags, writeTags } from '../shared/tags.ts';
+import { asText, isOn, optionalText } from '../shared/values.ts';
+import { arnOf, GONE, logsClient, oncePropagated } from './api.ts';
+import { describeGroup, nameIn, readGroup, readGroups } from './log-group-read.ts';
+import { logGroupRules, withoutFixedRetention } from './log-group-rules.ts';
+import { writes } from './log-group-write.ts';
 
 const ID_FIELDS = ['logGroupName', 'logGroupIdentifier', 'resourceArn', 'resourceIdentifier'];
 
 export const logGroup: Provider = {
   type: 'AWS::Logs::LogGroup',
-  properties: logGroupProperties,
+  properties: logGroupRules,
   adjust: withoutFixedRetention,
   events: {
     source: 'logs.amazonaws.com',
@@ -82,30 +81,31 @@ export const logGroup: Provider = {
 
   async create(aws, desired) {
     const logGroupName = asText(desired.LogGroupName);
-    const tags = tagsOf(desired.Tags);
     const created = (await logsClient(aws)).createLogGroup({
       logGroupName,
       deletionProtectionEnabled: isOn(desired.DeletionProtectionEnabled) || undefined,
-      kmsKeyId: asText(desired.KmsKeyId) || undefined,
-      logGroupClass: (asText(desired.LogGroupClass) || undefined) as LogGroupClass | undefined,
-      tags: Object.keys(tags).length > 0 ? tags : undefined,
+      kmsKeyId: optionalText(desired.KmsKeyId),
+      logGroupClass: optionalText(desired.LogGroupClass),
+      tags: initialTags(desired),
     });
-    await onceReady(created);
+    await oncePropagated(created);
     return logGroupName;
   },
 
   async update(aws, name, { changed, target, tags }) {
     const logs = await logsClient(aws);
     for (const [property, write] of Object.entries(writes)) {
-      if (changed.has(property)) await onceReady(write(logs, name, target[property], aws));
+      if (changed.has(property)) await oncePropagated(write(logs, name, target[property], aws));
     }
     const resourceArn = arnOf(aws, name);
-    if (tags.remove.length > 0) await logs.untagResource({ resourceArn, tagKeys: tags.remove });
-    if (Object.keys(tags.set).length > 0) await logs.tagResource({ resourceArn, tags: tags.set });
+    await writeTags(tags, {
+      set: (set) => logs.tagResource({ resourceArn, tags: set }),
+      remove: (keys) => logs.untagResource({ resourceArn, tagKeys: keys }),
+    });
   },
 
   // Deletion protection stays on: a group that has it is not deleted.
   async delete(aws, { id: logGroupName }) {
-    await onceReady(tolerate(NOT_FOUND, (await logsClient(aws)).deleteLogGroup({ logGroupName })));
+    await oncePropagated(tolerate(GONE, (await logsClient(aws)).deleteLogGroup({ logGroupName })));
   },
 };

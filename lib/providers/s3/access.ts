@@ -1,29 +1,30 @@
 import type { AccessControlPolicy, BucketCannedACL, Grant, S3 } from '@aws-sdk/client-s3';
 import { notYetOn } from '../../aws/errors.ts';
 import { type Json, type JsonObject, parseIfJson, sortedSet } from '../../model/json.ts';
-import { asText, RESOURCE_POLICY } from '../values.ts';
+import { GUARDED_POLICY } from '../shared/guarded-policy.ts';
+import { asText, isOn, objectOf } from '../shared/values.ts';
 import { type At, type Facet, facet } from './facet.ts';
-import { fieldsOf, isTrue, listOf, renamed } from './spelling.ts';
+import { listOf, renamed } from './spelling.ts';
 
 // The facets that decide who can reach a bucket.
 
 const SWITCHES = ['BlockPublicAcls', 'BlockPublicPolicy', 'IgnorePublicAcls', 'RestrictPublicBuckets'];
 
-const switches = (isOn: (name: string) => boolean): JsonObject =>
-  Object.fromEntries(SWITCHES.map((name) => [name, isOn(name)]));
+const switches = (blocks: (name: string) => boolean): JsonObject =>
+  Object.fromEntries(SWITCHES.map((name) => [name, blocks(name)]));
 
 export const publicAccessBlock: Facet = facet({
   default: switches(() => true),
   whenAbsent: switches(() => false),
   guarded: true,
   harm: (desired, actual) =>
-    SWITCHES.some((name) => fieldsOf(desired)[name] === undefined && isTrue(fieldsOf(actual)[name]))
+    SWITCHES.some((name) => objectOf(desired)[name] === undefined && isOn(objectOf(actual)[name]))
       ? 'it switches off a public access block that the template does not mention'
       : undefined,
   permission: 'BucketPublicAccessBlock',
   events: ['PutBucketPublicAccessBlock', 'DeleteBucketPublicAccessBlock'],
   unsetOn: 'NoSuchPublicAccessBlockConfiguration',
-  spelling: { toApi: (value) => switches((name) => isTrue(fieldsOf(value)[name])), fromApi: (value) => value },
+  spelling: { toApi: (value) => switches((name) => isOn(objectOf(value)[name])), fromApi: (value) => value },
   read: async (s3, at) => (await s3.getPublicAccessBlock(at)).PublicAccessBlockConfiguration,
   write: (s3, at, PublicAccessBlockConfiguration) => s3.putPublicAccessBlock({ ...at, PublicAccessBlockConfiguration }),
 });
@@ -89,7 +90,7 @@ export const putPolicy = (s3: S3, at: At, document: Json | undefined): Promise<u
   );
 
 export const policy: Facet = facet({
-  ...RESOURCE_POLICY,
+  ...GUARDED_POLICY,
   permission: 'BucketPolicy',
   events: ['PutBucketPolicy', 'DeleteBucketPolicy'],
   unsetOn: 'NoSuchBucketPolicy',

@@ -3,12 +3,11 @@ import type { Aws } from '../../aws/session.ts';
 import { UserError } from '../../model/errors.ts';
 import { type Json, parseIfJson } from '../../model/json.ts';
 import type { Provider, Subject } from '../provider.ts';
-import { asText } from '../values.ts';
+import { asText, objectOf, objectsOf } from '../shared/values.ts';
 import { policy, putPolicy } from './access.ts';
 import { bucket } from './bucket.ts';
 import { readFacet } from './facet.ts';
 import { BUCKET_GONE, onBucket } from './reach.ts';
-import { fieldsOf, objectsIn } from './spelling.ts';
 
 /** Our id is the bucket's name, but an older CloudFormation stack gives its policy a made-up one. */
 const bucketOf = ({ id, desired, previous }: Subject): string =>
@@ -21,7 +20,7 @@ const put = (aws: Aws, name: string, document: Json | undefined): Promise<unknow
   onBucket(aws, name, (s3, at) => putPolicy(s3, at, document));
 
 const namesCanonicalUser = (document: Json | undefined): boolean =>
-  objectsIn(fieldsOf(parseIfJson(document)).Statement).some(({ Principal }) => fieldsOf(Principal).CanonicalUser);
+  objectsOf(objectOf(parseIfJson(document)).Statement).some(({ Principal }) => objectOf(Principal).CanonicalUser);
 
 export const bucketPolicy: Provider = {
   type: 'AWS::S3::BucketPolicy',

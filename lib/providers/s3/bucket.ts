@@ -6,14 +6,14 @@ import { MINUTE_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
 import { type Properties, sortedSet } from '../../model/json.ts';
 import type { Sides } from '../../model/rules.ts';
-import { tagList, tagsOf } from '../../model/tags.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
-import { asText } from '../values.ts';
+import { declares } from '../shared/reads.ts';
+import { initialTagList } from '../shared/tags.ts';
+import { asText, isOn, objectOf } from '../shared/values.ts';
 import { effectiveAcl } from './access.ts';
 import { type At, BUCKET, readFacet, rulesOfFacets, writeFacets } from './facet.ts';
 import { facets } from './facets.ts';
 import { BUCKET_GONE, onBucket } from './reach.ts';
-import { fieldsOf, isTrue } from './spelling.ts';
 
 const rows = Object.entries(facets);
 
@@ -38,7 +38,7 @@ function attributesOf({ partition, region }: Aws, name: string): Properties {
 /** Spells out what one declared setting implies for another. */
 function withImplied({ desired, live }: Sides): Sides {
   const implied: Properties = {};
-  const logging = fieldsOf(desired.LoggingConfiguration);
+  const logging = objectOf(desired.LoggingConfiguration);
   if (Object.keys(logging).length > 0 && !logging.DestinationBucketName) {
     implied.LoggingConfiguration = { ...logging, DestinationBucketName: desired.BucketName ?? live.BucketName };
   }
@@ -47,7 +47,7 @@ function withImplied({ desired, live }: Sides): Sides {
     implied.OwnershipControls = live.OwnershipControls ?? facets.OwnershipControls?.whenAbsent;
   }
   // Under object lock, versioning cannot go back to its default.
-  if (!desired.VersioningConfiguration && isTrue(live.ObjectLockEnabled) && live.VersioningConfiguration) {
+  if (!desired.VersioningConfiguration && isOn(live.ObjectLockEnabled) && live.VersioningConfiguration) {
     implied.VersioningConfiguration = live.VersioningConfiguration;
   }
   return { desired: { ...desired, ...implied }, live };
@@ -87,12 +87,12 @@ export const bucket: Provider = {
   name: { property: 'BucketName', maxLength: 63, lowerCase: true },
   whenDeleted: { recreate: true, warning: 'its objects are gone' },
 
-  read: (aws, { id, desired, previous = {} }) =>
-    onBucket(aws, id, async (s3, at) => {
-      const needed = rows.filter(([name, { guarded }]) => guarded || name in desired || name in previous);
+  read: (aws, subject) =>
+    onBucket(aws, subject.id, async (s3, at) => {
+      const needed = rows.filter(([name, { guarded }]) => guarded || declares(subject, name));
       const reads = needed.map(async ([name, facet]) => [name, await readFacet(s3, at, facet)] as const);
       const settings = (await tolerate(BUCKET_GONE, Promise.all(reads)))?.filter(([, value]) => value !== null);
-      return settings && { BucketName: id, ...Object.fromEntries(settings), ...attributesOf(aws, id) };
+      return settings && { BucketName: at.Bucket, ...Object.fromEntries(settings), ...attributesOf(aws, at.Bucket) };
     }),
 
   find: (aws, { BucketName }) =>
@@ -102,15 +102,15 @@ export const bucket: Provider = {
     onBucket(aws, asText(desired.BucketName), async (s3, at) => {
       // In us-east-1, creating a bucket that we already own succeeds and resets its ACL.
       if (await exists(s3, at)) return at.Bucket;
-      const Tags = tagList(tagsOf(desired.Tags)).filter(({ Key }) => !Key.startsWith('aws:'));
+      const Tags = initialTagList(desired);
       const settings = {
         ...(aws.region !== 'us-east-1' && { LocationConstraint: aws.region as BucketLocationConstraint }),
-        ...(Tags.length > 0 && { Tags }),
+        ...(Tags && { Tags }),
       };
       const created = s3.createBucket({
         Bucket: at.Bucket,
         CreateBucketConfiguration: Object.keys(settings).length > 0 ? settings : undefined,
-        ObjectLockEnabledForBucket: isTrue(desired.ObjectLockEnabled) || undefined,
+        ObjectLockEnabledForBucket: isOn(desired.ObjectLockEnabled) || undefined,
       });
       await tolerate('BucketAlreadyOwnedByYou', created);
       return at.Bucket;

@@ -2,25 +2,25 @@ import { isPassing } from '../../aws/errors.ts';
 import { UserError } from '../../model/errors.ts';
 import { asList, type Json, type JsonObject, valueAt } from '../../model/json.ts';
 import { tagList } from '../../model/tags.ts';
-import { asText } from '../values.ts';
+import { keyIdIn } from '../shared/key-names.ts';
+import { ANY_CASE, asText, isOn, objectOf, objectsOf } from '../shared/values.ts';
 import { acl, ownership, policy, publicAccessBlock } from './access.ts';
 import { type Facets, facet } from './facet.ts';
 import { lifecycle } from './lifecycle.ts';
 import { namedLists } from './named-lists.ts';
 import { notifications } from './notifications.ts';
-import { fieldsOf, isTrue, listOf, objectsIn, renamed } from './spelling.ts';
+import { listOf, renamed } from './spelling.ts';
 
 const SSE_S3 = { SSEAlgorithm: 'AES256' };
 const DISABLED = { default: { Status: 'Disabled' } };
-const ANY_CASE = { canonical: (text: Json): Json => asText(text).toLowerCase() };
 const LOCK_EVENTS = ['PutBucketObjectLockConfiguration', 'PutObjectLockConfiguration'];
 const LOCK_IS_FINAL = 'object lock can never be switched off again';
 
 /** A key's id names it as well as its ARN does, and `aws/s3` is the key that S3 uses when given none. */
-const keyId = (key: Json): Json => asText(key).replace(/^arn:.*:key\/|^(arn:.*:)?alias\/aws\/s3$/, '');
+const keyId = (key: Json): Json => keyIdIn(key).replace(/^(arn:.*:)?alias\/aws\/s3$/, '');
 
 const encryptionRule = (encryption: Json | undefined): JsonObject =>
-  objectsIn(fieldsOf(encryption).ServerSideEncryptionConfiguration)[0] ?? {};
+  objectsOf(objectOf(encryption).ServerSideEncryptionConfiguration)[0] ?? {};
 
 /** A bucket is this table. Each row comes after those it needs, and protection comes before the rest. */
 export const facets: Facets = {
@@ -70,7 +70,7 @@ export const facets: Facets = {
     // Never enabled and suspended are alike: S3 has no way back to the first.
     default: { Status: 'Suspended' },
     harm: (_desired, actual) =>
-      fieldsOf(actual).Status === 'Enabled' ? 'without versioning, what is overwritten is lost' : undefined,
+      objectOf(actual).Status === 'Enabled' ? 'without versioning, what is overwritten is lost' : undefined,
     members: { Status: { default: 'Suspended' } },
     permission: 'BucketVersioning',
     events: ['PutBucketVersioning'],
@@ -79,15 +79,15 @@ export const facets: Facets = {
   }),
 
   ObjectLockEnabled: facet({
-    createOnly: (_desired, actual) => isTrue(actual),
-    harm: (desired) => (isTrue(desired) ? LOCK_IS_FINAL : undefined),
+    createOnly: (_desired, actual) => isOn(actual),
+    harm: (desired) => (isOn(desired) ? LOCK_IS_FINAL : undefined),
     permission: 'BucketObjectLockConfiguration',
     events: LOCK_EVENTS,
     unsetOn: 'ObjectLockConfigurationNotFoundError',
     read: async (s3, at) =>
       (await s3.getObjectLockConfiguration(at)).ObjectLockConfiguration?.ObjectLockEnabled === 'Enabled',
     async write(s3, at, wanted) {
-      if (!isTrue(wanted)) throw new UserError(`bucket ${at.Bucket}: ${LOCK_IS_FINAL}`);
+      if (!isOn(wanted)) throw new UserError(`bucket ${at.Bucket}: ${LOCK_IS_FINAL}`);
       // As on a new bucket, the lock brings versioning with it.
       await s3.putBucketVersioning({ ...at, VersioningConfiguration: { Status: 'Enabled' } });
       await s3.putObjectLockConfiguration({ ...at, ObjectLockConfiguration: { ObjectLockEnabled: 'Enabled' } });
@@ -97,7 +97,7 @@ export const facets: Facets = {
   ObjectLockConfiguration: facet({
     harm(desired, actual) {
       if (!actual) return LOCK_IS_FINAL;
-      return fieldsOf(desired).Rule ? undefined : 'it ends a default retention that the template does not mention';
+      return objectOf(desired).Rule ? undefined : 'it ends a default retention that the template does not mention';
     },
     members: { ObjectLockEnabled: { filled: true } },
     permission: 'BucketObjectLockConfiguration',
@@ -115,8 +115,8 @@ export const facets: Facets = {
       TargetObjectKeyFormat: {
         default: { SimplePrefix: {} },
         canonical(format) {
-          const { PartitionedPrefix } = fieldsOf(format);
-          return PartitionedPrefix ? (fieldsOf(PartitionedPrefix).PartitionDateSource ?? 'DeliveryTime') : 'Simple';
+          const { PartitionedPrefix } = objectOf(format);
+          return PartitionedPrefix ? (objectOf(PartitionedPrefix).PartitionDateSource ?? 'DeliveryTime') : 'Simple';
         },
       },
     },
@@ -138,7 +138,7 @@ export const facets: Facets = {
       'Rules.Priority': { filled: true },
       'Rules.Filter': {
         canonical(filter) {
-          const { And, Prefix, TagFilter } = fieldsOf(filter);
+          const { And, Prefix, TagFilter } = objectOf(filter);
           return { And: And ?? { Prefix, TagFilters: asList(TagFilter) } };
         },
       },

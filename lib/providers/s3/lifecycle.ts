@@ -1,9 +1,9 @@
 import { differences, placeOf } from '../../model/equivalence.ts';
 import { asList, type Json, type JsonObject, valueAt } from '../../model/json.ts';
 import { schemaOf } from '../../schema/index.ts';
-import { asText } from '../values.ts';
+import { asText, isOn, objectOf, objectsOf } from '../shared/values.ts';
 import { BUCKET, type Facet, facet, rulesOfFacets } from './facet.ts';
-import { fieldsOf, filtered, isTrue, listOf, objectsIn, renamed, SAME, type Spelling } from './spelling.ts';
+import { filtered, listOf, renamed, SAME, type Spelling } from './spelling.ts';
 
 /** CDK writes a time with no zone, which JavaScript would take for local time. */
 const dateOf = (text: Json): Date => new Date(asText(text).replace(/T[\d:.]+$/, '$&Z'));
@@ -13,15 +13,15 @@ const AS_INSTANT = { canonical: (text: Json): Json => dateOf(text).toJSON() ?? t
 
 /** A rule without CloudFormation's older spellings. */
 function modern(rule: Json): JsonObject {
-  const { Transition, NoncurrentVersionTransition, NoncurrentVersionExpirationInDays: days, ...rest } = fieldsOf(rule);
+  const { Transition, NoncurrentVersionTransition, NoncurrentVersionExpirationInDays: days, ...rest } = objectOf(rule);
   const transitions = (...lists: (Json | undefined)[]): Json[] =>
-    lists.flatMap(objectsIn).map((step) => ({ ...step, StorageClass: asText(step.StorageClass).toUpperCase() }));
+    lists.flatMap(objectsOf).map((step) => ({ ...step, StorageClass: asText(step.StorageClass).toUpperCase() }));
   // S3 refuses the marker's setting beside an age or a date, even when it is false.
   const expires = rest.ExpirationInDays ?? rest.ExpirationDate;
   return {
     ...rest,
     ...(days && { NoncurrentVersionExpiration: { NoncurrentDays: days } }),
-    ...(expires && !isTrue(rest.ExpiredObjectDeleteMarker) && { ExpiredObjectDeleteMarker: undefined }),
+    ...(expires && !isOn(rest.ExpiredObjectDeleteMarker) && { ExpiredObjectDeleteMarker: undefined }),
     Transitions: transitions(rest.Transitions, Transition),
     NoncurrentVersionTransitions: transitions(rest.NoncurrentVersionTransitions, NoncurrentVersionTransition),
   };
@@ -42,7 +42,7 @@ const RULE = filtered(
 );
 
 const enabled = (rules: Json | undefined): JsonObject[] =>
-  objectsIn(rules).flatMap((rule) => (rule.Status === 'Enabled' ? [modern(rule)] : []));
+  objectsOf(rules).flatMap((rule) => (rule.Status === 'Enabled' ? [modern(rule)] : []));
 
 function startsARule(desired: Json | undefined, actual: Json | undefined): boolean {
   const [schema, properties] = [schemaOf(BUCKET), rulesOfFacets({ LifecycleConfiguration: lifecycle })];
@@ -53,7 +53,7 @@ function startsARule(desired: Json | undefined, actual: Json | undefined): boole
 
 export const lifecycle: Facet = facet({
   guarded: (actual) =>
-    enabled(fieldsOf(actual).Rules).some(
+    enabled(objectOf(actual).Rules).some(
       (rule) => rule.ExpirationInDays ?? rule.ExpirationDate ?? rule.NoncurrentVersionExpiration,
     ),
   harm: (desired, actual) => (startsARule(desired, actual) ? 'a lifecycle rule deletes or archives data' : undefined),
@@ -70,7 +70,7 @@ export const lifecycle: Facet = facet({
   events: ['PutBucketLifecycle', 'DeleteBucketLifecycle'],
   unsetOn: 'NoSuchLifecycleConfiguration',
   spelling: renamed({
-    Rules: ['Rules', listOf({ ...RULE, toApi: (rule) => ({ Filter: {}, ...fieldsOf(RULE.toApi(modern(rule))) }) })],
+    Rules: ['Rules', listOf({ ...RULE, toApi: (rule) => ({ Filter: {}, ...objectOf(RULE.toApi(modern(rule))) }) })],
   }),
   async read(s3, at) {
     const { Rules, TransitionDefaultMinimumObjectSize } = await s3.getBucketLifecycleConfiguration(at);

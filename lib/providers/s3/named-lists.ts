@@ -1,9 +1,9 @@
 import type { S3 } from '@aws-sdk/client-s3';
 import { allPages } from '../../aws/paging.ts';
 import { membersOf } from '../../model/update.ts';
-import { asText } from '../values.ts';
+import { asText, objectOf, objectsOf } from '../shared/values.ts';
 import { type At, type Facet, type Facets, facet } from './facet.ts';
-import { fieldsOf, filtered, listOf, objectsIn, renamed, SAME, type Spelling } from './spelling.ts';
+import { filtered, listOf, renamed, SAME, type Spelling } from './spelling.ts';
 
 // The facets that S3 keeps as several configurations, each under its own id.
 
@@ -32,9 +32,9 @@ function namedList<Api, Page extends { NextContinuationToken?: string }>(
     async write(s3, at, _all, update) {
       const { missing, extra } = membersOf(update, `${kind}s`);
       for (const member of missing)
-        await put(s3, { ...at, Id: asText(fieldsOf(member).Id) }, spelling.toApi(member) as Api);
-      const rewritten = objectsIn(missing).map(({ Id }) => asText(Id));
-      const unwanted = objectsIn(extra).map(({ Id }) => asText(Id));
+        await put(s3, { ...at, Id: asText(objectOf(member).Id) }, spelling.toApi(member) as Api);
+      const rewritten = objectsOf(missing).map(({ Id }) => asText(Id));
+      const unwanted = objectsOf(extra).map(({ Id }) => asText(Id));
       for (const Id of unwanted) if (!rewritten.includes(Id)) await drop(s3, { ...at, Id });
     },
   });
@@ -62,7 +62,7 @@ export const namedLists: Facets = {
     // A template cannot declare the report's encryption.
     members: { 'Destination.Encryption': { filled: true } },
     harm: (_desired, actual) =>
-      objectsIn(actual).some(({ Destination }) => fieldsOf(Destination).Encryption)
+      objectsOf(actual).some(({ Destination }) => objectOf(Destination).Encryption)
         ? 'an inventory that is written again loses the encryption of its reports'
         : undefined,
     spelling: renamed({

@@ -1,9 +1,8 @@
 import type { S3 } from '@aws-sdk/client-s3';
 import { notYetOn } from '../../aws/errors.ts';
 import { asList, type Json, type JsonObject, sortedSet, stableText, valueAt } from '../../model/json.ts';
-import { asProperties, asText } from '../values.ts';
+import { asProperties, asText, isOn, objectOf, objectsOf } from '../shared/values.ts';
 import { type At, type Facet, facet } from './facet.ts';
-import { fieldsOf, isTrue, objectsIn } from './spelling.ts';
 
 /** The three lists and their destinations, as templates and as the API name them. */
 const KINDS = [
@@ -17,7 +16,7 @@ type Kind = (typeof KINDS)[number];
 /** S3 capitalises a rule's name, and the console saves empty rules. */
 const tidy = (rules: Json | undefined): Json[] =>
   sortedSet(
-    objectsIn(rules)
+    objectsOf(rules)
       .map(({ Name, Value }) => ({ Name: asText(Name).toLowerCase(), Value: asText(Value) }))
       .filter(({ Value }) => Value),
   );
@@ -26,7 +25,7 @@ const filterOf = (Rules: Json[]): JsonObject => (Rules.length > 0 ? { Filter: { 
 
 const rulesIn = (entry: Json): Json[] => tidy(valueAt(entry, ['Filter', 'S3Key', 'Rules']));
 
-const canonical = (entry: Json): Json => ({ ...fieldsOf(entry), Filter: undefined, ...filterOf(rulesIn(entry)) });
+const canonical = (entry: Json): Json => ({ ...objectOf(entry), Filter: undefined, ...filterOf(rulesIn(entry)) });
 
 /** A template's entry has one event, where S3's can have several. */
 const entriesOf = ({ to, apiTo }: Kind, entry: JsonObject): Json[] =>
@@ -53,10 +52,10 @@ function merged(kind: Kind, declared: JsonObject[], current: JsonObject[]): Json
 }
 
 const usesEventBridge = (value: Json | undefined): boolean =>
-  isTrue(valueAt(value, ['EventBridgeConfiguration', 'EventBridgeEnabled']));
+  isOn(valueAt(value, ['EventBridgeConfiguration', 'EventBridgeEnabled']));
 
 const destinationsOf = (value: Json | undefined): string[] => [
-  ...KINDS.flatMap(({ list, to }) => objectsIn(fieldsOf(value)[list]).map((entry) => asText(entry[to]))),
+  ...KINDS.flatMap(({ list, to }) => objectsOf(objectOf(value)[list]).map((entry) => asText(entry[to]))),
   ...(usesEventBridge(value) ? ['EventBridge'] : []),
 ];
 
@@ -79,7 +78,7 @@ export const notifications: Facet = facet<JsonObject>({
     const found = await get(s3, at);
     const lists = KINDS.filter(({ apiList }) => found[apiList]).map((kind) => [
       kind.list,
-      objectsIn(found[kind.apiList]).flatMap((entry) => entriesOf(kind, entry)),
+      objectsOf(found[kind.apiList]).flatMap((entry) => entriesOf(kind, entry)),
     ]);
     const EventBridgeConfiguration = found.EventBridgeConfiguration && { EventBridgeEnabled: true };
     return { ...Object.fromEntries(lists), EventBridgeConfiguration };
@@ -88,7 +87,7 @@ export const notifications: Facet = facet<JsonObject>({
     const current = await get(s3, at);
     const lists = KINDS.map((kind) => [
       kind.apiList,
-      merged(kind, objectsIn(fieldsOf(declared)[kind.list]), objectsIn(current[kind.apiList])),
+      merged(kind, objectsOf(objectOf(declared)[kind.list]), objectsOf(current[kind.apiList])),
     ]);
     const EventBridgeConfiguration = usesEventBridge(declared) ? {} : undefined;
     const NotificationConfiguration = { ...Object.fromEntries(lists), EventBridgeConfiguration };

@@ -1,4 +1,5 @@
-import { asList, isObject, type Json, type JsonObject, valueAt, withValueAt } from '../../model/json.ts';
+import { asList, type Json, type JsonObject, valueAt, withValueAt } from '../../model/json.ts';
+import { objectOf } from '../shared/values.ts';
 
 /** Turns a value as templates spell it into the same value as S3's API spells it, and back. */
 export interface Spelling {
@@ -8,17 +9,10 @@ export interface Spelling {
 
 export const SAME: Spelling = { toApi: (value) => value, fromApi: (value) => value };
 
-export const fieldsOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
-
-export const objectsIn = (value: Json | undefined): JsonObject[] => asList(value).map(fieldsOf);
-
-/** Templates may quote a boolean. */
-export const isTrue = (value: Json | undefined): boolean => String(value).toLowerCase() === 'true';
-
 type Move = { from: string[]; to: string[]; convert(value: Json): Json };
 
 function moved(value: Json, moves: Move[]): Json {
-  const others = Object.entries(fieldsOf(value)).filter(([key]) => !moves.some(({ from }) => from[0] === key));
+  const others = Object.entries(objectOf(value)).filter(([key]) => !moves.some(({ from }) => from[0] === key));
   return moves.reduce<JsonObject>((result, { from, to, convert }) => {
     const member = valueAt(value, from);
     return member === undefined || member === null ? result : withValueAt(result, to, convert(member));
@@ -44,17 +38,17 @@ export const listOf = ({ toApi, fromApi }: Spelling = SAME): Spelling => ({
 /** A rule that applies to some objects. Templates put its conditions beside its actions, the API in a `Filter`. */
 export const filtered = (actions: Spelling): Spelling => ({
   toApi(value) {
-    const { Prefix, TagFilters, ObjectSizeGreaterThan, ObjectSizeLessThan, AccessPointArn, ...rest } = fieldsOf(value);
+    const { Prefix, TagFilters, ObjectSizeGreaterThan, ObjectSizeLessThan, AccessPointArn, ...rest } = objectOf(value);
     const conditions = { Prefix, ObjectSizeGreaterThan, ObjectSizeLessThan, AccessPointArn };
     const given = Object.entries(conditions).filter(([, condition]) => (condition ?? '') !== '');
     const [plain, Tags] = [Object.fromEntries(given), asList(TagFilters)];
     const count = given.length + Tags.length;
     const Filter = count > 1 ? { And: { ...plain, Tags } } : { ...plain, Tag: Tags[0] };
-    return { ...fieldsOf(actions.toApi(rest)), ...(count > 0 && { Filter }) };
+    return { ...objectOf(actions.toApi(rest)), ...(count > 0 && { Filter }) };
   },
   fromApi(value) {
-    const { Filter, ...rest } = fieldsOf(value);
-    const { Tag, Tags = Tag && [Tag], ...plain } = fieldsOf(fieldsOf(Filter).And ?? Filter);
-    return { ...fieldsOf(actions.fromApi(rest)), ...plain, ...(Tags && { TagFilters: Tags }) };
+    const { Filter, ...rest } = objectOf(value);
+    const { Tag, Tags = Tag && [Tag], ...plain } = objectOf(objectOf(Filter).And ?? Filter);
+    return { ...objectOf(actions.fromApi(rest)), ...plain, ...(Tags && { TagFilters: Tags }) };
   },
 });

@@ -2,9 +2,8 @@ import type { DescribeSecretResponse, SecretsManager } from '@aws-sdk/client-sec
 import { notYetOn } from '../../aws/errors.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 import { membersOf, type Update } from '../../model/update.ts';
-import { shortKeyName } from '../dynamodb/key-names.ts';
-import { objectsOf } from '../dynamodb/members.ts';
-import { asText } from '../values.ts';
+import { shortKeyName } from '../shared/key-names.ts';
+import { asText, objectsOf, optionalText } from '../shared/values.ts';
 
 export const DEFAULT_KEY = 'alias/aws/secretsmanager';
 
@@ -27,7 +26,7 @@ export async function writeReplicas(secrets: SecretsManager, SecretId: string, u
   if (missing.length === 0) return;
   const AddReplicaRegions = objectsOf(missing).map(({ Region, KmsKeyId }) => ({
     Region: asText(Region),
-    KmsKeyId: asText(KmsKeyId) || undefined,
+    KmsKeyId: optionalText(KmsKeyId),
   }));
   // Never forced: a secret of the same name in that region is someone else's.
   const replicated = secrets.replicateSecretToRegions({ SecretId, AddReplicaRegions });

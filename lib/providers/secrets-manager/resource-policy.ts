@@ -2,9 +2,8 @@ import { secretsManagerClient } from '../../aws/clients.ts';
 import { notYetOn, tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import { type Properties, parseIfJson } from '../../model/json.ts';
-import { isOn } from '../dynamodb/members.ts';
 import type { Provider } from '../provider.ts';
-import { asText } from '../values.ts';
+import { asText, isOn, optionalText } from '../shared/values.ts';
 import { SECRET_GONE, secretName } from './lookup.ts';
 import { secret } from './secret.ts';
 
@@ -50,7 +49,7 @@ export const resourcePolicy: Provider = {
 
   read: (aws, { id }) => get(aws, id),
 
-  find: async (aws, { SecretId }) => asText((await get(aws, asText(SecretId)))?.Id) || undefined,
+  find: async (aws, { SecretId }) => optionalText((await get(aws, asText(SecretId)))?.Id),
 
   create: (aws, desired) => put(aws, asText(desired.SecretId), desired),
 

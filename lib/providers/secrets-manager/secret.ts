@@ -4,12 +4,13 @@ import { NotYet, notYetOn, tolerate } from '../../aws/errors.ts';
 import { type TrailEvent, textsAt } from '../../model/cloudtrail.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { parseIfJson } from '../../model/json.ts';
-import { tagList, tagsOf } from '../../model/tags.ts';
+import { tagList } from '../../model/tags.ts';
 import type { Update } from '../../model/update.ts';
-import { GUARDED_POLICY } from '../dynamodb/guarded-policy.ts';
-import { shortKeyName } from '../dynamodb/key-names.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
-import { asProperties, asText } from '../values.ts';
+import { GUARDED_POLICY } from '../shared/guarded-policy.ts';
+import { shortKeyName } from '../shared/key-names.ts';
+import { initialTagList, writeTags } from '../shared/tags.ts';
+import { asProperties, asText } from '../shared/values.ts';
 import { describeSecret, SECRET_GONE, secretName } from './lookup.ts';
 import { DEFAULT_KEY, replicaHarm, replicasIn, writeReplicas } from './replicas.ts';
 import { declaredValue } from './value.ts';
@@ -124,7 +125,7 @@ export const secret: Provider = {
       ...Object.fromEntries(METADATA.filter((name) => desired[name]).map((name) => [name, asText(desired[name])])),
       Name,
       SecretString: await declaredValue(secrets, desired),
-      Tags: desired.Tags ? tagList(tagsOf(desired.Tags)) : undefined,
+      Tags: initialTagList(desired),
     });
     // A secret that was deleted by force holds on to its name for a moment.
     return asText((await notYetOn(({ message }) => /scheduled for deletion|was deleted/i.test(message), created)).ARN);
@@ -153,11 +154,8 @@ export const secret: Provider = {
     const RemoveReplicaRegions = found.ReplicationStatus?.map(({ Region }) => asText(Region)) ?? [];
     if (RemoveReplicaRegions.length > 0) await secrets.removeRegionsFromReplication({ SecretId, RemoveReplicaRegions });
     // With no options, the longest recovery window applies.
-    const deleted = secrets.deleteSecret({ SecretId });
-    await tolerate(
-      SECRET_GONE,
-      notYetOn(({ message }) => /still has replica/i.test(message), deleted),
-    );
+    const deleted = notYetOn(({ message }) => /still has replica/i.test(message), secrets.deleteSecret({ SecretId }));
+    await tolerate(SECRET_GONE, deleted);
   },
 };
 
@@ -175,7 +173,9 @@ async function writeSettings(secrets: SecretsManager, SecretId: string, update: 
     name === 'KmsKeyId' && target[name] === DEFAULT_KEY ? '' : asText(target[name]),
   ]);
   if (metadata.length > 0) await secrets.updateSecret({ SecretId, ...Object.fromEntries(metadata) });
-  if (Object.keys(tags.set).length > 0) await secrets.tagResource({ SecretId, Tags: tagList(tags.set) });
-  if (tags.remove.length > 0) await secrets.untagResource({ SecretId, TagKeys: tags.remove });
+  await writeTags(tags, {
+    set: (set) => secrets.tagResource({ SecretId, Tags: tagList(set) }),
+    remove: (keys) => secrets.untagResource({ SecretId, TagKeys: keys }),
+  });
   await writeReplicas(secrets, SecretId, update);
 }

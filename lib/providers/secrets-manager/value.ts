@@ -1,13 +1,12 @@
 import type { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { UserError } from '../../model/errors.ts';
 import { isObject, type Properties, parseIfJson } from '../../model/json.ts';
-import { isOn } from '../dynamodb/members.ts';
-import { asText } from '../values.ts';
+import { asText, isOn, optionalNumber, optionalText } from '../shared/values.ts';
 
 /** The value that a template gives or describes. Undefined for a secret that is declared empty. */
 export async function declaredValue(secrets: SecretsManager, desired: Properties): Promise<string | undefined> {
   const { SecretString, GenerateSecretString: recipe } = desired;
-  if (!isObject(recipe)) return asText(SecretString) || undefined;
+  if (!isObject(recipe)) return optionalText(SecretString);
   if (SecretString) throw new UserError('a secret takes SecretString or GenerateSecretString: remove one of them');
 
   const { SecretStringTemplate, GenerateStringKey, PasswordLength, ExcludeCharacters, ...switches } = recipe;
@@ -17,8 +16,8 @@ export async function declaredValue(secrets: SecretsManager, desired: Properties
   }
   const { RandomPassword } = await secrets.getRandomPassword({
     ...Object.fromEntries(Object.entries(switches).map(([name, value]) => [name, isOn(value)])),
-    PasswordLength: PasswordLength === undefined ? undefined : Number(PasswordLength),
-    ExcludeCharacters: asText(ExcludeCharacters) || undefined,
+    PasswordLength: optionalNumber(PasswordLength),
+    ExcludeCharacters: optionalText(ExcludeCharacters),
   });
   return isObject(template) ? asText({ ...template, [asText(GenerateStringKey)]: RandomPassword }) : RandomPassword;
 }

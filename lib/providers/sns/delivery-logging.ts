@@ -1,6 +1,5 @@
 import type { Json, JsonObject } from '../../model/json.ts';
-import { objectsOf } from '../dynamodb/members.ts';
-import { asText } from '../values.ts';
+import { asText, objectsOf } from '../shared/values.ts';
 
 // `DeliveryStatusLogging` is kept as three attributes for each protocol, such as `SQSSuccessFeedbackRoleArn`.
 

@@ -3,11 +3,11 @@ import { tolerate } from '../../aws/errors.ts';
 import { allPages } from '../../aws/paging.ts';
 import { type Json, valueAt } from '../../model/json.ts';
 import type { PropertyRule, Sides } from '../../model/rules.ts';
-import { asText } from '../values.ts';
+import { asText } from '../shared/values.ts';
 
 // What a topic's own `Subscription` list and `AWS::SNS::Subscription` have in common.
 
-export const NOT_FOUND = 'NotFoundException';
+export const GONE = 'NotFoundException';
 
 export const topicOf = (arn: string): string => arn.split(':').slice(0, 6).join(':');
 
@@ -21,7 +21,6 @@ function canonicalEndpoint(endpoint: Json | undefined): string {
 }
 
 export const ENDPOINT: PropertyRule = { canonical: canonicalEndpoint };
-export const PROTOCOL: PropertyRule = { canonical: (protocol) => asText(protocol).toLowerCase() };
 
 export const subscriptionKey = (subscription: object | Json): string =>
   `${protocolOf(subscription as Json)} ${canonicalEndpoint(valueAt(subscription as Json, ['Endpoint']))}`;
@@ -36,7 +35,7 @@ export const isPending = ({ SubscriptionArn }: Subscription): boolean => Subscri
 /** Undefined if the topic is gone. */
 export const listSubscriptions = (sns: SNS, TopicArn: string): Promise<Subscription[] | undefined> =>
   tolerate(
-    NOT_FOUND,
+    GONE,
     allPages(
       (NextToken: string | undefined) => sns.listSubscriptionsByTopic({ TopicArn, NextToken }),
       (page) => [page.Subscriptions, page.NextToken],

@@ -1,19 +1,12 @@
-import { isObject, type Json, type Properties, sortedSet, stableText, withValueAt } from '../../model/json.ts';
+import { type Json, type Properties, withValueAt } from '../../model/json.ts';
 import type { PropertyRules, Sides } from '../../model/rules.ts';
 import type { Update } from '../../model/update.ts';
-import { asText } from '../values.ts';
+import { canonicalPattern } from '../shared/filter-pattern.ts';
+import { ANY_CASE, asText } from '../shared/values.ts';
 
 const DEFAULT_SCOPE = 'MessageAttributes';
 
-/** Alternatives are sets, but a `numeric` test is a sequence. */
-function sortedFilter(value: Json | undefined, key?: string): Json {
-  if (Array.isArray(value)) return key === 'numeric' ? value : sortedSet(value.map((it) => sortedFilter(it)));
-  if (!isObject(value)) return value ?? null;
-  return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, sortedFilter(member, name)]));
-}
-
-/** Compared as text, because to a filter `5` and `"5"` differ. */
-const canonicalFilter = (filter: Json): Json => (stableText(filter) === '{}' ? '' : stableText(sortedFilter(filter)));
+const canonicalFilter = (filter: Json): Json => canonicalPattern(filter).replace(/^\{\}$/, '');
 
 /** The properties that SNS keeps as attributes of the same name. */
 export const subscriptionAttributes: PropertyRules = {
@@ -30,10 +23,7 @@ export const subscriptionAttributes: PropertyRules = {
 export const deliveryPolicyDefaults: PropertyRules = {
   'DeliveryPolicy.guaranteed': { default: false },
   'DeliveryPolicy.healthyRetryPolicy': {},
-  'DeliveryPolicy.healthyRetryPolicy.backoffFunction': {
-    default: 'linear',
-    canonical: (it) => asText(it).toLowerCase(),
-  },
+  'DeliveryPolicy.healthyRetryPolicy.backoffFunction': { ...ANY_CASE, default: 'linear' },
   'DeliveryPolicy.healthyRetryPolicy.maxDelayTarget': { default: 20 },
   'DeliveryPolicy.healthyRetryPolicy.minDelayTarget': { default: 20 },
   'DeliveryPolicy.healthyRetryPolicy.numMaxDelayRetries': { default: 0 },

@@ -4,13 +4,12 @@ import { notYetOn, tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import { parseIfJson } from '../../model/json.ts';
 import type { Provider } from '../provider.ts';
-import { asProperties, asText } from '../values.ts';
+import { ANY_CASE, asProperties, asText } from '../shared/values.ts';
 import {
   ENDPOINT,
+  GONE,
   isConfirmed,
   listSubscriptions,
-  NOT_FOUND,
-  PROTOCOL,
   protocolOf,
   subscriptionKey,
   topicOf,
@@ -40,7 +39,7 @@ export const subscription: Provider = {
     ...subscriptionAttributes,
     ...deliveryPolicyDefaults,
     Endpoint: ENDPOINT,
-    Protocol: PROTOCOL,
+    Protocol: ANY_CASE,
     Region: { filled: true },
     TopicArn: {},
   },
@@ -57,7 +56,7 @@ export const subscription: Provider = {
 
   async read(aws, { id: Arn }) {
     const sns = await clientFor(aws, Arn);
-    const found = (await tolerate(NOT_FOUND, sns.getSubscriptionAttributes({ SubscriptionArn: Arn })))?.Attributes;
+    const found = (await tolerate(GONE, sns.getSubscriptionAttributes({ SubscriptionArn: Arn })))?.Attributes;
     if (!found) return undefined;
     const pending = found.PendingConfirmation === 'true';
     // Its attributes can still be read after its topic has gone, or its recipient has left.
@@ -108,7 +107,7 @@ export const subscription: Provider = {
   async delete(aws, { id: SubscriptionArn }) {
     const sns = await clientFor(aws, SubscriptionArn);
     // One that awaits confirmation cannot be deleted. It lapses, or is confirmed and then shows on its topic as drift.
-    await tolerate(NOT_FOUND, sns.unsubscribe({ SubscriptionArn })).catch((error: Error) => {
+    await tolerate(GONE, sns.unsubscribe({ SubscriptionArn })).catch((error: Error) => {
       if (!/pending confirmation/i.test(error.message)) throw error;
     });
   },

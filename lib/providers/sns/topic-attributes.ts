@@ -2,11 +2,11 @@ import type { SNS } from '@aws-sdk/client-sns';
 import { notYetOn, tolerate } from '../../aws/errors.ts';
 import { type Json, type Properties, parseIfJson, valueAt } from '../../model/json.ts';
 import type { PropertyRules } from '../../model/rules.ts';
-import { GUARDED_POLICY } from '../dynamodb/guarded-policy.ts';
-import { shortKeyName } from '../dynamodb/key-names.ts';
-import { asText } from '../values.ts';
+import { GUARDED_POLICY } from '../shared/guarded-policy.ts';
+import { shortKeyName } from '../shared/key-names.ts';
+import { asText } from '../shared/values.ts';
 import { defaultPolicy, isDefaultPolicy } from './default-policy.ts';
-import { NOT_FOUND } from './endpoints.ts';
+import { GONE } from './endpoints.ts';
 
 const archivedDays = (policy: Json | undefined): number =>
   Number(valueAt(parseIfJson(policy), ['MessageRetentionPeriod']) ?? 0);
@@ -33,7 +33,7 @@ export const topicAttributes: PropertyRules = {
 
 /** Undefined if the topic is gone. */
 export const getAttributes = async (sns: SNS, TopicArn: string): Promise<Record<string, string> | undefined> =>
-  (await tolerate(NOT_FOUND, sns.getTopicAttributes({ TopicArn })))?.Attributes;
+  (await tolerate(GONE, sns.getTopicAttributes({ TopicArn })))?.Attributes;
 
 export function propertiesIn(attributes: Record<string, string>, topicArn: string): Properties {
   const settings = Object.entries(attributes)

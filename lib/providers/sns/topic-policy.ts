@@ -1,8 +1,8 @@
 import { snsClient } from '../../aws/clients.ts';
 import { type Json, parseIfJson } from '../../model/json.ts';
 import type { Provider } from '../provider.ts';
-import { sharedPolicy } from '../shared-policy.ts';
-import { asTexts } from '../values.ts';
+import { sharedPolicy } from '../shared/shared-policy.ts';
+import { asTexts } from '../shared/values.ts';
 import { isDefaultPolicy } from './default-policy.ts';
 import { topic } from './topic.ts';
 import { getAttributes, setAttribute } from './topic-attributes.ts';

@@ -3,15 +3,14 @@ import { tolerate } from '../../aws/errors.ts';
 import { asList, type Json, type Properties, valueAt } from '../../model/json.ts';
 import type { PropertyRules } from '../../model/rules.ts';
 import { membersOf, type Update } from '../../model/update.ts';
-import { asText } from '../values.ts';
+import { ANY_CASE, asText } from '../shared/values.ts';
 import {
   ENDPOINT,
+  GONE,
   isConfirmed,
   isPending,
   listSubscriptions,
-  NOT_FOUND,
   needsConfirmation,
-  PROTOCOL,
   protocolOf,
   subscriptionKey,
 } from './endpoints.ts';
@@ -27,7 +26,7 @@ const confirmationHarm = (desired: Json | undefined, actual: Json | undefined): 
 export const subscriptionRules: PropertyRules = {
   Subscription: { guarded: true, key: subscriptionKey, harm: confirmationHarm },
   'Subscription.Endpoint': ENDPOINT,
-  'Subscription.Protocol': PROTOCOL,
+  'Subscription.Protocol': ANY_CASE,
 };
 
 /** One that awaits confirmation counts only if it is declared: it receives nothing, and cannot be removed. */
@@ -45,7 +44,7 @@ export async function writeSubscriptions(sns: SNS, TopicArn: string, update: Upd
   const { missing, extra } = membersOf(update, 'Subscription');
   const listed = (extra.length > 0 && (await listSubscriptions(sns, TopicArn))) || [];
   const unwanted = listed.filter((found) => isConfirmed(found) && keysIn(extra).includes(subscriptionKey(found)));
-  for (const { SubscriptionArn } of unwanted) await tolerate(NOT_FOUND, sns.unsubscribe({ SubscriptionArn }));
+  for (const { SubscriptionArn } of unwanted) await tolerate(GONE, sns.unsubscribe({ SubscriptionArn }));
   for (const wanted of missing) {
     await sns.subscribe({ TopicArn, Protocol: protocolOf(wanted), Endpoint: asText(valueAt(wanted, ['Endpoint'])) });
   }

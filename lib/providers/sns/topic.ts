@@ -4,13 +4,14 @@ import { type TrailEvent, textsAt } from '../../model/cloudtrail.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { isObject, type Json, parseIfJson, withValueAt } from '../../model/json.ts';
 import type { Sides } from '../../model/rules.ts';
-import { tagList, tagsOf } from '../../model/tags.ts';
-import { isOn } from '../dynamodb/members.ts';
+import { tagList } from '../../model/tags.ts';
 import { EVERYTHING, type Provider, type Touched } from '../provider.ts';
-import { asProperties, asText } from '../values.ts';
+import { declares } from '../shared/reads.ts';
+import { initialTagList, writeTags } from '../shared/tags.ts';
+import { asProperties, asText, isOn, optionalText } from '../shared/values.ts';
 import { isDefaultPolicy } from './default-policy.ts';
 import { activeLogging, loggingChanges, loggingIn } from './delivery-logging.ts';
-import { NOT_FOUND, topicOf, withConfirmationUnchecked } from './endpoints.ts';
+import { GONE, topicOf, withConfirmationUnchecked } from './endpoints.ts';
 import { getAttributes, propertiesIn, setAttribute, topicAttributes } from './topic-attributes.ts';
 import { readSubscriptions, subscriptionRules, writeSubscriptions } from './topic-subscriptions.ts';
 
@@ -95,15 +96,15 @@ export const topic: Provider = {
   name: { property: 'TopicName', maxLength: 256, suffix: (desired) => (isOn(desired.FifoTopic) ? '.fifo' : '') },
   whenDeleted: { recreate: true, warning: 'its subscriptions went with it' },
 
-  async read(aws, { id: TopicArn, desired, previous }) {
+  async read(aws, subject) {
+    const { id: TopicArn, desired } = subject;
     const sns = await snsClient(aws);
     const attributes = await getAttributes(sns, TopicArn);
     if (!attributes) return undefined;
-    const isDeclared = (property: string): unknown => desired[property] ?? previous?.[property];
     const [subscriptions, protection, tags] = await Promise.all([
       readSubscriptions(sns, TopicArn, desired),
-      isDeclared('DataProtectionPolicy') ? sns.getDataProtectionPolicy({ ResourceArn: TopicArn }) : undefined,
-      isDeclared('Tags') ? sns.listTagsForResource({ ResourceArn: TopicArn }) : undefined,
+      declares(subject, 'DataProtectionPolicy') ? sns.getDataProtectionPolicy({ ResourceArn: TopicArn }) : undefined,
+      declares(subject, 'Tags') ? sns.listTagsForResource({ ResourceArn: TopicArn }) : undefined,
     ]);
     return asProperties({
       ...propertiesIn(attributes, TopicArn),
@@ -128,8 +129,8 @@ export const topic: Provider = {
     const { TopicArn } = await (await snsClient(aws)).createTopic({
       Name: asText(desired.TopicName),
       Attributes: names.length > 0 ? Object.fromEntries(names.map((name) => [name, asText(desired[name])])) : undefined,
-      DataProtectionPolicy: asText(desired.DataProtectionPolicy) || undefined,
-      Tags: desired.Tags ? tagList(tagsOf(desired.Tags)) : undefined,
+      DataProtectionPolicy: optionalText(desired.DataProtectionPolicy),
+      Tags: initialTagList(desired),
     });
     return asText(TopicArn);
   },
@@ -147,11 +148,13 @@ export const topic: Provider = {
     for (const [name, text] of loggingChanges(target.DeliveryStatusLogging, live.DeliveryStatusLogging)) {
       await setAttribute(sns, ResourceArn, name, text);
     }
-    if (Object.keys(tags.set).length > 0) await sns.tagResource({ ResourceArn, Tags: tagList(tags.set) });
-    if (tags.remove.length > 0) await sns.untagResource({ ResourceArn, TagKeys: tags.remove });
+    await writeTags(tags, {
+      set: (set) => sns.tagResource({ ResourceArn, Tags: tagList(set) }),
+      remove: (keys) => sns.untagResource({ ResourceArn, TagKeys: keys }),
+    });
   },
 
   async delete(aws, { id: TopicArn }) {
-    await tolerate(NOT_FOUND, (await snsClient(aws)).deleteTopic({ TopicArn }));
+    await tolerate(GONE, (await snsClient(aws)).deleteTopic({ TopicArn }));
   },
 };

@@ -3,7 +3,7 @@ import { tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import { parseIfJson } from '../../model/json.ts';
 import type { Provider } from '../provider.ts';
-import { sharedPolicy } from '../shared-policy.ts';
+import { sharedPolicy } from '../shared/shared-policy.ts';
 import { QUEUE_GONE, queue } from './queue.ts';
 
 const put = async (aws: Aws, QueueUrl: string, Policy: string): Promise<unknown> =>

@@ -4,9 +4,13 @@ import { textsAt } from '../../model/cloudtrail.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
 import { isObject, type Json, type Properties, parseIfJson } from '../../model/json.ts';
 import type { PropertyRules } from '../../model/rules.ts';
-import { tagList, tagsOf } from '../../model/tags.ts';
+import { tagList } from '../../model/tags.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
-import { asText, RESOURCE_POLICY } from '../values.ts';
+import { GUARDED_POLICY } from '../shared/guarded-policy.ts';
+import { keyIdIn } from '../shared/key-names.ts';
+import { declares } from '../shared/reads.ts';
+import { initialTags, writeTags } from '../shared/tags.ts';
+import { asText, isOn } from '../shared/values.ts';
 
 export const QUEUE_GONE = ['QueueDoesNotExist', 'AWS.SimpleQueueService.NonExistentQueue'];
 
@@ -18,13 +22,13 @@ const attributes: PropertyRules = {
   FifoQueue: {},
   FifoThroughputLimit: { default: 'perQueue' },
   KmsDataKeyReusePeriodSeconds: { default: 300, unreadWhenAbsent: true },
-  KmsMasterKeyId: {},
+  KmsMasterKeyId: { canonical: keyIdIn },
   MaximumMessageSize: { default: 1_048_576 },
   MessageRetentionPeriod: {
     default: 345_600,
     harm: (desired, actual) => (Number(desired) < Number(actual) ? 'a shorter retention deletes messages' : undefined),
   },
-  Policy: RESOURCE_POLICY,
+  Policy: GUARDED_POLICY,
   ReceiveMessageWaitTimeSeconds: { default: 0 },
   RedriveAllowPolicy: { default: { redrivePermission: 'allowAll' } },
   RedrivePolicy: {},
@@ -80,17 +84,17 @@ export const queue: Provider = {
     write: ['sqs:CreateQueue', 'sqs:DeleteQueue', 'sqs:SetQueueAttributes', 'sqs:TagQueue', 'sqs:UntagQueue'],
   },
   settlesInMs: MINUTE_MS,
-  name: { property: 'QueueName', maxLength: 80, suffix: (desired) => (desired.FifoQueue ? '.fifo' : '') },
+  name: { property: 'QueueName', maxLength: 80, suffix: (desired) => (isOn(desired.FifoQueue) ? '.fifo' : '') },
   whenDeleted: { recreate: true, warning: 'its messages are gone' },
   // One queue has URLs under several host names.
   indexKey: nameIn,
 
-  async read(aws, { id: QueueUrl, desired, previous }) {
+  async read(aws, subject) {
+    const QueueUrl = subject.id;
     const sqs = await sqsClient(aws);
-    const needsTags = desired.Tags ?? previous?.Tags;
     const answers = Promise.all([
       sqs.getQueueAttributes({ QueueUrl, AttributeNames: ['All'] }),
-      needsTags ? sqs.listQueueTags({ QueueUrl }) : undefined,
+      declares(subject, 'Tags') ? sqs.listQueueTags({ QueueUrl }) : undefined,
     ]);
     const [found, tags] = (await tolerate(QUEUE_GONE, answers)) ?? [];
     if (!found) return undefined;
@@ -116,7 +120,7 @@ export const queue: Provider = {
     const created = sqs.createQueue({
       QueueName: asText(desired.QueueName),
       Attributes: toAttributes(desired, Object.keys(desired).filter(isSent)),
-      tags: desired.Tags ? tagsOf(desired.Tags) : undefined,
+      tags: initialTags(desired),
     });
     // A deleted queue's name is blocked for a minute.
     return asText((await notYetOn('QueueDeletedRecently', created)).QueueUrl);
@@ -126,8 +130,10 @@ export const queue: Provider = {
     const sqs = await sqsClient(aws);
     const Attributes = toAttributes(target, changed);
     if (Object.keys(Attributes).length > 0) await sqs.setQueueAttributes({ QueueUrl, Attributes });
-    if (Object.keys(tags.set).length > 0) await sqs.tagQueue({ QueueUrl, Tags: tags.set });
-    if (tags.remove.length > 0) await sqs.untagQueue({ QueueUrl, TagKeys: tags.remove });
+    await writeTags(tags, {
+      set: (set) => sqs.tagQueue({ QueueUrl, Tags: set }),
+      remove: (keys) => sqs.untagQueue({ QueueUrl, TagKeys: keys }),
+    });
   },
 
   async delete(aws, { id: QueueUrl }) {

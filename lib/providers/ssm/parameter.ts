@@ -1,14 +1,15 @@
-import type { ParameterTier, ParameterType, PutParameterRequest, SSM } from '@aws-sdk/client-ssm';
+import type { ParameterType, PutParameterRequest, SSM } from '@aws-sdk/client-ssm';
 import { ssmClient } from '../../aws/clients.ts';
 import { NotYet, notYetOn, tolerate } from '../../aws/errors.ts';
 import { type TrailEvent, textsAt } from '../../model/cloudtrail.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
 import { asList, type Json, type Properties, parseIfJson, stableText } from '../../model/json.ts';
-import { tagList, tagsOf } from '../../model/tags.ts';
+import { tagList } from '../../model/tags.ts';
 import type { Update } from '../../model/update.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
-import { asText } from '../values.ts';
+import { initialTagList, writeTags } from '../shared/tags.ts';
+import { asText, optionalText } from '../shared/values.ts';
 import {
   describe,
   getParameter,
@@ -18,7 +19,7 @@ import {
   readParameter,
   readParameters,
   settingsIn,
-} from './parameter-state.ts';
+} from './parameter-read.ts';
 
 /** What PutParameter writes over an existing parameter. */
 const SETTINGS = ['AllowedPattern', 'DataType', 'Description', 'Policies', 'Tier', 'Type', 'Value'];
@@ -34,10 +35,10 @@ function requestFor(Name: string, settings: Properties): PutParameterRequest {
   return {
     Name,
     AllowedPattern: asText(settings.AllowedPattern),
-    DataType: asText(settings.DataType) || undefined,
+    DataType: optionalText(settings.DataType),
     Description: asText(settings.Description),
     Policies: policies.length > 0 ? asText(policies) : undefined,
-    Tier: (asText(settings.Tier) || undefined) as ParameterTier | undefined,
+    Tier: optionalText(settings.Tier),
     Type: asText(settings.Type) as ParameterType,
     Value: asText(settings.Value),
   };
@@ -126,8 +127,7 @@ export const parameter: Provider = {
 
   async create(aws, desired) {
     const Name = nameIn(asText(desired.Name));
-    const Tags = tagList(tagsOf(desired.Tags));
-    const request = { ...requestFor(Name, desired), Tags: Tags.length > 0 ? Tags : undefined };
+    const request = { ...requestFor(Name, desired), Tags: initialTagList(desired) };
     await notYetOn('TooManyUpdates', (await ssmClient(aws)).putParameter(request));
     return Name;
   },
@@ -138,8 +138,10 @@ export const parameter: Provider = {
     if (SETTINGS.some((property) => changed.has(property))) await overwrite(ssm, nameIn(id), update);
     // Tags cannot ride along with an overwrite.
     const resource = { ResourceType: 'Parameter', ResourceId: nameIn(id) } as const;
-    if (tags.remove.length > 0) await ssm.removeTagsFromResource({ ...resource, TagKeys: tags.remove });
-    if (Object.keys(tags.set).length > 0) await ssm.addTagsToResource({ ...resource, Tags: tagList(tags.set) });
+    await writeTags(tags, {
+      set: (set) => ssm.addTagsToResource({ ...resource, Tags: tagList(set) }),
+      remove: (keys) => ssm.removeTagsFromResource({ ...resource, TagKeys: keys }),
+    });
   },
 
   async delete(aws, { id }) {

@@ -7,7 +7,8 @@ import { trail } from '../../../lib/providers/cloudtrail/trail.ts';
 import { ACCOUNT, as, awsAs, controls, REGION, uniqueName } from '../../support/aws.ts';
 import type { Stub } from '../../support/stub.ts';
 import { type HandChange, providerContract } from '../contract.ts';
-import { awsThrough, converged, created, differing, edited, json, operationOf, refusal } from '../lambda/helpers.ts';
+import { edited, json, operationOf, refusal } from '../json-stubs.ts';
+import { awsThrough, converged, created, differing } from '../lifecycle.ts';
 
 const LOGS = {
   CloudWatchLogsLogGroupArn: `arn:aws:logs:${REGION}:${ACCOUNT}:log-group:audit:*`,

@@ -5,7 +5,8 @@ import { alarm } from '../../../lib/providers/cloudwatch/alarm.ts';
 import { ACCOUNT, as, awsAs, controls, REGION, uniqueName } from '../../support/aws.ts';
 import type { Stub } from '../../support/stub.ts';
 import { type HandChange, providerContract } from '../contract.ts';
-import { awsThrough, converged, created, edited, operationOf } from '../lambda/helpers.ts';
+import { edited, operationOf } from '../json-stubs.ts';
+import { awsThrough, converged, created } from '../lifecycle.ts';
 import { stubbed } from './stubbed.ts';
 
 const FORGOTTEN = stubbed[alarm.type] ?? [];

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { affectedResources, compare } from '../../../lib/index.ts';
-import { policyFor } from './support.ts';
+import { policyFor } from '../fixtures.ts';
 import { aTable, attributes, index, key, provisioned, units, withIndexes } from './tables.ts';
 
 const TYPE = 'AWS::DynamoDB::Table';

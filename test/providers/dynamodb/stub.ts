@@ -1,4 +1,4 @@
-import { jsonStub } from './support.ts';
+import { jsonStub } from '../json-stubs.ts';
 
 /** Application Auto Scaling, and the members of DynamoDB's answers that the emulator leaves out. */
 export function tableStub() {

@@ -2,8 +2,8 @@ import { DynamoDB } from '@aws-sdk/client-dynamodb';
 import { table } from '../../../lib/providers/dynamodb/table.ts';
 import { ACCOUNT, REGION, uniqueName } from '../../support/aws.ts';
 import { providerContract } from '../contract.ts';
+import { policyFor } from '../fixtures.ts';
 import { tableStub } from './stub.ts';
-import { policyFor } from './support.ts';
 import { aTable, attributes, index, key, units, withIndexes } from './tables.ts';
 
 const arnOf = (name) => `arn:aws:dynamodb:${REGION}:${ACCOUNT}:table/${name}`;

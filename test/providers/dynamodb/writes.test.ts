@@ -4,8 +4,9 @@ import { afterEach, describe, expect, it } from 'vitest';
 import { NotYet } from '../../../lib/aws/errors.ts';
 import { table } from '../../../lib/providers/dynamodb/table.ts';
 import { as, uniqueName } from '../../support/aws.ts';
+import { refusal } from '../json-stubs.ts';
+import { driving } from '../lifecycle.ts';
 import { tableStub } from './stub.ts';
-import { driving, refusal } from './support.ts';
 import { aTable, index, provisioned, units, withIndexes } from './tables.ts';
 
 const cloud = tableStub();

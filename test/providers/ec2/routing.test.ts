@@ -6,8 +6,9 @@ import { TARGETS } from '../../../lib/providers/ec2/route-parts.ts';
 import { routeTable } from '../../../lib/providers/ec2/route-table.ts';
 import { routeTableAssociation as association } from '../../../lib/providers/ec2/route-table-association.ts';
 import { type Hand, type HandChange, providerContract } from '../contract.ts';
+import { claimsOf } from '../lifecycle.ts';
 import { routeActions } from './stubs.ts';
-import { aGateway, aSubnet, aTable, aVpc, aWorld, claimsOf, retagged, TAGS } from './support.ts';
+import { aGateway, aSubnet, aTable, aVpc, aWorld, retagged, TAGS } from './support.ts';
 
 const EVERYWHERE = { DestinationCidrBlock: '0.0.0.0/0' };
 const aLoneTable = async (hand: Hand) => aTable(hand, await aVpc(hand));

@@ -6,7 +6,8 @@ import {
 } from '../../../lib/providers/ec2/standalone-rule.ts';
 import { uniqueName } from '../../support/aws.ts';
 import { type HandChange, providerContract } from '../contract.ts';
-import { ALLOW_ALL, aGroup, aGroupWith, aWorld, claimsOf, editRule, rulesOfGroup, tcp } from './support.ts';
+import { claimsOf } from '../lifecycle.ts';
+import { ALLOW_ALL, aGroup, aGroupWith, aWorld, editRule, rulesOfGroup, tcp } from './support.ts';
 
 const reworded: HandChange = {
   differs: 'Description',

@@ -1,13 +1,10 @@
 import { EC2, type IpPermission } from '@aws-sdk/client-ec2';
-import { onTestFinished } from 'vitest';
-import { converge } from '../../../lib/engine/converge.ts';
-import { compare } from '../../../lib/index.ts';
 import type { DiffOptions } from '../../../lib/model/diff.ts';
 import type { Properties } from '../../../lib/model/json.ts';
 import type { Provider, Subject } from '../../../lib/providers/provider.ts';
-import { as, awsAs, uniqueName } from '../../support/aws.ts';
-import { startStub } from '../../support/stub.ts';
+import { as, uniqueName } from '../../support/aws.ts';
 import type { Hand, HandChange } from '../contract.ts';
+import { awsThrough, converged, created, drifted, noWaiting } from '../lifecycle.ts';
 import { type Action, ec2Stub, type Form } from './stubs.ts';
 
 export const TAGS = [{ Key: 'team', Value: 'shop' }];
@@ -66,18 +63,13 @@ export const aSubnet = async (hand: Hand, VpcId: string) =>
 export async function aWorld(actions: Record<string, Action> = {}) {
   const writes: Form[] = [];
   const stub = ec2Stub(actions);
-  const server = await startStub((request, passOn) => {
+  const aws = await awsThrough((request, passOn) => {
     const form = Object.fromEntries(new URLSearchParams(request.body));
     const isOurs = request.headers.authorization?.includes('Credential=setpoint');
     if (isOurs && !form.Action?.startsWith('Describe')) writes.push(form);
     return stub(request, passOn);
-  });
-  onTestFinished(server.close);
-  const aws = awsAs(uniqueName('setpoint'), {
-    endpoint: server.endpoint,
-    clock: { now: Date.now, sleep: async () => {} },
-  });
-  const hand = { ...as('alice'), endpoint: server.endpoint };
+  }, noWaiting);
+  const hand = { ...as('alice'), endpoint: aws.endpoint as string };
   const read = async (provider: Provider, subject: Subject) => (await provider.read(aws, subject)) as Properties;
   return {
     aws,
@@ -88,20 +80,16 @@ export async function aWorld(actions: Record<string, Action> = {}) {
     /** Setpoint's writes since the last call. */
     takeWrites: () => writes.splice(0),
     async deploy(provider: Provider, desired: Properties): Promise<Subject> {
-      const subject = { id: (await provider.create?.(aws, desired, uniqueName('token'))) as string, desired };
-      await converge(provider, aws, { subject });
+      const subject = { id: await created(provider, aws, desired), desired };
       writes.length = 0;
       return subject;
     },
-    heal: async (provider: Provider, subject: Subject, claims?: DiffOptions['claims']) =>
-      converge(provider, aws, { subject, claims, live: await read(provider, subject) }),
-    diff: async (provider: Provider, subject: Subject, claims?: DiffOptions['claims']) =>
-      compare(provider, subject.desired, await read(provider, subject), { claims, previous: subject.previous }),
+    heal: (provider: Provider, subject: Subject, claims?: DiffOptions['claims']) =>
+      converged(provider, aws, subject, { claims }),
+    diff: (provider: Provider, subject: Subject, claims?: DiffOptions['claims']) =>
+      drifted(provider, aws, subject, { claims }),
   };
 }
-
-export const claimsOf = (provider: Provider, subject: Subject) =>
-  provider.links?.(subject).flatMap(({ claim }) => claim ?? []) ?? [];
 
 export const aGroupWith = (rules: Properties = {}) => ({
   GroupName: uniqueName('web'),

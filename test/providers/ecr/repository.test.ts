@@ -5,7 +5,9 @@ import { compare } from '../../../lib/index.ts';
 import { repository } from '../../../lib/providers/ecr/repository.ts';
 import { ACCOUNT, as, REGION, uniqueName } from '../../support/aws.ts';
 import { providerContract } from '../contract.ts';
-import { driving, jsonStub, policyFor, refusal } from '../dynamodb/support.ts';
+import { policyFor } from '../fixtures.ts';
+import { jsonStub, refusal } from '../json-stubs.ts';
+import { driving } from '../lifecycle.ts';
 
 const keeping = (countNumber) =>
   JSON.stringify({

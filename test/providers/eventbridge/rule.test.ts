@@ -6,7 +6,8 @@ import { rule } from '../../../lib/providers/eventbridge/rule.ts';
 import { placeOf } from '../../../lib/providers/eventbridge/rule-id.ts';
 import { ACCOUNT, as, awsAs, controls, REGION, uniqueName } from '../../support/aws.ts';
 import { type HandChange, providerContract } from '../contract.ts';
-import { awsThrough, converged, created, json, operationOf } from '../lambda/helpers.ts';
+import { json, operationOf } from '../json-stubs.ts';
+import { awsThrough, converged, created } from '../lifecycle.ts';
 
 const ROLE = `arn:aws:iam::${ACCOUNT}:role/events`;
 const PATTERN = { source: ['shop.orders'], detail: { total: [{ numeric: ['>', 0, '<=', 5] }] } };

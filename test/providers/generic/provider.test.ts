@@ -6,6 +6,7 @@ import { UserError } from '../../../lib/model/errors.ts';
 import { genericProvider } from '../../../lib/providers/generic/index.ts';
 import { awsAs, uniqueName } from '../../support/aws.ts';
 import { startStub } from '../../support/stub.ts';
+import { noWaiting } from '../lifecycle.ts';
 import { cloudControlStub, registry } from './stubs.ts';
 import { GRANT, LEGACY, ROUTE, STREAM } from './types.ts';
 
@@ -17,8 +18,7 @@ beforeEach(async () => {
   cloud = cloudControlStub();
   server = await startStub((request, passOn) => cloud.stub(request, passOn));
   // An account of its own keeps each test out of the others' schema cache.
-  const clock = { now: Date.now, sleep: async () => {} };
-  aws = awsAs('setpoint', { endpoint: server.endpoint, account: uniqueName('account'), clock });
+  aws = awsAs('setpoint', { endpoint: server.endpoint, account: uniqueName('account'), ...noWaiting });
 });
 afterEach(() => server.close());
 

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { valueAt, withValueAt } from '../../../lib/model/json.ts';
-import type { Stub, StubAnswer } from '../../support/stub.ts';
+import type { Stub } from '../../support/stub.ts';
+import { json, operationOf, refusal } from '../json-stubs.ts';
 import { PROVISIONING, PUBLISHED } from './types.ts';
 
 /** The emulator has no `DescribeType`. */
@@ -16,8 +17,6 @@ export const registry: Stub = ({ body }) => {
   return { body: `<DescribeTypeResponse><DescribeTypeResult>${result}</DescribeTypeResult></DescribeTypeResponse>` };
 };
 
-const json = (body: object, status = 200): StubAnswer => ({ status, body: JSON.stringify(body) });
-const refusal = (__type: string) => json({ __type, Message: 'refused' }, 400);
 const nameIn = (pointer: string) => pointer.split('/')[2];
 
 /**
@@ -40,7 +39,7 @@ export function cloudControlStub() {
       for (const request of requests) request.polls = 0;
     },
     stub: (({ headers, body, ...rest }, passOn) => {
-      const action = String(headers['x-amz-target']).split('.')[1];
+      const action = operationOf({ headers });
       if (!action) return registry({ headers, body, ...rest }, passOn);
       const input = JSON.parse(body);
       state.calls.push({ action, ...input });

@@ -8,8 +8,8 @@ import { role } from '../../../lib/providers/iam/role.ts';
 import { rolePolicy } from '../../../lib/providers/iam/role-policy.ts';
 import { uniqueName } from '../../support/aws.ts';
 import type { Stub } from '../../support/stub.ts';
+import { awsThrough, deployed, noWaiting } from '../lifecycle.ts';
 import { allowing, aManagedPolicy, aRole, attachedTo, aUser, iamOf, inlineNamesOn, trusting } from './fixtures.ts';
-import { behind, deployed } from './lifecycle.ts';
 import { actionOf, emptyDescription, refusal } from './stubs.ts';
 
 const iam = iamOf();
@@ -74,12 +74,12 @@ describe('a role', () => {
     expect(live.PermissionsBoundary).toBeUndefined();
   });
 
-  it('loses a description that a bundle drops (stubbed)', () =>
-    behind(emptyDescription(), async (aws) => {
-      const worker = await deployed(role, roleWith({ Description: 'Orders', MaxSessionDuration: 7200 }), aws);
-      const { Description, MaxSessionDuration } = await worker.rollOut({ Description: undefined });
-      expect([Description, MaxSessionDuration]).toEqual([undefined, 7200]);
-    }));
+  it('loses a description that a bundle drops (stubbed)', async () => {
+    const aws = await awsThrough(emptyDescription(), noWaiting);
+    const worker = await deployed(role, roleWith({ Description: 'Orders', MaxSessionDuration: 7200 }), aws);
+    const { Description, MaxSessionDuration } = await worker.rollOut({ Description: undefined });
+    expect([Description, MaxSessionDuration]).toEqual([undefined, 7200]);
+  });
 
   /** Refuses an attachment beyond the quota, and notes how many policies the role has after each call. */
   function quotaOf(quota: number, counts: number[]): Stub {
@@ -97,24 +97,21 @@ describe('a role', () => {
     ['makes room first when it is at its quota', 1, [1, 0, 1]],
   ])('%s', async (_title, quota, expected) => {
     const counts: number[] = [];
-    await behind(quotaOf(quota, counts), async (aws) => {
-      const worker = await deployed(role, roleWith({ ManagedPolicyArns: [await aManagedPolicy()] }), aws);
-      const ManagedPolicyArns = [await aManagedPolicy()];
-      await worker.rollOut({ ManagedPolicyArns });
-      expect(await attachedTo(worker.id)).toEqual(ManagedPolicyArns);
-    });
+    const aws = await awsThrough(quotaOf(quota, counts), noWaiting);
+    const worker = await deployed(role, roleWith({ ManagedPolicyArns: [await aManagedPolicy()] }), aws);
+    const ManagedPolicyArns = [await aManagedPolicy()];
+    await worker.rollOut({ ManagedPolicyArns });
+    expect(await attachedTo(worker.id)).toEqual(ManagedPolicyArns);
     expect(counts).toEqual(expected);
   });
 
   it.each([
     ['waits for a principal that IAM does not see yet', 'Invalid principal in policy: "AWS"', 'NotYet'],
     ['fails at once on a malformed trust policy', 'Syntax errors in policy.', 'MalformedPolicyDocumentException'],
-  ])('%s', (_title, message, name) =>
-    behind(
-      () => refusal(400, 'MalformedPolicyDocument', message),
-      (aws) => expect(deployed(role, roleWith(), aws)).rejects.toMatchObject({ name }),
-    ),
-  );
+  ])('%s', async (_title, message, name) => {
+    const aws = await awsThrough(() => refusal(400, 'MalformedPolicyDocument', message), noWaiting);
+    await expect(deployed(role, roleWith(), aws)).rejects.toMatchObject({ name });
+  });
 
   it('is left whole while an instance profile still holds it', async () => {
     const worker = await deployed(role, roleWith({ Policies: [{ PolicyName: 'own', PolicyDocument }] }));
@@ -139,14 +136,13 @@ describe('a bulk read', () => {
     ['PermissionsBoundary', role, async () => roleWith({ PermissionsBoundary: await aManagedPolicy() })],
     ['Description', role, async () => roleWith({ Description: 'Orders' })],
     ['Description', managedPolicy, async () => policyWith({ Description: 'Reports' })],
-  ])('does not take a %s that the snapshot omits for gone', (property, provider, declare) =>
-    behind(without(property), async (aws) => {
-      const desired: Properties = await declare();
-      const { id } = await deployed(provider, desired, aws);
-      const [seen] = await observeMany(provider, aws, Array(5).fill({ id, desired }));
-      expect(seen).toMatchObject({ kind: 'present', live: { [property]: desired[property] } });
-    }),
-  );
+  ])('does not take a %s that the snapshot omits for gone', async (property, provider, declare) => {
+    const aws = await awsThrough(without(property), noWaiting);
+    const desired: Properties = await declare();
+    const { id } = await deployed(provider, desired, aws);
+    const [seen] = await observeMany(provider, aws, Array(5).fill({ id, desired }));
+    expect(seen).toMatchObject({ kind: 'present', live: { [property]: desired[property] } });
+  });
 });
 
 describe('a managed policy', () => {

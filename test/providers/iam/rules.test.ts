@@ -2,8 +2,8 @@ import { describe, expect, it } from 'vitest';
 import { affectedResources, compare } from '../../../lib/index.ts';
 import type { Properties } from '../../../lib/model/json.ts';
 import { policy } from '../../../lib/providers/iam/policy.ts';
+import { eventOf } from '../fixtures.ts';
 import { allowing, denying, trusting } from './fixtures.ts';
-import { eventOf } from './lifecycle.ts';
 
 const ROLE = 'AWS::IAM::Role';
 const POLICY_ARN = 'arn:aws:iam::111122223333:policy/Reports';

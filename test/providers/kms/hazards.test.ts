@@ -4,7 +4,9 @@ import type { Properties } from '../../../lib/model/json.ts';
 import { key } from '../../../lib/providers/kms/key.ts';
 import { ACCOUNT, awsAs, uniqueName } from '../../support/aws.ts';
 import type { Stub } from '../../support/stub.ts';
-import { behind, deployed, eventOf, jsonRefusal, operationOf } from '../iam/lifecycle.ts';
+import { eventOf } from '../fixtures.ts';
+import { operationOf, refusal } from '../json-stubs.ts';
+import { awsThrough, deployed, noWaiting } from '../lifecycle.ts';
 import { granting, kmsOf, NO_DELETION, OWNER, policyOf } from './fixtures.ts';
 
 const kms = kmsOf();
@@ -19,42 +21,37 @@ function lateToEnable(): Stub {
     if (operation === 'DisableKey') refusalsLeft = Infinity;
     if (operation === 'EnableKey') refusalsLeft = 2;
     const refuses = /^(En|Dis)ableKeyRotation$/.test(operation) && refusalsLeft-- > 0;
-    return refuses ? jsonRefusal('DisabledException', 'The key is disabled.') : undefined;
+    return refuses ? refusal('DisabledException', 'The key is disabled.') : undefined;
   };
 }
 
 describe('a key', () => {
   it('never bypasses the lockout check, even when told to', async () => {
     const requests: string[] = [];
-    await behind(
-      ({ body }) => void requests.push(body),
-      async (aws) => {
-        const orders = await deployed(key, { KeyPolicy: policyOf(OWNER), BypassPolicyLockoutSafetyCheck: true }, aws);
-        await orders.rollOut({ KeyPolicy: policyOf(OWNER, NO_DELETION) });
-      },
-    );
+    const aws = await awsThrough(({ body }) => void requests.push(body), noWaiting);
+    const orders = await deployed(key, { KeyPolicy: policyOf(OWNER), BypassPolicyLockoutSafetyCheck: true }, aws);
+    await orders.rollOut({ KeyPolicy: policyOf(OWNER, NO_DELETION) });
     const writes = requests.filter((body) => body.includes('"Policy"'));
     expect(writes.map((body) => body.includes('Bypass'))).toEqual([false, false]);
   });
 
-  it('is enabled for as long as it takes to change its rotation, if it is to stay disabled', () =>
-    behind(lateToEnable(), async (aws) => {
-      const orders = await deployed(key, { Enabled: false, EnableKeyRotation: true }, aws);
-      expect(await orders.read()).toMatchObject({ Enabled: false, EnableKeyRotation: true });
-      expect(await orders.rollOut({ EnableKeyRotation: false })).toMatchObject({
-        Enabled: false,
-        EnableKeyRotation: false,
-      });
-    }));
+  it('is enabled for as long as it takes to change its rotation, if it is to stay disabled', async () => {
+    const aws = await awsThrough(lateToEnable(), noWaiting);
+    const orders = await deployed(key, { Enabled: false, EnableKeyRotation: true }, aws);
+    expect(await orders.read()).toMatchObject({ Enabled: false, EnableKeyRotation: true });
+    expect(await orders.rollOut({ EnableKeyRotation: false })).toMatchObject({
+      Enabled: false,
+      EnableKeyRotation: false,
+    });
+  });
 
   it('is disabled again when that change fails', async () => {
     const refusing: Stub = (request) =>
-      operationOf(request) === 'EnableKeyRotation' ? jsonRefusal('AccessDeniedException', 'No.') : undefined;
-    await behind(refusing, async (aws) => {
-      const orders = await deployed(key, { Enabled: false }, aws);
-      await expect(orders.rollOut({ EnableKeyRotation: true })).rejects.toThrow('AccessDenied');
-      expect(await orders.read()).toMatchObject({ Enabled: false });
-    });
+      operationOf(request) === 'EnableKeyRotation' ? refusal('AccessDeniedException', 'No.') : undefined;
+    const aws = await awsThrough(refusing, noWaiting);
+    const orders = await deployed(key, { Enabled: false }, aws);
+    await expect(orders.rollOut({ EnableKeyRotation: true })).rejects.toThrow('AccessDenied');
+    expect(await orders.read()).toMatchObject({ Enabled: false });
   });
 
   it('is restored but not enabled when it is declared disabled', async () => {
@@ -89,26 +86,24 @@ describe('a create whose answer is lost', () => {
       if (operationOf(request) !== 'CreateKey') return undefined;
       creates++;
       await passOn();
-      return jsonRefusal('KMSInternalException', 'Lost.', 500);
+      return refusal('KMSInternalException', 'Lost.', 500);
     };
-    await behind(losing, async (aws) => {
-      const [token, desired] = [uniqueName('token'), { Description: uniqueName('orders') }];
-      await expect(key.create?.(aws, desired, token)).rejects.toThrow('Lost.');
-      const id = (await key.find(aws, desired, token)) as string;
-      expect(await key.read(aws, { id, desired })).toMatchObject(desired);
-    });
+    const aws = await awsThrough(losing, noWaiting);
+    const [token, desired] = [uniqueName('token'), { Description: uniqueName('orders') }];
+    await expect(key.create?.(aws, desired, token)).rejects.toThrow('Lost.');
+    const id = (await key.find(aws, desired, token)) as string;
+    expect(await key.read(aws, { id, desired })).toMatchObject(desired);
     expect(creates).toBe(1);
   });
 
   it('is ruled out despite a key that shuts us out, unless that key could be ours', async () => {
     const locked = (await deployed(key, {})).id;
     await key.create?.(awsAs('alice'), {}, uniqueName('token'));
-    const shut: Stub = ({ body }) => (body.includes(locked) ? jsonRefusal('AccessDeniedException', 'No.') : undefined);
-    await behind(shut, async (aws) => {
-      expect(await key.find(aws, { KeyPolicy: policyOf(OWNER) }, 'unused')).toBeUndefined();
-      const strict = { KeyPolicy: policyOf(granting(`arn:aws:iam::${ACCOUNT}:role/admin`)) };
-      await expect(key.find(aws, strict, 'unused')).rejects.toThrow('AccessDenied');
-    });
+    const shut: Stub = ({ body }) => (body.includes(locked) ? refusal('AccessDeniedException', 'No.') : undefined);
+    const aws = await awsThrough(shut, noWaiting);
+    expect(await key.find(aws, { KeyPolicy: policyOf(OWNER) }, 'unused')).toBeUndefined();
+    const strict = { KeyPolicy: policyOf(granting(`arn:aws:iam::${ACCOUNT}:role/admin`)) };
+    await expect(key.find(aws, strict, 'unused')).rejects.toThrow('AccessDenied');
   });
 });
 

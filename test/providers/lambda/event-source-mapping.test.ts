@@ -7,8 +7,9 @@ import type { Properties } from '../../../lib/model/json.ts';
 import { eventSourceMapping } from '../../../lib/providers/lambda/event-source-mapping.ts';
 import { ACCOUNT, as, REGION, uniqueName } from '../../support/aws.ts';
 import { type Hand, type HandChange, providerContract } from '../contract.ts';
+import { json, refusal } from '../json-stubs.ts';
+import { awsThrough, converged, created, differing, noWaiting } from '../lifecycle.ts';
 import { functionArn, functionByHand, KEY, queueByHand } from './fixtures.ts';
-import { awsThrough, converged, created, differing, json, noWaiting, refusal } from './helpers.ts';
 import { FORGOTTEN_BY_MAPPINGS, mappingStub } from './stubs.ts';
 
 const setting = (value: Partial<UpdateEventSourceMappingRequest>): HandChange => {

@@ -9,8 +9,9 @@ import { codeOf } from '../../../lib/providers/lambda/code.ts';
 import { lambdaFunction } from '../../../lib/providers/lambda/function.ts';
 import { as, awsAs, controls, uniqueName } from '../../support/aws.ts';
 import type { Stub } from '../../support/stub.ts';
+import { edited, json, refusal } from '../json-stubs.ts';
+import { awsThrough, converged, created, noWaiting } from '../lifecycle.ts';
 import { aFunction, functionArn, KEY, queueByHand, sourceReturning, zipReturning } from './fixtures.ts';
-import { awsThrough, converged, created, edited, json, noWaiting, refusal } from './helpers.ts';
 
 const lambda = () => new Lambda(as('alice'));
 const invoked = async (FunctionName: string) =>

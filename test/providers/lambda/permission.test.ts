@@ -7,8 +7,9 @@ import { lambdaFunction } from '../../../lib/providers/lambda/function.ts';
 import { permission } from '../../../lib/providers/lambda/permission.ts';
 import { ACCOUNT, as, awsAs } from '../../support/aws.ts';
 import { providerContract } from '../contract.ts';
+import { json } from '../json-stubs.ts';
+import { awsThrough, converged, created, differing } from '../lifecycle.ts';
 import { functionArn, functionByHand } from './fixtures.ts';
-import { awsThrough, converged, created, differing, json } from './helpers.ts';
 
 const fromS3 = {
   Action: 'lambda:InvokeFunction',

@@ -1,5 +1,5 @@
 import type { Stub } from '../../support/stub.ts';
-import { edited, json } from './helpers.ts';
+import { edited, json } from '../json-stubs.ts';
 
 /** The emulator has no runtime management. */
 export function functionStub(): Stub {

@@ -5,7 +5,9 @@ import type { Properties } from '../../../lib/model/json.ts';
 import { logGroup } from '../../../lib/providers/logs/log-group.ts';
 import { ACCOUNT, as, awsAs, REGION, uniqueName } from '../../support/aws.ts';
 import { type Hand, type HandChange, providerContract } from '../contract.ts';
-import { behind, deployed, eventOf, jsonRefusal } from '../iam/lifecycle.ts';
+import { eventOf } from '../fixtures.ts';
+import { refusal } from '../json-stubs.ts';
+import { awsThrough, deployed, noWaiting } from '../lifecycle.ts';
 import { newerLogGroupCalls } from './stubs.ts';
 
 const logsOf = (hand: Hand = as('alice')) => new CloudWatchLogs(hand);
@@ -122,41 +124,42 @@ describe('a log group', () => {
     expect((await orders.read()).Arn).toBe(`${arnOf(LogGroupName)}:*`);
   });
 
-  it('sheds what a bundle drops', () =>
-    behind(newerLogGroupCalls(), async (aws) => {
-      const LogGroupName = aName();
-      const dropped = {
-        RetentionInDays: 30,
-        KmsKeyId: KEY,
-        DataProtectionPolicy: masking('.'),
-        DeletionProtectionEnabled: true,
-        FieldIndexPolicies: [{ Fields: ['orderId'] }],
-        ResourcePolicyDocument: writableBy('route53'),
-      };
-      const orders = await deployed(logGroup, { LogGroupName, ...dropped }, aws);
-      expect(await orders.rollOut(Object.fromEntries(Object.keys(dropped).map((name) => [name, undefined])))).toEqual({
-        LogGroupName,
-        Arn: `${arnOf(LogGroupName)}:*`,
-        LogGroupClass: 'STANDARD',
-        FieldIndexPolicies: [],
-      });
-    }));
+  it('sheds what a bundle drops', async () => {
+    const aws = await awsThrough(newerLogGroupCalls(), noWaiting);
+    const LogGroupName = aName();
+    const dropped = {
+      RetentionInDays: 30,
+      KmsKeyId: KEY,
+      DataProtectionPolicy: masking('.'),
+      DeletionProtectionEnabled: true,
+      FieldIndexPolicies: [{ Fields: ['orderId'] }],
+      ResourcePolicyDocument: writableBy('route53'),
+    };
+    const orders = await deployed(logGroup, { LogGroupName, ...dropped }, aws);
+    expect(await orders.rollOut(Object.fromEntries(Object.keys(dropped).map((name) => [name, undefined])))).toEqual({
+      LogGroupName,
+      Arn: `${arnOf(LogGroupName)}:*`,
+      LogGroupClass: 'STANDARD',
+      FieldIndexPolicies: [],
+    });
+  });
 
-  it('is not deleted while it has deletion protection', () =>
-    behind(newerLogGroupCalls(), async (aws) => {
-      const orders = await deployed(logGroup, { LogGroupName: aName(), DeletionProtectionEnabled: true }, aws);
-      await expect(orders.destroy()).rejects.toThrow('deletion protection');
-      expect(await orders.read()).toMatchObject({ DeletionProtectionEnabled: true });
-    }));
+  it('is not deleted while it has deletion protection', async () => {
+    const aws = await awsThrough(newerLogGroupCalls(), noWaiting);
+    const orders = await deployed(logGroup, { LogGroupName: aName(), DeletionProtectionEnabled: true }, aws);
+    await expect(orders.destroy()).rejects.toThrow('deletion protection');
+    expect(await orders.read()).toMatchObject({ DeletionProtectionEnabled: true });
+  });
 
-  it('waits for a key that CloudWatch Logs cannot use yet', () =>
-    behind(
-      () => jsonRefusal('AccessDeniedException', 'The specified KMS key does not exist or is not allowed to be used'),
-      (aws) =>
-        expect(deployed(logGroup, { LogGroupName: aName(), KmsKeyId: KEY }, aws)).rejects.toMatchObject({
-          name: 'NotYet',
-        }),
-    ));
+  it('waits for a key that CloudWatch Logs cannot use yet', async () => {
+    const aws = await awsThrough(
+      () => refusal('AccessDeniedException', 'The specified KMS key does not exist or is not allowed to be used'),
+      noWaiting,
+    );
+    await expect(deployed(logGroup, { LogGroupName: aName(), KmsKeyId: KEY }, aws)).rejects.toMatchObject({
+      name: 'NotYet',
+    });
+  });
 });
 
 describe('compare', () => {

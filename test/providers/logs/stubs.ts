@@ -1,5 +1,5 @@
 import type { Stub } from '../../support/stub.ts';
-import { jsonAnswer, jsonRefusal, operationOf } from '../iam/lifecycle.ts';
+import { json, operationOf, refusal } from '../json-stubs.ts';
 
 interface Settings {
   /** What DescribeLogGroups shows. */
@@ -17,7 +17,7 @@ export function newerLogGroupCalls(): Stub {
     const group = groups.get(name) ?? { shown: {} };
     const set = (settings: Partial<Settings>) => {
       groups.set(name, { ...group, ...settings, shown: { ...group.shown, ...settings.shown } });
-      return jsonAnswer({});
+      return json({});
     };
     const { kmsKeyId, deletionProtectionEnabled, bearerTokenAuthenticationEnabled, policyDocument } = input;
 
@@ -27,14 +27,14 @@ export function newerLogGroupCalls(): Stub {
         return undefined;
       case 'DeleteLogGroup':
         return group.shown.deletionProtectionEnabled
-          ? jsonRefusal('ValidationException', 'The log group has deletion protection enabled')
+          ? refusal('ValidationException', 'The log group has deletion protection enabled')
           : undefined;
       case 'DescribeLogGroups': {
         const answer = await passOn();
         if (answer.status !== 200) return answer;
         const page = JSON.parse(answer.body.toString());
         for (const listed of page.logGroups) Object.assign(listed, groups.get(listed.logGroupName)?.shown);
-        return jsonAnswer(page);
+        return json(page);
       }
       case 'AssociateKmsKey':
       case 'DisassociateKmsKey':
@@ -47,13 +47,13 @@ export function newerLogGroupCalls(): Stub {
       case 'DeleteDataProtectionPolicy':
         return set({ dataProtection: policyDocument });
       case 'GetDataProtectionPolicy':
-        return jsonAnswer({ logGroupIdentifier: name, policyDocument: group.dataProtection });
+        return json({ logGroupIdentifier: name, policyDocument: group.dataProtection });
       case 'PutIndexPolicy':
       case 'DeleteIndexPolicy':
         return set({ index: policyDocument });
       case 'DescribeIndexPolicies': {
         const own = group.index && { source: 'LOG_GROUP', policyDocument: group.index };
-        return jsonAnswer({ indexPolicies: [own || { source: 'ACCOUNT', policyDocument: '{"Fields":["account"]}' }] });
+        return json({ indexPolicies: [own || { source: 'ACCOUNT', policyDocument: '{"Fields":["account"]}' }] });
       }
       default:
         return undefined;

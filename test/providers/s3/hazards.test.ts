@@ -1,8 +1,7 @@
 import { S3 } from '@aws-sdk/client-s3';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { NotYet } from '../../../lib/aws/errors.ts';
 import type { Aws } from '../../../lib/aws/session.ts';
-import { converge } from '../../../lib/engine/converge.ts';
 import { observe } from '../../../lib/engine/observe.ts';
 import { compare } from '../../../lib/index.ts';
 import { UserError } from '../../../lib/model/errors.ts';
@@ -12,34 +11,26 @@ import { rulesOf } from '../../../lib/providers/index.ts';
 import { bucket } from '../../../lib/providers/s3/bucket.ts';
 import { bucketPolicy } from '../../../lib/providers/s3/bucket-policy.ts';
 import { ACCOUNT, as, awsAs, controls, uniqueName } from '../../support/aws.ts';
-import { type Stub, type StubRequest, startStub } from '../../support/stub.ts';
+import type { Stub, StubRequest } from '../../support/stub.ts';
+import { awsThrough, converged, created } from '../lifecycle.ts';
 import { aQueue, aVersionedBucket, blocking, encrypting, keyArn, owning, readableBy } from './fixtures.ts';
 import { newerCalls, refusal } from './stubs.ts';
 
 const alice = () => new S3(as('alice'));
 const ENABLED = { Status: 'Enabled' } as const;
 
-async function behind(stub: Stub) {
-  const server = await startStub(stub);
-  onTestFinished(server.close);
-  return awsAs('setpoint', { endpoint: server.endpoint });
-}
-
 async function aBucket(declared: Properties = {}, aws: Aws = awsAs('setpoint')) {
   const Bucket = uniqueName('bucket');
   const desired = { BucketName: Bucket, ...declared };
-  await bucket.create?.(aws, desired, 'token');
-  await converge(bucket, aws, { subject: { id: Bucket, desired } });
+  await created(bucket, aws, desired);
   const read = () => bucket.read(aws, { id: Bucket, desired }) as Promise<Properties>;
   return {
     Bucket,
     desired,
     read,
-    heal: async () => converge(bucket, aws, { subject: { id: Bucket, desired }, live: await read() }),
-    async rollOut(next: Properties) {
-      const subject = { id: Bucket, desired: { BucketName: Bucket, ...next }, previous: desired };
-      return converge(bucket, aws, { subject, live: await bucket.read(aws, subject) });
-    },
+    heal: () => converged(bucket, aws, { id: Bucket, desired }),
+    rollOut: (next: Properties) =>
+      converged(bucket, aws, { id: Bucket, desired: { BucketName: Bucket, ...next }, previous: desired }),
   };
 }
 
@@ -66,7 +57,7 @@ async function everything(): Promise<Properties> {
 
 async function recording() {
   const [requests, newer]: [StubRequest[], Stub] = [[], newerCalls()];
-  const aws = await behind((request, passOn) => {
+  const aws = await awsThrough((request, passOn) => {
     requests.push(request);
     return newer(request, passOn);
   });
@@ -97,7 +88,7 @@ describe('a name that another account owns', () => {
     const live = await read();
     const policy = { id: Bucket, desired: { Bucket, PolicyDocument: readableBy(ACCOUNT, Bucket) } };
     // From here the bucket is a stranger's, and only a call that expects another owner is refused.
-    const aws = await behind(({ headers }) =>
+    const aws = await awsThrough(({ headers }) =>
       headers['x-amz-expected-bucket-owner'] ? refusal(403, 'AccessDenied') : undefined,
     );
     const since = await controls().sequence();
@@ -124,7 +115,7 @@ describe('a name that another account owns', () => {
   });
 
   it('is refused clearly when it is taken just before the create', async () => {
-    const aws = await behind(({ method }) => (method === 'PUT' ? refusal(409, 'BucketAlreadyExists') : undefined));
+    const aws = await awsThrough(({ method }) => (method === 'PUT' ? refusal(409, 'BucketAlreadyExists') : undefined));
     await expect(aBucket({}, aws)).rejects.toThrow(/bucket name .* belongs to another account/);
   });
 });
@@ -198,7 +189,7 @@ describe('the order of writes', () => {
     ['OperationAborted', 'A conflicting conditional operation is currently in progress'],
     ['InvalidArgument', 'Unable to validate the following destination configurations'],
   ])('tries again later after %s', async (code, message) => {
-    const aws = await behind((request) =>
+    const aws = await awsThrough((request) =>
       request.method === 'PUT' && settingOf(request) === 'notification' ? refusal(400, code, message) : undefined,
     );
     const NotificationConfiguration = { EventBridgeConfiguration: { EventBridgeEnabled: true } };
@@ -219,7 +210,7 @@ describe('puts that replace everything', () => {
   });
 
   it('leaves ABAC on, and says so, when it stands in the way of a tag', async () => {
-    const { rollOut, read } = await aBucket({ AbacStatus: 'Enabled' }, await behind(newerCalls()));
+    const { rollOut, read } = await aBucket({ AbacStatus: 'Enabled' }, await awsThrough(newerCalls()));
     await expect(rollOut({ AbacStatus: 'Enabled', Tags: [{ Key: 'a', Value: 'b' }] })).rejects.toThrow(
       'has ABAC enabled',
     );
@@ -314,7 +305,7 @@ describe('a bucket policy', () => {
   });
 
   it('waits for a principal that IAM has not yet spread', async () => {
-    const aws = await behind(() => refusal(400, 'MalformedPolicy', 'Invalid principal in policy'));
+    const aws = await awsThrough(() => refusal(400, 'MalformedPolicy', 'Invalid principal in policy'));
     const desired = { Bucket: 'reports', PolicyDocument: readableBy(ACCOUNT, 'reports') };
     await expect(bucketPolicy.create?.(aws, desired, 'token')).rejects.toThrow(NotYet);
   });

@@ -6,7 +6,9 @@ import { resourcePolicy } from '../../../lib/providers/secrets-manager/resource-
 import { secret } from '../../../lib/providers/secrets-manager/secret.ts';
 import { ACCOUNT, as, uniqueName } from '../../support/aws.ts';
 import { providerContract } from '../contract.ts';
-import { driving, jsonStub, policyFor, refusal } from '../dynamodb/support.ts';
+import { policyFor } from '../fixtures.ts';
+import { jsonStub, refusal } from '../json-stubs.ts';
+import { driving } from '../lifecycle.ts';
 
 const READERS = policyFor(ACCOUNT, 'secretsmanager:GetSecretValue');
 const call =

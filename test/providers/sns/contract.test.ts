@@ -4,7 +4,7 @@ import { topic } from '../../../lib/providers/sns/topic.ts';
 import { topicInlinePolicy, topicPolicy } from '../../../lib/providers/sns/topic-policy.ts';
 import { ACCOUNT, REGION, uniqueName } from '../../support/aws.ts';
 import { providerContract } from '../contract.ts';
-import { policyFor } from '../dynamodb/support.ts';
+import { policyFor } from '../fixtures.ts';
 import { snsStub } from './stub.ts';
 
 const queueArn = (name) => `arn:aws:sqs:${REGION}:${ACCOUNT}:${name}`;

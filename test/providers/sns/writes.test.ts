@@ -5,7 +5,8 @@ import { subscription } from '../../../lib/providers/sns/subscription.ts';
 import { topic } from '../../../lib/providers/sns/topic.ts';
 import { topicPolicy } from '../../../lib/providers/sns/topic-policy.ts';
 import { ACCOUNT, as, REGION, uniqueName } from '../../support/aws.ts';
-import { driving, policyFor } from '../dynamodb/support.ts';
+import { policyFor } from '../fixtures.ts';
+import { driving } from '../lifecycle.ts';
 import { snsStub } from './stub.ts';
 
 const { stub, listedAs } = snsStub();

@@ -6,7 +6,9 @@ import type { Properties } from '../../../lib/model/json.ts';
 import { parameter } from '../../../lib/providers/ssm/parameter.ts';
 import { as, uniqueName } from '../../support/aws.ts';
 import type { Stub } from '../../support/stub.ts';
-import { behind, deployed, eventOf, jsonAnswer, operationOf } from '../iam/lifecycle.ts';
+import { eventOf } from '../fixtures.ts';
+import { json, operationOf } from '../json-stubs.ts';
+import { awsThrough, deployed, noWaiting } from '../lifecycle.ts';
 import { parameterPolicies } from './stubs.ts';
 
 const ssm = new SSM(as('alice'));
@@ -44,18 +46,18 @@ describe('a parameter', () => {
     expect(await described(mode.id)).toMatchObject({ Version: 1 });
   });
 
-  it('sheds what a bundle drops', () =>
-    behind(parameterPolicies(), async (aws) => {
-      const extras = {
-        Description: 'Mode',
-        AllowedPattern: '.*',
-        Tier: 'Advanced',
-        Policies: JSON.stringify([REMINDER]),
-      };
-      const mode = await deployed(parameter, declared(extras), aws);
-      const live = await mode.rollOut({ Description: undefined, AllowedPattern: undefined, Policies: undefined });
-      expect(live).toMatchObject({ Description: '', AllowedPattern: '', Policies: '' });
-    }));
+  it('sheds what a bundle drops', async () => {
+    const aws = await awsThrough(parameterPolicies(), noWaiting);
+    const extras = {
+      Description: 'Mode',
+      AllowedPattern: '.*',
+      Tier: 'Advanced',
+      Policies: JSON.stringify([REMINDER]),
+    };
+    const mode = await deployed(parameter, declared(extras), aws);
+    const live = await mode.rollOut({ Description: undefined, AllowedPattern: undefined, Policies: undefined });
+    expect(live).toMatchObject({ Description: '', AllowedPattern: '', Policies: '' });
+  });
 
   it('moves to the advanced tier when a bundle says so', async () => {
     const mode = await deployed(parameter, declared());
@@ -68,11 +70,10 @@ describe('a parameter', () => {
     const { id } = await deployed(parameter, desired);
     const lagging: Stub = (request) =>
       operationOf(request) === 'DescribeParameters'
-        ? jsonAnswer({ Parameters: [{ Name: id, Description: 'Old', Version: 0 }] })
+        ? json({ Parameters: [{ Name: id, Description: 'Old', Version: 0 }] })
         : undefined;
-    await behind(lagging, async (aws) => {
-      expect(await observe(parameter, aws, { id, desired })).toMatchObject({ kind: 'unknown' });
-    });
+    const aws = await awsThrough(lagging, noWaiting);
+    expect(await observe(parameter, aws, { id, desired })).toMatchObject({ kind: 'unknown' });
   });
 });
 
@@ -81,21 +82,17 @@ describe('a parameter that someone turned into a SecureString', () => {
 
   it('is read with no value and no decryption, and is healed only if a person agrees', async () => {
     const requests: string[] = [];
-    await behind(
-      ({ body }) => void requests.push(body),
-      async (aws) => {
-        const mode = await deployed(parameter, declared(), aws);
-        await encrypt(mode.id);
-        const inBulk = await parameter.readMany?.(aws, [{ id: mode.id, desired: {} }]);
-        for (const live of [await mode.read(), inBulk?.get(mode.id)]) {
-          expect(live).toEqual({ Arn: expect.any(String), DataType: 'text', Name: mode.id, Type: 'SecureString' });
-        }
-        expect(await mode.drift()).toMatchObject({
-          changes: [{ path: ['Type'], harm: expect.stringContaining('encrypted') }],
-          notChecked: ['Value'],
-        });
-      },
-    );
+    const aws = await awsThrough(({ body }) => void requests.push(body), noWaiting);
+    const mode = await deployed(parameter, declared(), aws);
+    await encrypt(mode.id);
+    const inBulk = await parameter.readMany?.(aws, [{ id: mode.id, desired: {} }]);
+    for (const live of [await mode.read(), inBulk?.get(mode.id)]) {
+      expect(live).toEqual({ Arn: expect.any(String), DataType: 'text', Name: mode.id, Type: 'SecureString' });
+    }
+    expect(await mode.drift()).toMatchObject({
+      changes: [{ path: ['Type'], harm: expect.stringContaining('encrypted') }],
+      notChecked: ['Value'],
+    });
     expect(requests.filter((body) => body.includes('"WithDecryption":true'))).toEqual([]);
   });
 

@@ -1,11 +1,11 @@
 import type { Stub } from '../../support/stub.ts';
+import { operationOf } from '../json-stubs.ts';
 
 /** Parameter policies as the API reference has them: kept until others are sent, and listed one by one. */
 export function parameterPolicies(): Stub {
   const policies = new Map<string, { Type?: string }[]>();
   return async ({ headers, body }, passOn) => {
-    const target = String(headers['x-amz-target']);
-    if (!/\.(PutParameter|DescribeParameters)$/.test(target)) return undefined;
+    if (!['PutParameter', 'DescribeParameters'].includes(operationOf({ headers }))) return undefined;
     const answer = await passOn();
     if (answer.status !== 200) return answer;
     const { Name, Policies } = JSON.parse(body);

@@ -1,7 +1,6 @@
 import { type Json, parseIfJson, valueAt } from '../../model/json.ts';
 import type { PropertyRule } from '../../model/rules.ts';
-import { RESOURCE_POLICY } from '../values.ts';
-import { objectsOf } from './members.ts';
+import { objectsOf } from './values.ts';
 
 /** A policy that nobody declared is drift, but one that denies something is also somebody's protection. */
 export function removalHarm(desired: Json | undefined, actual: Json | undefined): string | undefined {
@@ -9,4 +8,5 @@ export function removalHarm(desired: Json | undefined, actual: Json | undefined)
   return !desired && denies ? 'the policy denies access, which removing it may open' : undefined;
 }
 
-export const GUARDED_POLICY: PropertyRule = { ...RESOURCE_POLICY, harm: removalHarm };
+/** A resource policy, as a read of its resource shows it. */
+export const GUARDED_POLICY: PropertyRule = { shape: { kind: 'json' }, guarded: true, harm: removalHarm };

@@ -1,9 +1,9 @@
 import { type Json, type JsonObject, sortedSet, stableText } from '../../model/json.ts';
 import type { PropertyRules } from '../../model/rules.ts';
-import { asTexts } from '../values.ts';
-import { GUARDED_POLICY, removalHarm } from './guarded-policy.ts';
-import { shortKeyName } from './key-names.ts';
-import { isOn, keysInOrder, objectOf, objectsOf } from './members.ts';
+import { GUARDED_POLICY, removalHarm } from '../shared/guarded-policy.ts';
+import { shortKeyName } from '../shared/key-names.ts';
+import { asTexts, isOn, objectOf, objectsOf } from '../shared/values.ts';
+import { keysInOrder } from './members.ts';
 
 type Value = Json | undefined;
 
@@ -72,7 +72,7 @@ const sharedMembers = (prefix: string): PropertyRules => ({
   [`${prefix}WarmThroughput.WriteUnitsPerSecond`]: { filled: true },
 });
 
-export const tableProperties: PropertyRules = {
+export const tableRules: PropertyRules = {
   ...sharedMembers(''),
   ...sharedMembers('GlobalSecondaryIndexes.'),
   AttributeDefinitions: { createOnly: retypes },

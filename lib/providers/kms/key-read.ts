@@ -5,11 +5,11 @@ import type { Aws } from '../../aws/session.ts';
 import { type Properties, parseIfJson } from '../../model/json.ts';
 import { type Tags, tagList } from '../../model/tags.ts';
 import type { Subject } from '../provider.ts';
-import { asProperties } from '../values.ts';
-import { kmsClient, listed, NOT_FOUND } from './api.ts';
+import { declares } from '../shared/reads.ts';
+import { INTENT_TAG } from '../shared/tags.ts';
+import { asProperties } from '../shared/values.ts';
+import { GONE, kmsClient, listed } from './api.ts';
 import { withholdsWhatDefaultGrants } from './key-policy.ts';
-
-export const INTENT_TAG = 'setpoint:intent';
 
 /** In these states a key reads as disabled, though nobody disabled it and nobody can enable it. */
 const NOT_SWITCHABLE = ['PendingImport', 'Unavailable', 'Updating'];
@@ -21,7 +21,7 @@ const canRotate = ({ KeySpec, Origin }: KeyMetadata): boolean =>
   KeySpec === 'SYMMETRIC_DEFAULT' && Origin === 'AWS_KMS';
 
 export async function describeKey(kms: KMS, KeyId: string): Promise<KeyMetadata | undefined> {
-  return (await tolerate(NOT_FOUND, kms.describeKey({ KeyId })))?.KeyMetadata;
+  return (await tolerate(GONE, kms.describeKey({ KeyId })))?.KeyMetadata;
 }
 
 async function tagsOn(kms: KMS, KeyId: string): Promise<Tags> {
@@ -32,17 +32,17 @@ async function tagsOn(kms: KMS, KeyId: string): Promise<Tags> {
   return Object.fromEntries(pairs);
 }
 
-export async function readKey(aws: Aws, { id: KeyId, desired, previous }: Subject): Promise<Properties | undefined> {
+export async function readKey(aws: Aws, subject: Subject): Promise<Properties | undefined> {
+  const KeyId = subject.id;
   const kms = await kmsClient(aws);
   const key = await describeKey(kms, KeyId);
   if (!key) return undefined;
   if (key.KeyState === 'Creating') throw new NotYet(`key ${KeyId} is still being created`);
-  const declares = (property: string): boolean => (desired[property] ?? previous?.[property]) !== undefined;
-  const needsRotation = canRotate(key) && (declares('EnableKeyRotation') || declares('RotationPeriodInDays'));
+  const needsRotation = canRotate(key) && declares(subject, 'EnableKeyRotation', 'RotationPeriodInDays');
   const [{ Policy }, rotation, tags] = await Promise.all([
     kms.getKeyPolicy({ KeyId, PolicyName: 'default' }),
     needsRotation ? kms.getKeyRotationStatus({ KeyId }) : undefined,
-    declares('Tags') ? tagsOn(kms, KeyId) : undefined,
+    declares(subject, 'Tags') ? tagsOn(kms, KeyId) : undefined,
   ]);
   return asProperties({
     Arn: key.Arn,
@@ -73,7 +73,7 @@ export async function findKey(aws: Aws, { KeyPolicy }: Properties, token?: strin
   let found: string | undefined;
   await pLimit(8).map(keyIds, async (keyId) => {
     try {
-      if (!found && (await tolerate(NOT_FOUND, tagsOn(kms, keyId)))?.[INTENT_TAG] === token) found = keyId;
+      if (!found && (await tolerate(GONE, tagsOn(kms, keyId)))?.[INTENT_TAG] === token) found = keyId;
     } catch (error) {
       if (!isDenied(error)) throw error;
       denials.push(error);

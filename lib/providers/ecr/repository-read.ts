@@ -1,19 +1,17 @@
 import type { Repository } from '@aws-sdk/client-ecr';
-import pLimit from 'p-limit';
 import { tolerate } from '../../aws/errors.ts';
 import { allPages } from '../../aws/paging.ts';
 import { type Aws, lazyClient } from '../../aws/session.ts';
 import { type Json, type Properties, parseIfJson, valueAt } from '../../model/json.ts';
-import { checkAlias } from '../dynamodb/key-names.ts';
 import type { Subject } from '../provider.ts';
-import { asProperties, asText } from '../values.ts';
+import { checkAlias } from '../shared/key-names.ts';
+import { declares, readEach } from '../shared/reads.ts';
+import { asProperties, asText } from '../shared/values.ts';
 
 export const ecrClient = lazyClient(async () => (await import('@aws-sdk/client-ecr')).ECR);
 
 export const REPOSITORY_GONE = 'RepositoryNotFoundException';
 export const KEY = ['EncryptionConfiguration', 'KmsKey'];
-
-const READS_AT_ONCE = 8;
 
 export const declaredKey = (declared: Properties): Json | undefined =>
   asText(valueAt(declared, ['EncryptionConfiguration', 'EncryptionType'])).startsWith('KMS')
@@ -38,25 +36,24 @@ export async function readRepositories(aws: Aws, subjects: Subject[]): Promise<M
     (page) => [page.repositories, page.nextToken],
   );
   const byName = new Map(all.map((found) => [found.repositoryName, found]));
-  const read = await pLimit(READS_AT_ONCE).map(subjects, async (subject): Promise<[string, Properties][]> => {
+  return readEach(subjects, (subject) => {
     const found = byName.get(subject.id);
-    const live = found && (await tolerate(REPOSITORY_GONE, withDetails(aws, found, subject)));
-    return live ? [[subject.id, live]] : [];
+    return found && tolerate(REPOSITORY_GONE, withDetails(aws, found, subject));
   });
-  return new Map(read.flat());
 }
 
-async function withDetails(aws: Aws, found: Repository, { desired, previous }: Subject): Promise<Properties> {
+async function withDetails(aws: Aws, found: Repository, subject: Subject): Promise<Properties> {
+  const { desired, previous } = subject;
   const ecr = await ecrClient(aws);
   const { repositoryName, repositoryArn: resourceArn, encryptionConfiguration: encryption } = found;
   // A repository keeps its key for life. An alias that has moved on since is no reason to replace it.
   const bundleChangesKey = previous && declaredKey(previous) !== declaredKey(desired);
   const [policy, lifecycle, tags, key] = await Promise.all([
     tolerate('RepositoryPolicyNotFoundException', ecr.getRepositoryPolicy({ repositoryName })),
-    (desired.LifecyclePolicy ?? previous?.LifecyclePolicy)
+    declares(subject, 'LifecyclePolicy')
       ? tolerate('LifecyclePolicyNotFoundException', ecr.getLifecyclePolicy({ repositoryName }))
       : undefined,
-    (desired.Tags ?? previous?.Tags) ? ecr.listTagsForResource({ resourceArn }) : undefined,
+    declares(subject, 'Tags') ? ecr.listTagsForResource({ resourceArn }) : undefined,
     bundleChangesKey ? checkAlias(aws, declaredKey(desired), encryption?.kmsKey) : undefined,
   ]);
   return asProperties({

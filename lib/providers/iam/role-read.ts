@@ -3,7 +3,8 @@ import { tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import { type Json, type Properties, sortedSet } from '../../model/json.ts';
 import type { Subject } from '../provider.ts';
-import { asProperties } from '../values.ts';
+import { declares, readEach } from '../shared/reads.ts';
+import { asProperties } from '../shared/values.ts';
 import { decoded, iamClient, listed, NO_SUCH_ENTITY, nameKey } from './api.ts';
 import { getInline } from './identities.ts';
 import { arnsOf, snapshotOf } from './snapshot.ts';
@@ -66,16 +67,13 @@ export async function readRoles(aws: Aws, subjects: Subject[]): Promise<Map<stri
   ]);
   const details = new Map(snapshot.roles.map((role) => [nameKey(role.RoleName), role]));
   const summaries = new Map(listing.map((role) => [role.RoleId, role]));
-  const states = new Map<string, Properties>();
-  for (const { id, desired, previous } of subjects) {
-    const role = details.get(nameKey(id));
+  return readEach(subjects, (subject) => {
+    const role = details.get(nameKey(subject.id));
     const summary = role && summaries.get(role.RoleId);
     // Snapshots have been seen to omit boundaries too, so only GetRole may say that one is gone.
-    const boundaryInDoubt =
-      (desired.PermissionsBoundary ?? previous?.PermissionsBoundary) && !role?.PermissionsBoundary;
-    if (!role || !summary || boundaryInDoubt) continue;
+    const boundaryInDoubt = declares(subject, 'PermissionsBoundary') && !role?.PermissionsBoundary;
+    if (!role || !summary || boundaryInDoubt) return undefined;
     const policies = (role.RolePolicyList ?? []).map(inlinePolicy);
-    states.set(id, stateOf({ ...summary, ...role }, arnsOf(role.AttachedManagedPolicies), policies));
-  }
-  return states;
+    return stateOf({ ...summary, ...role }, arnsOf(role.AttachedManagedPolicies), policies);
+  });
 }

@@ -1,13 +1,13 @@
 import type { CloudWatchLogs, LogGroup, ResourcePolicy } from '@aws-sdk/client-cloudwatch-logs';
-import pLimit from 'p-limit';
 import { tolerate } from '../../aws/errors.ts';
 import { allPages, inChunks } from '../../aws/paging.ts';
 import type { Aws } from '../../aws/session.ts';
 import { type Json, type Properties, parseIfJson } from '../../model/json.ts';
 import { tagList } from '../../model/tags.ts';
 import type { Subject } from '../provider.ts';
-import { asProperties } from '../values.ts';
-import { arnOf, logsClient, NOT_FOUND } from './api.ts';
+import { declares, readEach } from '../shared/reads.ts';
+import { asProperties } from '../shared/values.ts';
+import { arnOf, GONE, logsClient } from './api.ts';
 
 /** A log group's name, from its name or either form of its ARN. Undefined for the ARN of anything else. */
 export const nameIn = (id: string): string | undefined =>
@@ -32,7 +32,7 @@ function resourcePolicies(logs: CloudWatchLogs, resourceArn?: string): Promise<R
 }
 
 export async function resourcePolicyOf(aws: Aws, name: string): Promise<ResourcePolicy | undefined> {
-  return (await tolerate(NOT_FOUND, resourcePolicies(await logsClient(aws), arnOf(aws, name))))?.[0];
+  return (await tolerate(GONE, resourcePolicies(await logsClient(aws), arnOf(aws, name))))?.[0];
 }
 
 async function indexPoliciesOf(logs: CloudWatchLogs, name: string): Promise<Json[]> {
@@ -44,14 +44,13 @@ async function indexPoliciesOf(logs: CloudWatchLogs, name: string): Promise<Json
 
 async function stateOf(aws: Aws, subject: Subject, group: LogGroup, policy?: ResourcePolicy): Promise<Properties> {
   const logs = await logsClient(aws);
-  const { id: name, desired, previous } = subject;
-  const declares = (property: string): boolean => (desired[property] ?? previous?.[property]) !== undefined;
+  const name = subject.id;
   const [protection, indexPolicies, tagged] = await Promise.all([
-    declares('DataProtectionPolicy')
-      ? tolerate(NOT_FOUND, logs.getDataProtectionPolicy({ logGroupIdentifier: name }))
+    declares(subject, 'DataProtectionPolicy')
+      ? tolerate(GONE, logs.getDataProtectionPolicy({ logGroupIdentifier: name }))
       : undefined,
-    declares('FieldIndexPolicies') ? indexPoliciesOf(logs, name) : undefined,
-    declares('Tags') ? logs.listTagsForResource({ resourceArn: arnOf(aws, name) }) : undefined,
+    declares(subject, 'FieldIndexPolicies') ? indexPoliciesOf(logs, name) : undefined,
+    declares(subject, 'Tags') ? logs.listTagsForResource({ resourceArn: arnOf(aws, name) }) : undefined,
   ]);
   return asProperties({
     Arn: group.arn,
@@ -84,11 +83,8 @@ export async function readGroups(aws: Aws, subjects: Subject[]): Promise<Map<str
     for (const group of listing) groups.set(group.logGroupName, group);
   }
   const policies = new Map((await resourcePolicies(logs)).map((policy) => [nameIn(policy.resourceArn ?? ''), policy]));
-
-  const states = new Map<string, Properties>();
-  await pLimit(4).map(subjects, async (subject) => {
+  return readEach(subjects, (subject) => {
     const group = groups.get(subject.id);
-    if (group) states.set(subject.id, await stateOf(aws, subject, group, policies.get(subject.id)));
+    return group && stateOf(aws, subject, group, policies.get(subject.id));
   });
-  return states;
 }

@@ -2,8 +2,8 @@ import type { CreateEventSourceMappingRequest, EventSourceMappingConfiguration }
 import { SECOND_MS } from '../../model/duration.ts';
 import { isObject, type Json, type Properties, valueAt } from '../../model/json.ts';
 import type { PropertyRules, Sides } from '../../model/rules.ts';
-import { canonicalPattern } from '../eventbridge/pattern.ts';
-import { asProperties, asText } from '../values.ts';
+import { canonicalPattern } from '../shared/filter-pattern.ts';
+import { asProperties, asText } from '../shared/values.ts';
 import { qualifiedNameOf } from './names.ts';
 import { fromAnswer, toRequest } from './requests.ts';
 

@@ -1,6 +1,6 @@
 import { isObject, type Json, type Properties, valueAt, withValueAt } from '../../model/json.ts';
 import type { PropertyRules, Sides } from '../../model/rules.ts';
-import { asText } from '../values.ts';
+import { asText } from '../shared/values.ts';
 import { functionNameOf } from './names.ts';
 import { STATEMENTS, sidOf } from './statements.ts';
 

@@ -6,11 +6,12 @@ import type { Aws } from '../../aws/session.ts';
 import { type Json, type Properties, parseIfJson } from '../../model/json.ts';
 import { tagsOf } from '../../model/tags.ts';
 import type { Subject } from '../provider.ts';
-import { asProperties } from '../values.ts';
+import { checkAlias } from '../shared/key-names.ts';
+import { declares } from '../shared/reads.ts';
+import { asProperties, objectOf } from '../shared/values.ts';
 import { declaredKey } from './adjust.ts';
 import { scaledCapacities } from './autoscaling.ts';
-import { checkAlias } from './key-names.ts';
-import { indexNamed, objectOf } from './members.ts';
+import { indexNamed } from './members.ts';
 import { insights, settings } from './settings.ts';
 
 export const TABLE_GONE = 'ResourceNotFoundException';
@@ -112,11 +113,10 @@ async function readStream(db: DynamoDB, table: TableDescription, { desired, prev
 }
 
 async function readSettings(db: DynamoDB, table: TableDescription, subject: Subject): Promise<object> {
-  const isDeclared = (property: string): unknown => subject.desired[property] ?? subject.previous?.[property];
   const reads = Object.entries(settings)
-    .filter(([property]) => isDeclared(property))
+    .filter(([property]) => declares(subject, property))
     .map(async ([property, { read }]) => [property, await read(db, { TableName: subject.id })]);
-  const tags = isDeclared('Tags') ? readTags(db, table.TableArn) : undefined;
+  const tags = declares(subject, 'Tags') ? readTags(db, table.TableArn) : undefined;
   const [Tags, values] = await Promise.all([tags, Promise.all(reads)]);
   return { ...Object.fromEntries(values), Tags };
 }

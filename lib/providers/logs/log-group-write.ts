@@ -3,13 +3,11 @@ import { tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import { UserError } from '../../model/errors.ts';
 import { asList, type Json } from '../../model/json.ts';
-import { asText } from '../values.ts';
-import { arnOf, NOT_FOUND } from './api.ts';
-import { resourcePolicyOf } from './log-group-state.ts';
+import { asText, isOn } from '../shared/values.ts';
+import { arnOf, GONE } from './api.ts';
+import { resourcePolicyOf } from './log-group-read.ts';
 
 type Write = (logs: CloudWatchLogs, name: string, value: Json | undefined, aws: Aws) => Promise<unknown>;
-
-export const isOn = (value: Json | undefined): boolean => asText(value).toLowerCase() === 'true';
 
 /** An empty document stands for none. */
 const documentIn = (value: Json | undefined): string => asText(value).replace(/^\s*\{\s*\}\s*$/, '');
@@ -22,7 +20,7 @@ export const writes: Record<string, Write> = {
   DataProtectionPolicy: (logs, logGroupIdentifier, policy) =>
     documentIn(policy)
       ? logs.putDataProtectionPolicy({ logGroupIdentifier, policyDocument: documentIn(policy) })
-      : tolerate(NOT_FOUND, logs.deleteDataProtectionPolicy({ logGroupIdentifier })),
+      : tolerate(GONE, logs.deleteDataProtectionPolicy({ logGroupIdentifier })),
 
   DeletionProtectionEnabled: (logs, logGroupIdentifier, enabled) =>
     logs.putLogGroupDeletionProtection({ logGroupIdentifier, deletionProtectionEnabled: isOn(enabled) }),
@@ -39,7 +37,7 @@ export const writes: Record<string, Write> = {
     const current = await resourcePolicyOf(aws, name);
     const revision = { resourceArn: arnOf(aws, name), expectedRevisionId: current?.revisionId };
     if (documentIn(policy)) await logs.putResourcePolicy({ ...revision, policyDocument: documentIn(policy) });
-    else if (current) await tolerate(NOT_FOUND, logs.deleteResourcePolicy(revision));
+    else if (current) await tolerate(GONE, logs.deleteResourcePolicy(revision));
   },
 
   async FieldIndexPolicies(logs, logGroupIdentifier, policies) {
@@ -47,6 +45,6 @@ export const writes: Record<string, Write> = {
     if (more.length > 0)
       throw new UserError(`${logGroupIdentifier} can have only one of FieldIndexPolicies: merge them`);
     if (policy) await logs.putIndexPolicy({ logGroupIdentifier, policyDocument: asText(policy) });
-    else await tolerate(NOT_FOUND, logs.deleteIndexPolicy({ logGroupIdentifier }));
+    else await tolerate(GONE, logs.deleteIndexPolicy({ logGroupIdentifier }));
   },
 };

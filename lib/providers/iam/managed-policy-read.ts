@@ -3,7 +3,8 @@ import { tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import type { Properties } from '../../model/json.ts';
 import type { Subject } from '../provider.ts';
-import { asProperties } from '../values.ts';
+import { declares, readEach } from '../shared/reads.ts';
+import { asProperties } from '../shared/values.ts';
 import { decoded, iamClient, listed, NO_SUCH_ENTITY, nameKey } from './api.ts';
 import { type Identity, identitiesIn, identityLists, KINDS, type Kind, listOf } from './identities.ts';
 import { snapshotOf } from './snapshot.ts';
@@ -23,8 +24,7 @@ export function identitiesUsing(iam: IAM, PolicyArn: string, PolicyUsageFilter: 
   );
 }
 
-const kindsOf = ({ desired, previous }: Subject): Kind[] =>
-  KINDS.filter((kind) => desired[listOf(kind)] ?? previous?.[listOf(kind)]);
+const kindsOf = (subject: Subject): Kind[] => KINDS.filter((kind) => declares(subject, listOf(kind)));
 
 function stateOf(subject: Subject, policy: Policy, document: string | undefined, attached: Identity[]): Properties {
   const { desired, previous } = subject;
@@ -69,15 +69,13 @@ export async function readPolicies(aws: Aws, subjects: Subject[]): Promise<Map<s
   const iam = await iamClient(aws);
   const { policies, identities } = await snapshotOf(iam, ['LocalManagedPolicy', ...subjects.flatMap(kindsOf)]);
   const byArn = new Map(policies.map((policy) => [nameKey(policy.Arn), policy]));
-  const states = new Map<string, Properties>();
-  for (const subject of subjects) {
+  return readEach(subjects, (subject) => {
     const policy = byArn.get(nameKey(subject.id));
     const document = policy?.PolicyVersionList?.find((version) => version.IsDefaultVersion)?.Document;
     // A snapshot can omit the description, and a difference in that would call for a replacement.
     const descriptionInDoubt = (subject.desired.Description || subject.previous?.Description) && !policy?.Description;
-    if (!policy || !document || descriptionInDoubt) continue;
+    if (!policy || !document || descriptionInDoubt) return undefined;
     const attached = identities.filter(({ attachedArns }) => attachedArns.includes(policy.Arn ?? ''));
-    states.set(subject.id, stateOf(subject, policy, document, attached));
-  }
-  return states;
+    return stateOf(subject, policy, document, attached);
+  });
 }

@@ -1,11 +1,9 @@
 import { type Json, type Properties, valueAt } from '../../model/json.ts';
 import type { PropertyRule, PropertyRules, Sides } from '../../model/rules.ts';
-import { asText } from '../values.ts';
+import { ANY_CASE, asText } from '../shared/values.ts';
 
 /** A default that reads as empty text on some alarms, and that other kinds of alarm refuse to be sent. */
 const sameAsUnset = (implied: string): PropertyRule => ({ canonical: (value) => (value === implied ? '' : value) });
-
-const anyCase: PropertyRule = { canonical: (value): Json => asText(value).toLowerCase() };
 
 /** The choice of window can be an empty member. A sliding one is the default, and has no time zone. */
 function timezoneOf(window: Json): Json {
@@ -29,7 +27,7 @@ export const settings: PropertyRules = {
   EvaluationInterval: {},
   EvaluationPeriods: {},
   EvaluationWindow: { canonical: timezoneOf },
-  ExtendedStatistic: anyCase,
+  ExtendedStatistic: ANY_CASE,
   InsufficientDataActions: {},
   MetricName: {},
   Metrics: {},

@@ -1,5 +1,4 @@
 import type { Parameter, ParameterMetadata, SSM } from '@aws-sdk/client-ssm';
-import pLimit from 'p-limit';
 import { ssmClient } from '../../aws/clients.ts';
 import { NotYet, tolerate } from '../../aws/errors.ts';
 import { allPages, inChunks } from '../../aws/paging.ts';
@@ -7,7 +6,8 @@ import type { Aws } from '../../aws/session.ts';
 import { type Properties, parseIfJson } from '../../model/json.ts';
 import { tagsOf } from '../../model/tags.ts';
 import type { Subject } from '../provider.ts';
-import { asProperties } from '../values.ts';
+import { declares, readEach } from '../shared/reads.ts';
+import { asProperties } from '../shared/values.ts';
 
 export const PARAMETER_GONE = 'ParameterNotFound';
 
@@ -22,9 +22,6 @@ export function nameIn(id: string): string {
 
 /** `/mode` and `mode` are one parameter. */
 export const nameKey = (id: string): string => nameIn(id).replace(/^\//, '');
-
-const declares = ({ desired, previous }: Subject, properties: string[]): boolean =>
-  properties.some((property) => (desired[property] ?? previous?.[property]) !== undefined);
 
 export function describe(ssm: SSM, names: string[]): Promise<ParameterMetadata[]> {
   const ParameterFilters = [{ Key: 'Name', Option: 'Equals', Values: names }];
@@ -54,8 +51,8 @@ async function stateOf(
   listing: ParameterMetadata[],
 ): Promise<Properties | undefined> {
   const metadata = listing.find((listed) => listed.Name === Name && listed.Version === Version);
-  if (declares(subject, DESCRIBED) && !metadata) return undefined;
-  const tagged = declares(subject, ['Tags'])
+  if (declares(subject, ...DESCRIBED) && !metadata) return undefined;
+  const tagged = declares(subject, 'Tags')
     ? await ssm.listTagsForResource({ ResourceType: 'Parameter', ResourceId: Name })
     : undefined;
   return asProperties({
@@ -78,7 +75,7 @@ export async function readParameter(aws: Aws, subject: Subject): Promise<Propert
   const ssm = await ssmClient(aws);
   const parameter = await getParameter(ssm, subject.id);
   if (!parameter?.Name) return undefined;
-  const listing = declares(subject, DESCRIBED) ? await describe(ssm, [parameter.Name]) : [];
+  const listing = declares(subject, ...DESCRIBED) ? await describe(ssm, [parameter.Name]) : [];
   const state = await stateOf(ssm, subject, parameter, listing);
   if (!state) throw new NotYet(`SSM does not yet list version ${parameter.Version} of ${parameter.Name}`);
   return state;
@@ -92,16 +89,12 @@ export async function readParameters(aws: Aws, subjects: Subject[]): Promise<Map
     for (const parameter of Parameters) parameters.set(nameKey(parameter.Name ?? ''), parameter);
   }
   const toDescribe = subjects
-    .filter((subject) => declares(subject, DESCRIBED))
+    .filter((subject) => declares(subject, ...DESCRIBED))
     .flatMap(({ id }) => parameters.get(nameKey(id))?.Name ?? []);
   const listing: ParameterMetadata[] = [];
   for (const names of inChunks([...new Set(toDescribe)], 50)) listing.push(...(await describe(ssm, names)));
-
-  const states = new Map<string, Properties>();
-  await pLimit(4).map(subjects, async (subject) => {
+  return readEach(subjects, (subject) => {
     const parameter = parameters.get(nameKey(subject.id));
-    const state = parameter && (await stateOf(ssm, subject, parameter, listing));
-    if (state) states.set(subject.id, state);
+    return parameter && stateOf(ssm, subject, parameter, listing);
   });
-  return states;
 }

@@ -1,6 +1,6 @@
-import { NotYet } from '../../aws/errors.ts';
 import { type Aws, lazyClient } from '../../aws/session.ts';
 import type { Update } from '../../model/update.ts';
+import { writeTags } from '../shared/tags.ts';
 
 const load = async (): Promise<typeof import('@aws-sdk/client-lambda').Lambda> =>
   (await import('@aws-sdk/client-lambda')).Lambda;
@@ -22,26 +22,10 @@ export const isEarly = ({ name, message }: Error): boolean =>
   name === 'ResourceInUseException' ||
   (name === 'InvalidParameterValueException' && NOT_SPREAD.test(message));
 
-const POLL_DELAYS_MS = [0, 200, 400, 800, 1600, 2000];
-
-/** Lambda applies changes in the background. Looks until `busyWith` names nothing, or throws `NotYet`. */
-export async function atRest<T>(
-  aws: Aws,
-  look: () => Promise<T>,
-  busyWith: (seen: T) => string | undefined,
-): Promise<T> {
-  let reason: string | undefined;
-  for (const delayMs of POLL_DELAYS_MS) {
-    if (delayMs > 0) await aws.clock.sleep(delayMs);
-    const seen = await look();
-    reason = busyWith(seen);
-    if (!reason) return seen;
-  }
-  throw new NotYet(reason);
-}
-
-export async function writeTags(aws: Aws, Resource: string, { set, remove }: Update['tags']): Promise<void> {
+export async function updateTags(aws: Aws, Resource: string, tags: Update['tags']): Promise<void> {
   const lambda = await lambdaClient(aws);
-  if (Object.keys(set).length > 0) await lambda.tagResource({ Resource, Tags: set });
-  if (remove.length > 0) await lambda.untagResource({ Resource, TagKeys: remove });
+  await writeTags(tags, {
+    set: (set) => lambda.tagResource({ Resource, Tags: set }),
+    remove: (keys) => lambda.untagResource({ Resource, TagKeys: keys }),
+  });
 }

@@ -1,9 +1,8 @@
-import type { Aws } from '../aws/session.ts';
-import { differences, placeOf } from '../model/equivalence.ts';
-import { digestOf, type Json, type Properties, sortedSet } from '../model/json.ts';
-import { membersOf } from '../model/update.ts';
-import { schemaOf } from '../schema/index.ts';
-import type { Provider } from './provider.ts';
+import type { Aws } from '../../aws/session.ts';
+import { sameDocument } from '../../model/equivalence.ts';
+import { digestOf, type Json, type Properties, sortedSet } from '../../model/json.ts';
+import { membersOf } from '../../model/update.ts';
+import type { Provider } from '../provider.ts';
 import { asText, asTexts } from './values.ts';
 
 interface SharedPolicy extends Pick<Provider, 'type' | 'actions'> {
@@ -17,26 +16,22 @@ interface SharedPolicy extends Pick<Provider, 'type' | 'actions'> {
   remove(aws: Aws, hostId: string): Promise<unknown>;
 }
 
+/** AWS gives no id to a policy that sits in several places. This one is fixed at creation and never parsed. */
+export const policyIdFor = (places: string[]): string => `policy-${digestOf(sortedSet(places)).slice(0, 16)}`;
+
 /** A provider for a type that puts one policy document on several resources, as `AWS::SQS::QueuePolicy` does. */
 export function sharedPolicy({ type, actions, host, hostsProperty, get, put, remove }: SharedPolicy): Provider {
-  const properties = { [hostsProperty]: {}, PolicyDocument: {} };
   const hostsIn = (declared: Properties | undefined): string[] => asTexts(declared?.[hostsProperty]);
-  // AWS gives such a policy no id. This one is fixed at creation and never parsed.
-  const idFor = (desired: Properties): string => `policy-${digestOf(sortedSet(hostsIn(desired))).slice(0, 16)}`;
+  const idFor = (desired: Properties): string => policyIdFor(hostsIn(desired));
 
   async function policiesOn(aws: Aws, hostIds: string[]): Promise<{ hostId: string; policy: Json }[]> {
     const read = await Promise.all(hostIds.map(async (hostId) => ({ hostId, policy: await get(aws, hostId) })));
     return read.flatMap(({ hostId, policy }) => (policy ? [{ hostId, policy }] : []));
   }
 
-  function differs(desired: Json | undefined, policy: Json): boolean {
-    const schema = schemaOf(type);
-    return !schema || differences(placeOf({ schema, properties }, 'PolicyDocument'), desired, policy).length > 0;
-  }
-
   return {
     type,
-    properties,
+    properties: { [hostsProperty]: {}, PolicyDocument: {} },
     actions,
     settlesInMs: host.settlesInMs,
     whenDeleted: { recreate: true },
@@ -45,7 +40,7 @@ export function sharedPolicy({ type, actions, host, hostsProperty, get, put, rem
     async read(aws, { id, desired, previous }) {
       const found = await policiesOn(aws, sortedSet([...hostsIn(desired), ...hostsIn(previous)]));
       // The hosts can disagree, and one that is wrong must not hide behind one that is right.
-      const shown = found.find(({ policy }) => differs(desired.PolicyDocument, policy)) ?? found[0];
+      const shown = found.find(({ policy }) => !sameDocument(desired.PolicyDocument, policy)) ?? found[0];
       return shown && { Id: id, [hostsProperty]: found.map(({ hostId }) => hostId), PolicyDocument: shown.policy };
     },
 

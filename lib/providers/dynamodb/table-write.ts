@@ -5,12 +5,13 @@ import type { Aws } from '../../aws/session.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { tagDifferences, tagList, tagsOf } from '../../model/tags.ts';
 import type { Update } from '../../model/update.ts';
-import { asText } from '../values.ts';
-import { indexesOf, indexNamed, isOn, objectOf } from './members.ts';
-import { INSIGHTS_MODE } from './properties.ts';
-import { describeTable } from './read.ts';
+import { writeTags } from '../shared/tags.ts';
+import { asText, isOn, objectOf } from '../shared/values.ts';
+import { indexesOf, indexNamed } from './members.ts';
 import { policyText, type Step, updateSteps } from './requests.ts';
 import { insights, settings } from './settings.ts';
+import { describeTable } from './table-read.ts';
+import { INSIGHTS_MODE } from './table-rules.ts';
 
 /** Another change is under way, here or on too many tables, or the last one did not show in the read yet. */
 export const isBusy = (error: Error): boolean =>
@@ -31,7 +32,7 @@ export async function updateTable(aws: Aws, TableName: string, update: Update): 
     await attempt(writePolicy(db, asText(live.Arn), policyText(target.ResourcePolicy)));
   if (changed.has('StreamPolicy')) await attempt(writePolicy(db, asText(live.StreamArn), asText(target.StreamPolicy)));
   await attempt(writeStreamSettings(db, update));
-  await attempt(writeTags(db, asText(live.Arn), tags));
+  await attempt(updateTags(db, asText(live.Arn), tags));
   for (const [property, { write }] of Object.entries(settings)) {
     if (!changed.has(property)) continue;
     await attempt(write(db, { TableName }, objectOf(target[property]), objectOf(live[property])));
@@ -79,7 +80,7 @@ async function writeStreamSettings(db: DynamoDB, { changes, target, live }: Upda
   }
   const [declared, found] = [tagsOf(wanted.Tags), tagsOf(actual.Tags)];
   if (tagDifferences('Tags', declared, found, found).length === 0) return;
-  await writeTags(db, arn, {
+  await updateTags(db, arn, {
     set: declared,
     remove: Object.keys(found).filter((key) => !Object.hasOwn(declared, key)),
   });
@@ -93,11 +94,9 @@ function writePolicy(db: DynamoDB, ResourceArn: string, Policy: string): Promise
 /** A new role takes a while to reach other services. */
 export const awaitsPrincipal = ({ message }: Error): boolean => /invalid principal/i.test(message);
 
-async function writeTags(
-  db: DynamoDB,
-  ResourceArn: string,
-  { set, remove }: Omit<Update['tags'], 'all'>,
-): Promise<void> {
-  if (Object.keys(set).length > 0) await db.tagResource({ ResourceArn, Tags: tagList(set) });
-  if (remove.length > 0) await db.untagResource({ ResourceArn, TagKeys: remove });
+async function updateTags(db: DynamoDB, ResourceArn: string, tags: Omit<Update['tags'], 'all'>): Promise<void> {
+  await writeTags(tags, {
+    set: (set) => db.tagResource({ ResourceArn, Tags: tagList(set) }),
+    remove: (keys) => db.untagResource({ ResourceArn, TagKeys: keys }),
+  });
 }
