@@ -12,8 +12,12 @@ export function differsAt(rules: TypeRules, [property = '', ...path]: string[], 
   const desired = own(sides.desired, property) ?? (rule.filled ? undefined : rule.default);
   const actual = own(sides.live, property) ?? rule.whenAbsent ?? rule.default;
   // A list's member that has nothing on the path can come and go.
-  const isOnPath = ({ path: at, missing, extra = [] }: Change): boolean =>
-    !missing || [...missing, ...extra].some((member) => holdsAny(member, path.slice(at.length - 1)));
+  const isOnPath = ({ path: at, missing, extra = [] }: Change): boolean => {
+    const rest = path.slice(at.length - 1);
+    // A policy's members are its statements.
+    const inMember = rest[0] === 'Statement' ? rest.slice(1) : rest;
+    return !missing || [...missing, ...extra].some((member) => holdsAny(member, rest) || holdsAny(member, inMember));
+  };
   return differences(placeOf(rules, property), narrowed(desired, path), narrowed(actual, path)).some(isOnPath);
 }
 

@@ -25,9 +25,22 @@ export interface EventTable {
   source: string;
   /** CloudTrail appends an API version to this service's event names. */
   versioned?: true;
-  /** For each event name, the top-level properties that the call can change. */
+  /**
+   * For each event name, the top-level properties that the call can change. A function narrows that by the call's
+   * parameters, and gives them all for a record that has none.
+   */
   calls: Record<string, Touched | ((event: TrailEvent) => Touched)>;
   idsIn(event: TrailEvent): string[];
+}
+
+/** The `Condition` of an IAM statement: by operator, then by key. */
+export type Condition = Record<string, Record<string, string[]>>;
+
+export interface Actions {
+  read: string[];
+  write: string[];
+  /** For those of the actions that the type needs only under a condition. */
+  conditions?: Record<string, Condition>;
 }
 
 /** Another resource whose events concern this one, with what this one declares on it. */
@@ -46,15 +59,18 @@ export interface Provider extends Omit<TypeRules, 'schema'> {
   /** Left out by a type that is part of another: it hears of changes through its `links`. */
   events?: EventTable;
   /** The IAM actions behind its calls. */
-  actions: { read: string[]; write: string[] };
+  actions: Actions;
   /** How long a read can lag behind a write. */
   settlesInMs: number;
   /** Its ids are the same in every region. */
   global?: true;
   /** The property that names it. Setpoint generates a name when the template gives none. */
   name?: { property: string; maxLength: number; lowerCase?: true; suffix?(desired: Properties): string };
-  /** What a heal does when it finds the resource deleted: ask for this reason, or recreate it with this warning. */
-  whenDeleted: { ask: string } | { recreate: true; warning?: string };
+  /**
+   * What a heal does when it finds the resource deleted: ask for this reason, unless a property is declared with one of
+   * these values, or recreate it with this warning.
+   */
+  whenDeleted: { ask: string; unless?: { property: string; values: string[] } } | { recreate: true; warning?: string };
   /** The read-only attribute that tells a resource from a later one under the same id. */
   incarnation?: string;
   /** Why Setpoint may not write to this type, if it may not. */

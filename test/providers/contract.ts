@@ -4,11 +4,14 @@ import { converge } from '../../lib/engine/converge.ts';
 import { observe, observeMany } from '../../lib/engine/observe.ts';
 import { affectedResources, compare } from '../../lib/index.ts';
 import type { ResourceRef } from '../../lib/model/address.ts';
+import type { TrailEvent } from '../../lib/model/cloudtrail.ts';
 import { type Properties, valueAt } from '../../lib/model/json.ts';
+import { touchedBy } from '../../lib/providers/events.ts';
 import { nativeProvider, rulesOf } from '../../lib/providers/index.ts';
-import type { Provider } from '../../lib/providers/provider.ts';
+import { EVERYTHING, type Link, type Provider } from '../../lib/providers/provider.ts';
 import { as, awsAs, controls, endpoint, uniqueName } from '../support/aws.ts';
 import { type Stub, startStub } from '../support/stub.ts';
+import { stubbed as onlyStubbed } from './stubbed.ts';
 
 /** SDK client settings for the person who changes things by hand. */
 export type Hand = ReturnType<typeof as>;
@@ -58,6 +61,13 @@ export function providerContract(provider: Provider, contract: Contract) {
       );
     });
 
+    it('owns up to what it changes only through a stub', () => {
+      const all = contract.examples.flatMap((example) => example.changes);
+      const real = all.flatMap(({ differs, stubbed }) => (stubbed ? [] : differs));
+      const unlisted = changed.filter((name) => !real.includes(name) && !onlyStubbed[provider.type]?.includes(name));
+      expect(unlisted).toEqual([]);
+    });
+
     for (const example of contract.examples) {
       describe(example.title ?? 'as declared', () => runExample(provider, contract, example));
     }
@@ -66,6 +76,7 @@ export function providerContract(provider: Provider, contract: Contract) {
 
 function runExample(provider: Provider, { stub, noAttribute = {} }: Contract, example: Example) {
   const setpoint = uniqueName('setpoint');
+  const alice = uniqueName('alice');
   const token = uniqueName('token');
   let server: Awaited<ReturnType<typeof startStub>> | undefined;
   let aws: Aws;
@@ -81,11 +92,29 @@ function runExample(provider: Provider, { stub, noAttribute = {} }: Contract, ex
     return seen.live;
   }
 
+  const keyOf = (ref: ResourceRef) => `${ref.type} ${nativeProvider(ref.type)?.indexKey?.(ref.id) ?? ref.id}`;
+  /** The resource itself and its links, as far as the event names them. */
+  function reachedBy(event: unknown): Link[] {
+    const named = affectedResources(event).map(keyOf);
+    const watched = [{ type: provider.type, id }, ...(provider.links?.({ id, desired }) ?? [])];
+    return watched.filter((ref) => named.includes(keyOf(ref)));
+  }
+
+  /** Whether the engine would look at the resource, and put the change down to this event. */
+  const tellsOf = (event: TrailEvent, property: string) =>
+    reachedBy(event).some(({ type, claim, id: linked }) => {
+      const touched = touchedBy(event, type);
+      const isOwn = type === provider.type && linked === id;
+      return (
+        touched === EVERYTHING || (isOwn ? touched.includes(property) : !claim || touched.includes(claim.property))
+      );
+    });
+
   beforeAll(async () => {
     server = stub && (await startStub(stub));
     const via = { endpoint: server?.endpoint ?? endpoint() };
     aws = awsAs(setpoint, via);
-    hand = { ...as('alice'), ...via };
+    hand = { ...as(alice), ...via };
     desired = await example.desired(hand);
   });
   afterAll(() => server?.close());
@@ -120,12 +149,18 @@ function runExample(provider: Provider, { stub, noAttribute = {} }: Contract, ex
   for (const { differs, how, change, asks, stubbed } of example.changes) {
     const title = `${[differs].flat().join(' and ')}${how ? `, ${how}` : ''}${stubbed ? ' (stubbed)' : ''}`;
     it(`finds and heals a change to ${title}`, async () => {
+      const before = (await controls().events({ caller: alice })).length;
       await change(hand, id, desired);
+      const events = (await controls().events({ caller: alice })).slice(before);
       const live = await read();
       const { action, changes } = compare(provider, desired, live);
       expect([...new Set(changes.map(({ path }) => path[0]))].sort()).toEqual([differs].flat().sort());
       expect(action).toBe('update');
       expect(changes.some(({ harm }) => harm)).toBe(asks ?? false);
+      // A call that a stub answers leaves no event.
+      const untold = [differs].flat().filter((property) => !events.some((event) => tellsOf(event, property)));
+      const why = events.map((event) => event.eventName).join();
+      if (!stubbed) expect.soft(untold, why).toEqual([]);
 
       await converge(provider, aws, { subject: { id, desired }, live });
       expect(compare(provider, desired, await read()).changes).toEqual([]);
@@ -161,10 +196,8 @@ function runExample(provider: Provider, { stub, noAttribute = {} }: Contract, ex
   }
 
   it('hears of each of its writes through a CloudTrail event', async () => {
-    const keyOf = (ref: ResourceRef) => `${ref.type} ${nativeProvider(ref.type)?.indexKey?.(ref.id) ?? ref.id}`;
-    const watched = [{ type: provider.type, id }, ...(provider.links?.({ id, desired }) ?? [])].map(keyOf);
     const events = (await controls().events({ caller: setpoint })).filter((event) => !event.errorCode);
-    const unheard = events.filter((event) => !affectedResources(event).some((ref) => watched.includes(keyOf(ref))));
+    const unheard = events.filter((event) => reachedBy(event).length === 0);
     expect(events.length).toBeGreaterThan(0);
     expect(unheard.map((event) => event.eventName)).toEqual([]);
   });

@@ -7,6 +7,7 @@ import type { Properties } from '../../model/json.ts';
 import { tagList } from '../../model/tags.ts';
 import type { Update } from '../../model/update.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
+import { linkedRoleFor } from '../shared/conditions.ts';
 import { checkAlias, withAliasResolved } from '../shared/key-names.ts';
 import { declares } from '../shared/reads.ts';
 import { initialTagList, writeTags } from '../shared/tags.ts';
@@ -112,6 +113,7 @@ export const trail: Provider = {
       'organizations:DescribeOrganization',
       'organizations:ListAWSServiceAccessForOrganization',
     ],
+    conditions: linkedRoleFor('cloudtrail.amazonaws.com'),
   },
   settlesInMs: 30 * SECOND_MS,
   name: { property: 'TrailName', maxLength: 128 },

@@ -7,6 +7,7 @@ import { SECOND_MS } from '../../model/duration.ts';
 import type { Properties } from '../../model/json.ts';
 import { tagList } from '../../model/tags.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
+import { linkedRoleFor } from '../shared/conditions.ts';
 import { declares, readEach } from '../shared/reads.ts';
 import { initialTagList, writeTags } from '../shared/tags.ts';
 import { asProperties, asText, isOn } from '../shared/values.ts';
@@ -85,6 +86,7 @@ export const alarm: Provider = {
       // For an account's first alarm with an EC2 or Systems Manager action.
       'iam:CreateServiceLinkedRole',
     ],
+    conditions: linkedRoleFor('events.amazonaws.com', '*.cloudwatch.amazonaws.com'),
   },
   settlesInMs: 10 * SECOND_MS,
   name: { property: 'AlarmName', maxLength: 255 },

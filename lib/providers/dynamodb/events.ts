@@ -20,7 +20,7 @@ const UPDATES: Record<string, string[]> = {
 };
 
 function updated({ requestParameters }: TrailEvent): Touched {
-  const touched = Object.keys(requestParameters ?? {}).map((parameter) => own(UPDATES, parameter.toLowerCase()));
+  const touched = Object.keys(requestParameters ?? UPDATES).map((parameter) => own(UPDATES, parameter.toLowerCase()));
   return touched.length > 0 && touched.every((list) => list !== undefined) ? touched.flat() : EVERYTHING;
 }
 

@@ -2,6 +2,7 @@ import { dynamoDbClient } from '../../aws/clients.ts';
 import { notYetOn, tolerate } from '../../aws/errors.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import type { Provider } from '../provider.ts';
+import { keyUseThrough, linkedRoleFor } from '../shared/conditions.ts';
 import { asText } from '../shared/values.ts';
 import { adjustTable } from './adjust.ts';
 import { tableEvents } from './events.ts';
@@ -49,6 +50,7 @@ export const table: Provider = {
       'kms:Decrypt',
       'kms:Encrypt',
     ],
+    conditions: { ...keyUseThrough('dynamodb'), ...linkedRoleFor('*.dynamodb.amazonaws.com') },
   },
   settlesInMs: 30 * SECOND_MS,
   name: { property: 'TableName', maxLength: 255 },

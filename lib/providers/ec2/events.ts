@@ -1,5 +1,5 @@
 import { type TrailEvent, textsAt } from '../../model/cloudtrail.ts';
-import { EVERYTHING, type EventTable, type Touched } from '../provider.ts';
+import type { EventTable, Touched } from '../provider.ts';
 
 /** The texts at these fields of a request or its response. Newer calls wrap both in an object named after the call. */
 export function fieldsIn(event: TrailEvent, ...fields: string[]): string[] {
@@ -25,7 +25,7 @@ export function ec2Events(idPrefix: string, idsIn: EventTable['idsIn'], calls: E
 export const touchedIfSent =
   (patterns: Record<string, RegExp>) =>
   ({ requestParameters }: TrailEvent): Touched => {
-    if (!requestParameters) return EVERYTHING;
+    if (!requestParameters) return Object.keys(patterns);
     const fields = JSON.stringify(requestParameters).match(/\w+(?=":)/g) ?? [];
     return Object.entries(patterns).flatMap(([name, pattern]) =>
       fields.some((field) => pattern.test(field)) ? [name] : [],

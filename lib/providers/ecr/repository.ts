@@ -5,6 +5,7 @@ import { UserError } from '../../model/errors.ts';
 import { valueAt, withValueAt } from '../../model/json.ts';
 import { tagList } from '../../model/tags.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
+import { keyUseThrough } from '../shared/conditions.ts';
 import { GUARDED_POLICY } from '../shared/guarded-policy.ts';
 import { shortKeyName, withAliasResolved } from '../shared/key-names.ts';
 import { initialTagList, writeTags } from '../shared/tags.ts';
@@ -92,6 +93,7 @@ export const repository: Provider = {
       'kms:CreateGrant',
       'kms:RetireGrant',
     ],
+    conditions: keyUseThrough('ecr'),
   },
   settlesInMs: 10 * SECOND_MS,
   name: { property: 'RepositoryName', maxLength: 256, lowerCase: true },

@@ -6,7 +6,7 @@ import { MINUTE_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
 import { digestOf, own, type Properties } from '../../model/json.ts';
 import { tagsOf } from '../../model/tags.ts';
-import type { Provider } from '../provider.ts';
+import type { Actions, Provider } from '../provider.ts';
 import { INTENT_TAG } from '../shared/tags.ts';
 import type { GenericType } from './describe-type.ts';
 import { fullIdentifier, identifierIn, otherIdentifierIn, refOf } from './identifier.ts';
@@ -17,7 +17,7 @@ import { cloudControlClient, createRequests, isRunning, stillRunning, succeeded 
 import { isGlobal } from './services.ts';
 
 /** Cloud Control's own actions. It calls each service as its caller, who needs that service's actions as well. */
-export const GENERIC_ACTIONS: { read: string[]; write: string[] } = {
+export const GENERIC_ACTIONS: Actions = {
   read: [
     'cloudformation:DescribeType',
     'cloudformation:GetResource',

@@ -38,7 +38,8 @@ export const managedPolicy: Provider = {
     calls: {
       CreatePolicy: EVERYTHING,
       DeletePolicy: EVERYTHING,
-      CreatePolicyVersion: ({ requestParameters }) => (requestParameters?.setAsDefault ? ['PolicyDocument'] : []),
+      CreatePolicyVersion: ({ requestParameters }) =>
+        requestParameters && !requestParameters.setAsDefault ? [] : ['PolicyDocument'],
       SetDefaultPolicyVersion: ['PolicyDocument'],
       DeletePolicyVersion: [],
       AttachGroupPolicy: ['Groups'],

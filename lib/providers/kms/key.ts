@@ -6,6 +6,7 @@ import { MINUTE_MS } from '../../model/duration.ts';
 import type { Tags } from '../../model/tags.ts';
 import type { Update } from '../../model/update.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
+import { linkedRoleFor } from '../shared/conditions.ts';
 import { keyIdIn } from '../shared/key-names.ts';
 import { INTENT_TAG, initialTags, writeTags } from '../shared/tags.ts';
 import { asText, isOn, optionalNumber, optionalText } from '../shared/values.ts';
@@ -88,6 +89,7 @@ export const key: Provider = {
       'kms:UntagResource',
       'kms:UpdateKeyDescription',
     ],
+    conditions: linkedRoleFor('mrk.kms.amazonaws.com'),
   },
   settlesInMs: MINUTE_MS,
   whenDeleted: { ask: 'a new key cannot decrypt what the old one encrypted' },

@@ -10,6 +10,7 @@ import { SECOND_MS } from '../../model/duration.ts';
 import { type Properties, sortedSet, stableText, valueAt } from '../../model/json.ts';
 import { tagList } from '../../model/tags.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
+import { keyUseThrough } from '../shared/conditions.ts';
 import { declares, ONE_AT_A_TIME, readEach } from '../shared/reads.ts';
 import { initialTags } from '../shared/tags.ts';
 import { asText, asTexts } from '../shared/values.ts';
@@ -95,6 +96,7 @@ export const eventSourceMapping: Provider = {
       'lambda:UntagResource',
       'lambda:UpdateEventSourceMapping',
     ],
+    conditions: keyUseThrough('lambda'),
   },
   settlesInMs: 30 * SECOND_MS,
   whenDeleted: { ask: 'a new mapping has a new id, and on a stream it skips or repeats records' },

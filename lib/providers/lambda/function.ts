@@ -2,6 +2,7 @@ import { notYetOn, tolerate } from '../../aws/errors.ts';
 import { textsAt } from '../../model/cloudtrail.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
+import { keyUseThrough, throughAService } from '../shared/conditions.ts';
 import { asText } from '../shared/values.ts';
 import { GONE, isEarly, lambdaClient } from './api.ts';
 import { readFunction } from './function-read.ts';
@@ -90,6 +91,7 @@ export const lambdaFunction: Provider = {
       's3:GetObject',
       's3:GetObjectVersion',
     ],
+    conditions: { ...keyUseThrough('lambda', 's3'), ...throughAService('s3:GetObject', 's3:GetObjectVersion') },
   },
   settlesInMs: 10 * SECOND_MS,
   name: { property: 'FunctionName', maxLength: 64 },

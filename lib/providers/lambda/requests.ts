@@ -1,6 +1,6 @@
 import type { TrailEvent } from '../../model/cloudtrail.ts';
 import { isObject, type Json, type Properties } from '../../model/json.ts';
-import { EVERYTHING, type Touched } from '../provider.ts';
+import type { Touched } from '../provider.ts';
 
 // Functions and mappings spell their settings as templates do, but for the key.
 
@@ -35,5 +35,5 @@ export const sentAmong =
     const sent = Object.keys(requestParameters ?? {}).map((name) => name.toLowerCase());
     const touched = names.filter((name) => sent.includes(name.toLowerCase()));
     // CloudTrail leaves out parameters that are too large.
-    return touched.length > 0 ? touched : EVERYTHING;
+    return touched.length > 0 ? touched : names;
   };

@@ -1,11 +1,11 @@
 import { tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
-import { UserError } from '../../model/errors.ts';
-import { type Json, parseIfJson } from '../../model/json.ts';
+import type { Json } from '../../model/json.ts';
 import type { Provider, Subject } from '../provider.ts';
-import { asText, objectOf, objectsOf } from '../shared/values.ts';
+import { asText } from '../shared/values.ts';
 import { policy, putPolicy } from './access.ts';
 import { bucket } from './bucket.ts';
+import { canonicalUserRules, withCanonicalUsers } from './canonical-users.ts';
 import { readFacet } from './facet.ts';
 import { BUCKET_GONE, onBucket } from './reach.ts';
 
@@ -19,12 +19,10 @@ const get = (aws: Aws, name: string): Promise<Json | undefined> =>
 const put = (aws: Aws, name: string, document: Json | undefined): Promise<unknown> =>
   onBucket(aws, name, (s3, at) => putPolicy(s3, at, document));
 
-const namesCanonicalUser = (document: Json | undefined): boolean =>
-  objectsOf(objectOf(parseIfJson(document)).Statement).some(({ Principal }) => objectOf(Principal).CanonicalUser);
-
 export const bucketPolicy: Provider = {
   type: 'AWS::S3::BucketPolicy',
-  properties: { Bucket: {}, PolicyDocument: {} },
+  properties: { Bucket: {}, PolicyDocument: {}, ...canonicalUserRules },
+  adjust: withCanonicalUsers,
   actions: { read: ['s3:GetBucketPolicy'], write: ['s3:PutBucketPolicy', 's3:DeleteBucketPolicy'] },
   settlesInMs: bucket.settlesInMs,
   whenDeleted: { recreate: true },
@@ -39,12 +37,6 @@ export const bucketPolicy: Provider = {
   find: async (aws, { Bucket }) => ((await get(aws, asText(Bucket))) ? asText(Bucket) : undefined),
 
   async create(aws, { Bucket, PolicyDocument }) {
-    if (namesCanonicalUser(PolicyDocument)) {
-      throw new UserError(
-        `the policy of bucket ${Bucket} names a CanonicalUser, which S3 rewrites as an ARN, so it could never be ` +
-          'seen to be in sync: name that account or origin access identity by its ARN',
-      );
-    }
     await put(aws, asText(Bucket), PolicyDocument);
     return asText(Bucket);
   },

@@ -79,8 +79,8 @@ export const bucket: Provider = {
     read: actionsTo('Get'),
     write: [
       ...actionsTo('Put'),
-      ...['s3:CreateBucket', 's3:DeleteBucket', 's3:DeleteBucketPolicy', 's3:DeleteBucketWebsite', 's3:TagResource'],
-      'iam:PassRole',
+      ...['s3:CreateBucket', 's3:DeleteBucket', 's3:DeleteBucketPolicy', 's3:DeleteBucketWebsite'],
+      ...['s3:TagResource', 's3:UntagResource', 'iam:PassRole'],
     ],
   },
   settlesInMs: MINUTE_MS,
@@ -116,7 +116,7 @@ export const bucket: Provider = {
       return at.Bucket;
     }),
 
-  update: (aws, id, update) => onBucket(aws, id, (s3, at) => writeFacets(s3, at, facets, update)),
+  update: (aws, id, update) => onBucket(aws, id, (s3, at) => writeFacets(aws, s3, at, facets, update)),
 
   async delete(aws, { id }) {
     try {

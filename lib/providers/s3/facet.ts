@@ -1,5 +1,6 @@
 import type { S3 } from '@aws-sdk/client-s3';
 import { tolerate } from '../../aws/errors.ts';
+import type { Aws } from '../../aws/session.ts';
 import { isObject, type Json } from '../../model/json.ts';
 import type { PropertyRule, PropertyRules } from '../../model/rules.ts';
 import type { Update } from '../../model/update.ts';
@@ -25,7 +26,7 @@ export interface Facet<Api = unknown> extends PropertyRule {
   unsetOn?: string;
   spelling?: Spelling;
   read(s3: S3, at: At): Promise<Api | undefined>;
-  write(s3: S3, at: At, value: Api, update: Update): Promise<unknown>;
+  write(s3: S3, at: At, value: Api, update: Update, aws: Aws): Promise<unknown>;
   remove?(s3: S3, at: At): Promise<unknown>;
 }
 
@@ -51,14 +52,14 @@ const isHollow = (value: Json | undefined): boolean =>
   isObject(value) || Array.isArray(value) ? Object.values(value).every(isHollow) : (value ?? null) === null;
 
 /** Takes away in the reverse of the table's order, then puts in place in that order, so nothing lacks what it needs. */
-export async function writeFacets(s3: S3, at: At, facets: Facets, update: Update): Promise<void> {
+export async function writeFacets(aws: Aws, s3: S3, at: At, facets: Facets, update: Update): Promise<void> {
   const steps = Object.entries(facets)
     .filter(([name]) => update.changed.has(name))
     .map(([name, { write, remove, canonical, default: off, spelling = SAME }]) => {
       const value = update.target[name] ?? null;
       return remove && (isHollow(value) || (canonical?.(value) ?? value) === off)
         ? { removes: true, run: () => remove(s3, at) }
-        : { removes: false, run: () => write(s3, at, spelling.toApi(value), update) };
+        : { removes: false, run: () => write(s3, at, spelling.toApi(value), update, aws) };
     });
   const removals = steps.filter(({ removes }) => removes).reverse();
   for (const { run } of [...removals, ...steps.filter(({ removes }) => !removes)]) await run();

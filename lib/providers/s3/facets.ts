@@ -1,7 +1,5 @@
-import { isPassing } from '../../aws/errors.ts';
 import { UserError } from '../../model/errors.ts';
 import { asList, type Json, type JsonObject, valueAt } from '../../model/json.ts';
-import { tagList } from '../../model/tags.ts';
 import { keyIdIn } from '../shared/key-names.ts';
 import { ANY_CASE, asText, isOn, objectOf, objectsOf } from '../shared/values.ts';
 import { acl, ownership, policy, publicAccessBlock } from './access.ts';
@@ -10,6 +8,7 @@ import { lifecycle } from './lifecycle.ts';
 import { namedLists } from './named-lists.ts';
 import { notifications } from './notifications.ts';
 import { listOf, renamed } from './spelling.ts';
+import { tagging } from './tags.ts';
 
 const SSE_S3 = { SSEAlgorithm: 'AES256' };
 const DISABLED = { default: { Status: 'Disabled' } };
@@ -220,26 +219,7 @@ export const facets: Facets = {
     write: (s3, at, AccelerateConfiguration) => s3.putBucketAccelerateConfiguration({ ...at, AccelerateConfiguration }),
   }),
 
-  Tags: facet({
-    permission: 'BucketTagging',
-    events: ['PutBucketTagging', 'DeleteBucketTagging', 'TagResource', 'UntagResource'],
-    unsetOn: 'NoSuchTagSet',
-    read: async (s3, at) => (await s3.getBucketTagging(at)).TagSet,
-    async write(s3, at, _declared, { tags }) {
-      // The put replaces the whole set, so other people's tags go with it.
-      const TagSet = tagList(tags.all);
-      try {
-        await (TagSet.length > 0 ? s3.putBucketTagging({ ...at, Tagging: { TagSet } }) : s3.deleteBucketTagging(at));
-      } catch (error) {
-        if (isPassing(error)) throw error;
-        const { AbacStatus } = await s3.getBucketAbac(at).catch(() => Promise.reject(error));
-        if (AbacStatus?.Status !== 'Enabled') throw error;
-        throw new UserError(
-          `bucket ${at.Bucket} has ABAC enabled, so Setpoint cannot change its tags: use aws s3control tag-resource`,
-        );
-      }
-    },
-  }),
+  Tags: tagging,
 
   AbacStatus: facet({
     default: 'Disabled',

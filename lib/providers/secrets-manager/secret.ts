@@ -7,6 +7,7 @@ import { parseIfJson } from '../../model/json.ts';
 import { tagList } from '../../model/tags.ts';
 import type { Update } from '../../model/update.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
+import { keyUseThrough } from '../shared/conditions.ts';
 import { GUARDED_POLICY } from '../shared/guarded-policy.ts';
 import { shortKeyName } from '../shared/key-names.ts';
 import { initialTagList, writeTags } from '../shared/tags.ts';
@@ -78,6 +79,7 @@ export const secret: Provider = {
       'kms:Encrypt',
       'kms:GenerateDataKey',
     ],
+    conditions: keyUseThrough('secretsmanager'),
   },
   settlesInMs: 30 * SECOND_MS,
   name: { property: 'Name', maxLength: 256 },

@@ -49,7 +49,10 @@ export const subscription: Provider = {
     write: ['iam:PassRole', 'sns:SetSubscriptionAttributes', 'sns:Subscribe', 'sns:Unsubscribe'],
   },
   settlesInMs: topic.settlesInMs,
-  whenDeleted: { ask: 'its recipient may have left on purpose, and an e-mail or HTTP endpoint must confirm a new one' },
+  whenDeleted: {
+    ask: 'its recipient may have left on purpose, and an e-mail or HTTP endpoint must confirm a new one',
+    unless: { property: 'Protocol', values: ['firehose', 'lambda', 'sqs'] },
+  },
   links: ({ desired: { TopicArn, Protocol, Endpoint } }) => [
     { type: topic.type, id: asText(TopicArn), claim: { property: 'Subscription', member: { Protocol, Endpoint } } },
   ],

@@ -33,7 +33,8 @@ function adjust({ desired, live }: Sides): Sides {
 
 function attributeSet(event: TrailEvent): Touched {
   const [name] = textsAt(event, 'requestParameters.attributeName');
-  return name ? [name.includes('Feedback') ? 'DeliveryStatusLogging' : name] : EVERYTHING;
+  if (!name) return [...Object.keys(topicAttributes), 'DeliveryStatusLogging'];
+  return [name.includes('Feedback') ? 'DeliveryStatusLogging' : name];
 }
 
 export const topic: Provider = {

@@ -71,7 +71,7 @@ export const queue: Provider = {
       CreateQueue: EVERYTHING,
       DeleteQueue: EVERYTHING,
       SetQueueAttributes: ({ requestParameters }) =>
-        isObject(requestParameters?.attributes) ? Object.keys(requestParameters.attributes) : EVERYTHING,
+        Object.keys(isObject(requestParameters?.attributes) ? requestParameters.attributes : attributes),
       AddPermission: ['Policy'],
       RemovePermission: ['Policy'],
       TagQueue: ['Tags'],

@@ -1,4 +1,3 @@
-/** The properties that are tested only against a stub, because the emulator drops them or lacks their calls. */
 export const stubbed: Record<string, string[]> = {
   'AWS::EC2::Instance': ['DisableApiTermination', 'MetadataOptions', 'SecurityGroupIds', 'SecurityGroups'],
   'AWS::EC2::Route': [

@@ -6,13 +6,14 @@ import { observe } from '../../../lib/engine/observe.ts';
 import { compare } from '../../../lib/index.ts';
 import { UserError } from '../../../lib/model/errors.ts';
 import type { Properties } from '../../../lib/model/json.ts';
+import { tagList, tagsOf } from '../../../lib/model/tags.ts';
 import { updateFor } from '../../../lib/model/update.ts';
 import { rulesOf } from '../../../lib/providers/index.ts';
 import { bucket } from '../../../lib/providers/s3/bucket.ts';
 import { bucketPolicy } from '../../../lib/providers/s3/bucket-policy.ts';
 import { ACCOUNT, as, awsAs, controls, uniqueName } from '../../support/aws.ts';
 import type { Stub, StubRequest } from '../../support/stub.ts';
-import { awsThrough, converged, created } from '../lifecycle.ts';
+import { awsThrough, converged, created, deployed } from '../lifecycle.ts';
 import { aQueue, aVersionedBucket, blocking, encrypting, keyArn, owning, readableBy } from './fixtures.ts';
 import { newerCalls, refusal } from './stubs.ts';
 
@@ -209,12 +210,18 @@ describe('puts that replace everything', () => {
     expect((await rollOut({})).Tags).toEqual(theirs);
   });
 
-  it('leaves ABAC on, and says so, when it stands in the way of a tag', async () => {
-    const { rollOut, read } = await aBucket({ AbacStatus: 'Enabled' }, await awsThrough(newerCalls()));
-    await expect(rollOut({ AbacStatus: 'Enabled', Tags: [{ Key: 'a', Value: 'b' }] })).rejects.toThrow(
-      'has ABAC enabled',
-    );
-    expect((await read()).AbacStatus).toBe('Enabled');
+  it('writes only its own tags through S3 Control once ABAC is on', async () => {
+    const { aws, requests } = await recording();
+    const { Bucket, rollOut } = await aBucket({ AbacStatus: 'Enabled', Tags: tagList({ old: '1' }) }, aws);
+    await alice().putBucketTagging({ Bucket, Tagging: { TagSet: tagList({ old: '1', theirs: '2' }) } });
+    const live = await rollOut({ AbacStatus: 'Enabled', Tags: tagList({ team: 'shop' }) });
+    expect(live.AbacStatus).toBe('Enabled');
+    expect(tagsOf(live.Tags)).toEqual({ theirs: '2', team: 'shop' });
+    const sent = requests.filter(({ url }) => url.pathname.startsWith('/v20180820/')).slice(-2);
+    expect(sent.map(({ method, headers }) => [method, headers.host, headers['x-amz-account-id']])).toEqual([
+      ['DELETE', new URL(aws.endpoint as string).host, ACCOUNT],
+      ['POST', new URL(aws.endpoint as string).host, ACCOUNT],
+    ]);
   });
 
   it('keeps an undeclared block on SSE-C', async () => {
@@ -310,9 +317,25 @@ describe('a bucket policy', () => {
     await expect(bucketPolicy.create?.(aws, desired, 'token')).rejects.toThrow(NotYet);
   });
 
-  it('is refused when it names a canonical user, which would never read back', async () => {
-    const PolicyDocument = { Statement: { Effect: 'Allow', Principal: { CanonicalUser: 'a'.repeat(64) } } };
-    const created = bucketPolicy.create?.(awsAs('setpoint'), { Bucket: 'reports', PolicyDocument }, 'token');
-    await expect(created).rejects.toThrow('by its ARN');
+  it('settles when S3 rewrites a canonical user, and is written again when a bundle names another', async () => {
+    const { Bucket } = await aBucket();
+    const puts: string[] = [];
+    const aws = await awsThrough(async ({ method, url, body }, passOn) => {
+      if (!url.searchParams.has('policy')) return undefined;
+      if (method === 'PUT') puts.push(body);
+      const answer = await passOn();
+      const identity = '"AWS":"arn:aws:iam::cloudfront:user/CloudFront Origin Access Identity E1"';
+      return { ...answer, body: answer.body.toString().replace(/"CanonicalUser": ?"\w+"/, identity) };
+    });
+    const granting = (CanonicalUser: string) => ({
+      Statement: [
+        { Effect: 'Allow', Principal: { CanonicalUser }, Action: 's3:GetObject', Resource: `arn:aws:s3:::${Bucket}/*` },
+      ],
+    });
+    const policy = await deployed(bucketPolicy, { Bucket, PolicyDocument: granting('a1') }, aws);
+    expect(JSON.stringify(await policy.heal())).toContain('Origin Access Identity');
+    await policy.rollOut({});
+    await policy.rollOut({ PolicyDocument: granting('b2') });
+    expect(puts.map((text) => JSON.parse(text))).toEqual([granting('a1'), granting('b2')]);
   });
 });

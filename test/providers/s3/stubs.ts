@@ -1,4 +1,7 @@
-import type { Stub, StubAnswer } from '../../support/stub.ts';
+import { S3 } from '@aws-sdk/client-s3';
+import { tagList, tagsOf } from '../../../lib/model/tags.ts';
+import { as } from '../../support/aws.ts';
+import type { Stub, StubAnswer, StubRequest } from '../../support/stub.ts';
 
 export const refusal = (status: number, code: string, message = code): StubAnswer => ({
   status,
@@ -8,7 +11,19 @@ export const refusal = (status: number, code: string, message = code): StubAnswe
 /** The calls that the emulator lacks. S3 returns each of these documents as it was put. */
 export function newerCalls(): Stub {
   const [abac, lists] = [abacCalls(), namedListCalls()];
-  return (request, passOn) => abac(request, passOn) ?? lists(request, passOn);
+  return (request, passOn) => abac(request, passOn) ?? lists(request, passOn) ?? controlTagging(request);
+}
+
+/** S3 Control's TagResource and UntagResource, which change only the tags that they name. */
+async function controlTagging({ url, body }: StubRequest): Promise<StubAnswer | undefined> {
+  const Bucket = /^\/v20180820\/tags\/arn:aws:s3:::(.+)/.exec(decodeURIComponent(url.pathname))?.[1];
+  if (!Bucket) return undefined;
+  const s3 = new S3(as('stub'));
+  const { TagSet = [] } = await s3.getBucketTagging({ Bucket }).catch(() => ({ TagSet: [] }));
+  const kept = TagSet.filter(({ Key }) => !url.searchParams.getAll('tagKeys').includes(Key));
+  const added = [...body.matchAll(/<Key>(.*?)<\/Key><Value>(.*?)<\/Value>/g)].map(([, Key, Value]) => ({ Key, Value }));
+  await s3.putBucketTagging({ Bucket, Tagging: { TagSet: tagList(tagsOf([...kept, ...added])) } });
+  return { status: 204 };
 }
 
 function abacCalls(): Stub {

@@ -1,0 +1,21 @@
+import { sortedSet, stableText } from '../model/json.ts';
+import type { Actions, Condition } from './provider.ts';
+
+/** The actions of one IAM statement, with its condition. */
+export interface Grant {
+  actions: string[];
+  conditions?: Condition;
+}
+
+/** What these types need, by condition. An action that any of them needs outright is granted only outright. */
+export function grantsFor(tables: readonly Actions[], kind: 'read' | 'write'): Grant[] {
+  const needs = tables.flatMap((table) =>
+    table[kind].map((action) => ({ action, conditions: table.conditions?.[action] })),
+  );
+  const outright = new Set(needs.filter(({ conditions }) => !conditions).map(({ action }) => action));
+  const granted = needs.filter(({ action, conditions }) => !conditions || !outright.has(action));
+  return sortedSet(granted.map(({ conditions }) => conditions)).map((conditions) => {
+    const alike = granted.filter((need) => stableText(need.conditions) === stableText(conditions));
+    return { actions: sortedSet(alike.map(({ action }) => action)), ...(conditions && { conditions }) };
+  });
+}

@@ -1,0 +1,36 @@
+import { isPassing } from '../../aws/errors.ts';
+import type { Aws } from '../../aws/session.ts';
+import { tagList } from '../../model/tags.ts';
+import type { Update } from '../../model/update.ts';
+import { writeTags } from '../shared/tags.ts';
+import { s3ControlClient } from './control-client.ts';
+import { type Facet, facet } from './facet.ts';
+
+async function writeThroughControl(aws: Aws, bucket: string, tags: Update['tags']): Promise<void> {
+  const control = await s3ControlClient(aws);
+  const resource = { AccountId: aws.account, ResourceArn: `arn:${aws.partition}:s3:::${bucket}` };
+  await writeTags(tags, {
+    set: (set) => control.tagResource({ ...resource, Tags: tagList(set) }),
+    remove: (TagKeys) => control.untagResource({ ...resource, TagKeys }),
+  });
+}
+
+export const tagging: Facet = facet({
+  permission: 'BucketTagging',
+  events: ['PutBucketTagging', 'DeleteBucketTagging', 'TagResource', 'UntagResource'],
+  unsetOn: 'NoSuchTagSet',
+  read: async (s3, at) => (await s3.getBucketTagging(at)).TagSet,
+  async write(s3, at, _declared, { tags }, aws) {
+    // The put replaces the whole set, so other people's tags go with it.
+    const TagSet = tagList(tags.all);
+    try {
+      await (TagSet.length > 0 ? s3.putBucketTagging({ ...at, Tagging: { TagSet } }) : s3.deleteBucketTagging(at));
+    } catch (error) {
+      if (isPassing(error)) throw error;
+      // With ABAC on, only S3 Control takes tags. It checks no owner, so this read must.
+      const { AbacStatus } = await s3.getBucketAbac(at).catch(() => Promise.reject(error));
+      if (AbacStatus?.Status !== 'Enabled') throw error;
+      await writeThroughControl(aws, at.Bucket, tags);
+    }
+  },
+});
