@@ -58,6 +58,7 @@ const settings = (proxyPort: number, scratch: string): Environment => ({
   LOG_LEVEL: 'WARNING',
   // MiniStack removes the containers of other MiniStacks when it finds Docker.
   DOCKER_HOST: `unix://${join(scratch, 'no-docker')}`,
+  SETPOINT_SCHEMAS: packageFile('dist', 'lambdas', 'schemas'),
   SETPOINT_SCRATCH: scratch,
   HOME: scratch,
   TMPDIR: scratch,

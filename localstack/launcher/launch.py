@@ -12,11 +12,19 @@ import socket
 import sys
 import threading
 
+import alarms
+import blank_values
+import buckets
 import callers
 import delivery
 import dropped_properties
-import encryption
 import failures
+import generic_types
+import instances
+import log_groups
+import memory
+import networks
+import scaling
 from hypercorn.asyncio import serve
 from hypercorn.config import Config
 from ministack.app import app
@@ -48,13 +56,25 @@ def listen() -> Config:
 
 if __name__ == "__main__":
     threading.Thread(target=end_with_parent, daemon=True).start()
+    alarms.keep_them_as_sent()
+    blank_values.keep_them()
+    buckets.block_public_access()
+    buckets.default_to_managed_key()
+    buckets.route_subresources()
     callers.name_users_after_keys()
     callers.run_lambdas_as_their_roles()
     delivery.shorten_queue_polling()
     dropped_properties.apply_them()
-    encryption.default_to_managed_key()
     failures.keep_error_names()
     failures.fail_callbacks_with_their_lambda()
     failures.honour_timeout_paths()
     failures.refuse_used_execution_names()
+    generic_types.describe_them()
+    generic_types.identify_their_resources()
+    instances.let_them_be_modified()
+    log_groups.add_their_settings()
+    memory.report_the_peak()
+    networks.keep_whole_routes()
+    networks.keep_whole_rules()
+    scaling.add_the_service()
     asyncio.run(serve(delivery.accepting_cloudtrail_events(app), listen()))

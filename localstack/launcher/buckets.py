@@ -1,0 +1,83 @@
+"""What S3 gives a new bucket, and the settings that MiniStack has no route for."""
+
+from xml.etree.ElementTree import Element, SubElement, fromstring
+
+from extend import wrap
+from ministack.services import s3
+
+KEY_HEADER = "x-amz-server-side-encryption-aws-kms-key-id"
+
+# Subresources that hold several configurations, each under an id, with the root element of their listing.
+LISTINGS = {
+    "analytics": "ListBucketAnalyticsConfigurationResult",
+    "intelligent-tiering": "ListBucketIntelligentTieringConfigurationsOutput",
+    "inventory": "ListInventoryConfigurationsResult",
+    "metrics": "ListMetricsConfigurationsResult",
+}
+
+# MiniStack takes a PUT or a DELETE of any other subresource for CreateBucket or DeleteBucket.
+DELETABLE = set("cors encryption lifecycle ownershipControls policy publicAccessBlock replication tagging website".split())
+WRITABLE = DELETABLE | set("accelerate acl logging notification object-lock requestPayment versioning".split())
+
+XML = {"Content-Type": "application/xml"}
+
+
+def default_to_managed_key() -> None:
+    """AWS encrypts with `aws/s3` when an upload asks for KMS and names no key. MiniStack refuses the upload."""
+    resolve = s3._resolve_sse_write_headers
+    s3._resolve_sse_write_headers = lambda headers, bucket: resolve({KEY_HEADER: "alias/aws/s3", **headers}, bucket)
+
+
+def block_public_access() -> None:
+    """MiniStack does this only when it also enforces IAM. It has AWS's default ownership and encryption."""
+    s3._new_bucket_public_access_block = lambda: {"_public_access_block": s3._NEW_BUCKET_PUBLIC_ACCESS_BLOCK}
+
+
+def route_subresources() -> None:
+    @wrap(s3, "_dispatch")
+    def dispatch(original, method, name, key, headers, body, query):
+        named = {part for part in query if not part.lower().startswith("x-")}
+        if key or not name or not named:
+            return original(method, name, key, headers, body, query)
+        if name not in s3._buckets:
+            return s3._no_such_bucket(name)
+        if kind := next(iter(named & LISTINGS.keys()), None):
+            return _configuration(method, s3._buckets[name], kind, s3._qp(query, "id"), body)
+        if "abac" in named and method in ("GET", "PUT"):
+            return _abac(method, s3._buckets[name], body)
+        if "requestPayment" in named and method == "GET":
+            return s3._get_bucket_request_payment(name)
+        if method in ("PUT", "DELETE") and not named & (WRITABLE if method == "PUT" else DELETABLE):
+            return s3._error("NotImplemented", f"The local cloud has no {method} ?{min(named)}.", 501, f"/{name}")
+        return original(method, name, key, headers, body, query)
+
+
+def _configuration(method: str, bucket: dict, kind: str, name: str, body: bytes):
+    stored = bucket.setdefault(f"_{kind}", {})
+    if method == "PUT":
+        stored[name] = body
+        return 204, {}, b""
+    if method == "GET" and not name:
+        listing = Element(LISTINGS[kind])
+        SubElement(listing, "IsTruncated").text = "false"
+        listing.extend(_without_namespace(fromstring(document)) for document in stored.values())
+        return 200, XML, s3._xml_body(listing)
+    if name not in stored:
+        return s3._error("NoSuchConfiguration", "The specified configuration does not exist.", 404)
+    if method == "DELETE":
+        del stored[name]
+        return 204, {}, b""
+    return 200, XML, stored[name]
+
+
+def _without_namespace(root: Element) -> Element:
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
+def _abac(method: str, bucket: dict, body: bytes):
+    if method == "PUT":
+        bucket["_abac"] = body
+        return 200, {}, b""
+    return 200, XML, bucket.get("_abac", b"<AbacStatus><Status>Disabled</Status></AbacStatus>")
