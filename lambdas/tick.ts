@@ -1,6 +1,14 @@
+import { isTrailLogging } from '../lib/control-plane/trail.ts';
 import { wire } from '../lib/control-plane/wiring.ts';
 import { tick } from '../lib/engine/tick.ts';
+import { messageOf } from '../lib/model/errors.ts';
 
-const { engine } = wire(process.env);
+const { engine, aws, measure } = wire(process.env);
 
-export const handler = (): Promise<void> => tick(engine);
+export async function handler(): Promise<void> {
+  const trailChecked = isTrailLogging(aws).then(
+    (isLogging) => measure('TrailLogging', Number(isLogging)),
+    (error) => engine.warn(messageOf(error)),
+  );
+  await tick(engine).finally(() => trailChecked);
+}

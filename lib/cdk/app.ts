@@ -7,8 +7,14 @@ export function createApp({ outdir, props }: { outdir?: string; props?: Setpoint
   const app = new App({ outdir, analyticsReporting: false });
   const stack = new Stack(app, 'Setpoint', { description: 'The Setpoint control plane' });
   const setpoint = new Setpoint(stack, 'Setpoint', props);
+  const { viewer, approver, deployer } = setpoint.policies;
   new CfnOutput(stack, 'Bucket', { value: setpoint.bucket.bucketName });
   new CfnOutput(stack, 'ControlUrl', { value: setpoint.decisionsUrl });
   new CfnOutput(stack, 'Notices', { value: setpoint.notices.topicArn });
+  for (const [name, policies] of Object.entries({ Viewer: viewer, Approver: approver, Deployer: deployer })) {
+    new CfnOutput(stack, `${name}Policy`, {
+      value: policies.map(({ managedPolicyArn }) => managedPolicyArn).join(','),
+    });
+  }
   return app;
 }

@@ -1,7 +1,5 @@
-import { Effect, PolicyStatement, type PolicyStatementProps } from 'aws-cdk-lib/aws-iam';
-
-const deny = (props: PolicyStatementProps): PolicyStatement =>
-  new PolicyStatement({ effect: Effect.DENY, resources: ['*'], ...props });
+import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { deny } from './statements.ts';
 
 /** IAM's side of the installer's permissions boundary. It holds whatever the engine does. */
 export const keepingBoundary = (boundaryArn: string): PolicyStatement[] => [

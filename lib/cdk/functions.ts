@@ -7,7 +7,7 @@ import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import { DESCRIPTION_VARIABLE, type Description } from '../control-plane/description.ts';
 import { FUNCTION_TIMEOUT_MS } from '../engine/lease.ts';
-import { byFunction, type FunctionName, IAM_PATH, nameOf } from './names.ts';
+import { byFunction, type FunctionName, IAM_PATH, LOG_PATH, nameOf } from './names.ts';
 
 export const FUNCTION_TIMEOUT: Duration = Duration.millis(FUNCTION_TIMEOUT_MS);
 
@@ -31,6 +31,7 @@ export function createFunctions(
   const code = Code.fromAsset(codeFolder());
   return byFunction((name) => {
     const logGroup = new LogGroup(functions, `${name}Logs`, {
+      logGroupName: `${LOG_PATH}${name}`,
       retention: RetentionDays.THREE_MONTHS,
       removalPolicy: RemovalPolicy.DESTROY,
     });

@@ -1,114 +1,81 @@
-import { Aws } from 'aws-cdk-lib';
-import { Effect, type IRole, ManagedPolicy, PolicyStatement } from 'aws-cdk-lib/aws-iam';
-import type { ITopic } from 'aws-cdk-lib/aws-sns';
-import { Construct } from 'constructs';
-import { inChunks } from '../aws/paging.ts';
-import { DESCRIPTION_PARAMETER } from '../control-plane/description.ts';
-import { sortedSet } from '../model/json.ts';
-import { GENERIC_ACTIONS } from '../providers/generic/index.ts';
-import { nativeProviders } from '../providers/index.ts';
-import { INBOX, RESULTS } from '../store/bundle-store.ts';
-import { keepingBoundary } from './boundary.ts';
-import { executionsArn, FUNCTIONS, type FunctionName, functionArn, IAM_PATH, machineArn, WRITERS } from './names.ts';
-import type { Settings } from './props.ts';
+import type { IRole, PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { WEBHOOK_PARAMETER } from '../control-plane/description.ts';
+import { EVENT_SOURCE } from '../notices/published.ts';
+import { BUNDLES, INBOX, PLANS, RESULTS } from '../store/bundle-store.ts';
+import { OPEN_ALERTS, OUTBOX } from '../store/keys.ts';
+import { arnOf, executionsArn, type FunctionName, machineArn, parameterArn } from './names.ts';
+import type { Notices } from './notices.ts';
+import { allow, onItems, prefixed, via } from './statements.ts';
 import type { Storage } from './storage.ts';
 import type { Triggers } from './triggers.ts';
+import { lookups } from './watched.ts';
 
-/** A managed policy holds 6,144 characters. */
-const ACTIONS_IN_A_POLICY = 160;
+const ASSETS = 'assets/';
 
-/** What a bundle's own values are looked up with. */
-const LOOKUP_ACTIONS = [
-  'cloudformation:ListExports',
-  'ec2:DescribeAvailabilityZones',
-  'secretsmanager:GetSecretValue',
-  'ssm:GetParameter',
-];
+/** What each function may do, besides reading and writing watched resources. An event source grants its own queue. */
+export function grantInternalAccess(
+  roles: Record<FunctionName, IRole>,
+  { storage, triggers, notices }: { storage: Storage; triggers: Triggers; notices: Notices },
+): void {
+  const { reconcile, rollout, sweep, approval, inbox, tick, decisions, deployments, notify, webhook } = roles;
+  const { bucket, ledger, vault, key } = storage;
+  const grant = (holders: IRole[], ...statements: PolicyStatement[]): void => {
+    for (const role of holders) for (const statement of statements) role.addToPrincipalPolicy(statement);
+  };
 
-const TABLE_ACTIONS = ['GetItem', 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem'].map(
-  (action) => `dynamodb:${action}`,
-);
+  // A write to the ledger can wake an alert's flow, whose token is in the vault, and can leave a notice.
+  grant(
+    [reconcile, rollout, sweep, approval, tick, decisions, deployments],
+    allow(prefixed('dynamodb', 'GetItem', 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem'), [
+      ledger.tableArn,
+      vault.tableArn,
+    ]),
+    allow(['kms:Decrypt'], [key.keyArn], via('dynamodb')),
+    allow(['states:StartExecution'], [machineArn('approval')]),
+    // IAM has no resource for this action. The token is what limits it.
+    allow(['states:SendTaskSuccess'], ['*']),
+    allow(['sqs:SendMessage'], [notices.notifyQueue.queueArn]),
+  );
+  grant([reconcile, rollout, sweep, approval, tick, decisions], allow(['sqs:SendMessage'], [triggers.queue.queueArn]));
+  grant([reconcile, sweep, inbox, tick, deployments], allow(['states:StartExecution'], [machineArn('rollout')]));
+  grant([rollout, tick, decisions, deployments], allow(['states:StartExecution'], [machineArn('sweep')]));
+  grant([inbox], allow(['dynamodb:BatchGetItem'], [ledger.tableArn]));
+  grant(
+    [tick],
+    allow(['states:DescribeExecution'], [executionsArn('rollout')]),
+    allow(prefixed('cloudtrail', 'DescribeTrails', 'GetTrailStatus', 'GetEventSelectors'), ['*']),
+  );
 
-export interface Parts {
-  roles: Record<FunctionName, IRole>;
-  storage: Storage;
-  triggers: Triggers;
-  notices: ITopic;
-}
+  grant([rollout, inbox, tick], allow(['s3:ListBucketVersions'], [bucket.bucketArn]));
+  grant([rollout, tick], allow(['s3:PutObject'], storage.under(RESULTS)));
+  // Lambda fetches a function's code in the name of whoever creates or heals it.
+  grant([reconcile, sweep], allow(['s3:GetObject'], storage.under(ASSETS)));
+  grant(
+    [rollout],
+    allow(['s3:GetObjectVersion'], storage.under(INBOX)),
+    allow(['s3:GetObject', 's3:PutObject'], storage.under(BUNDLES, PLANS, ASSETS)),
+    allow(['kms:Decrypt', 'kms:GenerateDataKey'], [key.keyArn], via('s3')),
+    ...lookups(),
+  );
 
-function allow(roles: IRole[], actions: string[], resources: string[]): void {
-  for (const role of roles) role.addToPrincipalPolicy(new PolicyStatement({ actions, resources }));
-}
-
-/** What each function may do to the control plane itself. */
-export function grantInternalAccess(scope: Construct, { roles, storage, triggers, notices }: Parts): void {
-  const { reconcile, rollout, sweep, approval, inbox, tick, decisions, deployments } = roles;
-  const { bucket, ledger, vault } = storage;
-  const recorders = [reconcile, rollout, sweep, approval, tick, decisions, deployments];
-  allow(recorders, TABLE_ACTIONS, [ledger.tableArn, vault.tableArn]);
-  allow(recorders, ['sns:Publish'], [notices.topicArn]);
-  allow(recorders, ['states:StartExecution', 'states:SendTaskSuccess'], [machineArn(scope, 'approval')]);
-  allow([inbox], ['dynamodb:BatchGetItem'], [ledger.tableArn]);
-  allow([reconcile, rollout, sweep, approval, tick, decisions], ['sqs:SendMessage'], [triggers.queue.queueArn]);
-  allow([reconcile, sweep, inbox, tick, deployments], ['states:StartExecution'], [machineArn(scope, 'rollout')]);
-  allow([rollout, tick, decisions, deployments], ['states:StartExecution'], [machineArn(scope, 'sweep')]);
-  allow([tick], ['states:DescribeExecution'], [executionsArn(scope, 'rollout')]);
-
-  const under = (...prefixes: string[]): string[] => prefixes.map((prefix) => bucket.arnForObjects(`${prefix}*`));
-  allow([rollout, inbox, tick], ['s3:ListBucketVersions'], [bucket.bucketArn]);
-  allow([rollout], ['s3:GetObjectVersion'], under(INBOX));
-  allow([rollout], ['s3:GetObject', 's3:PutObject'], under('bundles/', 'plans/', 'assets/'));
-  allow([rollout, tick], ['s3:PutObject'], under(RESULTS));
-  allow([rollout], LOOKUP_ACTIONS, ['*']);
-}
-
-/** What the functions that heal or roll out may do to the account. It is derived from the providers. */
-export function grantWatchedAccess(parent: Construct, parts: Parts, { genericWrites, limits }: Settings): void {
-  const scope = new Construct(parent, 'Access');
-  const roles = WRITERS.map((name) => parts.roles[name]);
-  const tables = [...nativeProviders.map(({ actions }) => actions), GENERIC_ACTIONS];
-  const read = sortedSet(tables.flatMap((actions) => actions.read));
-  const write = sortedSet([
-    ...nativeProviders.flatMap(({ actions }) => actions.write),
-    ...(genericWrites.length > 0 ? GENERIC_ACTIONS.write : []),
-  ]).filter((action) => !read.includes(action));
-
-  for (const [kind, all] of Object.entries({ Read: read, Write: write })) {
-    for (const [index, actions] of inChunks(all, ACTIONS_IN_A_POLICY).entries()) {
-      const statements = [new PolicyStatement({ actions, resources: ['*'] })];
-      new ManagedPolicy(scope, `${kind}${index + 1}`, { path: IAM_PATH, roles, statements });
-    }
-  }
-  new ManagedPolicy(scope, 'SpareItself', {
-    path: IAM_PATH,
-    roles,
-    statements: [
-      sparing(scope, parts),
-      ...(limits.permissionsBoundary ? keepingBoundary(limits.permissionsBoundary) : []),
-    ],
-  });
-}
-
-/** Those wide permissions stop at the control plane, so that no bundle can take it over or take it down. */
-function sparing(scope: Construct, { storage, triggers, notices }: Parts): PolicyStatement {
-  const iam = `arn:${Aws.PARTITION}:iam::${Aws.ACCOUNT_ID}`;
-  return new PolicyStatement({
-    effect: Effect.DENY,
-    notActions: [
-      ...TABLE_ACTIONS,
-      's3:ListBucketVersions',
-      'sns:Publish',
-      ...['SendMessage', 'ReceiveMessage', 'DeleteMessage', 'ChangeMessageVisibility', 'Get*'].map(
-        (action) => `sqs:${action}`,
-      ),
-    ],
-    resources: [
-      `${iam}:role${IAM_PATH}*`,
-      `${iam}:policy${IAM_PATH}*`,
-      `arn:${Aws.PARTITION}:ssm:${Aws.REGION}:${Aws.ACCOUNT_ID}:parameter${DESCRIPTION_PARAMETER}`,
-      ...FUNCTIONS.map((name) => functionArn(scope, name)),
-      ...[storage.bucket.bucketArn, storage.ledger.tableArn, storage.vault.tableArn],
-      ...[triggers.queue.queueArn, triggers.deadLetters.queueArn, notices.topicArn],
-    ],
-  });
+  grant(
+    [notify],
+    allow(['dynamodb:Query'], [ledger.tableArn], onItems(OUTBOX, OPEN_ALERTS)),
+    allow(['dynamodb:DeleteItem'], [ledger.tableArn], onItems(OUTBOX)),
+    allow(['sqs:SendMessage'], [notices.webhookQueue.queueArn]),
+  );
+  // The webhook function also tries again what SNS or EventBridge did not take.
+  grant(
+    [notify, webhook],
+    allow(['sns:Publish'], [notices.topic.topicArn]),
+    allow(['events:PutEvents'], [arnOf('events', 'event-bus/default')], {
+      'ForAllValues:StringEquals': { 'events:source': [EVENT_SOURCE] },
+    }),
+  );
+  const url = parameterArn(WEBHOOK_PARAMETER);
+  grant(
+    [webhook],
+    allow(['ssm:GetParameter'], [url]),
+    allow(['kms:Decrypt'], ['*'], { StringEquals: { 'kms:EncryptionContext:PARAMETER_ARN': url } }),
+  );
 }

@@ -38,7 +38,7 @@ export interface Settings {
 }
 
 /** The description must fit a function's environment and an SSM parameter, 4 KB each. Its names take up the rest. */
-export const MAX_SETTINGS_BYTES = 2000;
+export const MAX_SETTINGS_BYTES = 1800;
 
 // CloudFormation and SSM would both take `{{` for the start of a reference.
 const text = z

@@ -2,7 +2,7 @@ import { Stack } from 'aws-cdk-lib';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
 import { FunctionUrlAuthType } from 'aws-cdk-lib/aws-lambda';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
-import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
 import {
@@ -12,12 +12,16 @@ import {
   type PublishedDescription,
 } from '../control-plane/description.ts';
 import { createFunctions, createRoles } from './functions.ts';
+import { Monitoring } from './monitoring.ts';
 import { machineArn, WRITERS } from './names.ts';
-import { grantInternalAccess, grantWatchedAccess } from './permissions.ts';
+import { Notices } from './notices.ts';
+import { type Policies, peoplePolicies } from './people.ts';
+import { grantInternalAccess } from './permissions.ts';
 import { type SetpointProps, settingsOf } from './props.ts';
 import { approvalMachine, rolloutMachine, sweepMachine } from './state-machines.ts';
 import { Storage } from './storage.ts';
 import { Triggers } from './triggers.ts';
+import { grantWatchedAccess } from './watched.ts';
 
 /** The control plane. An account has one in each region that it is used in. */
 export class Setpoint extends Construct {
@@ -27,6 +31,8 @@ export class Setpoint extends Construct {
   readonly notices: ITopic;
   /** The roles of the functions that read and write watched resources. */
   readonly writerRoles: readonly IRole[];
+  /** Attach these to the people and pipelines that use Setpoint. */
+  readonly policies: Policies;
   readonly decisionsUrl: string;
 
   constructor(scope: Construct, id: string, props: SetpointProps = {}) {
@@ -36,10 +42,10 @@ export class Setpoint extends Construct {
     const stack = Stack.of(this);
     const storage = new Storage(this, 'Storage');
     const triggers = new Triggers(this, 'Triggers');
-    const notices = new Topic(this, 'Notices', { displayName: 'Setpoint', enforceSSL: true });
+    const notices = new Notices(this, 'Notices');
     const roles = createRoles(this);
     this.bucket = storage.bucket;
-    this.notices = notices;
+    this.notices = notices.topic;
     this.writerRoles = WRITERS.map((name) => roles[name]);
 
     const description: Description = {
@@ -51,11 +57,13 @@ export class Setpoint extends Construct {
       ledger: storage.ledger.tableName,
       vault: storage.vault.tableName,
       queueUrl: triggers.queue.queueUrl,
-      topicArn: notices.topicArn,
+      notifyQueueUrl: notices.notifyQueue.queueUrl,
+      webhookQueueUrl: notices.webhookQueue.queueUrl,
+      topicArn: notices.topic.topicArn,
       stateMachines: {
-        rollout: machineArn(this, 'rollout'),
-        sweep: machineArn(this, 'sweep'),
-        approval: machineArn(this, 'approval'),
+        rollout: machineArn('rollout'),
+        sweep: machineArn('sweep'),
+        approval: machineArn('approval'),
       },
       ownRoles: this.writerRoles.map(({ roleArn }) => roleArn),
       genericWrites,
@@ -65,10 +73,12 @@ export class Setpoint extends Construct {
     rolloutMachine(this, functions.rollout, approvalMachine(this, functions.approval));
     sweepMachine(this, functions.sweep);
     triggers.connect(functions, storage.bucket, [...genericEvents, ...genericWrites]);
+    notices.connect(functions);
+    new Monitoring(this, 'Monitoring', { functions, triggers, notices });
 
-    const parts = { roles, storage, triggers, notices };
-    grantInternalAccess(this, parts);
-    grantWatchedAccess(this, parts, settings);
+    grantInternalAccess(roles, { storage, triggers, notices });
+    grantWatchedAccess(this, this.writerRoles, storage, settings);
+    this.policies = peoplePolicies(this, storage, settings);
 
     const authType = FunctionUrlAuthType.AWS_IAM;
     const urls = {

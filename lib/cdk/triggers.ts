@@ -4,13 +4,15 @@ import { LambdaFunction, SqsQueue } from 'aws-cdk-lib/aws-events-targets';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
-import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
+import type { Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
+import { QUEUES } from '../control-plane/description.ts';
 import { MAX_RECEIVES } from '../control-plane/work-queue.ts';
 import { changePatterns } from '../providers/event-patterns.ts';
 import { INBOX } from '../store/bundle-store.ts';
 import { FUNCTION_TIMEOUT } from './functions.ts';
-import type { FunctionName } from './names.ts';
+import { type FunctionName, RULES } from './names.ts';
+import { deadLetterQueue, secureQueue } from './queues.ts';
 
 /** Few enough to leave most of the account's API quotas, and of its Lambda concurrency, to its owner. */
 const RECONCILERS_AT_ONCE = 5;
@@ -22,10 +24,9 @@ export class Triggers extends Construct {
 
   constructor(scope: Construct, id: string) {
     super(scope, id);
-    const secure = { encryption: QueueEncryption.SQS_MANAGED, enforceSSL: true };
-    this.deadLetters = new Queue(this, 'DeadLetters', { ...secure, retentionPeriod: Duration.days(14) });
-    this.queue = new Queue(this, 'Work', {
-      ...secure,
+    this.deadLetters = deadLetterQueue(this, 'DeadLetters', QUEUES.deadWork);
+    this.queue = secureQueue(this, 'Work', {
+      queueName: QUEUES.work,
       visibilityTimeout: Duration.seconds(6 * FUNCTION_TIMEOUT.toSeconds()),
       deadLetterQueue: { queue: this.deadLetters, maxReceiveCount: MAX_RECEIVES },
     });
@@ -34,12 +35,18 @@ export class Triggers extends Construct {
   connect(functions: Record<FunctionName, IFunction>, bucket: IBucket, genericServices: readonly string[]): void {
     for (const [index, eventPattern] of changePatterns({ genericServices }).entries()) {
       const targets = [new SqsQueue(this.queue, { deadLetterQueue: this.deadLetters })];
-      new Rule(this, `Changes${index + 1}`, { description: 'Setpoint: CloudTrail changes', eventPattern, targets });
+      new Rule(this, `Changes${index + 1}`, {
+        ruleName: `${RULES.changes}${index + 1}`,
+        description: 'Setpoint: CloudTrail changes',
+        eventPattern,
+        targets,
+      });
     }
     functions.reconcile.addEventSource(
       new SqsEventSource(this.queue, { reportBatchItemFailures: true, maxConcurrency: RECONCILERS_AT_ONCE }),
     );
     new Rule(this, 'Uploads', {
+      ruleName: RULES.uploads,
       description: 'Setpoint: uploads to the inbox',
       eventPattern: {
         source: ['aws.s3'],
@@ -49,6 +56,7 @@ export class Triggers extends Construct {
       targets: [new LambdaFunction(functions.inbox)],
     });
     new Rule(this, 'Tick', {
+      ruleName: RULES.tick,
       description: 'Setpoint: the tick',
       schedule: Schedule.rate(Duration.minutes(1)),
       targets: [new LambdaFunction(functions.tick)],

@@ -20,6 +20,7 @@ const ROUTE_TIMEOUT_MS = 125_000;
 
 /** A deployed control plane, as its users reach it: they read the ledger themselves, and ask for every change. */
 export interface ControlPlane extends Reader {
+  description: PublishedDescription;
   call<Name extends OperationName>(route: Route, name: Name, input: InputOf<Name>): Promise<OutputOf<Name>>;
 }
 
@@ -45,6 +46,7 @@ export async function connect(connection: Connection): Promise<ControlPlane> {
 
   return {
     ...readerOf(aws, description),
+    description,
     async call(route, name, input) {
       const url = new URL(description.urls[route]);
       const headers = { host: url.host, 'content-type': 'application/json' };

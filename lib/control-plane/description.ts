@@ -1,13 +1,27 @@
 import type { Scope } from '../model/address.ts';
 import type { Limits } from '../model/limits.ts';
 
+/** The SSM parameters under this path are Setpoint's own. No bundle reads or writes them. */
+export const OWN_PARAMETERS = '/setpoint/';
+
 /** The SSM parameter through which the command line finds the control plane. One per account and region. */
-export const DESCRIPTION_PARAMETER = '/setpoint/control-plane';
+export const DESCRIPTION_PARAMETER = `${OWN_PARAMETERS}control-plane`;
+
+/** A SecureString that the user sets: the URL that notices are posted to. */
+export const WEBHOOK_PARAMETER = `${OWN_PARAMETERS}webhook`;
 
 /** The environment variable through which the functions get the same description. */
 export const DESCRIPTION_VARIABLE = 'SETPOINT_CONTROL_PLANE';
 
 export const DESCRIPTION_FORMAT = 1;
+
+export const QUEUES = {
+  work: 'setpoint-work',
+  notify: 'setpoint-notify.fifo',
+  webhook: 'setpoint-webhook',
+  deadWork: 'setpoint-work-dead-letters',
+  deadWebhook: 'setpoint-webhook-dead-letters',
+} as const;
 
 /** What a deployed control plane consists of. */
 export interface Description extends Scope {
@@ -16,6 +30,8 @@ export interface Description extends Scope {
   ledger: string;
   vault: string;
   queueUrl: string;
+  notifyQueueUrl: string;
+  webhookQueueUrl: string;
   topicArn: string;
   stateMachines: { rollout: string; sweep: string; approval: string };
   ownRoles: string[];

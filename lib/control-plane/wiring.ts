@@ -1,29 +1,46 @@
 import { Logger } from '@aws-lambda-powertools/logger';
-
+import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import type { Aws } from '../aws/session.ts';
 import type { Engine } from '../engine/engine.ts';
 import { systemClock } from '../model/clock.ts';
+import { wakeNotifier } from '../notices/queues.ts';
 import { DESCRIPTION_VARIABLE, type Description } from './description.ts';
+import { METRIC_NAMESPACE, type PublishedMetric, SERVICE } from './metrics.ts';
 import { readerOf } from './reader.ts';
 import { WorkQueue } from './work-queue.ts';
 import { stepFunctions } from './workflows.ts';
 
+export interface Wiring {
+  engine: Engine;
+  queue: WorkQueue;
+  aws: Aws;
+  description: Description;
+  measure(metric: PublishedMetric, value: number): void;
+}
+
 /** Hands the engine the real clock, ledger and providers. Each function does this once, as it starts. */
-export function wire(environment: NodeJS.ProcessEnv): { engine: Engine; queue: WorkQueue } {
+export function wire(environment: NodeJS.ProcessEnv): Wiring {
   const description: Description = JSON.parse(environment[DESCRIPTION_VARIABLE] ?? '');
   const { partition, account, region } = description;
   const aws: Aws = { partition, account, region, clock: systemClock };
   const queue = new WorkQueue(aws, description.queueUrl);
-  const logger = new Logger({ serviceName: 'setpoint' });
+  const logger = new Logger({ serviceName: SERVICE });
+  const metrics = new Metrics({ namespace: METRIC_NAMESPACE, serviceName: SERVICE });
+
+  // Written at once, so that an invocation which fails or times out still counts what it did.
+  function measure(metric: PublishedMetric, value: number): void {
+    metrics.addMetric(metric, metric === 'SecondsToHeal' ? MetricUnit.Seconds : MetricUnit.Count, value);
+    metrics.publishStoredMetrics();
+  }
 
   const engine: Engine = {
     ...readerOf(aws, description),
     workflows: stepFunctions(aws, description.stateMachines),
     recheck: (keys) => queue.recheck(keys),
-    sendNotices: async () => {},
-    measure: () => {},
+    sendNotices: () => wakeNotifier(aws, description.notifyQueueUrl),
+    measure,
     ownRoles: description.ownRoles,
     warn: (message) => logger.warn(message),
   };
-  return { engine, queue };
+  return { engine, queue, aws, description, measure };
 }

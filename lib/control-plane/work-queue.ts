@@ -50,17 +50,25 @@ export class WorkQueue {
         fate === 'failed' || (fate === 'again' && Number(record.attributes.ApproximateReceiveCount) < MAX_RECEIVES)
       );
     });
-    // If this fails, the message comes back at the queue's own timeout.
-    await Promise.allSettled(returning.map((record) => this.backOff(record)));
-    return { batchItemFailures: returning.map(({ messageId }) => ({ itemIdentifier: messageId })) };
+    return bringBack(this.aws, this.url, returning, MAX_BACKOFF_SECONDS);
   }
+}
 
-  private async backOff({ receiptHandle, attributes }: SQSRecord): Promise<void> {
-    const ageSeconds = (this.aws.clock.now() - Number(attributes.SentTimestamp)) / SECOND_MS;
-    const VisibilityTimeout = Math.min(MAX_BACKOFF_SECONDS, Math.max(1, Math.floor(ageSeconds / 2)));
-    const sqs = await sqsClient(this.aws);
-    await sqs.changeMessageVisibility({ QueueUrl: this.url, ReceiptHandle: receiptHandle, VisibilityTimeout });
-  }
+/** The answer that has these messages received again, each after half its age. */
+export async function bringBack(
+  aws: Aws,
+  QueueUrl: string,
+  records: SQSRecord[],
+  maxSeconds: number,
+): Promise<SQSBatchResponse> {
+  const backOff = async ({ receiptHandle: ReceiptHandle, attributes }: SQSRecord): Promise<void> => {
+    const ageSeconds = (aws.clock.now() - Number(attributes.SentTimestamp)) / SECOND_MS;
+    const VisibilityTimeout = Math.min(maxSeconds, Math.max(1, Math.floor(ageSeconds / 2)));
+    await (await sqsClient(aws)).changeMessageVisibility({ QueueUrl, ReceiptHandle, VisibilityTimeout });
+  };
+  // If this fails, the message comes back at the queue's own timeout.
+  await Promise.allSettled(records.map(backOff));
+  return { batchItemFailures: records.map(({ messageId }) => ({ itemIdentifier: messageId })) };
 }
 
 function promptIn({ body, attributes }: SQSRecord): Prompt | undefined {

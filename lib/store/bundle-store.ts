@@ -7,7 +7,15 @@ import { UserError } from '../model/errors.ts';
 import type { Plan } from '../model/plan.ts';
 
 export const INBOX = 'inbox/';
+export const BUNDLES = 'bundles/';
+export const PLANS = 'plans/';
 export const RESULTS = 'results/';
+
+/**
+ * Uploads and bundles can hold secrets, so the bucket encrypts with Setpoint's key by default. This is for the rest,
+ * which viewers and Lambda must be able to read.
+ */
+const WITHOUT_THE_KEY = { ServerSideEncryption: 'AES256' } as const;
 
 /** Of the plans and results in the bucket. A stored bundle holds its own format number. */
 const DOCUMENT_FORMAT = 1;
@@ -75,12 +83,12 @@ export class BundleStore {
   /** Stores a packed bundle under its digest, which it returns. */
   async putBundle(bytes: Uint8Array): Promise<string> {
     const digest = bundleDigest(bytes);
-    await this.putOnce(`bundles/${digest}.zip`, bytes);
+    await this.putOnce(`${BUNDLES}${digest}.zip`, bytes);
     return digest;
   }
 
   async bundle(digest: string): Promise<Uint8Array> {
-    const bytes = await this.read(`bundles/${digest}.zip`);
+    const bytes = await this.read(`${BUNDLES}${digest}.zip`);
     if (bundleDigest(bytes) !== digest) throw new UserError(`The stored bundle ${digest} does not match its digest.`);
     return bytes;
   }
@@ -88,15 +96,16 @@ export class BundleStore {
   /** For an object whose key names its content. */
   async putOnce(key: string, Body: Uint8Array): Promise<void> {
     const s3 = await s3Client(this.aws);
-    await tolerate('PreconditionFailed', s3.putObject({ ...this.at(key), Body, IfNoneMatch: '*' }));
+    const encryption = key.startsWith(BUNDLES) ? {} : WITHOUT_THE_KEY;
+    await tolerate('PreconditionFailed', s3.putObject({ ...this.at(key), ...encryption, Body, IfNoneMatch: '*' }));
   }
 
   putPlan(rollout: string, plan: Plan): Promise<void> {
-    return this.putDocument(`plans/${rollout}.json`, plan);
+    return this.putDocument(`${PLANS}${rollout}.json`, plan);
   }
 
   async plan(rollout: string): Promise<Plan> {
-    const { format, ...plan } = JSON.parse(Buffer.from(await this.read(`plans/${rollout}.json`)).toString());
+    const { format, ...plan } = JSON.parse(Buffer.from(await this.read(`${PLANS}${rollout}.json`)).toString());
     if (format !== DOCUMENT_FORMAT) throw new UserError(`The stored plan has format ${format}. Upgrade Setpoint.`);
     return plan;
   }
@@ -107,7 +116,12 @@ export class BundleStore {
 
   private async putDocument(key: string, document: object): Promise<void> {
     const Body = `${JSON.stringify({ format: DOCUMENT_FORMAT, ...document }, null, 2)}\n`;
-    await (await s3Client(this.aws)).putObject({ ...this.at(key), Body, ContentType: 'application/json' });
+    await (await s3Client(this.aws)).putObject({
+      ...this.at(key),
+      ...WITHOUT_THE_KEY,
+      Body,
+      ContentType: 'application/json',
+    });
   }
 
   private async read(key: string): Promise<Uint8Array> {

@@ -1,0 +1,63 @@
+import { Aws } from 'aws-cdk-lib';
+import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { OWN_PARAMETERS, QUEUES } from '../control-plane/description.ts';
+import * as names from './names.ts';
+import { deny, endpointsOf, prefixed } from './statements.ts';
+import type { Storage } from './storage.ts';
+
+const { arnOf, FUNCTIONS, MACHINES, RULES } = names;
+
+/** Step Functions makes it, to learn that an approval which a rollout waits for has ended. */
+const STEP_FUNCTIONS_RULE = 'StepFunctionsGetEventsForStepFunctionsExecutionRule';
+
+/**
+ * The writers' wide permissions stop at the control plane, so that no bundle can take it over or take it down. What a
+ * statement leaves out is what the writers do to that part themselves.
+ */
+export function sparing({ bucket, ledger, vault, key }: Storage): PolicyStatement[] {
+  // The star takes in versions and aliases.
+  const functions = FUNCTIONS.map((name) => `${names.functionArn(name)}*`);
+  const rules = [`${RULES.changes}*`, RULES.uploads, RULES.tick, STEP_FUNCTIONS_RULE];
+  return [
+    deny({
+      actions: ['*'],
+      resources: [
+        ...['role', 'policy'].map((kind) => arnOf('iam', `${kind}${names.IAM_PATH}*`, '')),
+        names.parameterArn(`${OWN_PARAMETERS}*`),
+        ...functions,
+        ...MACHINES.map(names.executionsArn),
+        ...rules.map((rule) => arnOf('events', `rule/${rule}`)),
+        arnOf('sns', `${names.TOPIC}*`),
+        arnOf('kms', names.KEY_ALIAS),
+        names.ALARMS_ARN,
+        arnOf('cloudwatch', `dashboard/${names.DASHBOARD}`, ''),
+        Aws.STACK_ID,
+      ],
+    }),
+    deny({
+      notActions: [
+        ...prefixed('dynamodb', 'GetItem', 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem'),
+        ...prefixed('s3', 'ListBucketVersions', 'GetObject', 'GetObjectVersion', 'PutObject'),
+        ...prefixed('kms', 'Decrypt', 'GenerateDataKey'),
+        ...prefixed('sqs', 'SendMessage', 'ReceiveMessage', 'DeleteMessage', 'ChangeMessageVisibility', 'Get*'),
+        ...prefixed('states', 'StartExecution', 'SendTaskSuccess'),
+        ...prefixed('logs', 'CreateLogStream', 'PutLogEvents'),
+      ],
+      resources: [
+        ...[bucket.bucketArn, bucket.arnForObjects('*'), ledger.tableArn, vault.tableArn, key.keyArn],
+        ...Object.values(QUEUES).map((queue) => arnOf('sqs', queue)),
+        ...MACHINES.map(names.machineArn),
+        arnOf('logs', `log-group:${names.LOG_PATH}*`),
+      ],
+    }),
+    deny({
+      actions: ['kms:*'],
+      resources: [key.keyArn],
+      conditions: { StringNotEquals: { 'kms:ViaService': endpointsOf('dynamodb', 's3') } },
+    }),
+    // A mapping is not its function: IAM knows the one it belongs to only as a condition.
+    deny({ actions: ['lambda:*EventSourceMapping'], conditions: { ArnLike: { 'lambda:FunctionArn': functions } } }),
+    // It reads all that is under a path, whatever is denied there.
+    deny({ actions: ['ssm:GetParametersByPath'] }),
+  ];
+}

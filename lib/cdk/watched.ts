@@ -1,0 +1,72 @@
+import type { IRole, PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { Construct } from 'constructs';
+import { sortedSet } from '../model/json.ts';
+import { GENERIC_ACTIONS, iamPrefixesOf } from '../providers/generic/index.ts';
+import { nativeProviders } from '../providers/index.ts';
+import { keepingBoundary } from './boundary.ts';
+import type { Settings } from './props.ts';
+import { sparing } from './sparing.ts';
+import { allow, managedPolicies, prefixed, via } from './statements.ts';
+import type { Storage } from './storage.ts';
+
+// What may be done to the account's own resources. It is derived from the providers.
+
+/** What a bundle's own values are looked up with. */
+export const lookups = (): PolicyStatement[] => [
+  allow(
+    [
+      'cloudformation:ListExports',
+      'ec2:DescribeAvailabilityZones',
+      'ec2:DescribeSubnets',
+      'secretsmanager:GetSecretValue',
+      'ssm:GetParameter',
+    ],
+    ['*'],
+  ),
+  allow(['kms:Decrypt'], ['*'], via('ssm', 'secretsmanager')),
+];
+
+// Cloud Control acts as its caller, and which actions a type's handlers use is not known until it is described.
+const genericActions = (services: string[], ...actions: string[]): string[] =>
+  services.flatMap(iamPrefixesOf).flatMap((prefix) => prefixed(prefix, ...actions));
+
+const readActions = ({ genericEvents, genericWrites }: Settings): string[] => [
+  ...nativeProviders.flatMap(({ actions }) => actions.read),
+  ...GENERIC_ACTIONS.read,
+  ...genericActions([...genericEvents, ...genericWrites], 'Describe*', 'Get*', 'List*', 'BatchGet*'),
+];
+
+const writeActions = ({ genericWrites }: Settings): string[] => [
+  ...nativeProviders.flatMap(({ actions }) => actions.write),
+  ...(genericWrites.length > 0 ? GENERIC_ACTIONS.write : []),
+  ...genericActions(genericWrites, '*'),
+];
+
+export const reading = (settings: Settings): PolicyStatement[] => [allow(sortedSet(readActions(settings)), ['*'])];
+
+export function grantWatchedAccess(
+  parent: Construct,
+  writers: readonly IRole[],
+  storage: Storage,
+  settings: Settings,
+): void {
+  const scope = new Construct(parent, 'Access');
+  const roles = [...writers];
+  const { permissionsBoundary } = settings.limits;
+  const read = readActions(settings);
+  const writing = [
+    allow(
+      sortedSet(writeActions(settings)).filter((action) => !read.includes(action)),
+      ['*'],
+    ),
+  ];
+  const denials = [...sparing(storage), ...(permissionsBoundary ? keepingBoundary(permissionsBoundary) : [])];
+
+  const limits = managedPolicies(scope, 'Limits', denials, { roles });
+  const grants = [
+    ...managedPolicies(scope, 'Read', reading(settings), { roles }),
+    ...managedPolicies(scope, 'Write', writing, { roles }),
+  ];
+  // So that there is no moment, in an install or an uninstall, with the one and not the other.
+  for (const policy of grants) policy.node.addDependency(...limits);
+}

@@ -1,0 +1,147 @@
+// biome-ignore-all lint/suspicious/noExplicitAny: a template is whatever JSON the CDK has written
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { App, Stack } from 'aws-cdk-lib';
+import { Setpoint, type SetpointProps } from '../../lib/cdk/index.ts';
+import { asList } from '../../lib/model/json.ts';
+import { decide, type Request, type Statement } from './iam.ts';
+
+// The longest partition and one of the longest regions, since sizes are tested too.
+export const [PARTITION, REGION, ACCOUNT] = ['aws-us-gov', 'ap-southeast-2', '111122223333'];
+
+export const arn = (service: string, resource: string, region = REGION) =>
+  `arn:${PARTITION}:${service}:${region}:${ACCOUNT}:${resource}`;
+
+export function inScratch<Result>(work: (outdir: string) => Result) {
+  const outdir = mkdtempSync(join(tmpdir(), 'setpoint-cdk-test-'));
+  try {
+    return work(outdir);
+  } finally {
+    rmSync(outdir, { recursive: true, force: true });
+  }
+}
+
+export interface Deployed {
+  id: string;
+  arn: string;
+  ref: string;
+  Type: string;
+  DeletionPolicy?: string;
+  UpdateReplacePolicy?: string;
+  DependsOn?: string[];
+  Properties: any;
+}
+
+/** The construct as CloudFormation would deploy it: with names generated, and every reference resolved. */
+export class Installation {
+  readonly resources: Deployed[];
+  readonly people: Record<string, string[]>;
+  private readonly template: any;
+
+  constructor(
+    props: SetpointProps = {},
+    private readonly stackName = 'Setpoint',
+    featureFlags: object = {},
+  ) {
+    [this.template, this.people] = inScratch((outdir) => {
+      const app = new App({ outdir, context: { 'aws:cdk:disable-asset-staging': true, ...featureFlags } });
+      const stack = new Stack(app, stackName);
+      const { policies } = new Setpoint(stack, 'Setpoint', props);
+      const ids = Object.entries(policies).map(([name, all]) => [
+        name,
+        all.map((policy: any) => stack.resolve(policy.managedPolicyArn).Ref),
+      ]);
+      return [app.synth().getStackByName(stackName).template, Object.fromEntries(ids)];
+    });
+    this.resources = Object.entries<any>(this.template.Resources).map(([id, resource]) => ({
+      ...resource,
+      ...this.identify(id),
+      Properties: this.resolve(resource.Properties),
+    }));
+  }
+
+  all = (type: string) => this.resources.filter(({ Type }) => Type === `AWS::${type}`);
+
+  one(type: string, part = '') {
+    const found = this.all(type).filter(({ id, ref }) => id.includes(part) || ref.endsWith(part));
+    if (found.length !== 1) throw new Error(`${found.length} resources of type ${type} match "${part}"`);
+    return found[0] as Deployed;
+  }
+
+  roleOf(name: string) {
+    const { Role } = this.one('Lambda::Function', `setpoint-${name}`).Properties;
+    return this.resources.find((resource) => resource.arn === Role) as Deployed;
+  }
+
+  policiesOn = ({ ref }: Deployed, type: string) =>
+    this.all(type).filter(({ Properties }) => Properties.Roles?.includes(ref));
+
+  /** Of a function, by its name, or of a viewer, an approver or a deployer. */
+  statementsOf(who: string): Statement[] {
+    const policies =
+      this.people[who]?.map((id) => this.one('IAM::ManagedPolicy', id)) ??
+      ['IAM::Policy', 'IAM::ManagedPolicy'].flatMap((type) => this.policiesOn(this.roleOf(who), type));
+    return policies.flatMap(({ Properties }) => asList(Properties.PolicyDocument.Statement));
+  }
+
+  may = (who: string, action: string, resource = '*', context: Request['context'] = {}) =>
+    decide(this.statementsOf(who), { action, resource, context }) === 'allowed';
+
+  private identify(id: string) {
+    const { Type, Properties: given = {} } = this.template.Resources[id];
+    const named = (property: string, maxLength: number) =>
+      this.resolve(given[property]) ?? `${`${this.stackName}-${id}`.slice(0, maxLength - 14)}-${id.slice(-8)}XXXXX`;
+    const of = (service: string, prefix: string, name: string, region?: string) => ({
+      ref: name,
+      arn: arn(service, prefix + name, region),
+    });
+    const byArn = ({ arn }: { arn: string }) => ({ arn, ref: arn });
+    const kinds: Record<string, () => { ref: string; arn: string }> = {
+      'AWS::CloudWatch::Alarm': () => of('cloudwatch', 'alarm:', named('AlarmName', 255)),
+      'AWS::CloudWatch::Dashboard': () => of('cloudwatch', 'dashboard/', named('DashboardName', 255), ''),
+      'AWS::DynamoDB::Table': () => of('dynamodb', 'table/', named('TableName', 255)),
+      'AWS::Events::Rule': () => of('events', 'rule/', named('Name', 64)),
+      'AWS::IAM::ManagedPolicy': () => byArn(of('iam', `policy${given.Path}`, named('ManagedPolicyName', 128), '')),
+      'AWS::IAM::Role': () => of('iam', `role${given.Path}`, named('RoleName', 64), ''),
+      'AWS::KMS::Alias': () => of('kms', '', given.AliasName),
+      'AWS::KMS::Key': () => of('kms', 'key/', '1234abcd-12ab-34cd-56ef-1234567890ab'),
+      'AWS::Lambda::Function': () => of('lambda', 'function:', named('FunctionName', 64)),
+      'AWS::Logs::LogGroup': () => ({ ref: given.LogGroupName, arn: arn('logs', `log-group:${given.LogGroupName}:*`) }),
+      'AWS::S3::Bucket': () => {
+        const name = named('BucketName', 63).toLowerCase();
+        return { ref: name, arn: `arn:${PARTITION}:s3:::${name}` };
+      },
+      'AWS::SNS::Topic': () => byArn(of('sns', '', named('TopicName', 256))),
+      'AWS::SQS::Queue': () => ({
+        arn: arn('sqs', given.QueueName),
+        ref: `https://sqs.${REGION}.amazonaws.com/${ACCOUNT}/${given.QueueName}`,
+      }),
+      'AWS::SSM::Parameter': () => of('ssm', 'parameter', given.Name),
+      'AWS::StepFunctions::StateMachine': () => byArn(of('states', 'stateMachine:', named('StateMachineName', 80))),
+    };
+    return { id, ...(kinds[Type]?.() ?? { ref: id, arn: '' }) };
+  }
+
+  private resolve(value: any): any {
+    if (Array.isArray(value)) return value.map((member) => this.resolve(member));
+    if (typeof value !== 'object' || value === null) return value;
+    const { Ref, 'Fn::GetAtt': attribute, 'Fn::Join': joined, 'Fn::Select': selected, 'Fn::Split': split } = value;
+    const pseudo: Record<string, string> = {
+      'AWS::Partition': PARTITION,
+      'AWS::Region': REGION,
+      'AWS::AccountId': ACCOUNT,
+      'AWS::StackId': arn('cloudformation', `stack/${this.stackName}/1234abcd-12ab-34cd-56ef-1234567890ab`),
+    };
+    if (Ref) return pseudo[Ref] ?? this.identify(Ref).ref;
+    if (joined) return this.resolve(joined[1]).join(joined[0]);
+    if (selected) return this.resolve(selected[1])[selected[0]];
+    if (split) return this.resolve(split[1]).split(split[0]);
+    if (attribute) {
+      const [id, name] = attribute;
+      if (name === 'FunctionUrl') return `https://${'x'.repeat(32)}.lambda-url.${REGION}.on.aws/`;
+      return name.endsWith('Arn') ? this.identify(id).arn : this.template.Resources[id].Properties[name];
+    }
+    return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, this.resolve(member)]));
+  }
+}

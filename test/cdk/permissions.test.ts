@@ -1,0 +1,284 @@
+import { describe, expect, it } from 'vitest';
+import { FUNCTIONS, WRITERS } from '../../lib/cdk/names.ts';
+import { nativeProviders } from '../../lib/providers/index.ts';
+import { decide } from './iam.ts';
+import { arn, Installation, PARTITION, REGION } from './installation.ts';
+
+const installed = new Installation();
+const { may } = installed;
+
+/** With every service that the control plane is made of open to writes. */
+const wide = new Installation({
+  genericWrites: 'CloudFormation CloudWatch DynamoDB Events IAM KMS Lambda Logs S3 SNS SQS SSM StepFunctions'.split(
+    ' ',
+  ),
+});
+
+const PEOPLE = ['viewer', 'approver', 'deployer'];
+const EVERYONE = [...FUNCTIONS, ...PEOPLE];
+const RECORDERS = ['reconcile', 'rollout', 'sweep', 'approval', 'tick', 'decisions', 'deployments'];
+
+const ledger = installed.one('DynamoDB::Table', 'Ledger').arn;
+const vault = installed.one('DynamoDB::Table', 'Vault').arn;
+const key = installed.one('KMS::Key').arn;
+const bucket = installed.one('S3::Bucket').arn;
+const webhookUrl = arn('ssm', 'parameter/setpoint/webhook');
+const queue = (name: string) => arn('sqs', `setpoint-${name}`);
+const machine = (name: string) => arn('states', `stateMachine:setpoint-${name}`);
+const lambda = (name: string) => arn('lambda', `function:setpoint-${name}`);
+const via = (service: string) => ({ 'kms:ViaService': `${service}.${REGION}.amazonaws.com` });
+const item = (pk: string) => ({ 'dynamodb:LeadingKeys': [pk] });
+
+const whoMay = (action: string, resource: string, context = {}, installation = installed) =>
+  EVERYONE.filter((who) => installation.may(who, action, resource, context)).sort();
+
+const someResource = (action: string) => arn(action.split(':')[0] ?? '', 'theirs');
+
+describe('the functions', () => {
+  it.each<[string, string, string[], object?]>([
+    ['dynamodb:PutItem', ledger, RECORDERS],
+    ['dynamodb:DeleteItem', ledger, [...RECORDERS, 'notify'], item('OUTBOX')],
+    ['dynamodb:DeleteItem', ledger, RECORDERS, item('STACKS')],
+    ['dynamodb:Query', ledger, [...RECORDERS, ...PEOPLE, 'notify'], item('ALERTS')],
+    ['dynamodb:BatchGetItem', ledger, [...RECORDERS, ...PEOPLE, 'inbox']],
+    ['dynamodb:PutItem', vault, RECORDERS],
+    ['kms:Decrypt', key, [...RECORDERS, 'deployer'], via('dynamodb')],
+    ['sqs:SendMessage', queue('work'), RECORDERS.filter((name) => name !== 'deployments')],
+    ['sqs:SendMessage', queue('notify.fifo'), RECORDERS],
+    ['sqs:SendMessage', queue('webhook'), ['notify']],
+    ['sqs:ChangeMessageVisibility', queue('work'), ['reconcile']],
+    ['sqs:ChangeMessageVisibility', queue('notify.fifo'), ['notify']],
+    ['sqs:ChangeMessageVisibility', queue('webhook'), ['webhook']],
+    ['states:StartExecution', machine('approval'), RECORDERS],
+    ['states:SendTaskSuccess', '*', RECORDERS],
+    ['states:SendTaskSuccess', machine('approval'), RECORDERS],
+    ['states:StartExecution', machine('rollout'), ['reconcile', 'sweep', 'inbox', 'tick', 'deployments']],
+    ['states:StartExecution', machine('sweep'), ['rollout', 'tick', 'decisions', 'deployments']],
+    ['states:DescribeExecution', arn('states', 'execution:setpoint-rollout:1'), ['tick']],
+    ['sns:Publish', installed.one('SNS::Topic').arn, ['notify', 'webhook']],
+    ['events:PutEvents', arn('events', 'event-bus/default'), ['notify', 'webhook'], { 'events:source': 'setpoint' }],
+    ['events:PutEvents', arn('events', 'event-bus/default'), [], { 'events:source': 'other' }],
+    ['ssm:GetParameter', webhookUrl, ['webhook']],
+    ['s3:ListBucketVersions', bucket, ['rollout', 'inbox', 'tick']],
+    ['s3:PutObject', `${bucket}/inbox/shop/prod/a.zip`, ['deployer']],
+    ['s3:PutObject', `${bucket}/bundles/a.zip`, ['rollout']],
+    ['s3:PutObject', `${bucket}/results/a.json`, ['rollout', 'tick']],
+    ['s3:GetObject', `${bucket}/assets/a.zip`, [...WRITERS]],
+  ])('%s on %s is for those that call it', (action, resource, holders, context) => {
+    expect(whoMay(action, resource, context)).toEqual([...holders].sort());
+  });
+
+  it.each(FUNCTIONS)('%s writes its log', (name) => {
+    const stream = arn('logs', `log-group:/setpoint/functions/${name}:log-stream:1`);
+    expect(may(name, 'logs:CreateLogStream', stream) && may(name, 'logs:PutLogEvents', stream)).toBe(true);
+  });
+
+  it('the tick reads trails, and the webhook function decrypts only its URL', () => {
+    for (const action of ['DescribeTrails', 'GetTrailStatus', 'GetEventSelectors']) {
+      expect(may('tick', `cloudtrail:${action}`, arn('cloudtrail', 'trail/main'))).toBe(true);
+    }
+    const decrypting = (parameter: string) =>
+      may('webhook', 'kms:Decrypt', key, { ...via('ssm'), 'kms:EncryptionContext:PARAMETER_ARN': parameter });
+    expect([decrypting(webhookUrl), decrypting(arn('ssm', 'parameter/other'))]).toEqual([true, false]);
+  });
+
+  it.each(['rollout', 'deployer'])('%s reads and stores bundles, and looks up their values', (who) => {
+    expect(may(who, 's3:GetObject', `${bucket}/bundles/a.zip`)).toBe(true);
+    for (const action of ['kms:Decrypt', 'kms:GenerateDataKey']) expect(may(who, action, key, via('s3'))).toBe(true);
+    for (const service of ['ssm', 'secretsmanager']) {
+      expect(may(who, 'kms:Decrypt', arn('kms', 'key/theirs'), via(service))).toBe(true);
+    }
+    for (const action of [
+      'cloudformation:ListExports',
+      'ec2:DescribeAvailabilityZones',
+      'ec2:DescribeSubnets',
+      'secretsmanager:GetSecretValue',
+      'ssm:GetParameter',
+    ]) {
+      expect(may(who, action, someResource(action)), action).toBe(true);
+    }
+  });
+});
+
+describe('watched resources', () => {
+  const actionsTo = (kind: 'read' | 'write') => new Set(nativeProviders.flatMap(({ actions }) => actions[kind]));
+
+  it('are read by the writers and by deployers', () => {
+    for (const action of actionsTo('read')) {
+      expect(whoMay(action, someResource(action)), action).toEqual(expect.arrayContaining([...WRITERS, 'deployer']));
+    }
+  });
+
+  it('are written by the writers alone', () => {
+    const writes = [...actionsTo('write')].filter((action) => !actionsTo('read').has(action));
+    expect(writes.length).toBeGreaterThan(100);
+    for (const action of writes) expect(whoMay(action, someResource(action)), action).toEqual([...WRITERS]);
+  });
+
+  it('of a generic service are read if it is listed, and written only under genericWrites', () => {
+    const generic = new Installation({ genericEvents: ['Kinesis'], genericWrites: ['StepFunctions'] });
+    const holders = (action: string) => whoMay(action, someResource(action), {}, generic);
+
+    expect(holders('kinesis:DescribeStreamSummary')).toEqual(['deployer', ...WRITERS]);
+    expect(holders('states:DescribeStateMachine')).toEqual(['deployer', ...WRITERS]);
+    expect(holders('states:UpdateStateMachine')).toEqual([...WRITERS]);
+    expect(holders('cloudformation:UpdateResource')).toEqual([...WRITERS]);
+    expect(holders('kinesis:DeleteStream')).toEqual([]);
+    expect(holders('glue:GetDatabase')).toEqual([]);
+    expect(whoMay('cloudformation:UpdateResource', '*')).toEqual([]);
+  });
+});
+
+describe('no bundle', () => {
+  const HARM: Record<string, string[]> = {
+    cloudwatch: ['DeleteAlarms', 'DisableAlarmActions', 'PutMetricAlarm', 'DeleteDashboards'],
+    dynamodb: ['DeleteTable', 'UpdateTable', 'PutResourcePolicy', 'EnableKinesisStreamingDestination'],
+    events: ['PutRule', 'DeleteRule', 'PutTargets', 'RemoveTargets'],
+    iam: ['PutRolePolicy', 'DetachRolePolicy', 'UpdateAssumeRolePolicy', 'PassRole', 'CreatePolicyVersion'],
+    kms: ['PutKeyPolicy', 'CreateGrant', 'DisableKey', 'ScheduleKeyDeletion', 'UpdateAlias'],
+    lambda: ['UpdateFunctionCode', 'AddPermission', 'DeleteFunctionConcurrency', 'InvokeFunction'],
+    logs: ['DeleteLogGroup', 'PutRetentionPolicy', 'PutSubscriptionFilter'],
+    s3: ['PutBucketPolicy', 'PutLifecycleConfiguration', 'PutReplicationConfiguration', 'PutEncryptionConfiguration'],
+    sns: ['DeleteTopic', 'SetTopicAttributes', 'Unsubscribe', 'Publish'],
+    sqs: ['DeleteQueue', 'SetQueueAttributes', 'PurgeQueue'],
+    ssm: ['PutParameter', 'DeleteParameter', 'GetParameter', 'GetParameters', 'GetParameterHistory'],
+    states: ['UpdateStateMachine', 'DeleteStateMachine'],
+  };
+
+  it('changes any part of the control plane, however wide the writers’ permissions are', () => {
+    const parts = [...wide.resources.flatMap((resource) => resource.arn || []), webhookUrl, `${lambda('decisions')}:1`];
+    expect(parts.length).toBeGreaterThan(50);
+    for (const resource of parts) {
+      const service = resource.split(':')[2] ?? '';
+      expect(HARM[service], resource).toBeDefined();
+      for (const action of (HARM[service] ?? []).map((name) => `${service}:${name}`)) {
+        expect(wide.may('rollout', action, someResource(action)), action).toBe(true);
+        for (const who of WRITERS) expect(wide.may(who, action, resource), `${action} ${resource}`).toBe(false);
+      }
+    }
+  });
+
+  it('gets at it by another way', () => {
+    const mapping = arn('lambda', 'event-source-mapping:1');
+    const deleting = (name: string) =>
+      wide.may('rollout', 'lambda:DeleteEventSourceMapping', mapping, { 'lambda:FunctionArn': name });
+
+    expect([deleting(lambda('reconcile')), deleting(arn('lambda', 'function:theirs'))]).toEqual([false, true]);
+    expect(wide.may('rollout', 'ssm:GetParametersByPath', arn('ssm', 'parameter/'))).toBe(false);
+    expect(wide.may('rollout', 's3:DeleteObjectVersion', `${bucket}/bundles/a.zip`)).toBe(false);
+    expect(wide.may('rollout', 'states:GetExecutionHistory', arn('states', 'execution:setpoint-approval:1'))).toBe(
+      false,
+    );
+    for (const context of [{}, via('ssm')]) expect(wide.may('rollout', 'kms:Decrypt', key, context)).toBe(false);
+  });
+
+  it('meets writers that have their permissions and not yet those limits', () => {
+    const policies = wide.policiesOn(wide.roleOf('rollout'), 'IAM::ManagedPolicy');
+    const [limits, grants] = ['Deny', 'Allow'].map((effect) =>
+      policies.filter(({ Properties }) => Properties.PolicyDocument.Statement[0].Effect === effect),
+    );
+    expect(grants?.map(({ DependsOn }) => DependsOn)).toEqual(grants?.map(() => limits?.map(({ id }) => id)));
+  });
+});
+
+describe('under a permissions boundary, a writer', () => {
+  const boundary = arn('iam', 'policy/boundary', '');
+  const bounded = new Installation({ permissionsBoundary: boundary, genericWrites: ['IAM'] });
+  const onRoleWith = (action: string, policy?: string) =>
+    WRITERS.some((who) =>
+      bounded.may(
+        who,
+        `iam:${action}`,
+        arn('iam', 'role/app', ''),
+        policy ? { 'iam:PermissionsBoundary': policy } : {},
+      ),
+    );
+
+  it.each([
+    'CreateRole',
+    'PutRolePermissionsBoundary',
+    'PutRolePolicy',
+    'AttachRolePolicy',
+    'UpdateAssumeRolePolicy',
+    'CreateUser',
+    'AttachUserPolicy',
+  ])('may %s only with it', (action) => {
+    expect(onRoleWith(action, boundary)).toBe(true);
+    expect(onRoleWith(action)).toBe(false);
+    expect(onRoleWith(action, `arn:${PARTITION}:iam::aws:policy/AdministratorAccess`)).toBe(false);
+  });
+
+  it('cannot remove it, edit it, or go round it by a group', () => {
+    expect(onRoleWith('DeleteRolePermissionsBoundary', boundary)).toBe(false);
+    expect(bounded.may('rollout', 'iam:AttachGroupPolicy', arn('iam', 'group/all', ''))).toBe(false);
+    for (const action of [
+      'CreatePolicy',
+      'CreatePolicyVersion',
+      'DeletePolicy',
+      'DeletePolicyVersion',
+      'SetDefaultPolicyVersion',
+    ]) {
+      expect(bounded.may('rollout', `iam:${action}`, boundary), action).toBe(false);
+      expect(bounded.may('rollout', `iam:${action}`, arn('iam', 'policy/app', '')), action).toBe(true);
+    }
+  });
+
+  it('still takes an undeclared policy off a role that lacks it', () => {
+    expect(onRoleWith('DetachRolePolicy') && onRoleWith('DeleteRolePolicy')).toBe(true);
+  });
+});
+
+describe('people', () => {
+  it.each(PEOPLE)('a %s reads the description, the ledger, plans and results', (who) => {
+    expect(may(who, 'ssm:GetParameter', arn('ssm', 'parameter/setpoint/control-plane'))).toBe(true);
+    expect(may(who, 'dynamodb:GetItem', ledger)).toBe(true);
+    for (const path of ['plans/1.json', 'results/shop/prod/a.zip.json']) {
+      expect(may(who, 's3:GetObject', `${bucket}/${path}`)).toBe(true);
+    }
+  });
+
+  it.each(['viewer', 'approver'])('a %s reads no secret', (who) => {
+    for (const action of ['GetItem', 'BatchGetItem', 'Query', 'Scan']) {
+      expect(may(who, `dynamodb:${action}`, vault, item('SEALED#1'))).toBe(false);
+    }
+    for (const path of ['inbox/shop/prod/a.zip', 'bundles/a.zip']) {
+      expect(
+        may(who, 's3:GetObject', `${bucket}/${path}`) || may(who, 's3:GetObjectVersion', `${bucket}/${path}`),
+      ).toBe(false);
+    }
+    expect(may(who, 'kms:Decrypt', key, via('s3'))).toBe(false);
+    expect(may(who, 'ssm:GetParameter', arn('ssm', 'parameter/app/password'))).toBe(false);
+  });
+
+  it.each([
+    ['as it comes', installed],
+    ['when it may read DynamoDB, SSM and Step Functions whole', wide],
+  ])('a deployer reads sealed values, but no task token and no webhook URL, %s', (_, { may }) => {
+    expect(may('deployer', 'dynamodb:GetItem', vault, item('DIGEST-KEY'))).toBe(true);
+    expect(may('deployer', 'dynamodb:GetItem', vault, item('SEALED#1'))).toBe(true);
+    for (const action of ['GetItem', 'BatchGetItem', 'Query', 'Scan']) {
+      expect(may('deployer', `dynamodb:${action}`, vault, item('TOKEN#1'))).toBe(false);
+    }
+    expect(may('deployer', 'states:GetExecutionHistory', arn('states', 'execution:setpoint-approval:1'))).toBe(false);
+    expect(may('deployer', 'ssm:GetParameters', webhookUrl)).toBe(false);
+    for (const path of ['/', '/setpoint', '/setpoint/']) {
+      expect(may('deployer', 'ssm:GetParametersByPath', arn('ssm', `parameter${path}`))).toBe(false);
+    }
+  });
+
+  it.each([
+    ['decisions', 'approver'],
+    ['deployments', 'deployer'],
+  ])('the %s route is for the %s, and only through its URL', (route, who) => {
+    expect(whoMay('lambda:InvokeFunctionUrl', lambda(route), { 'lambda:FunctionUrlAuthType': 'AWS_IAM' })).toEqual([
+      who,
+    ]);
+    expect(whoMay('lambda:InvokeFunction', lambda(route), { 'lambda:InvokedViaFunctionUrl': 'true' })).toEqual([who]);
+    expect(whoMay('lambda:InvokeFunction', lambda(route))).toEqual([]);
+  });
+
+  it('are denied nothing that their other policies allow', () => {
+    const request = { action: 'ssm:PutParameter', resource: webhookUrl, context: {} };
+    for (const who of PEOPLE) expect(decide(installed.statementsOf(who), request)).toBe('not allowed');
+  });
+});

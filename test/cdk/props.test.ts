@@ -1,0 +1,75 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Aws } from 'aws-cdk-lib';
+import { describe, expect, it } from 'vitest';
+import { propsFromContext, settingsOf } from '../../lib/cdk/props.ts';
+import { DEFAULT_LIMITS } from '../../lib/model/limits.ts';
+import { folderWith, ROOT, runProgram } from '../support/cli.ts';
+
+describe('the props', () => {
+  it('default to the engine’s limits', () => {
+    expect(settingsOf({})).toEqual({ limits: DEFAULT_LIMITS, genericEvents: [], genericWrites: [] });
+  });
+
+  it('take values that are known only at deploy time', () => {
+    const limits = {
+      permissionsBoundary: `arn:${Aws.PARTITION}:iam::${Aws.ACCOUNT_ID}:policy/boundary`,
+      stackAccounts: { '*': [Aws.ACCOUNT_ID] },
+    };
+    expect(settingsOf(limits).limits).toMatchObject(limits);
+  });
+
+  it.each([
+    [{ aproval: 'all' }, /"aproval"; the keys here are .*approval/],
+    [{ approval: 'some' }, /approval: .*"destructive"\|"widening"\|"all"/],
+    [{ separateDuties: 'false' }, /separateDuties: .*boolean/],
+    [{ driftRules: [{ type: 'AWS::IAM::*' }] }, /driftRules\[0\]\.action/],
+    [{ driftRules: [{ path: 'Tags', action: 'ask' }] }, /"path"; the keys here are .*paths/],
+    [{ driftRules: [{ paths: [], action: 'ignore' }] }, /paths: must not be empty/],
+    [{ driftRules: [{ actor: '{{resolve:ssm:x}}', action: 'ask' }] }, /actor: must not contain/],
+    [{ permissionsBoundary: 'boundary' }, /must be the ARN of a managed policy/],
+    [{ permissionsBoundary: 'arn:aws:iam::111122223333:policy/*' }, /must be the ARN of a managed policy/],
+    [{ stackAccounts: { 'shop/*': [111122223333] } }, /12 digits, in quotes/],
+    [{ stackAccounts: { shop: ['111122223333'] } }, /use "shop\/\*"/],
+    [{ stackAccounts: {} }, /would refuse every stack/],
+    [{ genericWrites: ['Kinesys'] }, /genericWrites\[0\]: "Kinesys" is not an AWS service/],
+    [{ driftRules: Array(60).fill({ type: 'AWS::IAM::*', action: 'ask' }) }, /there is room for 1800/],
+    [null, /props: .*expected object/],
+  ])('refuse %j', (props, message) => {
+    expect(() => settingsOf(props)).toThrow(message);
+  });
+
+  it('come from context as an object or as JSON text', () => {
+    expect(propsFromContext({ approval: 'all' })).toEqual({ approval: 'all' });
+    expect(propsFromContext('{"approval":"all"}')).toEqual({ approval: 'all' });
+    expect(propsFromContext(undefined)).toBeUndefined();
+    expect(() => propsFromContext('approval=all')).toThrow('must be JSON');
+  });
+});
+
+describe('the CDK app', () => {
+  async function synthesize(setpoint: unknown) {
+    const outdir = folderWith();
+    const env = { CDK_OUTDIR: outdir, CDK_CONTEXT_JSON: JSON.stringify({ setpoint }) };
+    const { code, stderr } = await runProgram(process.execPath, [join(ROOT, 'dist/app.js')], { env });
+    return { outdir, code, stderr };
+  }
+
+  it('passes its context on, and has the policies as outputs', async () => {
+    const { code, outdir } = await synthesize('{"approval":"widening"}');
+
+    const template = readFileSync(join(outdir, 'Setpoint.template.json'), 'utf8');
+    expect(code).toBe(0);
+    expect(template).toContain('\\"approval\\":\\"widening\\"');
+    expect(Object.keys(JSON.parse(template).Outputs)).toEqual(
+      expect.arrayContaining(['Bucket', 'Notices', 'ViewerPolicy', 'ApproverPolicy', 'DeployerPolicy']),
+    );
+  });
+
+  it('says what is wrong, with no stack trace', async () => {
+    const { code, stderr } = await synthesize({ approval: 'some' });
+
+    expect(code).toBe(1);
+    expect(stderr).toMatch(/^Setpoint's props are not valid:\n {2}approval: .*\n$/);
+  });
+});

@@ -1,0 +1,171 @@
+import { describe, expect, it } from 'vitest';
+import type { Notice } from '../../lib/model/notice.ts';
+import type { Channels } from '../../lib/notices/channels.ts';
+import type { Delivery } from '../../lib/notices/deliveries.ts';
+import { sendOutbox } from '../../lib/notices/outbox.ts';
+import { Ledger } from '../../lib/store/ledger.ts';
+import { Conflict, type Item, type Key, type Table } from '../../lib/store/table.ts';
+import { aNotice, anAlert, many, SCOPE } from './support.ts';
+
+/** An outbox on a clock that moves only when it is slept on. */
+function anOutbox() {
+  const items = new Map<string, Item>();
+  const nameOf = ({ pk, sk }: Key) => `${pk} ${sk}`;
+  const table = {
+    query: async (pk: string) => [...items.values()].filter((item) => item.pk === pk),
+    async write(writes) {
+      expect(writes.length).toBeLessThanOrEqual(100);
+      const stale = writes.find((one) => 'delete' in one && items.get(nameOf(one.delete))?.version !== one.expect);
+      if (stale) throw new Conflict(undefined);
+      for (const one of writes) 'put' in one ? items.set(nameOf(one.put), one.put) : items.delete(nameOf(one.delete));
+    },
+  } as Table;
+
+  let now = 0;
+  const coming: [at: number, notice: Notice][] = [];
+  const clock = {
+    now: () => now,
+    async sleep(ms: number) {
+      now += ms;
+      while (coming[0] && coming[0][0] <= now) await add(coming.shift()?.[1] as Notice);
+    },
+  };
+  const ledger = new Ledger(table, clock);
+  async function add(...notices: Notice[]) {
+    for (const notice of notices) {
+      const transaction = ledger.begin();
+      if (notice.alert) transaction.putAlert(notice.alert);
+      transaction.notify(notice);
+      await ledger.commit(transaction);
+    }
+  }
+
+  const [delivered, queued]: [Delivery[], Delivery[]] = [[], []];
+  const channels: Channels = {
+    deliver: async (delivery) => void delivered.push(delivery),
+    queue: async (delivery) => void queued.push(delivery),
+  };
+  return {
+    ...{ add, coming, clock, delivered, queued },
+    mails: () => delivered.filter((delivery) => delivery.channel === 'topic'),
+    events: () => delivered.flatMap((delivery) => (delivery.channel === 'events' ? delivery.notices : [])),
+    unsent: () => ledger.outbox(),
+    send: (others: Partial<Channels> = {}) =>
+      sendOutbox({ ledger, clock, scope: SCOPE, warn: () => {} }, { ...channels, ...others }),
+  };
+}
+
+describe('the outbox', () => {
+  it('is not waited on when it is empty', async () => {
+    const outbox = anOutbox();
+    await outbox.send();
+    expect([outbox.clock.now(), outbox.delivered, outbox.queued]).toEqual([0, [], []]);
+  });
+
+  it.each([
+    [4, 2000],
+    [5, 15_000],
+  ])('with %i notices is sent after %i quiet ms, once to each channel', async (count, ms) => {
+    const outbox = anOutbox();
+    await outbox.add(...many(count, aNotice));
+
+    await outbox.send();
+    await outbox.send();
+
+    expect(outbox.clock.now()).toBe(ms);
+    expect(outbox.delivered.map(({ channel }) => channel)).toEqual(['topic', 'events']);
+    expect(outbox.queued.map(({ channel }) => channel)).toEqual(['webhook']);
+    expect(await outbox.unsent()).toEqual([]);
+  });
+
+  it('makes one digest of 25 heals and a cap alert that keeps being revised', async () => {
+    const outbox = anOutbox();
+    await outbox.add(aNotice('First'));
+    many(24, aNotice).forEach((notice, at) => void outbox.coming.push([500 + 300 * at, notice]));
+    for (const revision of [1, 2, 3, 4])
+      outbox.coming.push([10_000 * revision, anAlert('Cap', { kind: 'cap', revision })]);
+
+    await outbox.send();
+
+    expect(outbox.mails()).toMatchObject([{ subject: 'Setpoint: 1 to decide, 25 healed in shop/prod' }]);
+    expect(outbox.events().flatMap(({ alert }) => alert?.id ?? [])).toEqual(['eCap-4']);
+    expect(await outbox.unsent()).toEqual([]);
+  });
+
+  it('is sent after a minute even if it is never quiet', async () => {
+    const outbox = anOutbox();
+    await outbox.add(aNotice('First'));
+    many(300, aNotice).forEach((notice, at) => void outbox.coming.push([1000 * (at + 1), notice]));
+
+    await outbox.send();
+
+    expect([outbox.clock.now(), outbox.events().length]).toEqual([60_000, 61]);
+  });
+
+  it('that one digest cannot hold is sent in several, alerts first, with none lost or repeated', async () => {
+    const outbox = anOutbox();
+    const notices = [...many(2000, aNotice), anAlert('Last')];
+    await outbox.add(...notices);
+
+    while ((await outbox.unsent()).length > 0) await outbox.send();
+
+    expect(outbox.mails().map(({ needsDecision }) => needsDecision)).toEqual([true, false, false]);
+    expect(
+      outbox
+        .events()
+        .map(({ id }) => id)
+        .sort(),
+    ).toEqual(notices.map(({ id }) => id).sort());
+  });
+
+  it('keeps an alert that was revised while it was being sent, and only that', async () => {
+    const outbox = anOutbox();
+    await outbox.add(aNotice('A'), anAlert('It'), aNotice('B'));
+
+    await outbox.send({ queue: () => outbox.add(anAlert('It', { revision: 2 })) });
+
+    expect(await outbox.unsent()).toMatchObject([{ alert: { revision: 2 } }]);
+  });
+
+  it('asks for no decision that has been made', async () => {
+    const outbox = anOutbox();
+    await outbox.add(anAlert('It', { decision: { verdict: 'reject', by: 'bob', at: '' } }));
+    await outbox.send();
+    expect(outbox.mails()).toMatchObject([{ needsDecision: false }]);
+  });
+
+  it('queues what one channel did not take, so that the others do not get it twice', async () => {
+    const outbox = anOutbox();
+    await outbox.add(anAlert('It'));
+
+    await outbox.send({
+      deliver: async (undelivered) => (undelivered.channel === 'topic' ? { reason: 'down', undelivered } : undefined),
+    });
+
+    expect(outbox.queued.map(({ channel }) => channel)).toEqual(['webhook', 'topic']);
+    expect(await outbox.unsent()).toEqual([]);
+  });
+
+  it('keeps everything, and tells nobody, while the queue takes nothing', async () => {
+    const outbox = anOutbox();
+    await outbox.add(anAlert('It'));
+
+    await expect(outbox.send({ queue: () => Promise.reject(new Error('down')) })).rejects.toThrow('down');
+
+    expect(outbox.delivered).toEqual([]);
+    expect(await outbox.unsent()).toHaveLength(1);
+  });
+
+  it('lets out no digest of a secret, and no character that SQS refuses', async () => {
+    const outbox = anOutbox();
+    const changes = [{ path: ['Value'], desired: '(secret:c0ffee)', actual: 'a\uffff\ud800' }];
+    await outbox.add(anAlert('It', { changes, reason: 'it was (secret:c0ffee)' }));
+
+    await outbox.send();
+
+    for (const sent of [...outbox.delivered, ...outbox.queued].map((delivery) => JSON.stringify(delivery))) {
+      expect(sent).toContain('(secret)');
+      expect(sent).not.toMatch(/c0ffee|[\uffff\p{Cs}]/u);
+    }
+  });
+});
