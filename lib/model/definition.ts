@@ -1,4 +1,5 @@
 import type { ResourceRef, Scope } from './address.ts';
+import type { ComplianceSettings } from './compliance.ts';
 import { isObject, type Json, type Properties } from './json.ts';
 
 export type DriftAction = 'heal' | 'ask' | 'report' | 'ignore';
@@ -27,6 +28,7 @@ export interface StackSettings {
   deployers: string[];
   alerts: { remindAfterMs: number; expireAfterMs: number };
   sweepEveryMs: number;
+  compliance?: ComplianceSettings;
 }
 
 /** Stands for a value that exists only once a resource has been created. */

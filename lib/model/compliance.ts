@@ -1,0 +1,93 @@
+import type { ResourceRef } from './address.ts';
+import type { Properties } from './json.ts';
+import type { Tags } from './tags.ts';
+
+export const SEVERITIES = ['critical', 'high', 'medium', 'low'] as const;
+
+export type Severity = (typeof SEVERITIES)[number];
+
+/** A rule of the user's own. `*` in `type` matches any text. */
+export interface RuleSettings {
+  id: string;
+  type: string;
+  /** A CEL expression that is true of a compliant resource. */
+  require: string;
+  severity: Severity;
+  description?: string;
+  /** A bundle that breaks it is refused. */
+  enforce?: true;
+  /** It is the installer's, not the bundle's. */
+  mandatory?: true;
+}
+
+export interface Exception {
+  rule: string;
+  /** A logical id, a name or a physical id. `*` matches any text. */
+  resource: string;
+  /** The last day on which it holds, in UTC, as `2027-03-01`. */
+  until: string;
+  reason: string;
+  /** It is the installer's. Only such a one excuses from the installer's rules. */
+  mandatory?: true;
+}
+
+export interface ComplianceSettings {
+  packs: 'baseline'[];
+  rules: RuleSettings[];
+  exceptions: Exception[];
+}
+
+/** A resource as rules see it, whether it is live or only declared. */
+export interface Specimen extends ResourceRef {
+  name?: string;
+  arn?: string;
+  /** As CloudFormation names them, with what AWS reads as a part of the resource, such as a queue's `Policy`. */
+  properties: Properties;
+  tags: Tags;
+  /** What no property says, such as whether a VPC has a flow log. Only a live resource has these. */
+  facts?: Properties;
+  /** The properties and facts that could not be read, or are known only after apply, each with the reason. */
+  unknown?: Record<string, string>;
+}
+
+export type Verdict =
+  | { kind: 'pass' }
+  | { kind: 'skip' } // The rule says nothing about such a resource.
+  | { kind: 'unknown'; reason: string }
+  | {
+      kind: 'fail';
+      /** What is wrong with this resource. It holds no secret. */
+      message: string;
+      /** The properties to merge into its declaration, if that is all it takes. Null takes one out. */
+      edit?: Properties;
+    };
+
+/** What a report says of a rule. */
+export interface RuleSummary {
+  id: string;
+  title: string;
+  severity: Severity;
+  /** Why it matters, in plain words. */
+  explanation: string;
+  fix: string;
+  url?: string;
+}
+
+export interface Finding extends ResourceRef {
+  /** The same for as long as the rule, the account, the region and the resource are. */
+  findingId: string;
+  rule: string;
+  severity: Severity;
+  account: string;
+  region: string;
+  arn?: string;
+  /** Null for a resource that no stack records. */
+  address: string | null;
+  message: string;
+  /** For a declared resource: the YAML to merge into the template. */
+  edit?: string;
+  status: 'open' | 'excepted' | 'resolved';
+  exception?: Pick<Exception, 'until' | 'reason'>;
+  firstSeen: string;
+  resolvedAt?: string;
+}

@@ -1,0 +1,67 @@
+import type { ResourceRef, Scope } from './address.ts';
+import type { Finding, RuleSummary, Severity } from './compliance.ts';
+import type { ResourceStatus, SweepTally } from './records.ts';
+
+/** Goes up when a field is taken away or changes its meaning. */
+export const REPORT_FORMAT = 1;
+
+type Place = Pick<Scope, 'account' | 'region'>;
+
+/** What could not be checked. It is never counted as compliant. */
+export interface Gap extends Place {
+  type: string;
+  /** Null when the type could not even be listed. */
+  id: string | null;
+  address: string | null;
+  /** Left out when no rule could be checked. */
+  rules?: string[];
+  reason: string;
+}
+
+export interface Drifted extends ResourceRef {
+  address: string;
+  /** After the sweep: `in-sync` if it healed the drift. */
+  status: ResourceStatus;
+  /** In words, with secrets masked. */
+  changes: string[];
+  actor: string | null;
+}
+
+export interface Unmanaged extends ResourceRef, Place {
+  name?: string;
+  /** Null when CloudTrail's last 90 days do not say. */
+  creator: string | null;
+  createdAt?: string;
+}
+
+/** How many resources a rule was checked on, by outcome. `failed` includes those with an exception. */
+export interface RuleResult extends RuleSummary {
+  passed: number;
+  failed: number;
+  unknown: number;
+}
+
+/** The open findings at the end of one sweep. */
+export type TrendPoint = { time: string; drifted: number; unknown: number } & Record<Severity, number>;
+
+/** One sweep: of a stack, such as `shop/prod`, or of the rest of an account, such as `@111122223333/eu-west-1`. */
+export interface Coverage extends Scope {
+  subject: string;
+  sweep: string;
+  startedAt: string;
+  endedAt: string;
+}
+
+/** What one sweep stores, and what the latest of several add up to. */
+export interface Report extends SweepTally {
+  format: number;
+  sweeps: Coverage[];
+  rules: RuleResult[];
+  /** The open and the excepted ones, and those resolved in the last 30 days. */
+  findings: Finding[];
+  drift: Drifted[];
+  gaps: Gap[];
+  unmanaged: Unmanaged[];
+  /** Oldest first. */
+  trend: TrendPoint[];
+}
