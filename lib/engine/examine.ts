@@ -1,0 +1,69 @@
+import pLimit from 'p-limit';
+import type { Aws } from '../aws/session.ts';
+import type { Specimen } from '../model/compliance.ts';
+import { messageOf } from '../model/errors.ts';
+import type { Properties } from '../model/json.ts';
+import type { Observation } from '../model/observation.ts';
+import { nativeProvider } from '../providers/index.ts';
+import { kindOf } from '../providers/inventory.ts';
+import type { Fact } from '../providers/kind.ts';
+import { specimenOf } from '../providers/specimen.ts';
+import { observeMany, unknownBecause } from './observe.ts';
+
+export type Examination =
+  { kind: 'present'; specimen: Specimen } | { kind: 'absent' } | { kind: 'unknown'; reason: string };
+
+const FACTS_AT_ONCE = 5;
+
+async function readWhole(aws: Aws, type: string, ids: string[]): Promise<Observation[]> {
+  if (ids.length === 0) return [];
+  const provider = nativeProvider(type);
+  if (provider) {
+    const subjects = ids.map((id) => ({ id, desired: {}, whole: true }));
+    return observeMany(provider, aws, subjects);
+  }
+  const kind = kindOf(type);
+  if (!kind) throw new Error(`${type} is not a type that the inventory reads`);
+  const listed = new Map((await kind.list(aws)).map(({ id, live }) => [id, live]));
+  return ids.map((id) => listed.get(id)).map((live) => (live ? { kind: 'present', live } : { kind: 'absent' }));
+}
+
+async function addFact(aws: Aws, specimens: Specimen[], name: string, fact: Fact): Promise<void> {
+  const prepared = fact(aws, specimens);
+  await pLimit(FACTS_AT_ONCE).map(specimens, async (specimen) => {
+    try {
+      const value = await (await prepared)(specimen);
+      if (value !== undefined) specimen.facts = { ...specimen.facts, [name]: value };
+    } catch (error) {
+      specimen.unknown = { ...specimen.unknown, [name]: messageOf(error) };
+    }
+  });
+}
+
+function examinationOf(type: string, id: string, observation: Observation): Examination {
+  if (observation.kind === 'unknown') return { kind: 'unknown', reason: observation.reason };
+  if (observation.kind === 'absent') return observation;
+  return { kind: 'present', specimen: specimenOf(type, id, observation.live, 'live') };
+}
+
+/** Resources of one type as rules see them, in order. Only those without `live` are read. It never throws. */
+export async function examine(
+  aws: Aws,
+  type: string,
+  resources: { id: string; live?: Properties }[],
+  { facts }: { facts: boolean },
+): Promise<Examination[]> {
+  const ids = resources.filter(({ live }) => !live).map(({ id }) => id);
+  const observations = await readWhole(aws, type, ids).catch((error) => ids.map(() => unknownBecause(error)));
+  const read = new Map(ids.map((id, index) => [id, observations[index]]));
+  const examinations = resources.map(({ id, live }) =>
+    examinationOf(type, id, live ? { kind: 'present', live } : (read.get(id) ?? unknownBecause('it was not read'))),
+  );
+  const specimens = examinations.flatMap((examination) => (examination.kind === 'present' ? examination.specimen : []));
+  if (facts && specimens.length > 0) {
+    await Promise.all(
+      Object.entries(kindOf(type)?.facts ?? {}).map(([name, fact]) => addFact(aws, specimens, name, fact)),
+    );
+  }
+  return examinations;
+}
