@@ -1,0 +1,56 @@
+import { printable } from '../../model/describe.ts';
+import type { Report } from '../../model/report.ts';
+import { findingsInOrder, ruleFinder } from './reading.ts';
+
+const COLUMNS = [
+  'status',
+  'severity',
+  'rule',
+  'title',
+  'account',
+  'region',
+  'type',
+  'id',
+  'address',
+  'arn',
+  'message',
+  'fix',
+  'exception_until',
+  'exception_reason',
+  'first_seen',
+  'resolved_at',
+  'finding_id',
+] as const;
+
+type Row = Partial<Record<(typeof COLUMNS)[number], string | null>>;
+
+// Where the list separator is `;`, a spreadsheet starts a cell after each one, even within our quotes.
+const FORMULA = /(^|;)(?=[\s\p{Cf}"]*[=+\-@＝＋－＠﹦﹢﹣﹫−])/gu;
+// As a number, an account id would lose its leading zero, and a longer id its last digits.
+const FRAGILE_NUMBER = /^(?=0\d+$|\d{16,}$)/;
+
+function cell(value: string): string {
+  const text = printable(value).replace(FORMULA, "$1'").replace(FRAGILE_NUMBER, "'");
+  return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+export function toCsv(report: Report): string {
+  const ruleOf = ruleFinder(report);
+  const findings = findingsInOrder(report).map(
+    (finding): Row => ({
+      ...finding,
+      title: ruleOf(finding).title,
+      fix: ruleOf(finding).fix,
+      exception_until: finding.exception?.until,
+      exception_reason: finding.exception?.reason,
+      first_seen: finding.firstSeen,
+      resolved_at: finding.resolvedAt,
+      finding_id: finding.findingId,
+    }),
+  );
+  const gaps = report.gaps.map(
+    (gap): Row => ({ ...gap, status: 'not-checked', rule: gap.rules?.join(' '), message: gap.reason }),
+  );
+  const lines = [...gaps, ...findings].map((row) => COLUMNS.map((column) => cell(row[column] ?? '')));
+  return [COLUMNS, ...lines].map((line) => `${line.join(',')}\r\n`).join('');
+}
