@@ -3,7 +3,7 @@ import type { ResourceDefinition, StackDefinition } from '../model/definition.ts
 import { Answers } from './answers.ts';
 import type { Bundle } from './bundle.ts';
 import type { Lookups } from './lookups.ts';
-import { settingsOf } from './manifest.ts';
+import { problemsInRules, settingsOf } from './manifest.ts';
 import { BundleError, type Problem, Problems, refuse } from './problems.ts';
 import { type EvaluatedStack, evaluateStack } from './stack.ts';
 import { type Choice, manifestOf, soleTarget, startOf, targetsOf } from './target.ts';
@@ -32,7 +32,8 @@ export async function defineStack(bundle: Bundle, options: DefineOptions): Promi
   const [name, env = DEFAULT_ENVIRONMENT] = stack.split(/\/(.*)/s);
   const inManifest = new Problems();
   const manifest = manifestOf(bundle, inManifest.report);
-  if (inManifest.list().length > 0) throw new BundleError(await validateBundle(bundle, { name, env, parameters }));
+  if (inManifest.list().length > 0 || (await problemsInRules(manifest)).length > 0)
+    throw new BundleError(await validateBundle(bundle, { name, env, parameters }));
   const target = soleTarget(bundle, manifest, { name, env });
   const online = { scope, assetBucket, answers: new Answers() };
 
@@ -52,8 +53,11 @@ export async function validateBundle(
   { parameters, ...choice }: OfflineOptions = {},
 ): Promise<Problem[]> {
   const problems = new Problems();
+  const manifest = problems.attempt(() => manifestOf(bundle, problems.report));
+  if (!manifest) return problems.list();
+  const inRules = await problemsInRules(manifest);
   problems.attempt(() => {
-    const manifest = manifestOf(bundle, problems.report);
+    for (const problem of inRules) problems.report(problem, problem.message);
     const surveyed = new Set<string | undefined>();
     for (const target of targetsOf(bundle, manifest, choice)) {
       const request = { bundle, manifest, target, parameters };

@@ -1,44 +1,14 @@
 import * as z from 'zod/mini';
-import { NAME_PATTERN } from '../model/address.ts';
 import type { StackSettings } from '../model/definition.ts';
 import { DAY_MS, HOUR_MS, parseDuration } from '../model/duration.ts';
 import type { Json } from '../model/json.ts';
 import { publishedTypes } from '../schema/index.ts';
-import { quoted, type Report } from './problems.ts';
+import { complianceOf, complianceSection } from './compliance.ts';
+import { expects, listOf, name, named, oneOf, type ReportAt, reportIssue, section, text } from './fields.ts';
+import { type Problem, Problems, quoted, type Report } from './problems.ts';
 import { didYouMean } from './suggest.ts';
 import { isBlank, member, type Node } from './syntax/node.ts';
 
-export const NAME_RULE = 'up to 64 letters, digits, "-", "_" and ".", starting with a letter or a digit';
-
-/** Keys that the manifest has a place for, and that nothing acts on yet. */
-const NOT_SUPPORTED = ['compliance'];
-
-const expects = (what: string): { error: (issue: { input?: unknown }) => string } => ({
-  error: ({ input }) =>
-    input === undefined
-      ? `is missing: give ${what}`
-      : `must be ${what}${typeof input === 'string' ? `, not ${quoted(input)}` : ''}`,
-});
-
-const text = (what: string, test: (value: string) => unknown = Boolean) =>
-  z.string(expects(what)).check(z.refine(test, expects(what)));
-
-const oneOf = <const Word extends string>(...words: Word[]) => z.enum(words, expects(`one of ${words.join(', ')}`));
-
-const listOf = <Item extends z.ZodMiniType>(item: Item) => z.array(item, expects('a list'));
-
-const named = <Member extends z.ZodMiniType>(of: Member, key = z.string()) =>
-  z.record(key, of, {
-    error: (issue) => (issue.code === 'invalid_key' ? `is not a valid name: use ${NAME_RULE}` : 'must be a mapping'),
-  });
-
-/** For an unknown key, the message is the keys that are known. */
-const section = <Shape extends z.core.$ZodLooseShape>(shape: Shape) =>
-  z.strictObject(shape, {
-    error: (issue) => (issue.code === 'unrecognized_keys' ? Object.keys(shape).join(', ') : 'must be a mapping'),
-  });
-
-const name = text(NAME_RULE, (value) => NAME_PATTERN.test(value));
 const action = oneOf('heal', 'ask', 'report', 'ignore');
 
 const duration = text('a duration such as 15m, 1h or 1d', parseDuration);
@@ -81,6 +51,7 @@ const manifestSchema = z.partial(
     absent: listOf(section({ type: text('a resource type'), id: text('a physical id') })),
     renamed: named(text('the earlier logical id', (value) => /^[A-Za-z0-9]+(\.[A-Za-z0-9]+)*$/.test(value))),
     ids: named(text('a physical id')),
+    compliance: complianceSection,
   }),
 );
 
@@ -93,7 +64,7 @@ function plain(node: Node, path: string[]): Json {
   if (node.kind === 'list') return node.items.map((item) => plain(item, [...path, '']));
   const isEmptySection = ([key, child]: [string, Node]): boolean =>
     isBlank(child) &&
-    /^(environments|drift|deployers|alerts|absent|renamed|ids|drift\.(rules|limits)|environments\..+\.parameters)$/.test(
+    /^(environments|drift|deployers|alerts|absent|renamed|ids|compliance(\.(packs|rules|exceptions))?|drift\.(rules|limits)|environments\..+\.parameters)$/.test(
       [...path, key].join('.'),
     );
   const entries = [...node.entries].filter((entry) => !isEmptySection(entry));
@@ -105,22 +76,6 @@ export function nodeAt(root: Node, path: readonly PropertyKey[]): Node {
   const [step, ...rest] = path;
   const next = root.kind === 'list' ? root.items[Number(step)] : member(root, String(step));
   return step === undefined || !next ? root : nodeAt(next, rest);
-}
-
-function reportIssue(root: Node, issue: z.core.$ZodIssue, report: Report): void {
-  const label = (path: PropertyKey[]): string => path.filter((step) => typeof step === 'string').join('.');
-  if (issue.code !== 'unrecognized_keys') {
-    report(nodeAt(root, issue.path), `${label(issue.path) || 'the manifest'} ${issue.message}`);
-    return;
-  }
-  for (const key of issue.keys) {
-    const path = [...issue.path, key];
-    const advice = didYouMean(key, issue.message.split(', ')) || `; the keys here are ${issue.message}`;
-    const message = NOT_SUPPORTED.includes(label(path))
-      ? `this version of Setpoint does not support ${label(path)}`
-      : `unknown key ${quoted(key)}${advice}`;
-    report(nodeAt(root, path), message);
-  }
 }
 
 function checkAbsent({ absent = [], mode }: Manifest, root: Node, report: Report): void {
@@ -143,14 +98,32 @@ export function parseManifest(root: Node, report: Report): Manifest {
   }
   const written = plain(root, []);
   const { data, error } = manifestSchema.safeParse(written);
-  for (const issue of error?.issues ?? []) reportIssue(root, issue, report);
+  for (const issue of error?.issues ?? []) reportIssue(issue, (path, message) => report(nodeAt(root, path), message));
   const sound = Object.entries(written ?? {}).map(([key, value]) => manifestSchema.safeParse({ [key]: value }).data);
   const manifest: Manifest = data ?? Object.assign({}, ...sound);
   checkAbsent(manifest, root, report);
   return { ...manifest, root };
 }
 
-export const settingsOf = ({ mode = 'manage', drift, deployers = [], alerts, sweep }: Manifest): StackSettings => ({
+/** What the schema cannot tell of the rules and exceptions. It takes CEL and the packs, which are loaded only for this. */
+export async function problemsInRules({ root }: Manifest): Promise<Problem[]> {
+  const section = member(root, 'compliance');
+  if (!section || !(member(section, 'rules') ?? member(section, 'exceptions'))) return [];
+  const { checkCompliance } = await import('../compliance/rules-check.ts');
+  const problems = new Problems();
+  const report: ReportAt = (path, message) => problems.report(nodeAt(section, path), message);
+  problems.attempt(() => checkCompliance(plain(section, ['compliance']), report));
+  return problems.list();
+}
+
+export const settingsOf = ({
+  mode = 'manage',
+  drift,
+  deployers = [],
+  alerts,
+  sweep,
+  compliance,
+}: Manifest): StackSettings => ({
   mode,
   drift: {
     default: drift?.default ?? (mode === 'manage' ? 'heal' : 'ask'),
@@ -163,4 +136,5 @@ export const settingsOf = ({ mode = 'manage', drift, deployers = [], alerts, swe
     expireAfterMs: parseDuration(alerts?.expire ?? '') ?? 3 * DAY_MS,
   },
   sweepEveryMs: parseDuration(sweep ?? '') ?? HOUR_MS,
+  ...complianceOf(compliance),
 });

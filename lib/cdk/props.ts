@@ -1,5 +1,8 @@
 import { Token } from 'aws-cdk-lib';
 import { z } from 'zod';
+import { type ComplianceSection, complianceOf, complianceSection } from '../bundle/compliance.ts';
+import { reportIssue } from '../bundle/fields.ts';
+import { checkCompliance } from '../compliance/rules-check.ts';
 import type { DriftRule } from '../model/definition.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import { DEFAULT_LIMITS, type Limits } from '../model/limits.ts';
@@ -8,6 +11,8 @@ import { requireService } from '../providers/generic/services.ts';
 export interface SetpointProps {
   /** Drift rules that come before every bundle's own, in the form that `setpoint.yaml` has them. */
   readonly driftRules?: readonly Omit<DriftRule, 'mandatory'>[];
+  /** Packs, rules and exceptions for every stack, as in `setpoint.yaml`. No bundle's exception excuses from them. */
+  readonly compliance?: ComplianceSection;
   /** The ARN of a managed policy that every role in a bundle must have as its permissions boundary. */
   readonly permissionsBoundary?: string;
   /** The accounts that a stack may target, by a pattern of its name such as `shop/*`. A stack that matches none is refused. */
@@ -69,7 +74,18 @@ const driftRule = z.strictObject({
   action: z.enum(['heal', 'ask', 'report', 'ignore']),
 }) satisfies z.ZodType<DriftRule>;
 
+const compliance = z.unknown().transform((written, context) => {
+  const report = (path: PropertyKey[], message: string): void => context.addIssue({ code: 'custom', path, message });
+  const { data, error } = complianceSection.safeParse(written);
+  for (const issue of error?.issues ?? []) reportIssue(issue, report);
+  checkCompliance(written, report);
+  // JSON's own braces come one at a time.
+  if (JSON.stringify(written).includes('{{')) report([], 'must not contain "{{"');
+  return complianceOf(data).compliance;
+});
+
 const schema = z.strictObject({
+  compliance: compliance.optional(),
   driftRules: z.array(driftRule).default(DEFAULT_LIMITS.driftRules),
   permissionsBoundary: matching(
     /^arn:aws[a-z-]*:iam::(\d{12}|aws):policy\/[\w+=,.@/-]+$/,
@@ -106,7 +122,7 @@ export function settingsOf(props: unknown): Settings {
   const bytes = Buffer.byteLength(JSON.stringify([limits, genericWrites]));
   if (bytes > MAX_SETTINGS_BYTES) {
     throw new UserError(
-      `Setpoint's props take ${bytes} bytes as JSON, and there is room for ${MAX_SETTINGS_BYTES}. Use * to merge entries of driftRules or stackAccounts.`,
+      `Setpoint's props take ${bytes} bytes as JSON, and there is room for ${MAX_SETTINGS_BYTES}. Use * to merge entries of compliance, driftRules or stackAccounts.`,
     );
   }
   return { limits, genericEvents, genericWrites };

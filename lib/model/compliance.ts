@@ -31,10 +31,18 @@ export interface Exception {
   mandatory?: true;
 }
 
+export const PACKS = ['baseline'] as const;
+
+export type Pack = (typeof PACKS)[number];
+
 export interface ComplianceSettings {
-  packs: 'baseline'[];
+  packs: Pack[];
   rules: RuleSettings[];
   exceptions: Exception[];
+  /** Controls that a bundle must meet. They apply even where their pack does not. */
+  enforced?: { id: string; mandatory?: true }[];
+  /** Who asked for `packs`, where the installer has asked for any. */
+  packsOf?: { installer: Pack[]; bundle: Pack[] };
 }
 
 /** A resource as rules see it, whether it is live or only declared. */

@@ -1,3 +1,4 @@
+import type { ComplianceSettings } from './compliance.ts';
 import type { DriftRule, StackSettings } from './definition.ts';
 import { matchesGlob } from './drift-policy.ts';
 
@@ -5,6 +6,8 @@ import { matchesGlob } from './drift-policy.ts';
 export interface Limits {
   /** They come before a bundle's own. */
   driftRules: DriftRule[];
+  /** Compliance rules for every stack. Only the exceptions given here excuse from them. */
+  compliance?: ComplianceSettings;
   /** The ARN of the policy that caps every role which a bundle creates. */
   permissionsBoundary?: string;
   /** The accounts that a stack may target, by a pattern of its name. With this, a stack that matches none is refused. */
@@ -17,11 +20,34 @@ export interface Limits {
 
 export const DEFAULT_LIMITS: Limits = { driftRules: [], approval: 'destructive', separateDuties: false };
 
+/** The installer's entries, marked as such, and then the bundle's own. */
+const merged = <Entry extends { mandatory?: true }>(installers: Entry[] = [], earlier: Entry[] = []): Entry[] => [
+  ...installers.map((entry) => ({ ...entry, mandatory: true })),
+  ...earlier.filter(({ mandatory }) => !mandatory),
+];
+
+/** A stack's compliance settings together with the installer's. Without a stack's, the installer's alone. */
+export function withMandatoryCompliance(
+  own: ComplianceSettings | undefined,
+  { compliance: installers }: Limits,
+): ComplianceSettings | undefined {
+  if (!own && !installers) return undefined;
+  const packsOf = { installer: installers?.packs ?? [], bundle: own?.packsOf?.bundle ?? own?.packs ?? [] };
+  const enforced = merged(installers?.enforced, own?.enforced);
+  return {
+    packs: [...new Set([...packsOf.installer, ...packsOf.bundle])],
+    rules: merged(installers?.rules, own?.rules),
+    exceptions: merged(installers?.exceptions, own?.exceptions),
+    ...(enforced.length > 0 && { enforced }),
+    ...(packsOf.installer.length > 0 && { packsOf }),
+  };
+}
+
 /** A stack's settings under the installer's rules as they are today, whatever they were when it was rolled out. */
-export function withMandatoryRules(settings: StackSettings, { driftRules }: Limits): StackSettings {
-  const own = settings.drift.rules.filter(({ mandatory }) => !mandatory);
-  const rules = [...driftRules.map((rule) => ({ ...rule, mandatory: true as const })), ...own];
-  return { ...settings, drift: { ...settings.drift, rules } };
+export function withMandatoryRules(settings: StackSettings, limits: Limits): StackSettings {
+  const compliance = withMandatoryCompliance(settings.compliance, limits);
+  const rules = merged(limits.driftRules, settings.drift.rules);
+  return { ...settings, drift: { ...settings.drift, rules }, ...(compliance && { compliance }) };
 }
 
 export const mayTarget = ({ stackAccounts }: Limits, stack: string, account: string): boolean =>

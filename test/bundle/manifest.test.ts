@@ -98,7 +98,6 @@ describe('setpoint.yaml', () => {
       'environments:\n  dev: {}\n  prod:\n    parameters: { Delay: 901 }',
       '4: parameter Delay: "901" is above its MaxValue',
     ],
-    ['compliance: {}', '1: this version of Setpoint does not support compliance'],
     ['drift:\n  limits: { stack: 0 }', '2: drift.limits.stack must be a whole number from 1 to 5000, not "0"'],
     ['mode: guard\nabsent: [{ type: AWS::S3::Bucket, id: a }]', '2: absent cannot be used in guard mode'],
     ['absent: [{ type: AWS::S3::Buckett, id: a }]', '1: unknown resource type "AWS::S3::Buckett"'],

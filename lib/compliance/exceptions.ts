@@ -1,0 +1,29 @@
+import type { Exception } from '../model/compliance.ts';
+import { matchesGlob } from '../model/drift-policy.ts';
+import { DAY_MS } from '../model/duration.ts';
+import type { Rule } from './rule.ts';
+
+/** Whether the text is a day that exists, as `2027-03-01`. `Date` alone would take 30 February for a day in March. */
+export const isDay = (text: string): boolean =>
+  /^\d{4}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text);
+
+export const hasExpired = ({ until }: Exception, now: number): boolean => !(now < Date.parse(until) + DAY_MS);
+
+/** The exceptions that are about this rule and a resource with one of these names, the longest-lasting first. */
+export const exceptionsAbout = (exceptions: readonly Exception[], rule: Rule, names: string[]): Exception[] =>
+  exceptions
+    .filter((exception) => exception.rule === rule.id && names.some((name) => matchesGlob(exception.resource, name)))
+    .sort((a, b) => b.until.localeCompare(a.until));
+
+export const mayExcuse = (exception: Exception, rule: Rule): boolean => !rule.mandatory || exception.mandatory === true;
+
+/** The exception that excuses a resource from a rule. `names` are its logical id, address, name, physical id and ARN. */
+export const exceptionFor = (
+  exceptions: readonly Exception[] | undefined,
+  rule: Rule,
+  names: string[],
+  now: number,
+): Exception | undefined =>
+  exceptionsAbout(exceptions ?? [], rule, names).find(
+    (exception) => mayExcuse(exception, rule) && !hasExpired(exception, now),
+  );
