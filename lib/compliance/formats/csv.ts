@@ -1,6 +1,5 @@
-import { printable } from '../../model/describe.ts';
 import type { Report } from '../../model/report.ts';
-import { findingsInOrder, ruleFinder } from './reading.ts';
+import { findingsInOrder, ruleFinder, visible } from './reading.ts';
 
 const COLUMNS = [
   'status',
@@ -24,14 +23,14 @@ const COLUMNS = [
 
 type Row = Partial<Record<(typeof COLUMNS)[number], string | null>>;
 
-// Where the list separator is `;`, a spreadsheet starts a cell after each one, even within our quotes.
-const FORMULA = /(^|;)(?=[\s\p{Cf}"]*[=+\-@＝＋－＠﹦﹢﹣﹫−])/gu;
+// Where the list separator is `;`, a spreadsheet starts a cell after each one and each line break, even within our quotes.
+const FORMULA = /(^|[;\n])(?=[\s\p{Cf}"]*[=+\-@＝＋－＠﹦﹢﹣﹫−])/gu;
 // As a number, an account id would lose its leading zero, and a longer id its last digits.
 const FRAGILE_NUMBER = /^(?=0\d+$|\d{16,}$)/;
 
 function cell(value: string): string {
-  const text = printable(value).replace(FORMULA, "$1'").replace(FRAGILE_NUMBER, "'");
-  return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  const text = visible(value).replace(FORMULA, "$1'").replace(FRAGILE_NUMBER, "'");
+  return /[",;\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
 export function toCsv(report: Report): string {

@@ -1,15 +1,21 @@
 import type { Report } from '../../model/report.ts';
+import { toAsff } from './asff.ts';
 import { toCsv } from './csv.ts';
+import { toHtml } from './html/page.ts';
+import { toSarif } from './sarif.ts';
 
-export const FORMATS = ['json', 'csv'] as const;
+export const FORMATS = ['html', 'json', 'csv', 'sarif', 'asff'] as const;
 
 export type Format = (typeof FORMATS)[number];
 
 const asJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 const RENDERERS: Record<Format, (report: Report) => string> = {
+  html: toHtml,
   json: asJson,
   csv: toCsv,
+  sarif: (report) => asJson(toSarif(report)),
+  asff: (report) => asJson(toAsff(report)),
 };
 
 /** The whole text of a file, with its last line end. The same report always gives the same text. */

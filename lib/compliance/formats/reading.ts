@@ -1,24 +1,53 @@
-import { type Finding, SEVERITIES } from '../../model/compliance.ts';
-import type { Report, RuleResult } from '../../model/report.ts';
+import { type Finding, type RuleSummary, SEVERITIES } from '../../model/compliance.ts';
+import { printable } from '../../model/describe.ts';
+import type { Gap, Report } from '../../model/report.ts';
+
+// What every format reads from a report in the same way.
 
 const STATUSES: Finding['status'][] = ['open', 'excepted', 'resolved'];
 
 /** Puts `EC2.2` before `EC2.18`, whatever the machine's locale. */
 export const naturally: (a: string, b: string) => number = new Intl.Collator('en', { numeric: true }).compare;
 
+export const gravestFirst = (a: Pick<Finding, 'severity'>, b: Pick<Finding, 'severity'>): number =>
+  SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
+
 /** Open ones first, and of those the gravest. */
 export const findingsInOrder = ({ findings }: Report): Finding[] =>
   findings.toSorted(
     (a, b) =>
       STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status) ||
-      SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
+      gravestFirst(a, b) ||
       naturally(a.rule, b.rule) ||
       naturally(a.address ?? a.id, b.address ?? b.id),
   );
 
-/** Looks up a finding's rule. A resolved finding can outlive its rule, which then has only its id. */
-export function ruleFinder({ rules }: Report): (finding: Finding) => RuleResult {
+export type RuleOf = (finding: Finding) => RuleSummary;
+
+/** A resolved finding can outlive its rule, of which only the id is then known. */
+export function ruleFinder({ rules }: Report): RuleOf {
   const byId = new Map(rules.map((rule) => [rule.id, rule]));
-  const blank = { explanation: '', fix: '', passed: 0, failed: 0, unknown: 0 };
-  return ({ rule: id, severity }) => byId.get(id) ?? { id, title: id, severity, ...blank };
+  return ({ rule: id, severity }) => byId.get(id) ?? { id, title: id, severity, explanation: '', fix: '' };
 }
+
+/** Anything but a web address, such as `javascript:`, is no link. */
+export const linkOf = ({ url }: RuleSummary): string | undefined =>
+  url?.startsWith('https://') && URL.canParse(url) ? new URL(url).href : undefined;
+
+export const isComplete = ({ sweeps, gaps, unknown, rules }: Report): boolean =>
+  sweeps.length > 0 && gaps.length === 0 && unknown === 0 && rules.every((rule) => rule.unknown === 0);
+
+/** From the first sweep's start to the last one's end. */
+export function periodOf({ sweeps }: Report): { start?: string; end?: string } {
+  const times = sweeps.flatMap(({ startedAt, endedAt }) => [startedAt, endedAt]).sort();
+  return { start: times[0], end: times.at(-1) };
+}
+
+export function describeGap({ type, id, address, rules, reason }: Gap): string {
+  const name = address ?? id;
+  const subject = name === null ? `Resources of type ${type}` : `${type} ${name}`;
+  return `${subject} could not be checked${rules?.length ? ` against ${rules.join(', ')}` : ''}: ${reason}`;
+}
+
+/** Keeps line breaks, and spells out every other control character. */
+export const visible = (text: string): string => text.split(/\r?\n/).map(printable).join('\n');

@@ -1,0 +1,112 @@
+import { partitionOf } from '../../model/address.ts';
+import type { Finding, RuleSummary } from '../../model/compliance.ts';
+import { digestOf, type JsonObject } from '../../model/json.ts';
+import type { Gap, Report } from '../../model/report.ts';
+import { clip } from '../../notices/text.ts';
+import { asffTypeOf } from './asff-types.ts';
+import { describeGap, findingsInOrder, linkOf, periodOf, ruleFinder, visible } from './reading.ts';
+
+const TYPES = ['Software and Configuration Checks/AWS Security Best Practices'];
+const LONGEST = { id: 512, title: 256, description: 1024, recommendation: 512, field: 2048 };
+
+// An import sets the workflow status only of a new finding, so it is the record state that hides and shows one.
+// When that turns active again, Security Hub resets NOTIFIED and RESOLVED, but SUPPRESSED would outlast the exception.
+const STATES: Record<Finding['status'], { compliance: string; record: string; workflow: string }> = {
+  open: { compliance: 'FAILED', record: 'ACTIVE', workflow: 'NEW' },
+  excepted: { compliance: 'FAILED', record: 'ARCHIVED', workflow: 'NOTIFIED' },
+  resolved: { compliance: 'PASSED', record: 'ARCHIVED', workflow: 'RESOLVED' },
+};
+
+/** Security Hub refuses a whole finding for one text that is blank or too long. */
+const fitted = (text: string | null | undefined, length: number): string | undefined =>
+  clip(visible(text ?? '').trim(), length) || undefined;
+
+const productFields = (fields: Record<string, string | null | undefined>): JsonObject =>
+  Object.fromEntries(Object.entries(fields).map(([key, text]) => [`setpoint/${key}`, fitted(text, LONGEST.field)]));
+
+const graded = (Label: string): JsonObject => ({
+  Types: TYPES,
+  Severity: { Label },
+  FindingProviderFields: { Types: TYPES, Severity: { Label } },
+});
+
+/** Whose finding it is, and of which resource. A gap without a resource is the account's. */
+function placed({ account, region, type }: Finding | Gap, resourceId: string | undefined): JsonObject {
+  const partition = partitionOf(region);
+  const resource = resourceId
+    ? { Type: asffTypeOf(type), Id: resourceId }
+    : { Type: 'AwsAccount', Id: `AWS::::Account:${account}` };
+  return {
+    SchemaVersion: '2018-10-08',
+    ProductArn: `arn:${partition}:securityhub:${region}:${account}:product/${account}/default`,
+    ProductName: 'Setpoint',
+    CompanyName: 'Setpoint',
+    AwsAccountId: account,
+    Resources: [{ ...resource, Partition: partition, Region: region }],
+  };
+}
+
+function fromFinding(finding: Finding, rule: RuleSummary, sweptAt: string): JsonObject {
+  const { type, address, edit, exception, firstSeen, resolvedAt } = finding;
+  const { compliance, record, workflow } = STATES[finding.status];
+  const title = rule.title === rule.id ? rule.id : `${rule.id} ${rule.title}`;
+  const recommendation = { Text: fitted(rule.fix, LONGEST.recommendation), Url: linkOf(rule) };
+  return {
+    Id: `setpoint/${finding.findingId}`,
+    ...placed(finding, fitted(finding.arn ?? finding.id, LONGEST.field)),
+    GeneratorId: fitted(`setpoint/${rule.id}`, LONGEST.id),
+    Title: fitted(title, LONGEST.title),
+    Description: fitted(
+      `${type} ${address ?? finding.id}: ${finding.message}\n\n${rule.explanation}`,
+      LONGEST.description,
+    ),
+    ...graded(finding.severity.toUpperCase()),
+    FirstObservedAt: firstSeen,
+    CreatedAt: firstSeen,
+    // Security Hub ignores an update that is no later than the last.
+    UpdatedAt: [sweptAt, firstSeen, resolvedAt ?? ''].sort().at(-1),
+    Remediation: recommendation.Text || recommendation.Url ? { Recommendation: recommendation } : undefined,
+    Compliance: { Status: compliance },
+    RecordState: record,
+    Workflow: { Status: workflow },
+    ProductFields: productFields({
+      status: finding.status,
+      rule: rule.id,
+      type,
+      address,
+      edit,
+      exceptionUntil: exception?.until,
+      exceptionReason: exception?.reason,
+      resolvedAt,
+    }),
+  };
+}
+
+function fromGap(gap: Gap, sweptAt: string): JsonObject {
+  const { account, region, type, id, address, rules } = gap;
+  return {
+    Id: `setpoint/not-checked/${digestOf([account, region, type, id, address, rules?.toSorted() ?? []])}`,
+    ...placed(gap, fitted(id, LONGEST.field)),
+    GeneratorId: 'setpoint/not-checked',
+    Title: fitted(`Not checked: ${type}`, LONGEST.title),
+    Description: fitted(describeGap(gap), LONGEST.description),
+    ...graded('INFORMATIONAL'),
+    CreatedAt: sweptAt,
+    UpdatedAt: sweptAt,
+    Compliance: { Status: 'NOT_AVAILABLE' },
+    RecordState: 'ACTIVE',
+    Workflow: { Status: 'NEW' },
+    ProductFields: productFields({ status: 'not-checked', rule: rules?.join(' '), type, address, reason: gap.reason }),
+  };
+}
+
+export function toAsff(report: Report): JsonObject[] {
+  const sweptAt = periodOf(report).end ?? new Date(0).toISOString();
+  const ruleOf = ruleFinder(report);
+  const all = [
+    ...findingsInOrder(report).map((finding) => fromFinding(finding, ruleOf(finding), sweptAt)),
+    ...report.gaps.map((gap) => fromGap(gap, sweptAt)),
+  ];
+  // Two sweeps can meet the same gap. The first of an id stays, so a resolved finding never hides an open one.
+  return [...new Map(all.toReversed().map((finding) => [finding.Id, finding])).values()].reverse();
+}

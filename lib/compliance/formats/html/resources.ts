@@ -1,0 +1,89 @@
+import type { Report } from '../../../model/report.ts';
+import { isComplete, naturally } from '../reading.ts';
+import { html } from './markup.ts';
+import { capitalised, day, minute, nothing, resource, type Section, table } from './parts.ts';
+import { coversAccount, coversStack } from './summary.ts';
+
+const noneOf = (report: Report) => nothing(isComplete(report) ? 'None.' : 'None in what could be checked.');
+
+export function coverageSection({ sweeps }: Report): Section {
+  const listing = table('Coverage', sweeps, [
+    {
+      heading: 'Subject',
+      cell: ({ subject, sweep }) =>
+        html`<b>${subject.startsWith('@') ? 'The account' : `Stack ${subject}`}</b><small>Sweep <code>${sweep}</code></small>`,
+    },
+    { heading: 'Account and region', width: 'quarter', cell: ({ account, region }) => `${account} · ${region}` },
+    { heading: 'Started', width: 'time', cell: ({ startedAt }) => minute(startedAt) },
+    { heading: 'Ended', width: 'time', cell: ({ endedAt }) => minute(endedAt) },
+  ]);
+  return {
+    id: 'coverage',
+    title: 'Coverage',
+    body: sweeps.length > 0 ? listing : nothing('No sweep has finished yet.'),
+  };
+}
+
+export function gapsSection(report: Report): Section {
+  const section = { id: 'not-checked', title: 'Not checked', size: report.gaps.length || report.unknown };
+  if (isComplete(report)) return { ...section, body: nothing('Nothing: every check was made.') };
+  if (report.sweeps.length === 0) return { ...section, size: undefined, body: nothing('Everything.') };
+  // A type that could not be listed may hide any number of resources.
+  const gaps = report.gaps.toSorted(
+    (a, b) => Number(b.id === null) - Number(a.id === null) || naturally(a.type, b.type),
+  );
+  const listing = table('Not checked', gaps, [
+    { heading: 'Resource', cell: resource },
+    { heading: 'Rules', width: 'time', cell: ({ rules }) => rules?.join(', ') || 'All' },
+    { heading: 'Why', cell: ({ reason }) => reason },
+  ]);
+  const body = [
+    html`<p>What could not be read or judged is unknown. It does not count as compliant.</p>`,
+    gaps.length > 0 ? listing : nothing('The sweep counted unknown results, and did not say which they are.'),
+  ];
+  return { ...section, body };
+}
+
+export function driftSection(report: Report): Section {
+  const section = { id: 'drift', title: 'Drift' };
+  if (report.drift.length === 0 && !coversStack(report)) {
+    return { ...section, body: nothing('Not covered: no stack is part of this report.') };
+  }
+  const drift = report.drift.toSorted(
+    (a, b) => Number(a.status === 'in-sync') - Number(b.status === 'in-sync') || naturally(a.address, b.address),
+  );
+  const listing = table('Drift', drift, [
+    { heading: 'Resource', cell: resource },
+    {
+      heading: 'What changed',
+      cell: ({ changes, actor }) => [
+        changes.length > 0 && html`<pre>${changes.join('\n')}</pre>`,
+        html`<small>By ${actor ? html`<code>${actor}</code>` : 'an unknown caller'}</small>`,
+      ],
+    },
+    {
+      heading: 'Now',
+      width: 'date',
+      cell: ({ status }) =>
+        status === 'in-sync' ? 'Healed' : html`<span class="failed">${capitalised(status)}</span>`,
+    },
+  ]);
+  return { ...section, size: drift.length, body: drift.length > 0 ? listing : noneOf(report) };
+}
+
+export function unmanagedSection(report: Report): Section {
+  const section = { id: 'unmanaged', title: 'Unmanaged' };
+  if (report.unmanaged.length === 0 && !coversAccount(report)) {
+    return { ...section, body: nothing('Not covered: no sweep of the whole account is part of this report.') };
+  }
+  const unmanaged = report.unmanaged.toSorted((a, b) => naturally(a.type, b.type) || naturally(a.id, b.id));
+  const listing = [
+    html`<p>No stack records these resources. A creator is known only from CloudTrail's last 90 days.</p>`,
+    table('Unmanaged resources', unmanaged, [
+      { heading: 'Resource', cell: resource },
+      { heading: 'Creator', cell: ({ creator }) => (creator ? html`<code>${creator}</code>` : 'Not known') },
+      { heading: 'Created', width: 'date', cell: ({ createdAt }) => (createdAt ? day(createdAt) : '–') },
+    ]),
+  ];
+  return { ...section, size: unmanaged.length, body: unmanaged.length > 0 ? listing : noneOf(report) };
+}

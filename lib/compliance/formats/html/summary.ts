@@ -1,0 +1,72 @@
+import { type Finding, SEVERITIES } from '../../../model/compliance.ts';
+import type { Report } from '../../../model/report.ts';
+import { isComplete } from '../reading.ts';
+import { html, type Markup } from './markup.ts';
+import { capitalised, counted, figure } from './parts.ts';
+
+export const coversAccount = ({ sweeps }: Report): boolean => sweeps.some(({ subject }) => subject.startsWith('@'));
+
+export const coversStack = ({ sweeps }: Report): boolean => sweeps.some(({ subject }) => !subject.startsWith('@'));
+
+const having = ({ findings }: Report, wanted: Finding['status']): Finding[] =>
+  findings.filter(({ status }) => status === wanted);
+
+const stillDrifted = ({ drift }: Report): number => drift.filter(({ status }) => status !== 'in-sync').length;
+
+function problemsOf(report: Report): string {
+  const open = having(report, 'open').length;
+  const drifted = stillDrifted(report);
+  return [open && counted(open, 'open finding'), drifted && counted(drifted, 'drifted resource')]
+    .filter(Boolean)
+    .join(' and ');
+}
+
+function conclusionOf(report: Report): { tone: string; headline: string; detail: Markup | string } {
+  if (report.sweeps.length === 0) {
+    return { tone: 'incomplete', headline: 'Nothing was checked', detail: 'No sweep has finished yet.' };
+  }
+  const problems = problemsOf(report);
+  if (!isComplete(report)) {
+    return {
+      tone: 'incomplete',
+      headline: problems ? `Incomplete, with ${problems}` : 'Incomplete',
+      detail: html`<a href="#not-checked">Some checks could not be made</a>, so there may be problems that this report does not show.`,
+    };
+  }
+  const excepted = having(report, 'excepted').length;
+  const detail = [
+    report.rules.length > 0 ? 'Every check was made.' : 'No compliance rules were run.',
+    excepted > 0 ? ` An exception covers ${counted(excepted, 'finding')}.` : '',
+  ].join('');
+  if (problems) return { tone: 'failing', headline: problems, detail };
+  if (report.checked === 0)
+    return { tone: 'empty', headline: 'There was nothing to check', detail: 'No resources were found.' };
+  if (report.rules.length === 0) return { tone: 'empty', headline: 'No drift is left', detail };
+  return { tone: 'clean', headline: 'No open findings', detail };
+}
+
+export function conclusion(report: Report): Markup {
+  const { tone, headline, detail } = conclusionOf(report);
+  return html`<div class="conclusion ${tone}"><strong>${headline}</strong><p>${detail}</p></div>`;
+}
+
+/** A dash stands for what this report does not cover: a zero would be a claim. */
+const tile = (label: string, number: number | null, tone = ''): Markup =>
+  html`<div class="${number ? tone : 'zero'}"><dt>${label}</dt><dd>${number === null ? '–' : figure(number)}</dd></div>`;
+
+export function totals(report: Report): Markup {
+  const open = having(report, 'open');
+  const judged = report.rules.length > 0 || report.findings.length > 0;
+  const bySeverity = SEVERITIES.map((severity) =>
+    tile(capitalised(severity), judged ? open.filter((one) => one.severity === severity).length : null, severity),
+  );
+  return html`<dl class="totals severities" aria-label="Open findings">${bySeverity}</dl>
+    <dl class="totals others">${[
+      tile('Resources', report.checked),
+      tile('Not checked', report.gaps.length || report.unknown, 'unknown'),
+      tile('Drifted', coversStack(report) ? stillDrifted(report) : null),
+      tile('Healed', coversStack(report) ? report.healed : null),
+      tile('Exceptions', having(report, 'excepted').length),
+      tile('Unmanaged', report.unmanaged.length || (coversAccount(report) ? 0 : null)),
+    ]}</dl>`;
+}

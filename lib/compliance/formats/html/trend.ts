@@ -1,0 +1,54 @@
+import { SEVERITIES } from '../../../model/compliance.ts';
+import type { Report, TrendPoint } from '../../../model/report.ts';
+import { html, type Markup } from './markup.ts';
+import { capitalised, counted, figure, minute, minuteOf, nothing, type Section } from './parts.ts';
+
+type Measure = Exclude<keyof TrendPoint, 'time'>;
+
+/** The part of its slot that a bar fills, and the most of the chart's width, so that two bars are not two slabs. */
+const BAR_SHARE = 0.75;
+const WIDEST_BAR = 0.08;
+
+// Percentages let the chart follow the page's width, with no text in it to shrink.
+const percent = (share: number): string => `${Number((share * 100).toFixed(3))}%`;
+
+const sumOf = (point: TrendPoint, measures: readonly Measure[]): number =>
+  measures.reduce((sum, measure) => sum + point[measure], 0);
+
+/** A bar for each sweep, stacked with the first measure at the bottom. */
+function chart(title: string, points: TrendPoint[], measures: readonly Measure[]): Markup {
+  const sums = points.map((point) => sumOf(point, measures));
+  const peak = Math.max(...sums);
+  const width = Math.min(BAR_SHARE / points.length, WIDEST_BAR);
+  const bars = points.map((point, index) => {
+    const x = (index * (1 - width)) / (points.length - 1);
+    const present = measures.filter((measure) => point[measure] > 0);
+    const pieces = present.map((measure, level) => {
+      const y = 1 - sumOf(point, present.slice(0, level + 1)) / peak;
+      return html`<rect class="${measure}" x="${percent(x)}" y="${percent(y)}" width="${percent(width)}" height="${percent(point[measure] / peak)}"/>`;
+    });
+    const words = present.map((measure) => `${figure(point[measure])} ${measure}`).join(', ');
+    return pieces.length > 0 && html`<g><title>${minuteOf(point.time)}: ${words}</title>${pieces}</g>`;
+  });
+  const range =
+    peak > 0 ? `from ${figure(sums[0] ?? 0)} to ${figure(sums.at(-1) ?? 0)}, at most ${figure(peak)}` : 'none';
+  const size = peak === 0 ? 'flat' : measures.length > 1 ? 'tall' : 'short';
+  return html`<p class="chart-title"><b>${title}</b> ${range}</p>
+    <svg class="${size}" role="img" aria-label="${title}: ${range}">${bars}</svg>`;
+}
+
+function body(points: TrendPoint[]): Markup {
+  const [first, last] = [points[0], points.at(-1)];
+  if (!first || !last) return nothing('There are no earlier sweeps to compare with.');
+  if (points.length === 1) return nothing('This is the first sweep. The trend starts with the next.');
+  const legend = SEVERITIES.map((severity) => html`<span class="key ${severity}">${capitalised(severity)}</span>`);
+  return html`<figure>
+    ${chart('Open findings', points, SEVERITIES)}
+    ${chart('Drifted', points, ['drifted'])}
+    ${chart('Not checked', points, ['unknown'])}
+    <p class="axis">${minute(first.time)}${minute(last.time)}</p>
+    <figcaption><span>${counted(points.length, 'sweep')}, a bar for each</span>${legend}</figcaption>
+    </figure>`;
+}
+
+export const trendSection = ({ trend }: Report): Section => ({ id: 'trend', title: 'Trend', body: body(trend) });

@@ -1,0 +1,90 @@
+import type { Finding, RuleSummary, Severity } from '../../model/compliance.ts';
+import type { JsonObject } from '../../model/json.ts';
+import type { Gap, Report } from '../../model/report.ts';
+import { clip, sendable } from '../../notices/text.ts';
+import { describeGap, findingsInOrder, isComplete, linkOf, periodOf, ruleFinder, visible } from './reading.ts';
+
+const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
+const LONGEST_DESCRIPTION = 1024; // GitHub's limit.
+
+// Each score lies within the band to which GitHub gives the same name.
+const GRADES: Record<Severity, { level: string; score: string }> = {
+  critical: { level: 'error', score: '9.5' },
+  high: { level: 'error', score: '8.0' },
+  medium: { level: 'warning', score: '5.5' },
+  low: { level: 'note', score: '2.0' },
+};
+
+/** In SARIF's plain text, `{0}` is a placeholder and `[a](b)` a link. */
+const literal = (text: string): string => sendable(visible(text)).replace(/[{}]/g, '$&$&').replaceAll('](', '] (');
+
+const paragraphs = (...parts: (string | undefined)[]): JsonObject => ({
+  text: literal(parts.filter(Boolean).join('\n\n')),
+});
+
+const description = (text: string): JsonObject => ({ text: clip(literal(text), LONGEST_DESCRIPTION) });
+
+function descriptorOf(rule: RuleSummary): JsonObject {
+  const title = rule.title || rule.id;
+  return {
+    id: rule.id,
+    shortDescription: description(title),
+    fullDescription: description(rule.explanation || title),
+    help: paragraphs(rule.explanation || title, rule.fix && `Fix: ${rule.fix}`),
+    helpUri: linkOf(rule),
+    defaultConfiguration: { level: GRADES[rule.severity].level },
+    properties: { tags: ['security'], 'security-severity': GRADES[rule.severity].score },
+  };
+}
+
+/** GitHub shows no result without a file. A live resource has none, so it gets a path that stays the same. */
+function locationOf({ account, region, type, id, address }: Finding | Gap): JsonObject {
+  const path = ['aws', account, region, type.replaceAll('::', '.'), ...(id ? [id] : [])];
+  return {
+    physicalLocation: {
+      artifactLocation: { uri: path.map((part) => encodeURIComponent(sendable(part))).join('/') },
+      region: { startLine: 1, startColumn: 1, endLine: 1, endColumn: 1 },
+    },
+    logicalLocations: [{ kind: 'resource', name: id ?? type, fullyQualifiedName: address ?? path.slice(1).join('/') }],
+  };
+}
+
+function resultOf(finding: Finding, ruleIndex: number): JsonObject {
+  const { findingId, severity, account, region, type, id, arn, address, edit, exception } = finding;
+  const justification = exception && `${exception.reason} (until ${exception.until})`;
+  return {
+    ruleId: finding.rule,
+    ruleIndex,
+    level: GRADES[severity].level,
+    message: paragraphs(`${type} ${address ?? id}: ${finding.message}`, edit && `Merge into the template:\n${edit}`),
+    locations: [locationOf(finding)],
+    partialFingerprints: { primaryLocationLineHash: findingId }, // The only one that GitHub reads.
+    suppressions: finding.status === 'excepted' ? [{ kind: 'external', status: 'accepted', justification }] : [],
+    provenance: { firstDetectionTimeUtc: finding.firstSeen },
+    properties: { findingId, severity, account, region, type, id, arn, address, edit },
+  };
+}
+
+export function toSarif(report: Report): JsonObject {
+  // A result that is absent is how SARIF's readers learn that it was fixed.
+  const findings = findingsInOrder(report).filter(({ status }) => status !== 'resolved');
+  const rules = new Map([...report.rules, ...findings.map(ruleFinder(report))].map((rule) => [rule.id, rule]));
+  const indexes = new Map([...rules.keys()].map((id, index) => [id, index]));
+  const { start, end } = periodOf(report);
+  const invocation = {
+    executionSuccessful: isComplete(report),
+    startTimeUtc: start,
+    endTimeUtc: end,
+    toolExecutionNotifications: report.gaps.map((gap) => ({
+      level: 'error',
+      message: paragraphs(describeGap(gap)),
+      locations: [locationOf(gap)],
+    })),
+  };
+  const run = {
+    tool: { driver: { name: 'Setpoint', rules: [...rules.values()].map(descriptorOf) } },
+    invocations: [invocation],
+    results: findings.map((finding) => resultOf(finding, indexes.get(finding.rule) ?? -1)),
+  };
+  return { $schema: SCHEMA, version: '2.1.0', runs: [run] };
+}
