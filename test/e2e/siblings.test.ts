@@ -7,6 +7,7 @@ import {
   aQueue,
   aRole,
   eventually,
+  OWN_ROLES,
   observer,
   openPort,
   openPorts,
@@ -111,9 +112,12 @@ describe('what a sibling declares', () => {
     });
     await other.logged('Policy', 'healed');
     expect(await queueAttribute(QueueUrl, 'Policy')).toContain('sns.amazonaws.com');
+    expect(await host.sweep()).toMatchObject({ drifted: 0, healed: 0 });
 
     await setpoint('forget', other.stack);
-    expect(await host.sweep()).toMatchObject({ healed: 1 });
+    // The event keeps coming back to the queue for its settling time, and can get there before the sweep.
+    await host.sweep();
+    expect(await host.logged('Queue', 'healed')).toMatchObject([{ changes: [{ path: ['Policy'] }] }]);
     expect(await queueAttribute(QueueUrl, 'Policy')).toBeFalsy();
   });
 });
@@ -142,7 +146,8 @@ describe("other people's things", () => {
     const release = await controls().holdEvents({ caller: alice.user });
     await alice.s3.deleteBucket({ Bucket });
     // S3 answers 403 to every call that expects another owner than the bucket's.
-    const lift = await controls().addFault({ kind: 'deny', service: 's3', mentions: Bucket, caller: 'assumed-role/' });
+    // The slashes match it in a URL only: the control plane's own objects hold its name too.
+    const lift = await controls().addFault({ kind: 'deny', service: 's3', mentions: `/${Bucket}/`, caller: OWN_ROLES });
     await release();
 
     await stack.reaches('It', 'unknown');
