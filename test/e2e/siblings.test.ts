@@ -1,3 +1,4 @@
+import { SNS } from '@aws-sdk/client-sns';
 import { describe, expect, it } from 'vitest';
 import { controls } from '../support/aws.ts';
 import { setpoint } from '../support/cli.ts';
@@ -96,6 +97,19 @@ describe('what a sibling declares', () => {
     expect((await observer.iam.listRolePolicies({ RoleName })).PolicyNames?.sort()).toEqual(['foreign', 'own']);
     expect((await observer.iam.listAttachedRolePolicies({ RoleName })).AttachedPolicies).toHaveLength(1);
     expect(await host.sweep()).toMatchObject({ drifted: 0 });
+  });
+
+  it("as a queue's subscription is put back unasked, since nobody has to confirm it", async () => {
+    const Properties = { TopicArn: { Ref: 'Topic' }, Protocol: 'sqs', Endpoint: { 'Fn::GetAtt': ['Queue', 'Arn'] } };
+    const Feed = { Type: 'AWS::SNS::Subscription', Properties };
+    const stack = await TestStack.of({ Topic: { Type: 'AWS::SNS::Topic' }, Queue: aQueue(), Feed });
+    const sns = new SNS(person().hand);
+
+    await sns.unsubscribe({ SubscriptionArn: await stack.id('Feed') });
+    await stack.logged('Feed', 'healed');
+
+    const { Subscriptions } = await sns.listSubscriptionsByTopic({ TopicArn: await stack.id('Topic') });
+    expect(Subscriptions).toMatchObject([{ Protocol: 'sqs', SubscriptionArn: await stack.id('Feed') }]);
   });
 
   it("as a queue's policy is healed by that sibling, and is drift once it is forgotten", async () => {

@@ -4,8 +4,8 @@ import { isCapReached, mayBeLagging, newsIn, type Situation } from '../../model/
 import { isDeletion } from '../../model/decide.ts';
 import type { ResourceRecord } from '../../model/records.ts';
 import { type Response, respond } from '../../model/response.ts';
+import { askBeforeRecreating } from '../../providers/deletion.ts';
 import { capAlert } from '../cap.ts';
-import type { Driver } from '../driver.ts';
 import type { Reader } from '../engine.ts';
 import { dependantsOf } from './dependants.ts';
 import { type Inspection, inspect, type Known } from './inspect.ts';
@@ -47,7 +47,7 @@ export async function assess(
     traces,
     incarnation,
     unwritable,
-    askBeforeRecreating: changes.some(isDeletion) ? await reasonNotToRecreate(reader, record, driver) : undefined,
+    askBeforeRecreating: changes.some(isDeletion) ? await reasonNotToRecreate(reader, record, inspection) : undefined,
     inherited: record.inherited ?? [],
     declined: record.declined ?? [],
     behind: record.behind ?? [],
@@ -67,11 +67,9 @@ export async function assess(
 async function reasonNotToRecreate(
   reader: Reader,
   record: ResourceRecord,
-  { provider }: Driver,
+  { driver, subject }: Inspection,
 ): Promise<string | undefined> {
-  const reason = record.removing
-    ? 'a rollout was deleting it'
-    : 'ask' in provider.whenDeleted && provider.whenDeleted.ask;
+  const reason = record.removing ? 'a rollout was deleting it' : askBeforeRecreating(driver.provider, subject.desired);
   if (!reason) return undefined;
   const dependants = (await dependantsOf(reader, record)).map(({ logicalId }) => logicalId);
   return dependants.length > 0 ? `${reason} (its dependants: ${dependants.join(', ')})` : reason;

@@ -9,6 +9,7 @@ import { driftFrom, isHeld, type Plan, planResource, type Step, type ThreeWay } 
 import type { ResourceRecord } from '../../model/records.ts';
 import { Concealer } from '../../model/secrets.ts';
 import { firstWidening } from '../../model/widening.ts';
+import { askBeforeRecreating } from '../../providers/deletion.ts';
 import { findIntended, nameTaken } from '../create.ts';
 import { desiredOf } from '../declared.ts';
 import type { Reader } from '../engine.ts';
@@ -122,7 +123,7 @@ class Planner {
     }
 
     // A resource that asks before it is recreated asks a rollout too.
-    const isWary = record && (isHeld(record) || (!live && 'ask' in driver.provider.whenDeleted));
+    const isWary = record && (isHeld(record) || (!live && askBeforeRecreating(driver.provider, desired) !== undefined));
     const identity = identityOf(resource, driver.rules, desired);
     const previous = record && recorded?.previous;
     const sides = await this.withClaims(entry, {
