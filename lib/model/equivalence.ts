@@ -1,6 +1,6 @@
 import { type Change, changeAt } from './change.ts';
 import { asList, isObject, type Json, type JsonObject, own, parseIfJson, sortedSet, stableText } from './json.ts';
-import { isPolicyDocument, sameVersion, statementsBeyond } from './policy-document.ts';
+import { decodedPolicy, isPolicyDocument, sameVersion, statementsBeyond } from './policy-document.ts';
 import { NO_SCHEMA, ruleAt, type TypeRules } from './rules.ts';
 import type { Shape } from './schema.ts';
 
@@ -93,7 +93,7 @@ const listOf = (value: Value): Json[] => (value === '' ? [] : asList(value));
 
 function respelled({ rules, shape, rulePath }: Place, value: Value): Value {
   const single = Array.isArray(value) && value.length === 1 && shape.kind !== 'json' ? value[0] : value;
-  const parsed = shape.kind === 'string' ? single : parseIfJson(single);
+  const parsed = shape.kind === 'string' ? single : decodedPolicy(parseIfJson(single));
   const { canonical } = ruleAt(rules, rulePath);
   return canonical && parsed !== undefined && parsed !== null && parsed !== '' ? canonical(parsed) : parsed;
 }

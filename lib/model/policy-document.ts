@@ -6,23 +6,50 @@ const POLICY_MEMBERS = ['Version', 'Id', 'Statement'];
 export const isPolicyDocument = (value: Json | undefined): value is JsonObject =>
   isObject(value) && value.Statement !== undefined && Object.keys(value).every((key) => POLICY_MEMBERS.includes(key));
 
+/** IAM answers with its documents URL-encoded. Anything else stays as it is. */
+export function decodedPolicy(value: Json | undefined): Json | undefined {
+  if (typeof value !== 'string' || !/^(%20|%0A)*%7B/i.test(value)) return value;
+  try {
+    const document: Json = JSON.parse(decodeURIComponent(value));
+    return isPolicyDocument(document) ? document : value;
+  } catch {
+    return value;
+  }
+}
+
 const textsOf = (value: Json | undefined): string[] =>
   asList(value).map((member) => (typeof member === 'object' ? stableText(member) : String(member)));
 
 const lowerCase = (text: string): string => text.toLowerCase();
 
+/** AWS stores an account as its root, and an origin access identity with spaces or with underscores. */
+const principalName = (name: string): string =>
+  name
+    .replace(/^arn:[\w-]+:iam::(\d{12}):root$/, '$1')
+    .replace(
+      ':cloudfront:user/CloudFront_Origin_Access_Identity_',
+      ':cloudfront:user/CloudFront Origin Access Identity ',
+    );
+
 function principalsOf(principal: Json | undefined): string[] {
   const byKind = isObject(principal) ? principal : { AWS: principal };
   return Object.entries(byKind).flatMap(([kind, names]) =>
-    textsOf(names).map((name) => `${kind} ${name.replace(/^arn:[\w-]+:iam::(\d{12}):root$/, '$1')}`),
+    textsOf(names).map((name) => `${kind} ${principalName(name)}`),
   );
+}
+
+/** One spelling of the values that an operator cannot tell apart. */
+function conditionValue(operator: string, text: string): string {
+  if (/Bool|Null|IgnoreCase/.test(operator)) return lowerCase(text);
+  if (operator.includes('Numeric')) return text.replace(/^(-?\d+)\.0+$|^(-?\d+\.\d*[1-9])0+$/, '$1$2');
+  return operator.includes('IpAddress') ? lowerCase(text).replace(/^([\d.]+)\/32$/, '$1') : text;
 }
 
 /** IAM ignores case in condition keys, and stores every condition value as text. */
 function conditionsOf(condition: Json | undefined): Json[] {
   const tests = Object.entries(isObject(condition) ? condition : {}).flatMap(([operator, byKey]) =>
     Object.entries(isObject(byKey) ? byKey : { '': byKey }).map(([key, values]): Json => {
-      const texts = /Bool|Null/.test(operator) ? textsOf(values).map(lowerCase) : textsOf(values);
+      const texts = textsOf(values).map((text) => conditionValue(operator, text));
       return [operator, lowerCase(key), sortedSet(texts)];
     }),
   );

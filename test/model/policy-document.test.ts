@@ -33,6 +33,18 @@ describe('two policies', () => {
       [when('Bool', 'aws:SecureTransport', false)],
       [when('Bool', 'AWS:securetransport', ['False'])],
     ],
+    ["a number's spelling", [when('NumericLessThan', 'k', [1, 1.2])], [when('NumericLessThan', 'k', ['1.0', '1.20'])]],
+    [
+      'case that an operator ignores',
+      [when('StringEqualsIgnoreCase', 'k', 'a')],
+      [when('StringEqualsIgnoreCase', 'k', 'A')],
+    ],
+    ["one address's mask", [when('NotIpAddress', 'k', '192.0.2.1')], [when('NotIpAddress', 'k', '192.0.2.1/32')]],
+    [
+      'the spelling of an origin access identity',
+      [{ Principal: { AWS: 'arn:aws:iam::cloudfront:user/CloudFront Origin Access Identity E1' } }],
+      [{ Principal: { AWS: 'arn:aws:iam::cloudfront:user/CloudFront_Origin_Access_Identity_E1' } }],
+    ],
     ['an empty condition', [{}], [{ Condition: {} }]],
   ])('are the same apart from %s', (_title, desired, live) => {
     expect(changes(policy(...desired), JSON.stringify(policy(...live)))).toEqual([]);
@@ -53,9 +65,19 @@ describe('two policies', () => {
     ['an action made an exception', [{ Action: 'a' }], [except('a')]],
     ["a principal's kind", [{ Principal: { Service: 'x' } }], [{ Principal: { Federated: 'x' } }]],
     ["a condition value's case", [when('StringEquals', 'k', 'a')], [when('StringEquals', 'k', 'A')]],
+    ["a number's zeros", [when('NumericLessThan', 'k', 1)], [when('NumericLessThan', 'k', '10')]],
+    ['a number that is compared as text', [when('StringEquals', 'k', '1')], [when('StringEquals', 'k', '1.0')]],
+    ['an IPv6 mask of 32', [when('IpAddress', 'k', '2001:db8::')], [when('IpAddress', 'k', '2001:db8::/32')]],
     ["a condition's operator", [when('StringEquals', 'k', 'a')], [when('StringEqualsIfExists', 'k', 'a')]],
   ])('differ in %s', (_title, desired, live) => {
     expect(changes(policy(...desired), policy(...live))).toHaveLength(1);
+  });
+
+  it('are compared by meaning when one is URL-encoded, as IAM gives it', () => {
+    const encoded = (document) => encodeURIComponent(JSON.stringify(document, null, 2));
+    expect(changes(policy({}), encoded(policy({ Sid: 'A' })))).toEqual([]);
+    expect(changes(policy({}), encoded(policy({}, { Action: '*' })))).toMatchObject([{ extra: [{ Action: '*' }] }]);
+    expect(changes(policy({}), '%7B%')).toHaveLength(1);
   });
 
   it('differ in version only where a variable makes it matter', () => {

@@ -57,12 +57,24 @@ export function rulesByName(schema: Schema): TypeRules {
   };
 }
 
+/** The dotted paths of the secrets inside these objects. */
+function secretsBelow(schema: Schema, fields: Fields, above: Fields[] = []): string[] {
+  return Object.entries(fields).flatMap(([name, shape]) => {
+    const inner = fieldsIn(schema, shape);
+    if (!inner) return holdsSecret(schema, name, shape) ? [name] : [];
+    const isWorthIt = shape.kind !== 'map' && !above.includes(inner) && holdsSecret(schema, name, shape);
+    return isWorthIt ? secretsBelow(schema, inner, [...above, inner]).map((path) => `${name}.${path}`) : [];
+  });
+}
+
 /** Rules from a shipped schema, which does not say what is write-only. AWS never reads back a secret. */
 export function shippedRules(shipped: Schema): TypeRules {
   const parents = shipped.attributes.map((attribute) => attribute.replace(/\..*/, ''));
   const rules = rulesByName({ ...shipped, attributes: [...new Set([...shipped.attributes, ...parents])] });
-  const unread = Object.entries(rules.properties)
-    .filter(([name, rule]) => rule.secret && namesSecret(name))
-    .map(([name, rule]) => [name, { ...rule, unreadWhenAbsent: true }]);
+  const whole = Object.keys(rules.properties).filter((name) => rules.properties[name]?.secret && namesSecret(name));
+  const unread = [...whole, ...secretsBelow(shipped, shipped.properties)].map((path) => [
+    path,
+    { ...own(rules.properties, path), unreadWhenAbsent: true },
+  ]);
   return { ...rules, properties: { ...rules.properties, ...Object.fromEntries(unread) } };
 }

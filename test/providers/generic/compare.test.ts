@@ -127,6 +127,23 @@ describe('comparing by a shipped schema', () => {
     });
   });
 
+  it('does not expect a nested one either, and compares what is beside it', () => {
+    const profile = (LoginProfile) => ({ LoginProfile });
+    const desired = profile({ Password: 'x', PasswordResetRequired: true });
+    expect(compare('AWS::IAM::User', desired, profile({ PasswordResetRequired: true }))).toEqual({
+      action: 'none',
+      changes: [],
+      notChecked: ['LoginProfile.Password'],
+    });
+    expect(compare('AWS::IAM::User', desired, profile({ PasswordResetRequired: false })).action).toBe('update');
+  });
+
+  it('finds an addition to a list only once that list is declared, if only as empty', () => {
+    const live = { ManagedPolicyArns: ['arn:aws:iam::aws:policy/AdministratorAccess'] };
+    expect(compare('AWS::IAM::User', {}, live).action).toBe('none');
+    expect(compare('AWS::IAM::User', { ManagedPolicyArns: [] }, live).action).toBe('update');
+  });
+
   it('works for every type', () => {
     expect(
       [...publishedTypes()].filter((name) => compare(name, { Unknown: 1 }, { Unknown: 2 }).action === 'none'),
