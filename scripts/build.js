@@ -76,6 +76,7 @@ await step('package', SOURCES, () =>
       app: 'bin/app.ts',
       demo: 'scripts/demo/main.ts',
       'local-daemon': 'localstack/daemon.ts',
+      'type-reference': 'scripts/type-reference/main.ts',
       'try-templates': 'scripts/try-templates/main.ts',
     },
     packages: 'external',

@@ -9,9 +9,9 @@ import { type Properties, valueAt } from '../../lib/model/json.ts';
 import { touchedBy } from '../../lib/providers/events.ts';
 import { nativeProvider, rulesOf } from '../../lib/providers/index.ts';
 import { EVERYTHING, type Link, type Provider } from '../../lib/providers/provider.ts';
+import { stubbed as onlyStubbed } from '../../scripts/type-reference/stubbed.ts';
 import { as, awsAs, controls, endpoint, uniqueName } from '../support/aws.ts';
 import { type Stub, startStub } from '../support/stub.ts';
-import { stubbed as onlyStubbed } from './stubbed.ts';
 
 /** SDK client settings for the person who changes things by hand. */
 export type Hand = ReturnType<typeof as>;

@@ -5,8 +5,8 @@ import { askBeforeRecreating } from '../../lib/providers/deletion.ts';
 import { grantsFor } from '../../lib/providers/grants.ts';
 import { nativeProvider, nativeProviders } from '../../lib/providers/index.ts';
 import type { Provider } from '../../lib/providers/provider.ts';
+import { stubbed } from '../../scripts/type-reference/stubbed.ts';
 import { policyFor } from './fixtures.ts';
-import { stubbed } from './stubbed.ts';
 
 /** The types whose providers a test file imports and passes to `providerContract`. */
 async function typesUnderContract(path: string): Promise<string[]> {

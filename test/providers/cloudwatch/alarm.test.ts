@@ -2,12 +2,12 @@ import { CloudWatch, type PutMetricAlarmInput } from '@aws-sdk/client-cloudwatch
 import { describe, expect, it } from 'vitest';
 import type { Properties } from '../../../lib/model/json.ts';
 import { alarm } from '../../../lib/providers/cloudwatch/alarm.ts';
+import { stubbed } from '../../../scripts/type-reference/stubbed.ts';
 import { ACCOUNT, as, awsAs, controls, REGION, uniqueName } from '../../support/aws.ts';
 import type { Stub } from '../../support/stub.ts';
 import { type HandChange, providerContract } from '../contract.ts';
 import { edited, operationOf } from '../json-stubs.ts';
 import { awsThrough, converged, created } from '../lifecycle.ts';
-import { stubbed } from './stubbed.ts';
 
 const FORGOTTEN = stubbed[alarm.type] ?? [];
 const TOPIC = `arn:aws:sns:${REGION}:${ACCOUNT}:pager`;

@@ -1,3 +1,0 @@
-export const stubbed: Record<string, string[]> = {
-  'AWS::DynamoDB::Table': ['ProvisionedThroughput', 'WarmThroughput'],
-};

@@ -1,8 +1,0 @@
-export const stubbed: Record<string, string[]> = {
-  'AWS::S3::Bucket': [
-    'AbacStatus',
-    'IntelligentTieringConfigurations',
-    'InventoryConfigurations',
-    'MetricsConfigurations',
-  ],
-};

@@ -1,1 +1,0 @@
-export const stubbed: Record<string, string[]> = { 'AWS::SSM::Parameter': ['Policies'] };

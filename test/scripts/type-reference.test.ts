@@ -1,0 +1,31 @@
+import { readFileSync } from 'node:fs';
+import { expect, it } from 'vitest';
+import { nativeProvider } from '../../lib/providers/index.ts';
+import type { Provider } from '../../lib/providers/provider.ts';
+import { coverageOf } from '../../scripts/type-reference/coverage.ts';
+import { PAGE, withFreshTables } from '../../scripts/type-reference/page.ts';
+
+const coverage = (type: string) => coverageOf(nativeProvider(`AWS::${type}`) as Provider);
+
+it('has the tables that the providers give: if not, run `npm run docs:types`', () => {
+  const page = readFileSync(new URL(`../../${PAGE}`, import.meta.url), 'utf8');
+  expect(page).toBe(withFreshTables(page));
+});
+
+it.each([
+  ['SQS::Queue', 'VisibilityTimeout', { event: 'yes', sweep: 'yes', undeclared: 'left alone', heal: 'yes' }],
+  ['SQS::Queue', 'FifoQueue', { event: 'yes', heal: 'asks to replace' }],
+  ['SQS::Queue', 'Policy', { undeclared: 'drift', heal: 'yes; asks if harmful' }],
+  ['S3::Bucket', 'LifecycleConfiguration', { undeclared: 'drift in some cases' }],
+  ['IAM::ManagedPolicy', 'Roles', { event: 'yes' }],
+  ['Lambda::Function', 'Architectures', { heal: 'asks' }],
+  ['Lambda::Function', 'FailureReason', { event: 'no', heal: 'no' }],
+])('says of %s %s: %j', (type, property, expected) => {
+  expect(coverage(type).checked.get(property)).toMatchObject(expected);
+});
+
+it('does not count what cannot be read as checked', () => {
+  const { checked, writeOnly } = coverage('Lambda::Function');
+  expect([checked.has('Code'), writeOnly]).toEqual([false, ['Code']]);
+  expect(coverage('EC2::Instance').unsupported).toContain('UserData');
+});
