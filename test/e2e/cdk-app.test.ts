@@ -1,0 +1,75 @@
+import { join } from 'node:path';
+import { DynamoDB } from '@aws-sdk/client-dynamodb';
+import { Lambda } from '@aws-sdk/client-lambda';
+import { App, CfnOutput, Duration, Stack } from 'aws-cdk-lib';
+import { AttributeType, BillingMode, Table } from 'aws-cdk-lib/aws-dynamodb';
+import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { Bucket } from 'aws-cdk-lib/aws-s3';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
+import { expect, it } from 'vitest';
+import { uniqueName } from '../support/aws.ts';
+import { folderWith, setpoint } from '../support/cli.ts';
+import { eventually, observer, person, queueAttribute } from './world.ts';
+
+/** The path of the app's cdk.out. */
+function synth(name: string, greeting: string) {
+  const folder = folderWith({
+    'code/index.js': "exports.handler = async () => ({ said: require('./lib/greeting'), table: process.env.TABLE });",
+    'code/lib/greeting.js': `module.exports = '${greeting}';`,
+  });
+  const app = new App({ outdir: join(folder, 'cdk.out'), analyticsReporting: true });
+  const stack = new Stack(app, name);
+  const bucket = new Bucket(stack, 'Uploads', { versioned: true, enforceSSL: true });
+  const queue = new Queue(stack, 'Orders', { visibilityTimeout: Duration.seconds(90) });
+  const table = new Table(stack, 'Stock', {
+    partitionKey: { name: 'sku', type: AttributeType.STRING },
+    billingMode: BillingMode.PAY_PER_REQUEST,
+  });
+  const role = new Role(stack, 'WorkerRole', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
+  const worker = new LambdaFunction(stack, 'Worker', {
+    runtime: Runtime.NODEJS_22_X,
+    handler: 'index.handler',
+    code: Code.fromAsset(join(folder, 'code')),
+    environment: { TABLE: table.tableName },
+    role,
+  });
+  bucket.grantRead(worker);
+  queue.grantSendMessages(worker);
+  table.grantReadWriteData(worker);
+
+  const outputs = {
+    Bucket: bucket.bucketName,
+    QueueUrl: queue.queueUrl,
+    TableName: table.tableName,
+    RoleName: role.roleName,
+    FunctionName: worker.functionName,
+  };
+  for (const [output, value] of Object.entries(outputs)) new CfnOutput(stack, output, { value });
+  return app.synth().directory;
+}
+
+it('a CDK app applies from cdk.out, is healed, and takes new code', async () => {
+  const name = uniqueName('Shop');
+  const out = synth(name, 'hello');
+  const { outputs } = (await setpoint('apply', out, '--yes', '--json')).json;
+  const { Bucket, QueueUrl, TableName, RoleName, FunctionName } = outputs;
+  const answer = async () =>
+    JSON.parse((await new Lambda(observer.hand).invoke({ FunctionName })).Payload.transformToString());
+
+  expect(await answer()).toEqual({ said: 'hello', table: TableName });
+  expect(await observer.s3.getBucketVersioning({ Bucket })).toMatchObject({ Status: 'Enabled' });
+  expect((await observer.s3.getBucketPolicy({ Bucket })).Policy).toContain('aws:SecureTransport');
+  const { Table: table } = await new DynamoDB(observer.hand).describeTable({ TableName });
+  expect(table.KeySchema).toEqual([{ AttributeName: 'sku', KeyType: 'HASH' }]);
+  const [PolicyName] = (await observer.iam.listRolePolicies({ RoleName })).PolicyNames;
+  const { PolicyDocument } = await observer.iam.getRolePolicy({ RoleName, PolicyName });
+  expect(decodeURIComponent(PolicyDocument)).toContain(table.TableArn);
+  expect((await setpoint('plan', out)).stdout).toMatch(/^No changes\./);
+
+  await person().sqs.setQueueAttributes({ QueueUrl, Attributes: { VisibilityTimeout: '1' } });
+  await eventually(async () => expect(await queueAttribute(QueueUrl, 'VisibilityTimeout')).toBe('90'));
+
+  expect((await setpoint('apply', synth(name, 'good day'), '--yes')).stdout).toContain('0 added, 1 changed');
+  expect(await answer()).toMatchObject({ said: 'good day' });
+});
