@@ -19,7 +19,10 @@ LISTINGS = {
 DELETABLE = set("cors encryption lifecycle ownershipControls policy publicAccessBlock replication tagging website".split())
 WRITABLE = DELETABLE | set("accelerate acl logging notification object-lock requestPayment versioning".split())
 
-XML = {"Content-Type": "application/xml"}
+
+def _xml(body: bytes):
+    """The headers are new each time, since MiniStack adds the length to them."""
+    return 200, {"Content-Type": "application/xml"}, body
 
 
 def default_to_managed_key() -> None:
@@ -61,13 +64,13 @@ def _configuration(method: str, bucket: dict, kind: str, name: str, body: bytes)
         listing = Element(LISTINGS[kind])
         SubElement(listing, "IsTruncated").text = "false"
         listing.extend(_without_namespace(fromstring(document)) for document in stored.values())
-        return 200, XML, s3._xml_body(listing)
+        return _xml(s3._xml_body(listing))
     if name not in stored:
         return s3._error("NoSuchConfiguration", "The specified configuration does not exist.", 404)
     if method == "DELETE":
         del stored[name]
         return 204, {}, b""
-    return 200, XML, stored[name]
+    return _xml(stored[name])
 
 
 def _without_namespace(root: Element) -> Element:
@@ -80,4 +83,4 @@ def _abac(method: str, bucket: dict, body: bytes):
     if method == "PUT":
         bucket["_abac"] = body
         return 200, {}, b""
-    return 200, XML, bucket.get("_abac", b"<AbacStatus><Status>Disabled</Status></AbacStatus>")
+    return _xml(bucket.get("_abac", b"<AbacStatus><Status>Disabled</Status></AbacStatus>"))
