@@ -59,7 +59,7 @@ async function main(): Promise<void> {
   const templates = await templatesIn(fromCaller(positionals[0] ?? ''));
 
   const refused = templates.filter(({ problems }) => problems.length > 0);
-  for (const template of refused.filter(({ isAllNative }) => isAllNative || flags.refusals)) {
+  for (const template of flags.refusals ? refused : []) {
     report(
       'refused',
       template,

@@ -12,6 +12,7 @@ import { UserError } from '../../model/errors.ts';
 import type { StackRecord } from '../../model/records.ts';
 import { isConcealed } from '../../model/secrets.ts';
 import type { Reader } from '../engine.ts';
+import { afterTheirHosts } from './hosts.ts';
 import { withinLimits } from './limits.ts';
 
 /** A bundle evaluated for one stack, against this account's parameters, secrets and exports. */
@@ -23,10 +24,8 @@ export async function definitionOf(
 ): Promise<StackDefinition> {
   const { scope, bundles } = reader;
   const lookups = lookupsFor(reader, stack);
-  return withinLimits(
-    await defineStack(bundle, { stack, scope, parameters, assetBucket: bundles.bucket, lookups }),
-    reader.limits,
-  );
+  const definition = await defineStack(bundle, { stack, scope, parameters, assetBucket: bundles.bucket, lookups });
+  return withinLimits(afterTheirHosts(definition), reader.limits);
 }
 
 export async function storedDefinition(reader: Reader, digest: string, stack: string): Promise<StackDefinition> {
