@@ -6,6 +6,7 @@ import { Conflict } from '../store/table.ts';
 import type { Transaction } from '../store/transaction.ts';
 import { commit } from './commit.ts';
 import type { Engine } from './engine.ts';
+import { HOSTS_AT_ONCE, indexSteps } from './index-steps.ts';
 
 export const FUNCTION_TIMEOUT_MS = 120 * SECOND_MS;
 
@@ -24,6 +25,21 @@ export class RecordWriter {
   ) {}
 
   async save(changes: Partial<ResourceRecord>, also?: Also): Promise<void> {
+    await this.approach({ ...this.record, ...changes });
+    await this.put(changes, also);
+  }
+
+  /** Brings a wide index near enough to its target for one transaction to do the rest. */
+  private async approach({ logicalId, index }: Pick<ResourceRecord, 'logicalId' | 'index'>): Promise<void> {
+    if (logicalId !== this.record.logicalId && Math.max(index.length, this.record.index.length) > HOSTS_AT_ONCE) {
+      // A move rewrites every entry, so it is made with few.
+      await this.approach({ ...this.record, index: [] });
+      await this.put({ logicalId });
+    }
+    for (const step of indexSteps(this.record.index, index)) await this.put({ index: step });
+  }
+
+  private async put(changes: Partial<ResourceRecord>, also?: Also): Promise<void> {
     const before = this.record;
     this.record = await commit(this.engine, (transaction) => {
       also?.(transaction);
@@ -38,6 +54,7 @@ export class RecordWriter {
   }
 
   async remove(also?: Also): Promise<void> {
+    await this.approach({ ...this.record, index: [] });
     const before = this.record;
     await commit(this.engine, (transaction) => {
       also?.(transaction);

@@ -1,6 +1,7 @@
 import { SNS } from '@aws-sdk/client-sns';
 import { describe, expect, it } from 'vitest';
-import { controls } from '../support/aws.ts';
+import { physicalOf } from '../../lib/engine/physical-index.ts';
+import { controls, uniqueName } from '../support/aws.ts';
 import { setpoint } from '../support/cli.ts';
 import {
   aBucket,
@@ -13,6 +14,7 @@ import {
   openPort,
   openPorts,
   person,
+  plane,
   queueAttribute,
   TestStack,
   writesTo,
@@ -171,5 +173,43 @@ describe("other people's things", () => {
     expect(await writesTo(Bucket, since)).toEqual([]);
     await lift();
     await eventually(async () => expect(await stack.sweep()).toMatchObject({ unknown: 0 }));
+  });
+});
+
+describe('a sibling', () => {
+  it('that spells out the name of its host is created after it', async () => {
+    const name = uniqueName('host');
+    const PolicyDocument = allowing('s3:GetObject', { Service: 'logging.s3.amazonaws.com' });
+    const stack = await TestStack.of({
+      Policy: { Type: 'AWS::S3::BucketPolicy', Properties: { Bucket: name, PolicyDocument } },
+      Inline: anInlinePolicy(name, 'reads'),
+      First: aQueue(),
+      Bucket: aBucket({ BucketName: name }, { DependsOn: 'First' }),
+      Role: aRole({ RoleName: name }, { DependsOn: 'First' }),
+    });
+    expect(await stack.record('Policy')).toMatchObject({ dependsOn: ['Bucket'] });
+    expect(await stack.record('Inline')).toMatchObject({ dependsOn: ['Role'] });
+  });
+
+  it('with more hosts than a transaction holds is created, renamed and destroyed', async () => {
+    const names = Array.from({ length: 105 }, () => uniqueName('host'));
+    const Queues = await Promise.all(
+      names.map(async (QueueName) => (await observer.sqs.createQueue({ QueueName })).QueueUrl),
+    );
+    const PolicyDocument = allowing('sqs:SendMessage', { Service: 'sns.amazonaws.com' });
+    const policy = { Type: 'AWS::SQS::QueuePolicy', Properties: { Queues, PolicyDocument } };
+    const { ledger, scope } = await plane();
+    const holders = async () => {
+      const found = Queues.map((id) => ledger.holders(physicalOf(scope, { type: 'AWS::SQS::Queue', id })));
+      return (await Promise.all(found)).flat().map(({ logicalId }) => logicalId);
+    };
+
+    const stack = await TestStack.of({ Old: policy });
+    expect(await holders()).toEqual(names.map(() => 'Old'));
+    stack.manifest = { renamed: { New: 'Old' } };
+    await stack.deploy({ New: policy });
+    expect(await holders()).toEqual(names.map(() => 'New'));
+    await setpoint('destroy', stack.stack, '--yes');
+    expect(await holders()).toEqual([]);
   });
 });
