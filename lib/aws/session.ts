@@ -8,6 +8,8 @@ export interface Connection {
   region?: string;
   credentials?: AwsCredentialIdentity | Provider<AwsCredentialIdentity>;
   endpoint?: string;
+  /** Whether its clients slow down to the rate that AWS allows, where others would soon give up. */
+  isPaced?: boolean;
 }
 
 /** Access to one account and region. */
@@ -21,16 +23,26 @@ const LIMITS = {
   requestHandler: { connectionTimeout: 2000, requestTimeout: 10_000, throwOnRequestTimeout: true },
 };
 
+const PACING = { retryMode: 'adaptive', maxAttempts: 8 };
+const pacedTwins = new WeakMap<Aws, Aws>();
+
+/** The same access, for work that reads a great deal and has the time to wait. */
+export function paced(aws: Aws): Aws {
+  const twin = pacedTwins.get(aws) ?? { ...aws, isPaced: true };
+  pacedTwins.set(aws, twin);
+  return twin;
+}
+
 // biome-ignore lint/suspicious/noExplicitAny: each client has its own input and output unions
 type SdkClient = { middlewareStack: MiddlewareStack<any, any> };
 type ClientClass<Client> = new (config: object) => Client;
 
 export function createClient<Client extends SdkClient>(
   Class: ClientClass<Client>,
-  { region, credentials, endpoint }: Connection,
+  { region, credentials, endpoint, isPaced }: Connection,
   settings: object = {},
 ): Client {
-  const client = new Class({ ...LIMITS, region, credentials, endpoint, ...settings });
+  const client = new Class({ ...LIMITS, ...(isPaced && PACING), region, credentials, endpoint, ...settings });
   client.middlewareStack.add(nameTheCall, { step: 'initialize' });
   return client;
 }

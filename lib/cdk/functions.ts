@@ -11,6 +11,9 @@ import { byFunction, type FunctionName, IAM_PATH, LOG_PATH, nameOf } from './nam
 
 export const FUNCTION_TIMEOUT: Duration = Duration.millis(FUNCTION_TIMEOUT_MS);
 
+/** The most that Lambda allows. A plan reads every resource in one turn, and some services allow few calls a second. */
+const PLANNING_TIMEOUT = Duration.minutes(15);
+
 /** Bundled by the build, so that deploying needs neither a bundler nor Docker. */
 const codeFolder = (): string =>
   join(dirname(createRequire(import.meta.url).resolve('setpoint/package.json')), 'dist', 'lambdas');
@@ -44,7 +47,7 @@ export function createFunctions(
       architecture: Architecture.ARM_64,
       // A rollout holds a whole bundle, unpacked.
       memorySize: name === 'rollout' ? 2048 : 512,
-      timeout: FUNCTION_TIMEOUT,
+      timeout: name === 'rollout' ? PLANNING_TIMEOUT : FUNCTION_TIMEOUT,
       role: roles[name],
       logGroup,
       environment: { [DESCRIPTION_VARIABLE]: Stack.of(scope).toJsonString(description) },

@@ -24,6 +24,15 @@ import {
 
 const saying = (Value: unknown) => ({ It: aParameter({ Value }) });
 
+it('a plan waits out throttling that would end any other read', async () => {
+  const stack = await TestStack.of({ Queue: aQueue() });
+  const { env, arn: caller } = person();
+  await controls().addFault({ kind: 'throttle', caller, operation: 'GetQueueAttributes', times: 3 });
+  expect((await run(['plan', stack.folder({ Queue: aQueue() })], { env })).stdout).toContain('No changes.');
+  const calls = await controls().calls({ caller, operation: 'GetQueueAttributes' });
+  expect(calls.map(({ status }) => status)).toEqual([400, 400, 400, 200]);
+});
+
 describe('uploads', () => {
   it('that race end with the one uploaded last, also under one key', async () => {
     const stack = await TestStack.of(saying('0'));

@@ -1,3 +1,4 @@
+import { paced } from '../../aws/session.ts';
 import { addressOf } from '../../model/address.ts';
 import { changeAt } from '../../model/change.ts';
 import { holdsUnknown, type ResourceDefinition, type StackDefinition } from '../../model/definition.ts';
@@ -21,7 +22,9 @@ import { type Referent, resolveDesired } from './references.ts';
 import { canBeFound, claimsWithin, inDependencyOrder, liveOf, type Recorded, type Surveyed, survey } from './survey.ts';
 
 /** Desired, recorded and live state side by side. It writes nothing. Throws `PlanError`. */
-export async function planStack(reader: Reader, definition: StackDefinition): Promise<Plan> {
+export async function planStack(hasty: Reader, definition: StackDefinition): Promise<Plan> {
+  // One failed read spoils a plan, and a large stack has more to read than AWS allows in a burst.
+  const reader: Reader = { ...hasty, awsFor: (scope) => paced(hasty.awsFor(scope)) };
   const { stack, settings, resources } = definition;
   const records = await Promise.all((await reader.ledger.resources(definition)).map((record) => open(reader, record)));
   const byLogicalId = new Map(records.map((recorded) => [recorded.record.logicalId, recorded]));

@@ -21,8 +21,13 @@ const MAX_TURNS = 2000;
 const MAX_WAIT_SECONDS = 60;
 
 /** Takes a rollout one turn further, from wherever its record says that it stands. */
-export async function advance(engine: Engine, { request, turns = 0 }: RolloutState): Promise<RolloutState> {
+export async function advance(
+  engine: Engine,
+  { request, next: asked, turns = 0 }: RolloutState,
+): Promise<RolloutState> {
   const before = (await engine.ledger.rollout(request.id)) ?? (await receive(engine, request));
+  // A planning turn that is repeated can find its work done. It may outlast a lease, so it must not go on to apply.
+  if (before.status === 'applying' && asked !== 'apply') return { request, turns, next: 'apply', waitSeconds: 0 };
   const { rollout, hasMore } = await turn(engine, before, turns);
   const state = { request, turns: turns + 1 };
   if (hasEnded(rollout)) return { ...state, next: 'end' };
