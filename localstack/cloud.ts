@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { messageOf, UserError } from '../lib/model/errors.ts';
 import { startEmulator } from './emulator.ts';
 import { clientEnvironment, type Environment, endpointOf } from './environment.ts';
-import { createProxy } from './proxy/proxy.ts';
+import { createProxy, type Watcher } from './proxy/proxy.ts';
 import { Upstream } from './proxy/upstream.ts';
 import { installEmulator } from './python.ts';
 
@@ -15,6 +15,8 @@ export interface CloudOptions {
   upstream?: number;
   /** A file descriptor for the emulator's log. */
   log?: number;
+  /** Is shown each call to AWS, whole, before it is answered. */
+  watch?: Watcher;
 }
 
 export interface Cloud {
@@ -36,7 +38,7 @@ export async function serveCloud(options: CloudOptions = {}): Promise<Cloud> {
 
   const starting = options.upstream ? borrow(options.upstream) : startEmulator(python, port, options.log ?? 'ignore');
   const proxy = starting.then((emulator) =>
-    createProxy({ upstream: new Upstream(emulator.port), models, stop: emulator.stop }),
+    createProxy({ upstream: new Upstream(emulator.port), models, stop: emulator.stop, watch: options.watch }),
   );
   // The port is claimed before the emulator is ready, so early requests wait for it.
   server.on('request', (request, response) => proxy.then((handle) => handle(request, response), close));

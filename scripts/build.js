@@ -75,6 +75,7 @@ await step('package', SOURCES, () =>
       cli: 'lib/cli/main.ts',
       app: 'bin/app.ts',
       demo: 'scripts/demo/main.ts',
+      'large-rollout': 'scripts/large-rollout/main.ts',
       'local-daemon': 'localstack/daemon.ts',
       'type-reference': 'scripts/type-reference/main.ts',
       'try-templates': 'scripts/try-templates/main.ts',

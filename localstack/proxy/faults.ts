@@ -8,6 +8,8 @@ export const faultSchema = filterSchema.extend({
   times: z.int().positive().optional(),
   /** How long a `delay` lasts, or a `hang` before its connection is cut. */
   ms: z.int().nonnegative().max(3_600_000).optional(),
+  /** Spares so many matching calls in each second, as a rate limit does. */
+  above: z.int().positive().optional(),
 });
 
 export type Fault = z.infer<typeof faultSchema>;
@@ -66,9 +68,22 @@ export function refusalOf(kind: Refusal, { service, operation, caller }: Call): 
   return { status, code, message: messages[kind] };
 }
 
+const spared = new WeakMap<Fault, number[]>();
+
+function spares(fault: Fault, call: Call): boolean {
+  if (!fault.above) return false;
+  const now = Date.parse(call.time);
+  const recent = (spared.get(fault) ?? []).filter((time) => now - time < 1000);
+  const hasRoom = recent.length < fault.above;
+  spared.set(fault, hasRoom ? [...recent, now] : recent);
+  return hasRoom;
+}
+
 /** Takes the faults that strike a call: every matching delay, and the oldest match of another kind. */
 export function strike(faults: Map<number, Fault>, call: Call): Fault[] {
-  const matching = [...faults.values()].filter((fault) => fault.times !== 0 && matches(fault, call));
+  const matching = [...faults.values()].filter(
+    (fault) => fault.times !== 0 && matches(fault, call) && !spares(fault, call),
+  );
   const striking = [
     ...matching.filter(({ kind }) => kind === 'delay'),
     ...matching.filter(({ kind }) => kind !== 'delay').slice(0, 1),

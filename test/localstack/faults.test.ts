@@ -51,6 +51,22 @@ describe('a fault', () => {
     await expect(read(user.config)).resolves.toBeDefined();
   });
 
+  it('spares the calls that are within a rate', async () => {
+    const user = aUser();
+    const ssm = new SSM(user.config);
+    await controls.addFault({ caller: user.arn, kind: 'throttle', above: 2 });
+    const answers = await Promise.allSettled(Array.from({ length: 20 }, () => ssm.describeParameters({})));
+    const calls = await controls.calls({ caller: user.arn });
+    const spared = calls.filter(({ status }) => status === 200).map(({ time }) => Date.parse(time));
+
+    expect(calls.slice(0, 2)).toMatchObject([{ status: 200 }, { status: 200 }]);
+    expect(answers).toContainEqual({
+      status: 'rejected',
+      reason: expect.objectContaining({ name: 'ThrottlingException' }),
+    });
+    for (const [index, time] of spared.slice(2).entries()) expect(time - spared[index]).toBeGreaterThanOrEqual(1000);
+  });
+
   it('stops only the calls that it names, until it is removed', async () => {
     const user = aUser();
     const ssm = new SSM(user.config);
