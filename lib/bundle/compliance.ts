@@ -55,19 +55,24 @@ export const complianceSection = z
 
 export type ComplianceSection = z.output<typeof complianceSection>;
 
+type Locate = (list: 'rules' | 'exceptions', index: number) => { where?: string };
+
 /** Nothing at all for a section that says nothing. */
-export function complianceOf(written: ComplianceSection | undefined): { compliance?: ComplianceSettings } {
+export function complianceOf(
+  written: ComplianceSection | undefined,
+  locate: Locate = () => ({}),
+): { compliance?: ComplianceSettings } {
   const { packs = [], rules = [], exceptions = [] } = written ?? {};
   if (packs.length + rules.length + exceptions.length === 0) return {};
-  const custom = rules.flatMap(({ type, require, severity = 'medium', enforce, ...rest }) =>
-    type && require ? { ...rest, type, require, severity, ...(enforce && { enforce }) } : [],
+  const custom = rules.flatMap(({ type, require, severity = 'medium', enforce, ...rest }, index) =>
+    type && require ? { ...rest, type, require, severity, ...(enforce && { enforce }), ...locate('rules', index) } : [],
   );
   const enforced = rules.flatMap(({ id, require, enforce }) => (enforce && !require ? { id } : []));
   return {
     compliance: {
       packs: [...new Set(packs)],
       rules: custom,
-      exceptions,
+      exceptions: exceptions.map((entry, index) => ({ ...entry, ...locate('exceptions', index) })),
       ...(enforced.length > 0 && { enforced }),
     },
   };

@@ -1,3 +1,4 @@
+import { type Review, reviewDeclared } from '../compliance/declared.ts';
 import { DEFAULT_ENVIRONMENT, type Scope } from '../model/address.ts';
 import type { ResourceDefinition, StackDefinition } from '../model/definition.ts';
 import { Answers } from './answers.ts';
@@ -6,10 +7,12 @@ import type { Lookups } from './lookups.ts';
 import { problemsInRules, settingsOf } from './manifest.ts';
 import { BundleError, type Problem, Problems, refuse } from './problems.ts';
 import { type EvaluatedStack, evaluateStack } from './stack.ts';
-import { type Choice, manifestOf, soleTarget, startOf, targetsOf } from './target.ts';
+import { type Choice, manifestOf, soleTarget, startOf, type Target, targetsOf } from './target.ts';
 
 export interface OfflineOptions extends Choice {
   parameters?: Record<string, string>;
+  /** The time by which exceptions have run out or not. */
+  now?: number;
 }
 
 export interface DefineOptions {
@@ -47,27 +50,61 @@ export async function defineStack(bundle: Bundle, options: DefineOptions): Promi
   return refuse(startOf(bundle), `lookups build on each other more than ${MAX_ROUNDS} deep, which is the limit`);
 }
 
+/** What the rules say in each environment. What holds in only some of them says in which. */
+function acrossEnvironments(reviews: Map<string, Review>, kind: keyof Review): Problem[] {
+  const found = new Map<string, { problem: Problem; environments: string[] }>();
+  for (const [environment, review] of reviews) {
+    for (const problem of review[kind]) {
+      const key = JSON.stringify(problem);
+      found.set(key, { problem, environments: [...(found.get(key)?.environments ?? []), environment] });
+    }
+  }
+  return [...found.values()].map(({ problem, environments }) =>
+    environments.length >= reviews.size
+      ? problem
+      : { ...problem, message: `in ${environments.join(', ')}: ${problem.message}` },
+  );
+}
+
 /** All that can be found wrong without AWS, in every environment unless one is named. */
-export async function validateBundle(
+export async function reviewBundle(
   bundle: Bundle,
-  { parameters, ...choice }: OfflineOptions = {},
-): Promise<Problem[]> {
+  { parameters, now = Date.now(), ...choice }: OfflineOptions = {},
+): Promise<Review> {
   const problems = new Problems();
+  const keep = (found: Problem[]): void =>
+    problems.attempt(() => {
+      for (const problem of found) problems.report(problem, problem.message);
+    });
   const manifest = problems.attempt(() => manifestOf(bundle, problems.report));
-  if (!manifest) return problems.list();
+  if (!manifest) return { errors: problems.list(), warnings: [] };
   const inRules = await problemsInRules(manifest);
+  keep(inRules);
+
+  const stacks = new Map<Target, ResourceDefinition[]>();
   problems.attempt(() => {
-    for (const problem of inRules) problems.report(problem, problem.message);
     const surveyed = new Set<string | undefined>();
     for (const target of targetsOf(bundle, manifest, choice)) {
       const request = { bundle, manifest, target, parameters };
-      evaluateStack(request, problems);
+      stacks.set(target, evaluateStack(request, problems)?.resources ?? []);
       if (!surveyed.has(target.cdk?.template)) evaluateStack({ ...request, isSurvey: true }, problems);
       surveyed.add(target.cdk?.template);
     }
   });
-  return problems.list();
+
+  const reviews = new Map<string, Review>();
+  const settings = settingsOf(manifest);
+  // A rule that is itself wrong would find fault with every resource.
+  for (const [{ name, environment, account, region }, resources] of inRules.length > 0 ? [] : stacks) {
+    const stack = `${name}/${environment}`;
+    reviews.set(stack, await reviewDeclared({ stack, scope: { account, region }, settings, resources }, now));
+  }
+  keep(acrossEnvironments(reviews, 'errors'));
+  return { errors: problems.list(), warnings: acrossEnvironments(reviews, 'warnings') };
 }
+
+export const validateBundle = async (bundle: Bundle, options?: OfflineOptions): Promise<Problem[]> =>
+  (await reviewBundle(bundle, options)).errors;
 
 /** The resources in dependency order, without AWS. Both branches of an undecided condition are in it. */
 export async function graphOf(

@@ -5,7 +5,7 @@ import type { Json } from '../model/json.ts';
 import { publishedTypes } from '../schema/index.ts';
 import { complianceOf, complianceSection } from './compliance.ts';
 import { expects, listOf, name, named, oneOf, type ReportAt, reportIssue, section, text } from './fields.ts';
-import { type Problem, Problems, quoted, type Report } from './problems.ts';
+import { type Problem, Problems, quoted, type Report, whereIs } from './problems.ts';
 import { didYouMean } from './suggest.ts';
 import { isBlank, member, type Node } from './syntax/node.ts';
 
@@ -123,6 +123,7 @@ export const settingsOf = ({
   alerts,
   sweep,
   compliance,
+  root,
 }: Manifest): StackSettings => ({
   mode,
   drift: {
@@ -136,5 +137,5 @@ export const settingsOf = ({
     expireAfterMs: parseDuration(alerts?.expire ?? '') ?? 3 * DAY_MS,
   },
   sweepEveryMs: parseDuration(sweep ?? '') ?? HOUR_MS,
-  ...complianceOf(compliance),
+  ...complianceOf(compliance, (...path) => ({ where: root && whereIs(nodeAt(root, ['compliance', ...path])) })),
 });

@@ -85,10 +85,10 @@ async function approveIfAgreed(
 }
 
 async function resultOf({ ledger }: ControlPlane, rollout: RolloutRecord): Promise<Result> {
-  const { id, stack, status, reason = '', bundle, summary, errors = [] } = rollout;
+  const { id, stack, status, reason = '', bundle, summary, errors = [], warnings = [] } = rollout;
   const recorded = status === 'applied' ? (await ledger.stack(stack))?.outputs : undefined;
   const outputs = Object.fromEntries(Object.entries(recorded ?? {}).map(([name, { value }]) => [name, value]));
-  const json = { status, reason, stack, rollout: id, bundle, summary, errors, outputs };
+  const json = { status, reason, stack, rollout: id, bundle, summary, errors, warnings, outputs };
   if (status === 'applied') {
     const listed = Object.keys(outputs).length > 0 ? ['', 'Outputs:', ...indent(propertyLines(outputs))] : [];
     return { json, text: [`${paint('bold', `Applied ${stack}:`)} ${reason}.`, ...listed].join('\n') };

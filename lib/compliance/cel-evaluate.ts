@@ -189,13 +189,20 @@ class Evaluation {
     const [name] = node.args;
     const operands = node.op === 'call' ? node.args[1] : [node.args[1], ...node.args[2]];
     if (node.op === 'rcall' && MACROS.includes(name)) return this.macro(name, operands, variables);
-    if (name === 'has') return this.presence(this.member(operands[0] as ASTNode, variables, true));
+    if (name === 'has') {
+      const member = this.member(operands[0] as ASTNode, variables, true);
+      // As for a protocol buffer's field: to AWS, an empty list is the same as none.
+      const isEmpty = Array.isArray(member) ? member.length === 0 : member instanceof Map && member.size === 0;
+      return !isEmpty && this.presence(member);
+    }
 
     const values = operands.map((operand) => this.value(operand, variables));
     const [first, second] = values;
     if (name === 'size' && Array.isArray(first)) return BigInt(first.length);
     if (name === 'matches') return gapAmong(values) ?? this.matches(node, first, second);
     if (name === 'join' && Array.isArray(first)) this.spend(first.length * sizeOf(second));
+    // The library reads a duration with a pattern that backtracks.
+    if (name === 'duration') this.spend((typeof first === 'string' ? first.length : 0) ** 3 / 1000);
     if (first instanceof Date) this.spend(STEPS_PER_DATE_CALL);
     const names = values.map((_, index) => `a${index}`);
     const form = node.op === 'call' ? `${name}(${names.join()})` : `a0.${name}(${names.slice(1).join()})`;
@@ -229,13 +236,14 @@ class Evaluation {
     const range = this.value(receiver, variables);
     if (!Array.isArray(range) && !(range instanceof Map))
       return gapAmong([range]) ?? this.error(receiver, 'is neither a list nor a map');
-    const items: Iterable<unknown> = range instanceof Map ? range.keys() : range;
+    const items: unknown[] = range instanceof Map ? [...range.keys()] : range;
+    this.spend(items.length / 10);
     const test = (item: unknown): Truth => this.truth(first, given(item));
     if (name === 'all' || name === 'exists') return combined(name === 'exists', this.truths(items, test));
-    if (name === 'map' && !second) return this.collection([...items].map((item) => this.value(first, given(item))));
+    if (name === 'map' && !second) return this.collection(items.map((item) => this.value(first, given(item))));
 
-    const truths = [...items].map(test);
-    const kept = [...items].filter((_, index) => truths[index] === true);
+    const truths = items.map(test);
+    const kept = items.filter((_, index) => truths[index] === true);
     const gap = gapAmong(truths);
     if (name === 'exists_one') return gap?.may.length && kept.length > 1 ? false : (gap ?? kept.length === 1);
     return gap ?? (second ? this.collection(kept.map((item) => this.value(second, given(item)))) : kept);

@@ -2,7 +2,9 @@ import type { Specimen } from '../model/compliance.ts';
 import { holdsUnknown, isKnownAfterApply } from '../model/definition.ts';
 import { isObject, type Json, own } from '../model/json.ts';
 import { pairNames } from '../model/tags.ts';
+import { nativeProvider } from '../providers/index.ts';
 import { schemaOf } from '../schema/index.ts';
+import { inOneSpelling, unseen } from './cel-properties.ts';
 
 /** Stands where there is no value: it is not known yet, or there can be none, as for a key that is missing. */
 export class Gap {
@@ -31,8 +33,6 @@ export function gapAmong(values: unknown[]): Gap | undefined {
 
 export type Truth = boolean | Gap;
 
-const outcomesOf = (truth: Truth): readonly boolean[] => (isGap(truth) ? truth.may : [truth]);
-
 export const not = (truth: Truth): Truth =>
   isGap(truth)
     ? new Gap(
@@ -50,7 +50,7 @@ export function combined(decisive: boolean, truths: Iterable<Truth>): Truth {
   }
   if (gaps.length === 0) return !decisive;
   const may = EITHER.filter((outcome) =>
-    gaps[outcome === decisive ? 'some' : 'every']((gap) => outcomesOf(gap).includes(outcome)),
+    gaps[outcome === decisive ? 'some' : 'every']((gap) => gap.may.includes(outcome)),
   );
   const isOpen = may.includes(true);
   const telling = gaps.find((gap) => gap.may.includes(true) === isOpen) ?? (gaps[0] as Gap);
@@ -78,27 +78,37 @@ function partialTags(declared: unknown): unknown {
   );
 }
 
-function variablesFor({ type, id, name, properties, tags, unknown: unknowns }: Specimen): Map<string, unknown> {
+function membersOf({ type, id, properties, unknown: unread }: Specimen): Map<string, unknown> {
   const members = new Map<string, unknown>();
-  for (const key of Object.keys({ ...properties, ...unknowns })) {
-    const [json, reason] = [own(properties, key), own(unknowns, key)];
-    const value =
-      reason !== undefined && !holdsUnknown(json)
-        ? new Unread(`${key}: ${reason}`, EITHER)
-        : celValue(json, unknown(`${key} is known only after apply`));
-    if (value !== undefined && value !== null) members.set(key, value);
+  for (const [key, json] of Object.entries(inOneSpelling(type, properties))) {
+    if (json !== undefined) members.set(key, celValue(json, unknown(`${key} is known only after apply`)));
   }
+  const absent = unseen(type, id !== '').filter(([key]) => own(properties, key) === undefined);
+  for (const [key, reason] of [...absent, ...Object.entries(unread ?? {})]) {
+    // Of a value that is known in part, a rule may need only that part.
+    if (!holdsUnknown(own(properties, key))) members.set(key, new Unread(`${key} is not known: ${reason}`, EITHER));
+  }
+  return members;
+}
+
+function variablesFor(specimen: Specimen): Map<string, unknown> {
+  const { type, id, name, tags, unknown: unread } = specimen;
+  const members = membersOf(specimen);
   const tagsProperty = schemaOf(type)?.tags ?? '';
-  const hasAllTags = own(unknowns, tagsProperty) === undefined && !holdsUnknown(own(properties, tagsProperty));
-  const unnamed = unknown('its name is known only after apply');
+  const hasAllTags = own(unread, tagsProperty) === undefined && !isGap(members.get(tagsProperty));
   const resource = new Map<string, unknown>([
     ['type', type],
     ['id', id || unknown('its id is known only after apply')],
-    ['name', name ?? (id || unnamed)],
   ]);
+  const namedBy = members.get(nativeProvider(type)?.name?.property ?? `${type.split('::').at(-1)}Name`);
+  const known = [namedBy, members.get('Name')].find(isGap) ?? name;
+  const tagged = hasAllTags ? new Map(Object.entries(tags)) : partialTags(members.get(tagsProperty));
+  // A `Name` tag is the name of what has no other.
+  const tag = tagged instanceof Map && name === tags.Name ? tagged.get('Name') : undefined;
+  if (known) resource.set('name', isGap(tag) ? tag : known);
   return new Map<string, unknown>([
     ['properties', members],
-    ['tags', hasAllTags ? new Map(Object.entries(tags)) : partialTags(members.get(tagsProperty))],
+    ['tags', tagged],
     ['resource', resource],
   ]);
 }

@@ -24,6 +24,14 @@ function verdictOn(conditions: ASTNode[], specimen: Specimen): Verdict {
   return truth.may.includes(true) ? { kind: 'unknown', reason: truth.why } : { kind: 'fail', message: truth.why };
 }
 
+function judged(conditions: ASTNode[], specimen: Specimen): Verdict {
+  try {
+    return verdictOn(conditions, specimen);
+  } catch {
+    return { kind: 'unknown', reason: 'its properties are not in a form that rules can read' };
+  }
+}
+
 function compile(text: string): Compiled {
   try {
     const { tree, paths } = parseExpression(text);
@@ -32,7 +40,7 @@ function compile(text: string): Compiled {
       readsTags: paths.some(
         ([variable, property]) => variable === 'tags' || (variable === 'properties' && property === 'Tags'),
       ),
-      judge: (specimen) => verdictOn(conditions, specimen),
+      judge: (specimen) => judged(conditions, specimen),
     };
   } catch (error) {
     // It was checked when it was deployed, but perhaps by another version.

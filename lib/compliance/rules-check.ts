@@ -10,9 +10,7 @@ import { nativeProvider } from '../providers/index.ts';
 import { publishedTypes, schemaOf } from '../schema/index.ts';
 import { baseline } from './baseline/index.ts';
 import { type Expression, parseExpression } from './cel-syntax.ts';
-
-/** Ids such as `S3.8` are kept for controls, also those that a later version adds. */
-const CONTROL_ID = /^[A-Z][A-Za-z0-9]*\.\d+$/;
+import { isControl } from './rules.ts';
 
 /** Past this many, it would take too long to load the schemas of the types that a pattern matches. */
 const MAX_TYPES_CHECKED = 150;
@@ -53,7 +51,7 @@ function checkReads({ paths }: Expression, types: string[], report: ReportKey): 
 }
 
 function checkCustom({ id, type, require }: JsonObject, report: ReportKey): void {
-  if (CONTROL_ID.test(String(id))) report('id', "ids of this form are kept for the packs' controls; choose another");
+  if (isControl({ id: String(id) })) report('id', "ids of this form are kept for the packs' controls; choose another");
   if (type === undefined) report('type', 'type is missing: give a resource type, or "*" for all');
   if (require === undefined) report('require', 'require is missing: give a CEL expression');
   const types = typeof type === 'string' ? [...publishedTypes()].filter((name) => matchesGlob(type, name)) : [];
@@ -102,8 +100,8 @@ export function checkCompliance(section: unknown, report: ReportAt): void {
       report(['rules', index, key], `rule ${id.slice(0, 64) || index + 1}: ${message}`);
     if (id && ids.has(id)) reportKey('id', 'an earlier rule has this id');
     ids.add(id);
-    const isControl = rule.type === undefined && rule.require === undefined && CONTROL_ID.test(id.toUpperCase());
-    (isControl ? checkControl : checkCustom)(rule, reportKey);
+    const namesControl = rule.type === undefined && rule.require === undefined && isControl({ id: id.toUpperCase() });
+    (namesControl ? checkControl : checkCustom)(rule, reportKey);
   }
   const known = [...ids, ...baseline.map(({ id }) => id)];
   for (const [index, { rule }] of entriesOf('exceptions')) {

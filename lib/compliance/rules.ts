@@ -1,6 +1,9 @@
 import type { ComplianceSettings, RuleSettings } from '../model/compliance.ts';
 import type { Rule } from './rule.ts';
 
+/** Ids such as `S3.8` are kept for the packs' controls, also those that a later version adds. */
+export const isControl = ({ id }: { id: string }): boolean => /^[A-Z][A-Za-z0-9]*\.\d+$/.test(id);
+
 // The pack and CEL are loaded only when they are used, which keeps them out of most cold starts.
 
 const allControls = async (): Promise<readonly Rule[]> => (await import('./baseline/index.ts')).baseline;

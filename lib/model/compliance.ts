@@ -18,17 +18,21 @@ export interface RuleSettings {
   enforce?: true;
   /** It is the installer's, not the bundle's. */
   mandatory?: true;
+  /** Where the bundle has it, for messages: `setpoint.yaml:14`. */
+  where?: string;
 }
 
 export interface Exception {
   rule: string;
-  /** A logical id, a name or a physical id. `*` matches any text. */
+  /** A logical id, an address, a name, a physical id or an ARN. `*` matches any text. */
   resource: string;
   /** The last day on which it holds, in UTC, as `2027-03-01`. */
   until: string;
   reason: string;
   /** It is the installer's. Only such a one excuses from the installer's rules. */
   mandatory?: true;
+  /** Where the bundle has it, for messages. */
+  where?: string;
 }
 
 export const PACKS = ['baseline'] as const;

@@ -22,14 +22,14 @@ export function placeOf(rules: TypeRules, property: string): Place {
   return { rules, shape, path: [property], rulePath: property };
 }
 
-function placeInside({ rules, shape, path, rulePath: parent }: Place, key: string): Place {
+export function placeInside({ rules, shape, path, rulePath: parent }: Place, key: string): Place {
   const rulePath = `${parent}.${shape.kind === 'map' ? '*' : key}`;
   const field = shape.kind === 'object' ? own(rules.schema.definitions[shape.definition], key) : undefined;
   const published = shape.kind === 'map' ? shape.of : field;
   return { rules, shape: ruleAt(rules, rulePath).shape ?? published ?? DOCUMENT, path: [...path, key], rulePath };
 }
 
-const memberPlace = (place: Place): Place => ({
+export const memberPlace = (place: Place): Place => ({
   ...place,
   shape: place.shape.kind === 'list' ? place.shape.of : DOCUMENT,
 });

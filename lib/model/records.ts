@@ -220,6 +220,8 @@ export interface RolloutRecord extends RolloutRequest, Versioned {
   alert?: string;
   summary?: Summary;
   errors?: RolloutError[];
+  /** What the compliance rules said of the bundle, short of refusing it. */
+  warnings?: RolloutError[];
 }
 
 export interface SweepTally {

@@ -80,6 +80,8 @@ export interface Provider extends Omit<TypeRules, 'schema'> {
 
   /** One spelling of an id, where events use several. */
   indexKey?(id: string): string;
+  /** What AWS makes of a declaration where that depends on the rest of it, so that no property's default can say. */
+  implied?(declared: Properties): Properties;
   links?(subject: Subject): Link[];
   /** What `Ref` gives, if not the id. `Fn::GetAtt` reads the attribute from what `read` returned. */
   ref?(id: string, live: Properties): string;

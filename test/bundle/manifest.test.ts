@@ -118,3 +118,68 @@ describe('setpoint.yaml', () => {
     ]);
   });
 });
+
+describe('the compliance section', () => {
+  const withRule = (require: string, type = 'AWS::SQS::Queue') =>
+    `rules:\n    - id: r\n      type: "${type}"\n      require: ${JSON.stringify(require)}`;
+  const withException = (fields: string) => `exceptions: [{ rule: SQS.1, resource: Queue, ${fields} }]`;
+
+  it('reaches the settings, unless it says nothing', async () => {
+    const section = `compliance:\n  packs: [baseline]\n  ${withRule('true')}\n  ${withException('until: 2027-03-01, reason: why')}`;
+    expect((await define(withManifest(section))).settings.compliance).toMatchObject({
+      packs: ['baseline'],
+      rules: [{ id: 'r', require: 'true', severity: 'medium' }],
+      exceptions: [{ rule: 'SQS.1', until: '2027-03-01' }],
+    });
+    for (const empty of ['compliance:', 'compliance: {}', 'compliance:\n  rules:'])
+      expect((await define(withManifest(empty))).settings).not.toHaveProperty('compliance');
+  });
+
+  it.each([
+    ['packs: [basline]', 2, 'has no pack "basline"; did you mean "baseline"?'],
+    [withRule('has(tags.A'), 5, 'require is not valid CEL'],
+    [withRule('size(tags)'), 5, 'must be true or false, but gives a value of type int'],
+    [withRule('DelaySeconds == 0'), 5, 'did you mean "properties.DelaySeconds"?'],
+    [withRule('has(tag.Owner)'), 5, 'did you mean "tags"?'],
+    [withRule('has(Tags.Owner)'), 5, 'did you mean "tags"?'],
+    [withRule('has(tags["a-b"])'), 5, 'write "key" in tags'],
+    [withRule('properties.DelaySecond == 0'), 5, 'did you mean "DelaySeconds"?'],
+    [withRule('"DelaySecond" in properties', 'AWS::SQS::*'), 5, 'did you mean "DelaySeconds"?'],
+    [withRule('properties.VersioningConfiguration.Statu == ""', 'AWS::S3::Bucket'), 5, 'did you mean "Status"?'],
+    [withRule('has(properties.Tags.Owner)'), 5, 'Tags is a list in AWS::SQS::Queue'],
+    [withRule('resource.arn == ""'), 5, 'a resource has only type, id, name'],
+    [withRule('has(tags.Owner)', 'AWS::SQS::QueuePolicy'), 5, 'which AWS::SQS::QueuePolicy cannot have'],
+    [withRule('resource.name.matches("(?=a)")'), 5, 'not usable RE2'],
+    [withRule('resource.name.matches("a{999}b{999}c{999}")'), 5, 'it repeats too much'],
+    [withRule(`${'true && '.repeat(300)}true`), 5, 'has 2404 characters, and the limit is 2000'],
+    [withRule(`${'('.repeat(60)}true${')'.repeat(60)}`), 5, 'maxDepth'],
+    [withRule('true', 'AWS::SQS::Queu'), 4, 'matches no resource type; did you mean "AWS::SQS::Queue"?'],
+    [withRule('true', 'AWS::Lamda::*'), 4, 'did you mean "AWS::Lambda::*"?'],
+    [`${withRule('true')}\n    - { id: r, type: "*", require: "true" }`, 6, 'an earlier rule has this id'],
+    [`${withRule('true')}\n      enforce: maybe`, 6, 'must be true or false'],
+    [`${withRule('true')}\n      mandatory: true`, 6, 'unknown key "mandatory"'],
+    ['rules: [{ id: r, type: "*" }]', 2, 'require is missing'],
+    ['rules: [{ id: SQS.1, type: "*", require: "true" }]', 2, "kept for the packs' controls"],
+    ['rules: [{ id: sqs.1, enforce: true }]', 2, 'no pack has such a control; did you mean "SQS.1"?'],
+    [withException('until: 2027-03-01'), 2, 'reason is missing'],
+    [withException('until: 2027-03-01, reason: " "'), 2, 'reason must be the reason'],
+    [withException('reason: why'), 2, 'until is missing'],
+    [withException('until: 2027-02-30, reason: why'), 2, 'must be a day such as 2027-03-01, not "2027-02-30"'],
+    [withException('until: 01/03/2027, reason: why'), 2, 'must be a day such as'],
+    [
+      withException('until: 2027-03-01, reason: why').replace('SQS.1', 'SQS1'),
+      2,
+      'there is no rule "SQS1"; did you mean "SQS.1"?',
+    ],
+  ])('refuses %j', async (section, line, message) => {
+    const problems = await problemsIn(withManifest(`compliance:\n  ${section}`));
+    expect(problems).toEqual([expect.stringContaining(message)]);
+    expect(problems[0]).toMatch(`setpoint.yaml:${line}: `);
+  });
+
+  it('has all its problems reported at once, also to an upload', async () => {
+    const section = `compliance:\n  packs: [x]\n  ${withRule('1 +')}\n  ${withException('reason: why')}`;
+    const places = (await refusal(() => define(withManifest(section)))).map((line) => line.split(': ')[0]);
+    expect(places).toEqual(['setpoint.yaml:2', 'setpoint.yaml:6', 'setpoint.yaml:7']);
+  });
+});

@@ -1,4 +1,12 @@
-import { BundleError, openBundle, packBundle, readBundle, targetOf, validateBundle } from '../../bundle/index.ts';
+import {
+  BundleError,
+  openBundle,
+  type Problem,
+  packBundle,
+  readBundle,
+  targetOf,
+  validateBundle,
+} from '../../bundle/index.ts';
 import type { ControlPlane } from '../../control-plane/client.ts';
 import { bundleToRollBackTo } from '../../engine/lifecycle.ts';
 import {
@@ -9,7 +17,7 @@ import {
   storedDefinition,
 } from '../../engine/rollout/definition.ts';
 import { requestFor } from '../../engine/rollout/inbox.ts';
-import { planStack } from '../../engine/rollout/plan.ts';
+import { planWithinRules } from '../../engine/rollout/rules.ts';
 import type { StackDefinition } from '../../model/definition.ts';
 import { count } from '../../model/describe.ts';
 import { UserError } from '../../model/errors.ts';
@@ -27,13 +35,14 @@ type Asking = CommonOptions & { yes?: boolean };
 interface Planned {
   plane: ControlPlane;
   plan: Plan;
+  warnings: Problem[];
   fingerprint: string;
 }
 
 async function planFor(plane: ControlPlane, definition: StackDefinition, digest: string | undefined): Promise<Planned> {
   await checkExports(plane, definition);
-  const plan = await planStack(plane, definition);
-  return { plane, plan, fingerprint: planFingerprint(plan, digest) };
+  const { plan, warnings } = await planWithinRules(plane, definition);
+  return { plane, plan, warnings, fingerprint: planFingerprint(plan, digest) };
 }
 
 async function planPath(path: string, options: BundleOptions): Promise<Planned & { bytes: Uint8Array }> {
@@ -78,8 +87,8 @@ export async function plan(
   path: string = '.',
   options: BundleOptions & { out?: string; detailedExitcode?: boolean },
 ): Promise<Result> {
-  const { plane, plan, fingerprint, bytes } = await planPath(path, options);
-  const lines = planLines(plan);
+  const { plane, plan, warnings, fingerprint, bytes } = await planPath(path, options);
+  const lines = planLines(plan, warnings);
   if (options.out) {
     const { stack } = plan;
     await savePlan(options.out, {
@@ -91,16 +100,16 @@ export async function plan(
     lines.push(`Saved. To apply exactly this plan: setpoint apply ${options.out}`);
   }
   const differs = options.detailedExitcode && workOf(plan).length > 0;
-  return { json: planJson(plan), text: lines.join('\n'), exitCode: differs ? 2 : undefined };
+  return { json: { ...planJson(plan), warnings }, text: lines.join('\n'), exitCode: differs ? 2 : undefined };
 }
 
 /** Shows a plan, gets the user's word for it, starts its rollout, and follows that to its end. */
 async function rollOut(
-  { plane, plan, fingerprint }: Planned,
+  { plane, plan, warnings, fingerprint }: Planned,
   options: Asking,
   start: () => Promise<{ id: string }>,
 ): Promise<Result> {
-  say(options, ...planLines(plan));
+  say(options, ...planLines(plan, warnings));
   const { pause } = await plane.ledger.stackAndPause(plan.stack);
   if (pause)
     throw new UserError(`${pause.by} has paused ${plan.stack} until ${pause.until}. Run "setpoint resume" first.`);

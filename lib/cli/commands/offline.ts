@@ -1,18 +1,24 @@
-import { BundleError, graphOf, type Problem, readBundle, validateBundle } from '../../bundle/index.ts';
+import { BundleError, graphOf, readBundle, reviewBundle } from '../../bundle/index.ts';
 import { count, printable } from '../../model/describe.ts';
 import type { BundleOptions } from '../options.ts';
 import type { Result } from '../output.ts';
+import { warningLines } from '../views/warnings.ts';
 
 export async function validate(path: string = '.', { env, name, parameter }: BundleOptions): Promise<Result> {
-  const errors = await readBundle(path)
-    .then((bundle) => validateBundle(bundle, { env, name, parameters: parameter }))
-    .catch((error): Problem[] => {
-      if (error instanceof BundleError) return error.problems;
+  const { errors, warnings } = await readBundle(path)
+    .then((bundle) => reviewBundle(bundle, { env, name, parameters: parameter }))
+    .catch((error) => {
+      if (error instanceof BundleError) return { errors: error.problems, warnings: [] };
       throw error;
     });
-  if (errors.length === 0) return { json: { valid: true, errors }, text: 'The bundle is valid.' };
+  const valid = errors.length === 0;
+  const warned = warnings.length > 0 ? [count(warnings.length, 'warning')] : [];
+  const conclusion = valid
+    ? `${['The bundle is valid', ...warned].join(', with ')}.`
+    : [count(errors.length, 'error'), ...warned].join(', ');
   const lines = errors.map(({ file, line, message }) => printable(`${file}:${line}: ${message}`));
-  return { json: { valid: false, errors }, text: [...lines, count(errors.length, 'error')].join('\n'), exitCode: 1 };
+  const text = [...warningLines(warnings), ...lines, conclusion].join('\n');
+  return { json: { valid, errors, warnings }, text, exitCode: valid ? undefined : 1 };
 }
 
 export async function graph(path: string = '.', { env, name, parameter }: BundleOptions): Promise<Result> {

@@ -1,3 +1,4 @@
+import type { Problem } from '../../bundle/index.ts';
 import { splitAddress } from '../../model/address.ts';
 import type { Change } from '../../model/change.ts';
 import {
@@ -11,6 +12,7 @@ import {
 import { type Action, type Plan, type Step, summaryOf, workOf } from '../../model/plan.ts';
 import { schemaOf } from '../../schema/index.ts';
 import { columns, indent, paint, type Style } from '../output.ts';
+import { warningLines } from './warnings.ts';
 
 const MARKS: Record<Action, [mark: string, style: Style]> = {
   add: ['+', 'green'],
@@ -36,7 +38,7 @@ export function planJson(plan: Plan): object {
   };
 }
 
-export function planLines(plan: Plan): string[] {
+export function planLines(plan: Plan, warnings: Problem[] = []): string[] {
   const work = workOf(plan);
   const outside = plan.steps.flatMap((step) =>
     step.outside
@@ -54,7 +56,8 @@ export function planLines(plan: Plan): string[] {
   const skipped = (plan.skipped ?? []).map(({ logicalId, reason }) =>
     printable(`${logicalId} is not checked: ${reason}`),
   );
-  return [...skipped, ...outside, ...work.flatMap((step) => [...stepLines(step), '']), conclusion];
+  const warned = warnings.length > 0 ? [...warningLines(warnings), ''] : [];
+  return [...skipped, ...outside, ...work.flatMap((step) => [...stepLines(step), '']), ...warned, conclusion];
 }
 
 const titleOf = ({ name, address, type }: Step): string =>

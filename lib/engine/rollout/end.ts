@@ -96,10 +96,10 @@ export async function refusing(
 }
 
 export async function putResult(engine: Engine, rollout: RolloutRecord, outputs?: Ending['outputs']): Promise<void> {
-  const { id, stack, source, status, reason, bundle, summary, alert, errors = [] } = rollout;
+  const { id, stack, source, status, reason, bundle, summary, alert, errors = [], warnings = [] } = rollout;
   // A newer upload under the same key has its own result, which this one must not overwrite.
   if (source.kind !== 'upload' || (await engine.bundles.find(source))?.isLatest === false) return;
   const values = outputs && Object.fromEntries(Object.entries(outputs).map(([name, { value }]) => [name, value]));
   const result = { status, reason, stack, rollout: id, versionId: source.versionId, bundle, summary, alert, errors };
-  await engine.bundles.putResult(source.key, { ...result, outputs: values });
+  await engine.bundles.putResult(source.key, { ...result, warnings, outputs: values });
 }

@@ -11,6 +11,10 @@ import type { Engine } from '../engine.ts';
 import { checkExports, emptyDefinition, storedDefinition } from './definition.ts';
 import { end, putResult, refusing } from './end.ts';
 import { planStack } from './plan.ts';
+import { planWithinRules } from './rules.ts';
+
+/** A rollout's record is one ledger item. */
+const MAX_WARNINGS = 50;
 
 export async function definitionFor(
   engine: Engine,
@@ -43,13 +47,22 @@ export async function gate(engine: Engine, queued: RolloutRecord): Promise<Rollo
     if (!(await lock(engine, rollout, definition, standing))) return queued;
 
     await checkExports(engine, definition);
-    const plan = await planStack(engine, definition);
+    // No rule may stand in the way of removing a stack, or of finishing a heal with the bundle that it already has.
+    const isExempt = rollout.source.kind === 'destroy' || rollout.source.kind === 'current';
+    const { plan, warnings } = isExempt
+      ? { plan: await planStack(engine, definition), warnings: [] }
+      : await planWithinRules(engine, definition);
     const fingerprint = planFingerprint(plan, rollout.bundle);
     if (rollout.expectedPlan && rollout.expectedPlan !== fingerprint) {
       throw new UserError('The saved plan is stale: live or recorded state has changed since it was made. Plan again.');
     }
     await engine.bundles.putPlan(rollout.id, plan);
-    const planned = { ...rollout, summary: summaryOf(plan), reason: undefined };
+    const planned = {
+      ...rollout,
+      summary: summaryOf(plan),
+      reason: undefined,
+      warnings: warnings.slice(0, MAX_WARNINGS),
+    };
     const isApproved = answered?.end === 'approved' && answered.fingerprint === fingerprint;
     const alert = isApproved ? undefined : alertAbout(engine, rollout, definition, plan, fingerprint);
     return admit(engine, planned, definition, alert);

@@ -21,8 +21,15 @@ import { planRemovals } from './plan-removals.ts';
 import { type Referent, resolveDesired } from './references.ts';
 import { canBeFound, claimsWithin, inDependencyOrder, liveOf, type Recorded, type Surveyed, survey } from './survey.ts';
 
-/** Desired, recorded and live state side by side. It writes nothing. Throws `PlanError`. */
-export async function planStack(hasty: Reader, definition: StackDefinition): Promise<Plan> {
+/**
+ * Desired, recorded and live state side by side. It writes nothing. Throws `PlanError`. `referents` is left holding
+ * what it has learnt of each resource.
+ */
+export async function planStack(
+  hasty: Reader,
+  definition: StackDefinition,
+  referents = new Map<string, Referent>(),
+): Promise<Plan> {
   // One failed read spoils a plan, and a large stack has more to read than AWS allows in a burst.
   const reader: Reader = { ...hasty, awsFor: (scope) => paced(hasty.awsFor(scope)) };
   const { stack, settings, resources } = definition;
@@ -38,6 +45,7 @@ export async function planStack(hasty: Reader, definition: StackDefinition): Pro
     reader,
     definition,
     claimsWithin([...surveyed.values()].filter(({ recorded }) => !recorded)),
+    referents,
   );
   const steps = new Map<string, Step>();
   await inDependencyOrder(definition, async ({ logicalId }) => {
@@ -68,13 +76,12 @@ type Planned = Omit<Step, 'address' | 'type'>;
 
 /** Plans resources one by one, each after those that it refers to. */
 class Planner {
-  private readonly referents = new Map<string, Referent>();
-
   constructor(
     private readonly reader: Reader,
     private readonly definition: StackDefinition,
     /** Those of siblings that are being adopted, and so are not in the index yet. */
     private readonly newClaims: Map<string, Claim[]>,
+    private readonly referents: Map<string, Referent>,
   ) {}
 
   async stepFor(entry: Surveyed): Promise<Step> {

@@ -80,6 +80,10 @@ export const securityGroup: Provider = {
     VpcId: { filled: true },
   },
   adjust: groupSides,
+  implied: ({ SecurityGroupEgress: egress }) =>
+    !egress || (Array.isArray(egress) && egress.length === 0)
+      ? { SecurityGroupEgress: [{ IpProtocol: '-1', CidrIp: '0.0.0.0/0' }] }
+      : {},
   events: ec2Events('sg', groupsIn, {
     CreateSecurityGroup: EVERYTHING,
     DeleteSecurityGroup: EVERYTHING,

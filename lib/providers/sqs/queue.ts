@@ -65,6 +65,8 @@ export const queue: Provider = {
     desired.SqsManagedSseEnabled === undefined && (desired.KmsMasterKeyId || live.KmsMasterKeyId)
       ? { desired, live: { ...live, SqsManagedSseEnabled: undefined } }
       : { desired, live },
+  implied: ({ KmsMasterKeyId, SqsManagedSseEnabled }) =>
+    KmsMasterKeyId && SqsManagedSseEnabled === undefined ? { SqsManagedSseEnabled: false } : {},
   events: {
     source: 'sqs.amazonaws.com',
     calls: {

@@ -1,0 +1,142 @@
+import type { Problem } from '../bundle/problems.ts';
+import { addressOf, type Scope } from '../model/address.ts';
+import type { ComplianceSettings, Exception } from '../model/compliance.ts';
+import { holdsUnknown, type References, type StackDefinition } from '../model/definition.ts';
+import { MINUTE_MS } from '../model/duration.ts';
+import type { Properties } from '../model/json.ts';
+import { type Declared, declaredIn } from './declared-siblings.ts';
+import { judgeOf } from './declared-verdicts.ts';
+import { exceptionFor, exceptionsAbout, hasExpired, mayExcuse } from './exceptions.ts';
+import type { Rule } from './rule.ts';
+import { isControl, isOverruled, rulesOf } from './rules.ts';
+
+export interface Review {
+  errors: Problem[];
+  warnings: Problem[];
+}
+
+export interface Reviewed extends Pick<StackDefinition, 'stack' | 'settings' | 'resources'> {
+  scope: Partial<Scope>;
+}
+
+/** What a plan has found out. Without it, parameters may still be open too. */
+export interface Known {
+  references: References;
+  /** The physical id, the name and the ARN of a resource that exists. */
+  namesOf(logicalId: string): string[];
+}
+
+const MAX_REVIEW_MS = MINUTE_MS;
+const MAX_PROBLEMS = 500;
+const MAX_MESSAGE_CHARACTERS = 1000;
+
+function problemAt(where: string, text: string): Problem {
+  const cut = where.lastIndexOf(':');
+  const message = text.replace(/\s+/g, ' ');
+  return {
+    file: where.slice(0, cut),
+    line: Number(where.slice(cut + 1)),
+    message: message.length > MAX_MESSAGE_CHARACTERS ? `${message.slice(0, MAX_MESSAGE_CHARACTERS)}...` : message,
+  };
+}
+
+/** An edit is shown only if it can be pasted as it is, into this resource, and gives no secret away. */
+function adviceFor({ resource, shared }: Declared, edit: Properties | undefined): string | undefined {
+  const entries = Object.entries(edit ?? {});
+  const isHeldBack = ([name]: [string, unknown]): boolean =>
+    resource.secretProperties.includes(name) || shared.includes(name);
+  if (entries.length === 0 || holdsUnknown(edit) || entries.some(isHeldBack)) return undefined;
+  const steps = entries.map(([name, value]) =>
+    value === null ? `take out ${name}` : `set ${name}: ${JSON.stringify(value)}`,
+  );
+  return `In its Properties, ${steps.join(', and ')}`;
+}
+
+function whyNotExcused(exceptions: Exception[], rule: Rule, names: string[]): string | undefined {
+  const about = exceptionsAbout(exceptions, rule, names);
+  const lapsed = about.find((exception) => mayExcuse(exception, rule));
+  if (lapsed) return `Its exception ran out on ${lapsed.until}`;
+  return about.length > 0 ? "Only the installer's exceptions excuse from the installer's rules" : undefined;
+}
+
+function aboutSettings(settings: ComplianceSettings, now: number): Problem[] {
+  const expired = settings.exceptions.flatMap((exception) => {
+    const { where, rule, resource, until } = exception;
+    const message = `the exception from ${rule} for ${resource} ran out on ${until}; renew it or take it out`;
+    return where && hasExpired(exception, now) ? problemAt(where, message) : [];
+  });
+  const overruled = settings.rules.flatMap((rule) =>
+    rule.where && isOverruled(rule, settings)
+      ? problemAt(rule.where, `rule ${rule.id} is not used, since the installer has a rule with that id`)
+      : [],
+  );
+  return [...expired, ...overruled];
+}
+
+const sentences = (parts: (string | undefined)[]): string =>
+  parts.flatMap((part) => (part ? `${part.replace(/\.$/, '')}.` : [])).join(' ');
+
+/**
+ * Holds a stack's declared resources to its rules. To break an enforced rule is an error, except in guard mode, where
+ * a rollout creates nothing.
+ */
+export async function reviewDeclared(
+  { stack, scope, settings, resources }: Reviewed,
+  now: number,
+  known?: Known,
+): Promise<Review> {
+  const { compliance, mode } = settings;
+  if (!compliance || resources.length === 0) return { errors: [], warnings: [] };
+  const rules = (await rulesOf(compliance)).filter(({ liveOnly }) => !liveOnly);
+  const circumstances = { now, account: scope.account ?? '', region: scope.region ?? '' };
+  const review: Review = { errors: [], warnings: aboutSettings(compliance, now) };
+  const descriptions = new Map(
+    compliance.rules.filter((rule) => !isOverruled(rule, compliance)).map(({ id, description }) => [id, description]),
+  );
+  const deadline = performance.now() + MAX_REVIEW_MS;
+
+  for (const declared of rules.length > 0 ? declaredIn(resources, known?.references) : []) {
+    const { logicalId, type, where, physicalId } = declared.resource;
+    const report = (isEnforced: boolean, ...parts: (string | undefined)[]): void => {
+      const problems = isEnforced && mode === 'manage' ? review.errors : review.warnings;
+      if (problems.length < MAX_PROBLEMS) problems.push(problemAt(where, sentences(parts)));
+    };
+    if (performance.now() > deadline) {
+      report(
+        rules.some(({ enforce }) => enforce),
+        `the rules took over a minute, which is the limit, and stopped at ${logicalId}`,
+      );
+      break;
+    }
+    const { specimen, judge } = judgeOf(type, declared.properties, circumstances, known !== undefined);
+    const names = [
+      logicalId,
+      addressOf(stack, logicalId),
+      specimen.name,
+      physicalId,
+      ...(known?.namesOf(logicalId) ?? []),
+    ].filter((name) => name !== undefined);
+    for (const rule of rules.filter((candidate) => candidate.covers(type))) {
+      const verdict = judge(rule);
+      if (verdict.kind === 'pass' || verdict.kind === 'skip' || exceptionFor(compliance.exceptions, rule, names, now))
+        continue;
+      const label = `${rule.mandatory ? "the installer's " : ''}rule ${rule.id} (${rule.severity}${rule.enforce ? ', enforced' : ''})`;
+      if (verdict.kind === 'fail') {
+        const advice = adviceFor(declared, verdict.edit) ?? (isControl(rule) ? rule.fix : descriptions.get(rule.id));
+        report(
+          rule.enforce === true,
+          `${logicalId} breaks ${label}: ${verdict.message}`,
+          advice,
+          whyNotExcused(compliance.exceptions, rule, names),
+        );
+      } else if (rule.enforce) {
+        report(
+          false,
+          `${logicalId} cannot be checked against ${label} yet: ${verdict.reason}`,
+          known ? 'Sweeps will check it' : 'The rollout checks it again',
+        );
+      }
+    }
+  }
+  return review;
+}

@@ -1,0 +1,28 @@
+import { BundleError, type Problem } from '../../bundle/index.ts';
+import { reviewDeclared } from '../../compliance/declared.ts';
+import type { StackDefinition } from '../../model/definition.ts';
+import type { Plan } from '../../model/plan.ts';
+import { specimenOf } from '../../providers/specimen.ts';
+import type { Reader } from '../engine.ts';
+import { planStack } from './plan.ts';
+import { evaluate, type Referent } from './references.ts';
+
+/** A plan, with what the compliance rules say of it. Throws `BundleError` if it breaks one that is enforced. */
+export async function planWithinRules(
+  reader: Reader,
+  definition: StackDefinition,
+): Promise<{ plan: Plan; warnings: Problem[] }> {
+  const referents = new Map<string, Referent>();
+  const plan = await planStack(reader, definition, referents);
+  const { errors, warnings } = await reviewDeclared(definition, reader.clock.now(), {
+    references: evaluate(referents, (references) => references).value,
+    namesOf(logicalId) {
+      const { driver, existing } = referents.get(logicalId) ?? {};
+      if (!driver || !existing) return [];
+      const { id, name, arn } = specimenOf(driver.provider.type, existing.id, existing.live, 'live');
+      return [id, name, arn].filter((text) => text !== undefined);
+    },
+  });
+  if (errors.length > 0) throw new BundleError(errors);
+  return { plan, warnings };
+}
