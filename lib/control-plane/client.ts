@@ -8,7 +8,7 @@ import type { Aws, Connection } from '../aws/session.ts';
 import type { Reader } from '../engine/engine.ts';
 import { systemClock } from '../model/clock.ts';
 import { messageOf, UserError } from '../model/errors.ts';
-import { isObject, parseIfJson } from '../model/json.ts';
+import { asList, isObject, parseIfJson } from '../model/json.ts';
 import { DESCRIPTION_FORMAT, DESCRIPTION_PARAMETER, type PublishedDescription, type Route } from './description.ts';
 import type { InputOf, OperationName, OutputOf } from './operations.ts';
 import { readerOf } from './reader.ts';
@@ -21,7 +21,8 @@ const ROUTE_TIMEOUT_MS = 125_000;
 /** A deployed control plane, as its users reach it: they read the ledger themselves, and ask for every change. */
 export interface ControlPlane extends Reader {
   description: PublishedDescription;
-  call<Name extends OperationName>(route: Route, name: Name, input: InputOf<Name>): Promise<OutputOf<Name>>;
+  /** Of several routes, it takes the first that the caller's IAM identity may use. */
+  call<Name extends OperationName>(routes: Route | Route[], name: Name, input: InputOf<Name>): Promise<OutputOf<Name>>;
 }
 
 export async function connect(connection: Connection): Promise<ControlPlane> {
@@ -44,20 +45,37 @@ export async function connect(connection: Connection): Promise<ControlPlane> {
   const { credentials, sha256, endpoint, serviceConfiguredEndpoint } = ssm.config;
   const signer = new SignatureV4({ service: 'lambda', region, credentials, sha256 });
 
+  async function post(route: Route, name: OperationName, input: unknown): Promise<never> {
+    const url = new URL(description.urls[route]);
+    const headers = { host: url.host, 'content-type': 'application/json' };
+    const { protocol, hostname } = url;
+    const request = { method: 'POST', protocol, hostname, path: `/${name}`, headers, body: JSON.stringify(input) };
+    // As for any AWS call, a configured endpoint is where the request goes, whatever host it names.
+    const override = (await endpoint?.()) ?? urlOf(await serviceConfiguredEndpoint?.());
+    return send<never>(await signer.sign(request), override, route);
+  }
+
   return {
     ...readerOf(aws, description),
     description,
-    async call(route, name, input) {
-      const url = new URL(description.urls[route]);
-      const headers = { host: url.host, 'content-type': 'application/json' };
-      const { protocol, hostname } = url;
-      const request = { method: 'POST', protocol, hostname, path: `/${name}`, headers, body: JSON.stringify(input) };
-      // As for any AWS call, a configured endpoint is where the request goes, whatever host it names.
-      const override = (await endpoint?.()) ?? urlOf(await serviceConfiguredEndpoint?.());
-      return send<never>(await signer.sign(request), override, route);
+    async call(routes, name, input) {
+      let refusal: Forbidden | undefined;
+      for (const route of asList(routes)) {
+        try {
+          return await post(route, name, input);
+        } catch (error) {
+          if (!(error instanceof Forbidden)) throw error;
+          refusal ??= error;
+        }
+      }
+      throw refusal;
     },
   };
 }
+
+class Forbidden extends UserError {}
+
+const POLICY_FOR: Record<Route, string> = { decisions: 'approver', deployments: 'deployer' };
 
 const urlOf = (endpoint: string | undefined): URL | undefined => (endpoint ? new URL(endpoint) : undefined);
 
@@ -76,8 +94,9 @@ async function send<Output>(signed: HttpRequest, destination: Destination | unde
     const answer = parseIfJson(await text(response.body));
     if (response.statusCode === 200 && isObject(answer)) return answer.result as Output;
     if (isObject(answer) && typeof answer.error === 'string') throw new UserError(answer.error);
-    const advice = response.statusCode === 403 ? ' Your IAM identity is not allowed to call it.' : '';
-    throw new UserError(`The control plane's ${route} route answered ${response.statusCode}.${advice}`);
+    const problem = `The control plane's ${route} route answered ${response.statusCode}.`;
+    if (response.statusCode !== 403) throw new UserError(problem);
+    throw new Forbidden(`${problem} Your IAM identity needs Setpoint's ${POLICY_FOR[route]} policy.`);
   } catch (error) {
     throw error instanceof UserError
       ? error

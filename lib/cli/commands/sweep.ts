@@ -13,7 +13,8 @@ async function sweepNow(name: string | undefined, readOnly: boolean, options: Co
   const plane = await controlPlane(options);
   const stacks = await matchingStacks(plane, name);
   const ids: string[] = [];
-  for (const { stack } of stacks) ids.push((await plane.call('decisions', 'sweep', { stack, readOnly })).id);
+  for (const { stack } of stacks)
+    ids.push((await plane.call(['decisions', 'deployments'], 'sweep', { stack, readOnly })).id);
   const sweeps = ids.map(async (id) => {
     const sweep = await waitFor(() => plane.ledger.sweep(id), END_WITHIN_MS);
     if (!sweep) throw new UserError(`The sweep has not ended. Look at the execution ${id} of setpoint-sweep.`);
