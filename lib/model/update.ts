@@ -39,7 +39,7 @@ export function updateFor(rules: TypeRules, sides: Sides, options: DiffOptions =
       );
   const written = [...changed].map((property) => [property, wanted(property)]);
   const unread = Object.entries(desired).filter(([property]) => own(live, property) === undefined);
-  const target = { ...Object.fromEntries(unread), ...live, ...Object.fromEntries(written) };
+  const target = { ...live, ...Object.fromEntries(unread), ...Object.fromEntries(written) };
   const tags = tagUpdate(rules.schema.tags, live, changes);
   return { changes, changed, target, desired, previous: options.previous, live, tags };
 }

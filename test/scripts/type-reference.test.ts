@@ -25,7 +25,7 @@ it.each([
 });
 
 it('does not count what cannot be read as checked', () => {
-  const { checked, writeOnly } = coverage('Lambda::Function');
-  expect([checked.has('Code'), writeOnly]).toEqual([false, ['Code']]);
+  const { checked, writeOnly } = coverage('ECR::Repository');
+  expect([checked.has('EmptyOnDelete'), writeOnly]).toEqual([false, ['EmptyOnDelete']]);
   expect(coverage('EC2::Instance').unsupported).toContain('UserData');
 });

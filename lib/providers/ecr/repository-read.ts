@@ -50,9 +50,7 @@ async function withDetails(aws: Aws, found: Repository, subject: Subject): Promi
   const bundleChangesKey = previous && declaredKey(previous) !== declaredKey(desired);
   const [policy, lifecycle, tags, key] = await Promise.all([
     tolerate('RepositoryPolicyNotFoundException', ecr.getRepositoryPolicy({ repositoryName })),
-    declares(subject, 'LifecyclePolicy')
-      ? tolerate('LifecyclePolicyNotFoundException', ecr.getLifecyclePolicy({ repositoryName }))
-      : undefined,
+    tolerate('LifecyclePolicyNotFoundException', ecr.getLifecyclePolicy({ repositoryName })),
     declares(subject, 'Tags') ? ecr.listTagsForResource({ resourceArn }) : undefined,
     bundleChangesKey ? checkAlias(aws, declaredKey(desired), encryption?.kmsKey) : undefined,
   ]);

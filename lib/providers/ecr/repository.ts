@@ -35,6 +35,8 @@ export const repository: Provider = {
     ImageTagMutability: { default: 'MUTABLE' },
     ImageTagMutabilityExclusionFilters: {},
     LifecyclePolicy: {
+      // One that nobody declared deletes images.
+      guarded: true,
       harm: (desired) => (valueAt(desired, ['LifecyclePolicyText']) ? 'a lifecycle policy deletes images' : undefined),
     },
     'LifecyclePolicy.LifecyclePolicyText': { shape: { kind: 'json' } },

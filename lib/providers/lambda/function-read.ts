@@ -34,7 +34,7 @@ function withheldParts({ Configuration, TagsError }: GetFunctionResponse): [stri
   }).flatMap(([property, error]) => (error ? [[property, `${error.ErrorCode}: ${error.Message}`]] : []));
 }
 
-function propertiesOf({ Configuration: found = {}, Concurrency, Tags }: GetFunctionResponse): Properties {
+function propertiesOf({ Code, Configuration: found = {}, Concurrency, Tags }: GetFunctionResponse): Properties {
   const { VpcId: _, ...network } = found.VpcConfig ?? {};
   const { ApplyOn = 'None', OptimizationStatus = 'Off' } = found.SnapStart ?? {};
   return asProperties({
@@ -46,6 +46,7 @@ function propertiesOf({ Configuration: found = {}, Concurrency, Tags }: GetFunct
       'TenancyConfig',
     ]),
     Arn: found.FunctionArn,
+    Code: Code?.ImageUri ? { ImageUri: Code.ImageUri } : undefined,
     Environment: found.Environment?.Variables && { Variables: found.Environment.Variables },
     FailureReason: found.State === 'Failed' ? `${found.StateReasonCode}: ${found.StateReason}` : undefined,
     ImageConfig: found.ImageConfigResponse?.ImageConfig,

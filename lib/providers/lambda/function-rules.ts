@@ -57,7 +57,8 @@ export const functionRules: PropertyRules = {
     default: ['x86_64'],
     harm: () => 'the architecture changes only with an upload, which replaces the running code with the declared code',
   },
-  Code: { writeOnly: true },
+  // Lambda says which image a function runs, but not where an archive came from.
+  Code: { unreadWhenAbsent: true },
   CodeSigningConfigArn: {},
   FunctionName: { filled: true, canonical: functionNameOf },
   PackageType: { default: 'Zip' },
@@ -94,7 +95,7 @@ const LOG_GROUP = ['LoggingConfig', 'LogGroup'];
 const LOG_FORMAT = ['LoggingConfig', 'LogFormat'];
 
 /** The default log group follows from the function's name, and the default format from its kind. */
-export function withLoggingDefaults({ desired, live }: Sides): Sides {
+function withLoggingDefaults({ desired, live }: Sides): Sides {
   const usualGroup = logGroupOf(live.FunctionName ?? desired.FunctionName);
   const [declaredGroup, liveGroup = usualGroup] = [desired, live].map((side) => valueAt(side, LOG_GROUP));
   const shownGroup = asText(declaredGroup) === '' && liveGroup === usualGroup ? undefined : liveGroup;
@@ -106,3 +107,15 @@ export function withLoggingDefaults({ desired, live }: Sides): Sides {
     live: withValueAt(live, LOG_GROUP, shownGroup),
   };
 }
+
+/** Cloud Control shows an archive's `Code` as empty, and `SnapStart` only in its response. */
+function asRead(live: Properties): Properties {
+  const ApplyOn = valueAt(live, ['SnapStartResponse', 'ApplyOn']);
+  return {
+    ...live,
+    Code: valueAt(live, ['Code', 'ImageUri']) ? live.Code : undefined,
+    SnapStart: live.SnapStart ?? (ApplyOn && { ApplyOn }),
+  };
+}
+
+export const adjustFunction = ({ desired, live }: Sides): Sides => withLoggingDefaults({ desired, live: asRead(live) });

@@ -6,7 +6,7 @@ import { keyUseThrough, throughAService } from '../shared/conditions.ts';
 import { asText } from '../shared/values.ts';
 import { GONE, isEarly, lambdaClient } from './api.ts';
 import { readFunction } from './function-read.ts';
-import { CONFIGURATION, functionRules, withLoggingDefaults } from './function-rules.ts';
+import { adjustFunction, CONFIGURATION, functionRules } from './function-rules.ts';
 import { createFunction, updateFunction } from './function-write.ts';
 import { functionNameOf } from './names.ts';
 import { sentAmong } from './requests.ts';
@@ -15,7 +15,7 @@ import { STATEMENTS } from './statements.ts';
 export const lambdaFunction: Provider = {
   type: 'AWS::Lambda::Function',
   properties: functionRules,
-  adjust: withLoggingDefaults,
+  adjust: adjustFunction,
   events: {
     source: 'lambda.amazonaws.com',
     versioned: true,

@@ -60,10 +60,10 @@ export const queue: Provider = {
     QueueName: { filled: true },
     Tags: {},
   },
-  // With a KMS key, SQS's own encryption always reads as off.
+  // With a KMS key, SQS's own encryption reads as off. If both are declared the key wins, or heals would alternate.
   adjust: ({ desired, live }) =>
-    desired.SqsManagedSseEnabled === undefined && (desired.KmsMasterKeyId || live.KmsMasterKeyId)
-      ? { desired, live: { ...live, SqsManagedSseEnabled: undefined } }
+    desired.KmsMasterKeyId || (live.KmsMasterKeyId && desired.SqsManagedSseEnabled === undefined)
+      ? { desired: { ...desired, SqsManagedSseEnabled: undefined }, live: { ...live, SqsManagedSseEnabled: undefined } }
       : { desired, live },
   implied: ({ KmsMasterKeyId, SqsManagedSseEnabled }) =>
     KmsMasterKeyId && SqsManagedSseEnabled === undefined ? { SqsManagedSseEnabled: false } : {},

@@ -100,6 +100,11 @@ providerContract(repository, {
       }),
       changes: [
         {
+          differs: 'LifecyclePolicy',
+          how: 'undeclared',
+          change: call('putLifecyclePolicy', { lifecyclePolicyText: keeping(1) }),
+        },
+        {
           differs: 'ImageTagMutabilityExclusionFilters',
           change: call('putImageTagMutability', {
             imageTagMutability: 'IMMUTABLE_WITH_EXCLUSION',

@@ -135,7 +135,17 @@ providerContract(lambdaFunction, {
         Code: { ImageUri: `${ACCOUNT}.dkr.ecr.${REGION}.amazonaws.com/resize:1` },
         ImageConfig: { Command: ['serve', 'fast'] },
       }),
-      changes: [setting('ImageConfig', { ImageConfig: { Command: ['fast', 'serve'] } })],
+      changes: [
+        setting('ImageConfig', { ImageConfig: { Command: ['fast', 'serve'] } }),
+        {
+          differs: 'Code',
+          change: (hand, FunctionName) =>
+            new Lambda(hand).updateFunctionCode({
+              FunctionName,
+              ImageUri: `${ACCOUNT}.dkr.ecr.${REGION}.amazonaws.com/resize:2`,
+            }),
+        },
+      ],
     },
   ],
 });

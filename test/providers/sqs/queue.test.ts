@@ -70,6 +70,11 @@ providerContract(queue, {
         setting('KmsDataKeyReusePeriodSeconds', '60'),
       ],
     },
+    {
+      title: 'a queue that declares both kinds of encryption',
+      desired: () => ({ QueueName: uniqueName('both'), KmsMasterKeyId: 'alias/aws/sqs', SqsManagedSseEnabled: true }),
+      changes: [setting('KmsMasterKeyId', '')],
+    },
   ],
 });
 
