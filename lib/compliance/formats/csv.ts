@@ -24,12 +24,12 @@ const COLUMNS = [
 type Row = Partial<Record<(typeof COLUMNS)[number], string | null>>;
 
 // Where the list separator is `;`, a spreadsheet starts a cell after each one and each line break, even within our quotes.
-const FORMULA = /(^|[;\n])(?=[\s\p{Cf}"]*[=+\-@＝＋－＠﹦﹢﹣﹫−])/gu;
+const FORMULA = /(?<=^|[;\n])(?=[\s\p{Cf}"]*[=+\-@＝＋－＠﹦﹢﹣﹫−])/gu;
 // As a number, an account id would lose its leading zero, and a longer id its last digits.
 const FRAGILE_NUMBER = /^(?=0\d+$|\d{16,}$)/;
 
 function cell(value: string): string {
-  const text = visible(value).replace(FORMULA, "$1'").replace(FRAGILE_NUMBER, "'");
+  const text = visible(value).replace(FORMULA, "'").replace(FRAGILE_NUMBER, "'");
   return /[",;\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 

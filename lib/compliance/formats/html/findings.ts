@@ -130,12 +130,17 @@ export function rulesSection({ rules }: Report): Section {
   const sorted = rules.toSorted((a, b) => gravestFirst(a, b) || naturally(a.id, b.id));
   const listing = [
     html`<p>How many resources each rule was run on. Failures include those with an exception.</p>`,
-    table('Rules', sorted, [
-      { heading: 'Rule', cell: (rule) => html`${badge(rule.severity)} <b>${rule.id}</b> ${titleOf(rule)}` },
-      outcome('Passed', 'passed'),
-      outcome('Failed', 'failed'),
-      outcome('Unknown', 'unknown'),
-    ]),
+    table(
+      'Rules',
+      sorted,
+      [
+        { heading: 'Rule', cell: (rule) => html`${badge(rule.severity)} <b>${rule.id}</b> ${titleOf(rule)}` },
+        outcome('Passed', 'passed'),
+        outcome('Failed', 'failed'),
+        outcome('Unknown', 'unknown'),
+      ],
+      rules.length,
+    ),
   ];
   return {
     id: 'rules',

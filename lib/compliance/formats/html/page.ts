@@ -42,7 +42,7 @@ const headingOf = ({ title, size }: Section): Markup =>
 
 export function toHtml(report: Report): string {
   const sections = sectionsOf(report);
-  const { end } = periodOf(report);
+  const { start, end } = periodOf(report);
   return html`<!doctype html>
     <html lang="en"${!isComplete(report) && html` class="partial"`}>
     <head>
@@ -56,7 +56,7 @@ export function toHtml(report: Report): string {
     <header>
     <p class="product">Setpoint compliance report</p>
     <h1>${subjectOf(report)}</h1>
-    ${end && html`<p class="when">As of ${minute(end)}. All times are UTC.</p>`}
+    ${start && end && html`<p class="when">Swept from ${minute(start)} to ${minute(end)}. All times are UTC.</p>`}
     ${conclusion(report)}
     ${report.sweeps.length > 0 && totals(report)}
     </header>

@@ -27,6 +27,9 @@ export const nothing = (words: string): Markup => html`<p class="nothing">${word
 export const prose = (text: string): Content =>
   text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part));
 
+export const place = ({ account, region }: { account: string; region: string }): Markup =>
+  html`<span class="place">${account} · ${region}</span>`;
+
 interface Named {
   type: string;
   id: string | null;
@@ -43,7 +46,7 @@ export function resource({ type, id, arn, address, name, account, region }: Name
   return [
     html`<b>${headline}</b>`,
     identity && identity !== headline && aside(html`<code>${identity}</code>`),
-    aside([type, account, region].filter(Boolean).join(' · ')),
+    aside([type, account && region && [' · ', place({ account, region })]]),
   ];
 }
 
@@ -54,7 +57,7 @@ export interface Column<T> {
   cell(row: T): Content;
 }
 
-export function table<T>(label: string, rows: T[], columns: Column<T>[]): Markup {
+export function table<T>(label: string, rows: T[], columns: Column<T>[], longest = LONG_TABLE_ROWS): Markup {
   const headings = columns.map(
     ({ heading, width }) => html`<th scope="col"${width && html` class="${width}"`}>${heading}</th>`,
   );
@@ -67,7 +70,7 @@ export function table<T>(label: string, rows: T[], columns: Column<T>[]): Markup
     <thead><tr>${headings}</tr></thead>
     <tbody>${rows.map((row) => html`<tr>${cells(row)}</tr>\n`)}</tbody>
     </table>`;
-  if (rows.length <= LONG_TABLE_ROWS) return whole;
+  if (rows.length <= longest) return whole;
   return html`<div class="long" tabindex="0" role="group" aria-label="${label}">${whole}</div>
     <p class="scroll-hint">This table scrolls: it has ${counted(rows.length, 'row')}.</p>`;
 }

@@ -1,7 +1,7 @@
 import type { Report } from '../../../model/report.ts';
 import { isComplete, naturally } from '../reading.ts';
 import { html } from './markup.ts';
-import { capitalised, day, minute, nothing, resource, type Section, table } from './parts.ts';
+import { capitalised, day, minute, nothing, place, resource, type Section, table } from './parts.ts';
 import { coversAccount, coversStack } from './summary.ts';
 
 const noneOf = (report: Report) => nothing(isComplete(report) ? 'None.' : 'None in what could be checked.');
@@ -13,7 +13,7 @@ export function coverageSection({ sweeps }: Report): Section {
       cell: ({ subject, sweep }) =>
         html`<b>${subject.startsWith('@') ? 'The account' : `Stack ${subject}`}</b><small>Sweep <code>${sweep}</code></small>`,
     },
-    { heading: 'Account and region', width: 'quarter', cell: ({ account, region }) => `${account} · ${region}` },
+    { heading: 'Account and region', width: 'quarter', cell: (sweep) => place(sweep) },
     { heading: 'Started', width: 'time', cell: ({ startedAt }) => minute(startedAt) },
     { heading: 'Ended', width: 'time', cell: ({ endedAt }) => minute(endedAt) },
   ]);

@@ -35,7 +35,8 @@ b { font-weight: 600 }
 small { display: block; margin-top: .1rem; color: var(--faint); font-size: .8125rem }
 code, pre { font-family: ui-monospace, "SF Mono", Menlo, Consolas, "Liberation Mono", monospace; font-size: .92em }
 pre { margin: .2rem 0; padding: .4rem .6rem; border-radius: 4px; background: var(--panel); font-size: .78rem; white-space: pre-wrap }
-time { white-space: nowrap }
+small code { word-break: break-all }
+time, .place, dd { white-space: nowrap }
 .product { color: var(--faint); font-size: .8125rem; font-weight: 600; letter-spacing: .06em; text-transform: uppercase }
 .when, .nothing, .size, .zero, .scroll-hint { color: var(--faint); font-weight: 400 }
 .scroll-hint, .reference { font-size: .8125rem }
@@ -62,6 +63,8 @@ span.failed, span.unknown { color: var(--tone); font-weight: 600 }
 nav { display: flex; flex-wrap: wrap; gap: .3rem 1.3rem; padding: .7rem 0; border-bottom: 1px solid var(--line); background: var(--paper) }
 nav a, .index a { text-decoration: none }
 nav a:hover, .index a:hover { text-decoration: underline }
+section:has(h2 + .nothing) { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 1rem; margin-top: 1.6rem }
+section:has(h2 + .nothing) h2 { min-width: 13rem; margin: 0 }
 .partial #not-checked h2 { color: var(--unknown) }
 
 table { width: 100%; border-spacing: 0; table-layout: fixed; font-size: .875rem; font-variant-numeric: tabular-nums }
@@ -108,7 +111,8 @@ const SCREEN = `
   body { padding: 1.25rem 1rem 3rem }
   h1 { font-size: 1.45rem }
   .totals div { padding: .45rem .55rem }
-  .severities dd { font-size: 1.35rem }
+  .severities { grid-template-columns: repeat(2, 1fr) }
+  .severities dd { font-size: 1.5rem }
   .others { grid-template-columns: repeat(3, 1fr) }
   table, tbody, td { display: block }
   thead { display: none }
@@ -133,8 +137,10 @@ const PRINT = `
   nav, .scroll-hint { display: none }
   a { color: inherit; text-decoration: none }
   h2 { margin-top: 1.8rem }
-  tr, li, figure, article header { break-inside: avoid }
-  h2, h2 + p:not(.nothing), article header { break-after: avoid }
+  th, td { padding: .3rem .5rem; line-height: 1.3 }
+  pre { border: 1px solid var(--line) }
+  tr, li, figure, section:has(h2 + .nothing), article header { break-inside: avoid }
+  section:not(:has(h2 + .nothing)) > :is(h2, h2 + p), article header { break-after: avoid }
 }
 `;
 

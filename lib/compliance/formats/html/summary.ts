@@ -64,7 +64,7 @@ export function totals(report: Report): Markup {
     <dl class="totals others">${[
       tile('Resources', report.checked),
       tile('Not checked', report.gaps.length || report.unknown, 'unknown'),
-      tile('Drifted', coversStack(report) ? stillDrifted(report) : null),
+      tile('Drift left', coversStack(report) ? stillDrifted(report) : null),
       tile('Healed', coversStack(report) ? report.healed : null),
       tile('Exceptions', having(report, 'excepted').length),
       tile('Unmanaged', report.unmanaged.length || (coversAccount(report) ? 0 : null)),

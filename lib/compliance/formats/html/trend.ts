@@ -30,8 +30,7 @@ function chart(title: string, points: TrendPoint[], measures: readonly Measure[]
     const words = present.map((measure) => `${figure(point[measure])} ${measure}`).join(', ');
     return pieces.length > 0 && html`<g><title>${minuteOf(point.time)}: ${words}</title>${pieces}</g>`;
   });
-  const range =
-    peak > 0 ? `from ${figure(sums[0] ?? 0)} to ${figure(sums.at(-1) ?? 0)}, at most ${figure(peak)}` : 'none';
+  const range = peak > 0 ? `latest ${figure(sums.at(-1) ?? 0)}, peak ${figure(peak)}` : 'none';
   const size = peak === 0 ? 'flat' : measures.length > 1 ? 'tall' : 'short';
   return html`<p class="chart-title"><b>${title}</b> ${range}</p>
     <svg class="${size}" role="img" aria-label="${title}: ${range}">${bars}</svg>`;
