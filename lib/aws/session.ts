@@ -1,4 +1,5 @@
 import type { AwsCredentialIdentity, MiddlewareStack, Provider } from '@smithy/types';
+import pLimit from 'p-limit';
 import type { Scope } from '../model/address.ts';
 import type { Clock } from '../model/clock.ts';
 import { nameTheCall } from './errors.ts';
@@ -23,6 +24,9 @@ const LIMITS = {
   requestHandler: { connectionTimeout: 2000, requestTimeout: 10_000, throwOnRequestTimeout: true },
 };
 
+/** Fewer than the SDK's 50 sockets. It would count a call's wait for one of them toward the connection timeout. */
+const CALLS_AT_ONCE = 32;
+
 const PACING = { retryMode: 'adaptive', maxAttempts: 8 };
 const pacedTwins = new WeakMap<Aws, Aws>();
 
@@ -44,6 +48,8 @@ export function createClient<Client extends SdkClient>(
 ): Client {
   const client = new Class({ ...LIMITS, ...(isPaced && PACING), region, credentials, endpoint, ...settings });
   client.middlewareStack.add(nameTheCall, { step: 'initialize' });
+  const limit = pLimit(CALLS_AT_ONCE);
+  client.middlewareStack.add((next) => (args) => limit(() => next(args)), { step: 'deserialize' });
   return client;
 }
 
