@@ -33,16 +33,15 @@ const graded = (Label: string): JsonObject => ({
 /** Whose finding it is, and of which resource. A gap without a resource is the account's. */
 function placed({ account, region, type }: Finding | Gap, resourceId: string | undefined): JsonObject {
   const partition = partitionOf(region);
-  const resource = resourceId
-    ? { Type: asffTypeOf(type), Id: resourceId }
-    : { Type: 'AwsAccount', Id: `AWS::::Account:${account}` };
+  const Type = resourceId ? asffTypeOf(type) : 'AwsAccount';
+  const Id = Type === 'AwsAccount' ? `AWS::::Account:${account}` : resourceId;
   return {
     SchemaVersion: '2018-10-08',
     ProductArn: `arn:${partition}:securityhub:${region}:${account}:product/${account}/default`,
     ProductName: 'Setpoint',
     CompanyName: 'Setpoint',
     AwsAccountId: account,
-    Resources: [{ ...resource, Partition: partition, Region: region }],
+    Resources: [{ Type, Id, Partition: partition, Region: region }],
   };
 }
 

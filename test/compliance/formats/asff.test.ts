@@ -76,6 +76,11 @@ describe('a report as ASFF', () => {
     ['AWS::SSM::Parameter', 'Other'],
   ])('calls %s %s', (type, name) => expect(oneOf({ type }).Resources[0].Type).toBe(name));
 
+  it('names the account as Security Hub does', () => {
+    const [resource] = oneOf({ type: 'AWS::::Account', id: '012345678901', arn: undefined }).Resources;
+    expect(resource.Id).toBe('AWS::::Account:012345678901');
+  });
+
   it('uses only resource types that Security Hub knows', () => {
     expect(RESOURCE_TYPES).toEqual(expect.arrayContaining([...ASFF_TYPES.values()]));
   });

@@ -1,7 +1,7 @@
 import { SEVERITIES } from '../../../model/compliance.ts';
 import type { Report, TrendPoint } from '../../../model/report.ts';
 import { html, type Markup } from './markup.ts';
-import { capitalised, counted, figure, minute, minuteOf, nothing, type Section } from './parts.ts';
+import { capitalised, figure, minute, minuteOf, nothing, type Section } from './parts.ts';
 
 type Measure = Exclude<keyof TrendPoint, 'time'>;
 
@@ -46,7 +46,7 @@ function body(points: TrendPoint[]): Markup {
     ${chart('Drifted', points, ['drifted'])}
     ${chart('Not checked', points, ['unknown'])}
     <p class="axis">${minute(first.time)}${minute(last.time)}</p>
-    <figcaption><span>${counted(points.length, 'sweep')}, a bar for each</span>${legend}</figcaption>
+    <figcaption><span>Each bar is a sweep. They are in order, and not spaced by time.</span>${legend}</figcaption>
     </figure>`;
 }
 
