@@ -8,6 +8,7 @@ import { combined, Gap, gapAmong, isGap, not, type Truth, Unread } from './cel-v
 type Variables = ReadonlyMap<string, unknown>;
 
 const library = new Environment({ unlistedVariablesAreDyn: true });
+const isEqual = library.parse('a == b');
 const operations = new Map<string, ParseResult>();
 
 const CHARACTERS_PER_STEP = 20;
@@ -164,7 +165,7 @@ class Evaluation {
     }
     const isOpaque = (value: unknown): boolean =>
       typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Map);
-    return isOpaque(left) || isOpaque(right) ? library.evaluate('a == b', { a: left, b: right }) : left === right;
+    return isOpaque(left) || isOpaque(right) ? isEqual({ a: left, b: right }) : left === right;
   }
 
   private binary(node: ASTNode, left: unknown, right: unknown): unknown {

@@ -1,5 +1,5 @@
 import type { Specimen } from '../model/compliance.ts';
-import { holdsUnknown, isKnownAfterApply } from '../model/definition.ts';
+import { holdsUnknown, isKnownAfterApply, PERHAPS_ABSENT } from '../model/definition.ts';
 import { isObject, type Json, own } from '../model/json.ts';
 import { pairNames } from '../model/tags.ts';
 import { nativeProvider } from '../providers/index.ts';
@@ -59,7 +59,7 @@ export function combined(decisive: boolean, truths: Iterable<Truth>): Truth {
 
 /** A whole number is a CEL `int`, and an object a `Map`, in which no key can find the prototype's members. */
 function celValue(json: Json | undefined, later: Gap): unknown {
-  if (isKnownAfterApply(json)) return later;
+  if (isKnownAfterApply(json)) return json === PERHAPS_ABSENT ? new Unread(later.why, EITHER) : later;
   if (Array.isArray(json)) return json.map((item) => celValue(item, later));
   if (!isObject(json)) return Number.isSafeInteger(json) ? BigInt(json as number) : json;
   const members = Object.entries(json).filter(([, member]) => member !== undefined && member !== null);
@@ -81,7 +81,7 @@ function partialTags(declared: unknown): unknown {
 function membersOf({ type, id, properties, unknown: unread }: Specimen): Map<string, unknown> {
   const members = new Map<string, unknown>();
   for (const [key, json] of Object.entries(inOneSpelling(type, properties))) {
-    if (json !== undefined) members.set(key, celValue(json, unknown(`${key} is known only after apply`)));
+    if (json !== undefined) members.set(key, celValue(json, unknown(`the value of ${key} is not known yet`)));
   }
   const absent = unseen(type, id !== '').filter(([key]) => own(properties, key) === undefined);
   for (const [key, reason] of [...absent, ...Object.entries(unread ?? {})]) {

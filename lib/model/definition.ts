@@ -34,6 +34,9 @@ export interface StackSettings {
 /** Stands for a value that exists only once a resource has been created. */
 export const KNOWN_AFTER_APPLY: Json = Object.freeze({ 'Setpoint::KnownAfterApply': true });
 
+/** The same, where a condition that is not decided yet may leave the value out altogether. */
+export const PERHAPS_ABSENT: Json = Object.freeze({ 'Setpoint::KnownAfterApply': 'or absent' });
+
 export const isKnownAfterApply = (value: unknown): boolean => isObject(value) && 'Setpoint::KnownAfterApply' in value;
 
 export const holdsUnknown = (value: unknown): boolean =>

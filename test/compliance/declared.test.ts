@@ -98,7 +98,7 @@ describe('a value that comes from another resource', () => {
     expect(await planned(withTag('{ Key: Owner, Value: !Ref Other }', enforcing('*', 'tags.Owner == "ops"')))).toEqual({
       errors: [],
       warnings: [
-        expect.stringMatching(/^template.yaml:3: Orders cannot be checked against rule r .* known only after apply/),
+        expect.stringMatching(/^template.yaml:3: Orders cannot be checked against rule r .* Tags is not known yet/),
       ],
     });
   });
@@ -110,6 +110,25 @@ describe('a value that comes from another resource', () => {
       BROKEN,
     );
   });
+});
+
+describe('what only the account can tell', () => {
+  it('does not hide the rest of a resource from validate', async () => {
+    const lookups = 'QueueName: "{{resolve:ssm:/name}}", KmsMasterKeyId: !ImportValue key';
+    expect(await review(filesOf(`rules: [${OWNER}]`, [aQueue(lookups)]))).toEqual(BROKEN);
+  });
+
+  it.each(['has(properties.KmsMasterKeyId)', '!has(properties.KmsMasterKeyId)'])(
+    'leaves %s to the rollout',
+    async (require) => {
+      const files = filesOf(enforcing('AWS::SQS::Queue', require), [
+        aQueue('KmsMasterKeyId: !If [InIreland, key, !Ref AWS::NoValue]'),
+      ]);
+      files['template.yaml'] += '\nConditions: { InIreland: !Equals [!Ref AWS::Region, eu-west-1] }';
+      expect(await review(files)).toEqual(WARNED);
+      expect(await planned(files)).toEqual(require.startsWith('!') ? BROKEN : CLEAN);
+    },
+  );
 });
 
 describe('what a sibling declares counts as part of the resource', () => {

@@ -1,4 +1,4 @@
-import { KNOWN_AFTER_APPLY } from '../../model/definition.ts';
+import { KNOWN_AFTER_APPLY, PERHAPS_ABSENT } from '../../model/definition.ts';
 import { isObject, type Json, type JsonObject, own, parseIfJson } from '../../model/json.ts';
 import type { Fields, Schema, Shape } from '../../model/schema.ts';
 import { quoted, type Report } from '../problems.ts';
@@ -72,7 +72,7 @@ function conform(value: Value, shape: Shape, path: string, to: Conformance): Jso
   };
   if (value.kind === 'unknown' || value.kind === 'nothing') {
     for (const branch of value.kind === 'unknown' ? (value.branches ?? []) : []) conform(branch, shape, path, to);
-    return KNOWN_AFTER_APPLY;
+    return value.kind === 'unknown' && value.mayBeNothing ? PERHAPS_ABSENT : KNOWN_AFTER_APPLY;
   }
   if (value.kind === 'scalar' && value.value === null) {
     to.report(value, `${path} has no value; give it one, or leave it out`);

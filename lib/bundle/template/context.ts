@@ -68,7 +68,8 @@ export function lookUp(context: Context, what: string, name: Value, question: Qu
   const subject = `${what} ${described(name)}`;
   if (answer)
     context.report(name, answer.refusal ? `cannot use ${subject}: ${answer.refusal}` : `${subject} does not exist`);
-  else if (context.isResolving) context.report(name, `cannot look up ${subject}: its name is not known before apply`);
+  else if (context.isResolving && answers)
+    context.report(name, `cannot look up ${subject}: its name is not known before apply`);
   else if (!context.isTentative) answers?.want(question);
   return { ...unknown(name), secret };
 }

@@ -15,7 +15,10 @@ function choose(argument: Node, context: Context): Value {
   const holds = context.module.decide(name, context);
   if (holds !== undefined) return evaluate(holds ? ifTrue : ifFalse, context);
   const branches = [ifTrue, ifFalse].map((branch) => evaluate(branch, tentatively(context)));
-  return { ...unknown(argument), branches: context.run.isSurvey ? branches : undefined };
+  const mayBeNothing = branches.some(
+    (branch) => branch.kind === 'nothing' || (branch.kind === 'unknown' && branch.mayBeNothing),
+  );
+  return { ...unknown(argument), mayBeNothing, branches: context.run.isSurvey ? branches : undefined };
 }
 
 function call(name: string, argument: Node, context: Context): Value {

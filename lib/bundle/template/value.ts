@@ -15,6 +15,8 @@ export interface Unknown extends Place {
   secret?: boolean;
   /** The branches of an undecided `Fn::If`, to be checked in its place. */
   branches?: Value[];
+  /** One of those is `AWS::NoValue`. */
+  mayBeNothing?: boolean;
 }
 
 /** `AWS::NoValue`. */
