@@ -1,16 +1,17 @@
 import { wire } from '../lib/control-plane/wiring.ts';
 import type { SweepRequest } from '../lib/engine/engine.ts';
-import { endSweep, type Shard, shardsOf, sweepShard } from '../lib/engine/sweep.ts';
-import type { SweepTally } from '../lib/model/records.ts';
+import type { Shard, StackShard } from '../lib/engine/sweep/shard.ts';
+import { sweepStackShard } from '../lib/engine/sweep/stack-shard.ts';
+import { type Beginning, beginSweep, endSweep } from '../lib/engine/sweep/sweep.ts';
 
 type Task =
-  | { step: 'split'; request: SweepRequest }
-  | { step: 'shard'; shard: Shard }
-  | { step: 'end'; request: SweepRequest; tallies: SweepTally[] };
+  | { step: 'begin'; state: Beginning }
+  | { step: 'shard'; shard: StackShard }
+  | { step: 'end'; request: SweepRequest; shards: Shard[] };
 
 const { engine } = wire(process.env);
 
 export function handler(task: Task): Promise<unknown> {
-  if (task.step === 'split') return shardsOf(engine, task.request);
-  return task.step === 'shard' ? sweepShard(engine, task.shard) : endSweep(engine, task.request, task.tallies);
+  if (task.step === 'begin') return beginSweep(engine, task.state);
+  return task.step === 'shard' ? sweepStackShard(engine, task.shard) : endSweep(engine, task.request, task.shards);
 }

@@ -20,7 +20,8 @@ export async function runCdk(propsAsJson: string): Promise<void> {
 
   const toolkit = new Toolkit({ ioHost: logAndAgree, color: false, emojis: false });
   const outdir = join(scratch, 'cdk.out');
-  createApp({ outdir, props: JSON.parse(propsAsJson) }).synth();
+  // The emulator has no quotas to spare.
+  createApp({ outdir, props: { sweepQuotaShare: 1000, ...JSON.parse(propsAsJson) } }).synth();
   await toolkit.bootstrap(BootstrapEnvironments.fromList([`aws://${DEFAULT_ACCOUNT}/${DEFAULT_REGION}`]));
   await toolkit.deploy(await toolkit.fromAssemblyDirectory(outdir), { deploymentMethod: { method: 'direct' } });
 }

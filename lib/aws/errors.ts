@@ -1,4 +1,4 @@
-import type { InitializeMiddleware } from '@smithy/types';
+import type { HandlerExecutionContext, InitializeMiddleware } from '@smithy/types';
 import { asList } from '../model/json.ts';
 
 /** The work cannot go on yet, and nothing is wrong: try the same thing again later. */
@@ -15,13 +15,17 @@ export interface CallError extends Error {
 
 export const isCallError = (error: unknown): error is CallError => error instanceof Error && 'call' in error;
 
+/** Such as `SQS GetQueueAttributes`. */
+export const callIn = ({ clientName, commandName }: HandlerExecutionContext): string =>
+  `${clientName?.replace(/Client$/, '')} ${commandName?.replace(/Command$/, '')}`;
+
 /** SDK errors do not say which call they came from. */
 export const nameTheCall: InitializeMiddleware<object, object> = (next, context) => async (args) => {
   try {
     return await next(args);
   } catch (error) {
     if (!(error instanceof Error) || isCallError(error)) throw error;
-    const call = `${context.clientName?.replace(/Client$/, '')} ${context.commandName?.replace(/Command$/, '')}`;
+    const call = callIn(context);
     const cause = [error.name === 'Error' ? '' : error.name, error.message || (error as CallError).code];
     const message = `${call} failed: ${cause.filter(Boolean).join(': ')}`;
     // Some errors, such as an aborted signal's, have a read-only message.

@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import type { Scope } from '../model/address.ts';
 import type { Clock } from '../model/clock.ts';
 import { nameTheCall } from './errors.ts';
+import { paceTheCall } from './pacing.ts';
 
 /** How to reach AWS. Whatever is left out comes from the SDK's usual chain. */
 export interface Connection {
@@ -47,6 +48,7 @@ export function createClient<Client extends SdkClient>(
   settings: object = {},
 ): Client {
   const client = new Class({ ...LIMITS, ...(isPaced && PACING), region, credentials, endpoint, ...settings });
+  client.middlewareStack.add(paceTheCall, { step: 'initialize' });
   client.middlewareStack.add(nameTheCall, { step: 'initialize' });
   const limit = pLimit(CALLS_AT_ONCE);
   client.middlewareStack.add((next) => (args) => limit(() => next(args)), { step: 'deserialize' });

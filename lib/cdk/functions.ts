@@ -7,12 +7,18 @@ import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import { DESCRIPTION_VARIABLE, type Description } from '../control-plane/description.ts';
 import { FUNCTION_TIMEOUT_MS } from '../engine/lease.ts';
+import { AUDIT_TIMEOUT_MS } from '../engine/sweep/shard.ts';
 import { byFunction, type FunctionName, IAM_PATH, LOG_PATH, nameOf } from './names.ts';
 
 export const FUNCTION_TIMEOUT: Duration = Duration.millis(FUNCTION_TIMEOUT_MS);
 
 /** The most that Lambda allows. A plan reads every resource in one turn, and some services allow few calls a second. */
 const PLANNING_TIMEOUT = Duration.minutes(15);
+
+const LONGER_TIMEOUTS: Partial<Record<FunctionName, Duration>> = {
+  rollout: PLANNING_TIMEOUT,
+  audit: Duration.millis(AUDIT_TIMEOUT_MS),
+};
 
 /** Bundled by the build, so that deploying needs neither a bundler nor Docker. */
 const codeFolder = (): string =>
@@ -47,7 +53,7 @@ export function createFunctions(
       architecture: Architecture.ARM_64,
       // A rollout holds a whole bundle, unpacked.
       memorySize: name === 'rollout' ? 2048 : 512,
-      timeout: name === 'rollout' ? PLANNING_TIMEOUT : FUNCTION_TIMEOUT,
+      timeout: LONGER_TIMEOUTS[name] ?? FUNCTION_TIMEOUT,
       role: roles[name],
       logGroup,
       environment: { [DESCRIPTION_VARIABLE]: Stack.of(scope).toJsonString(description) },

@@ -7,6 +7,7 @@ export const FUNCTIONS = [
   'reconcile',
   'rollout',
   'sweep',
+  'audit',
   'approval',
   'inbox',
   'tick',

@@ -1,7 +1,7 @@
 import type { IManagedPolicy, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
 import { DESCRIPTION_PARAMETER, OWN_PARAMETERS, type Route } from '../control-plane/description.ts';
-import { BUNDLES, INBOX, PLANS, RESULTS } from '../store/bundle-store.ts';
+import { BUNDLES, INBOX, PLANS, REPORTS, RESULTS } from '../store/bundle-store.ts';
 import { DIGEST_KEY } from '../store/vault.ts';
 import { executionsArn, functionArn, parameterArn } from './names.ts';
 import type { Settings } from './props.ts';
@@ -33,7 +33,7 @@ export function peoplePolicies(parent: Construct, storage: Storage, settings: Se
   const viewing = [
     allow(['ssm:GetParameter'], [parameterArn(DESCRIPTION_PARAMETER)]),
     allow(prefixed('dynamodb', 'GetItem', 'BatchGetItem', 'Query'), [ledger.tableArn]),
-    allow(['s3:GetObject'], storage.under(PLANS, RESULTS)),
+    allow(['s3:GetObject'], storage.under(PLANS, RESULTS, REPORTS)),
   ];
   // The first two are paths, from which GetParametersByPath would reach the rest.
   const ownParameters = ['/', OWN_PARAMETERS.slice(0, -1), `${OWN_PARAMETERS}*`].map(parameterArn);

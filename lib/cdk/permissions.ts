@@ -1,8 +1,8 @@
 import type { IRole, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { WEBHOOK_PARAMETER } from '../control-plane/description.ts';
 import { EVENT_SOURCE } from '../notices/published.ts';
-import { BUNDLES, INBOX, PLANS, RESULTS } from '../store/bundle-store.ts';
-import { OPEN_ALERTS, OUTBOX } from '../store/keys.ts';
+import { BUNDLES, INBOX, PLANS, REPORTS, RESULTS, SWEEP_PARTS } from '../store/bundle-store.ts';
+import { historyOf, OPEN_ALERTS, OUTBOX, standingsOf } from '../store/keys.ts';
 import { arnOf, executionsArn, type FunctionName, machineArn, parameterArn } from './names.ts';
 import type { Notices } from './notices.ts';
 import { allow, onItems, prefixed, via } from './statements.ts';
@@ -17,7 +17,7 @@ export function grantInternalAccess(
   roles: Record<FunctionName, IRole>,
   { storage, triggers, notices }: { storage: Storage; triggers: Triggers; notices: Notices },
 ): void {
-  const { reconcile, rollout, sweep, approval, inbox, tick, decisions, deployments, notify, webhook } = roles;
+  const { reconcile, rollout, sweep, audit, approval, inbox, tick, decisions, deployments, notify, webhook } = roles;
   const { bucket, ledger, vault, key } = storage;
   const grant = (holders: IRole[], ...statements: PolicyStatement[]): void => {
     for (const role of holders) for (const statement of statements) role.addToPrincipalPolicy(statement);
@@ -42,8 +42,27 @@ export function grantInternalAccess(
   grant([inbox], allow(['dynamodb:BatchGetItem'], [ledger.tableArn]));
   grant(
     [tick],
-    allow(['states:DescribeExecution'], [executionsArn('rollout')]),
+    allow(['states:DescribeExecution'], [executionsArn('rollout'), executionsArn('sweep')]),
     allow(prefixed('cloudtrail', 'DescribeTrails', 'GetTrailStatus', 'GetEventSelectors'), ['*']),
+  );
+
+  grant(
+    [audit],
+    allow(prefixed('dynamodb', 'BatchGetItem', 'Query'), [ledger.tableArn]),
+    allow(
+      prefixed('dynamodb', 'PutItem', 'DeleteItem'),
+      [ledger.tableArn],
+      onItems(standingsOf('@*'), historyOf('@*'), OUTBOX),
+    ),
+    allow(['sqs:SendMessage'], [notices.notifyQueue.queueArn]),
+    allow(['s3:PutObject'], storage.under(SWEEP_PARTS)),
+  );
+  grant(
+    [sweep],
+    allow(['s3:GetObject', 's3:PutObject'], storage.under(SWEEP_PARTS, REPORTS)),
+    // Without it, S3 answers for a report that has expired with a denial.
+    allow(['s3:ListBucket'], [bucket.bucketArn]),
+    allow(['cloudtrail:LookupEvents'], ['*']),
   );
 
   grant([rollout, inbox, tick], allow(['s3:ListBucketVersions'], [bucket.bucketArn]));

@@ -28,6 +28,11 @@ export interface SetpointProps {
    */
   readonly separateDuties?: boolean;
   /**
+   * How much of each of AWS's default API quotas sweeps may use. It can be above 1 where yours have been raised.
+   * @default 0.3
+   */
+  readonly sweepQuotaShare?: number;
+  /**
    * Services with no native provider that Setpoint may read, and whose changes it hears of at once. They are named as
    * in their resource types: `Kinesis` for `AWS::Kinesis::Stream`.
    */
@@ -104,6 +109,7 @@ const schema = z.strictObject({
     .optional(),
   approval: z.enum(['destructive', 'widening', 'all']).default(DEFAULT_LIMITS.approval),
   separateDuties: z.boolean().default(DEFAULT_LIMITS.separateDuties),
+  sweepQuotaShare: z.number().min(0.01).max(1000).default(DEFAULT_LIMITS.sweepQuotaShare),
   genericEvents: services.default([]),
   genericWrites: services.default([]),
 });

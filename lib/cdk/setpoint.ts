@@ -71,13 +71,13 @@ export class Setpoint extends Construct {
     };
     const functions = createFunctions(this, roles, description);
     rolloutMachine(this, functions.rollout, approvalMachine(this, functions.approval));
-    sweepMachine(this, functions.sweep);
+    sweepMachine(this, functions);
     triggers.connect(functions, storage.bucket, [...genericEvents, ...genericWrites]);
     notices.connect(functions);
     new Monitoring(this, 'Monitoring', { functions, triggers, notices });
 
     grantInternalAccess(roles, { storage, triggers, notices });
-    grantWatchedAccess(this, this.writerRoles, storage, settings);
+    grantWatchedAccess(this, { writers: this.writerRoles, readers: [roles.audit] }, storage, settings);
     this.policies = peoplePolicies(this, storage, settings);
 
     const authType = FunctionUrlAuthType.AWS_IAM;

@@ -1,6 +1,6 @@
 import { Aws } from 'aws-cdk-lib';
 import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
-import { OWN_PARAMETERS, QUEUES } from '../control-plane/description.ts';
+import { OWN_PARAMETERS, QUEUES, WEBHOOK_PARAMETER } from '../control-plane/description.ts';
 import * as names from './names.ts';
 import { deny, endpointsOf, prefixed } from './statements.ts';
 import type { Storage } from './storage.ts';
@@ -9,6 +9,10 @@ const { arnOf, FUNCTIONS, MACHINES, RULES } = names;
 
 /** Step Functions makes it, to learn that an approval which a rollout waits for has ended. */
 const STEP_FUNCTIONS_RULE = 'StepFunctionsGetEventsForStepFunctionsExecutionRule';
+
+/** Sweeps put the control plane's own resources to the rules, like any others. */
+const looking = (...services: string[]): string[] =>
+  services.flatMap((service) => prefixed(service, 'Describe*', 'Get*', 'List*'));
 
 /**
  * The writers' wide permissions stop at the control plane, so that no bundle can take it over or take it down. What a
@@ -19,13 +23,13 @@ export function sparing({ bucket, ledger, vault, key }: Storage): PolicyStatemen
   const functions = FUNCTIONS.map((name) => `${names.functionArn(name)}*`);
   const rules = [`${RULES.changes}*`, RULES.uploads, RULES.tick, STEP_FUNCTIONS_RULE];
   return [
+    deny({ actions: ['*'], resources: [names.parameterArn(WEBHOOK_PARAMETER), ...MACHINES.map(names.executionsArn)] }),
     deny({
-      actions: ['*'],
+      notActions: looking('iam', 'ssm', 'lambda', 'events', 'sns', 'kms', 'cloudwatch', 'cloudformation'),
       resources: [
         ...['role', 'policy'].map((kind) => arnOf('iam', `${kind}${names.IAM_PATH}*`, '')),
         names.parameterArn(`${OWN_PARAMETERS}*`),
         ...functions,
-        ...MACHINES.map(names.executionsArn),
         ...rules.map((rule) => arnOf('events', `rule/${rule}`)),
         arnOf('sns', `${names.TOPIC}*`),
         arnOf('kms', names.KEY_ALIAS),
@@ -36,10 +40,11 @@ export function sparing({ bucket, ledger, vault, key }: Storage): PolicyStatemen
     }),
     deny({
       notActions: [
-        ...prefixed('dynamodb', 'GetItem', 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem'),
-        ...prefixed('s3', 'ListBucketVersions', 'GetObject', 'GetObjectVersion', 'PutObject'),
+        ...looking('dynamodb', 's3', 'kms', 'sqs', 'states', 'logs'),
+        ...prefixed('dynamodb', 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem'),
+        's3:PutObject',
         ...prefixed('kms', 'Decrypt', 'GenerateDataKey'),
-        ...prefixed('sqs', 'SendMessage', 'ReceiveMessage', 'DeleteMessage', 'ChangeMessageVisibility', 'Get*'),
+        ...prefixed('sqs', 'SendMessage', 'ReceiveMessage', 'DeleteMessage', 'ChangeMessageVisibility'),
         ...prefixed('states', 'StartExecution', 'SendTaskSuccess'),
         ...prefixed('logs', 'CreateLogStream', 'PutLogEvents'),
       ],
@@ -51,12 +56,15 @@ export function sparing({ bucket, ledger, vault, key }: Storage): PolicyStatemen
       ],
     }),
     deny({
-      actions: ['kms:*'],
+      notActions: looking('kms'),
       resources: [key.keyArn],
       conditions: { StringNotEquals: { 'kms:ViaService': endpointsOf('dynamodb', 's3') } },
     }),
     // A mapping is not its function: IAM knows the one it belongs to only as a condition.
-    deny({ actions: ['lambda:*EventSourceMapping'], conditions: { ArnLike: { 'lambda:FunctionArn': functions } } }),
+    deny({
+      actions: ['Create', 'Update', 'Delete'].map((verb) => `lambda:${verb}EventSourceMapping`),
+      conditions: { ArnLike: { 'lambda:FunctionArn': functions } },
+    }),
     // It reads all that is under a path, whatever is denied there.
     deny({ actions: ['ssm:GetParametersByPath'] }),
   ];

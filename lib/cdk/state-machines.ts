@@ -4,9 +4,8 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import * as sfn from 'aws-cdk-lib/aws-stepfunctions';
 import { LambdaInvoke, StepFunctionsStartExecution } from 'aws-cdk-lib/aws-stepfunctions-tasks';
 import { Construct } from 'constructs';
+import { MAX_TURNS, SHARDS_AT_ONCE } from '../engine/sweep/shard.ts';
 import { IAM_PATH, type MachineName, nameOf } from './names.ts';
-
-const SHARDS_AT_ONCE = 4;
 
 /** Every task is safe to repeat, so any failure is worth a few more tries. */
 const RETRY: sfn.RetryProps = {
@@ -93,23 +92,38 @@ export function rolloutMachine(parent: Construct, rollout: IFunction, approvals:
   return machine(scope, 'rollout', plan.next(next));
 }
 
-/** One execution for each sweep of a stack. */
-export function sweepMachine(parent: Construct, sweep: IFunction): sfn.StateMachine {
+/** One execution for each sweep of a stack, or of an account and region. */
+export function sweepMachine(
+  parent: Construct,
+  { sweep, audit }: Record<'sweep' | 'audit', IFunction>,
+): sfn.StateMachine {
   const scope = new Construct(parent, 'Sweep');
-  const request = sfn.JsonPath.objectAt('$.request');
-  const size = sfn.JsonPath.numberAt('$.size');
-  const unread = new sfn.Pass(scope, 'Count as unknown', {
-    parameters: { checked: size, unknown: size, drifted: 0, healed: 0 },
-  });
-  const shard = task(scope, 'Check a shard', sweep, { step: 'shard', shard: sfn.JsonPath.entirePayload });
-  shard.addCatch(unread, { resultPath: sfn.JsonPath.DISCARD });
+  const { Condition, JsonPath } = sfn;
+  const ofStack = task(scope, "Check a stack's resources", sweep, { step: 'shard', shard: JsonPath.entirePayload });
+  const ofAccount = task(scope, 'Check what no stack records', audit);
+  const done = new sfn.Succeed(scope, 'Shard done');
+  const turn = new sfn.Choice(scope, 'More to check?')
+    .when(Condition.booleanEquals('$.more', false), done)
+    .when(Condition.numberGreaterThanEquals('$.parts', MAX_TURNS), done)
+    .when(Condition.stringEquals('$.of', 'stack'), ofStack)
+    .otherwise(ofAccount);
+  // What it had not come to is reported as unknown. The cause can be long, and the logs have it.
+  const givenUp = new sfn.Pass(scope, 'Give the shard up', {
+    inputPath: '$.failure.Error',
+    resultPath: '$.failure',
+  }).next(done);
+  for (const state of [ofStack, ofAccount]) state.addCatch(givenUp, { resultPath: '$.failure' }).next(turn);
+
   const shards = new sfn.Map(scope, 'Each shard', {
     itemsPath: '$.shards',
-    resultPath: '$.tallies',
+    resultPath: '$.shards',
     maxConcurrency: SHARDS_AT_ONCE,
-  });
-  const definition = task(scope, 'Split into shards', sweep, { step: 'split', request }, '$.shards')
-    .next(shards.itemProcessor(shard))
-    .next(task(scope, 'Sum up', sweep, { step: 'end', request, tallies: sfn.JsonPath.objectAt('$.tallies') }));
-  return machine(scope, 'sweep', definition);
+  }).itemProcessor(turn);
+  const ending = { step: 'end', request: JsonPath.objectAt('$.request'), shards: JsonPath.objectAt('$.shards') };
+  const begin = task(scope, 'Lock and split', sweep, { step: 'begin', state: JsonPath.entirePayload });
+  const wait = new sfn.Wait(scope, 'Follow the sweep under way', { time: sfn.WaitTime.secondsPath('$.waitSeconds') });
+  const hasLock = new sfn.Choice(scope, 'Locked?')
+    .when(Condition.isPresent('$.shards'), shards.next(task(scope, 'Report', sweep, ending)))
+    .otherwise(wait.next(begin));
+  return machine(scope, 'sweep', begin.next(hasLock));
 }

@@ -3,7 +3,7 @@ import { AttributeType, BillingMode, Table, TableEncryption, type TableProps } f
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { BlockPublicAccess, Bucket, BucketEncryption, type CfnBucket } from 'aws-cdk-lib/aws-s3';
 import { Construct } from 'constructs';
-import { INBOX, PLANS } from '../store/bundle-store.ts';
+import { INBOX, PLANS, REPORTS, SWEEP_PARTS } from '../store/bundle-store.ts';
 import { KEY_ALIAS } from './names.ts';
 
 /** All that outlives an uninstall. */
@@ -33,6 +33,8 @@ export class Storage extends Construct {
         // An accepted upload lives on under bundles/.
         { prefix: INBOX, expiration: Duration.days(30), noncurrentVersionExpiration: Duration.days(30) },
         { prefix: PLANS, expiration: Duration.days(90), noncurrentVersionExpiration: Duration.days(1) },
+        { prefix: REPORTS, expiration: Duration.days(400), noncurrentVersionExpiration: Duration.days(1) },
+        { prefix: SWEEP_PARTS, expiration: Duration.days(7), noncurrentVersionExpiration: Duration.days(1) },
         { abortIncompleteMultipartUploadAfter: Duration.days(1), expiredObjectDeleteMarker: true },
       ],
     });

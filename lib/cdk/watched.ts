@@ -3,6 +3,7 @@ import { Construct } from 'constructs';
 import { sortedSet } from '../model/json.ts';
 import { GENERIC_ACTIONS, iamPrefixesOf } from '../providers/generic/index.ts';
 import { nativeProviders } from '../providers/index.ts';
+import { inventoryKinds } from '../providers/inventory.ts';
 import { keepingBoundary } from './boundary.ts';
 import type { Settings } from './props.ts';
 import { sparing } from './sparing.ts';
@@ -32,6 +33,7 @@ const genericActions = (services: string[], ...actions: string[]): string[] =>
 
 const readActions = ({ genericEvents, genericWrites }: Settings): string[] => [
   ...nativeProviders.flatMap(({ actions }) => actions.read),
+  ...inventoryKinds.flatMap(({ actions }) => actions),
   ...GENERIC_ACTIONS.read,
   ...genericActions([...genericEvents, ...genericWrites], 'Describe*', 'Get*', 'List*', 'BatchGet*'),
 ];
@@ -46,12 +48,12 @@ export const reading = (settings: Settings): PolicyStatement[] => [allow(sortedS
 
 export function grantWatchedAccess(
   parent: Construct,
-  writers: readonly IRole[],
+  { writers, readers }: Record<'writers' | 'readers', readonly IRole[]>,
   storage: Storage,
   settings: Settings,
 ): void {
   const scope = new Construct(parent, 'Access');
-  const roles = [...writers];
+  const roles = [...writers, ...readers];
   const { permissionsBoundary } = settings.limits;
   const read = readActions(settings);
   const writing = [
@@ -65,7 +67,7 @@ export function grantWatchedAccess(
   const limits = managedPolicies(scope, 'Limits', denials, { roles });
   const grants = [
     ...managedPolicies(scope, 'Read', reading(settings), { roles }),
-    ...managedPolicies(scope, 'Write', writing, { roles }),
+    ...managedPolicies(scope, 'Write', writing, { roles: [...writers] }),
   ];
   // So that there is no moment, in an install or an uninstall, with the one and not the other.
   for (const policy of grants) policy.node.addDependency(...limits);

@@ -23,6 +23,10 @@ const WHOLE_NUMBER = {
   form: 'a whole number above 0',
   read: (text: string) => (/^[1-9]\d{0,8}$/.test(text) ? Number(text) : undefined),
 };
+const SHARE = {
+  form: 'a number from 0.01 to 1000',
+  read: (text: string) => (Number(text) >= 0.01 && Number(text) <= 1000 ? Number(text) : undefined),
+};
 const PARAMETER = {
   form: 'KEY=VALUE',
   read(text: string, earlier: unknown): object | undefined {
@@ -40,10 +44,16 @@ const YES: Flag = { flags: '-y, --yes', help: 'approve the plan that is printed,
 const PORT: Flag = { flags: '--port <number>', help: 'which of several clouds', parse: WHOLE_NUMBER, fallback: 4566 };
 const lasting = (help: string): Flag => ({ flags: '--for <duration>', help, parse: DURATION });
 
+const REPORT: Flag[] = [
+  { flags: '--format <name>', help: "html, json, csv, sarif or asff (default: by the file's extension, else html)" },
+  { flags: '--out <file>', help: 'write the report to this file' },
+];
+
 const offline = () => import('./commands/offline.ts');
 const deploy = () => import('./commands/deploy.ts');
 const ledger = () => import('./commands/ledger.ts');
 const sweep = () => import('./commands/sweep.ts');
+const audit = () => import('./commands/audit.ts');
 const decide = () => import('./commands/decide.ts');
 const pause = () => import('./commands/pause.ts');
 const local = () => import('./commands/local.ts');
@@ -153,7 +163,7 @@ export const COMMAND_GROUPS: Record<string, CommandSpec[]> = {
     },
     {
       usage: 'sweep [stack]',
-      summary: 'check everything now, and handle drift',
+      summary: 'handle drift, and check the rules, now',
       example: 'sweep',
       load: async () => (await sweep()).sweep,
     },
@@ -163,6 +173,32 @@ export const COMMAND_GROUPS: Record<string, CommandSpec[]> = {
       example: 'check shop --env prod',
       flags: BUNDLE,
       load: async () => (await import('./commands/check.ts')).check,
+    },
+  ],
+  'Audit:': [
+    {
+      usage: 'scan',
+      summary: 'run the baseline pack, with no control plane',
+      example: 'scan --out scan.html',
+      flags: [
+        ...REPORT,
+        { flags: '--quota-share <fraction>', help: 'how much of each API quota to use (default: 0.3)', parse: SHARE },
+      ],
+      load: async () => (await import('./commands/scan.ts')).scan,
+    },
+    {
+      usage: 'report [stack]',
+      summary: 'write up the latest sweeps',
+      example: 'report --out findings.sarif',
+      flags: [...REPORT, { flags: '--sweep <id>', help: 'one earlier sweep instead' }],
+      load: async () => (await audit()).report,
+    },
+    {
+      usage: 'unmanaged',
+      summary: 'list what no stack records',
+      example: 'unmanaged',
+      flags: [{ flags: '--last', help: 'as the last sweep found it, without starting another' }],
+      load: async () => (await audit()).unmanaged,
     },
   ],
   'Decide:': [

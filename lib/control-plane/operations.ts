@@ -4,8 +4,10 @@ import { decideAlert, requestUndo, snoozeAlert } from '../engine/decision.ts';
 import type { Engine } from '../engine/engine.ts';
 import { forgetResources, requestRollout, requireStack } from '../engine/lifecycle.ts';
 import { pause, resume } from '../engine/pause.ts';
-import { startSweep } from '../engine/sweep.ts';
+import { startSweep } from '../engine/sweep/start.ts';
+import { isSameScope, scopeOfSubject } from '../model/address.ts';
 import { DAY_MS } from '../model/duration.ts';
+import { UserError } from '../model/errors.ts';
 import type { Route } from './description.ts';
 
 export interface Operation<Input, Output> {
@@ -56,8 +58,15 @@ export const operations = {
   }),
   sweep: operation({
     routes: ['decisions', 'deployments'],
-    input: z.strictObject({ stack: name, readOnly: z.boolean().optional() }),
-    run: async (engine, { stack, readOnly }) => startSweep(engine, (await requireStack(engine, stack)).stack, readOnly),
+    input: z.strictObject({ subject: name, readOnly: z.boolean().optional() }),
+    async run(engine, { subject, readOnly }) {
+      const scope = scopeOfSubject(subject);
+      if (!scope) await requireStack(engine, subject);
+      else if (![engine, ...(await engine.ledger.stacks())].some((known) => isSameScope(known.scope, scope))) {
+        throw new UserError(`No stack is in account ${scope.account} in ${scope.region}.`);
+      }
+      return startSweep(engine, subject, readOnly);
+    },
   }),
   /** S3 does not tell who has uploaded, so the command line says it first. */
   announce: operation({

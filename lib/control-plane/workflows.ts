@@ -4,7 +4,9 @@ import type { Aws } from '../aws/session.ts';
 import type { Workflows } from '../engine/engine.ts';
 import type { Description } from './description.ts';
 
-export function stepFunctions(aws: Aws, { rollout, sweep, approval }: Description['stateMachines']): Workflows {
+export function stepFunctions(aws: Aws, machines: Description['stateMachines']): Workflows {
+  const { rollout, sweep, approval } = machines;
+
   // An execution's name is taken for good, which is what makes a second start harmless.
   async function start(stateMachineArn: string, name: string, input: object): Promise<void> {
     const sfn = await stepFunctionsClient(aws);
@@ -19,8 +21,8 @@ export function stepFunctions(aws: Aws, { rollout, sweep, approval }: Descriptio
     startSweep: (request) => start(sweep, request.id, { request }),
     startApproval: (episode) => start(approval, episode, { episode }),
 
-    async isRolloutRunning(id) {
-      const executionArn = `${rollout.replace(':stateMachine:', ':execution:')}:${id}`;
+    async isRunning(workflow, id) {
+      const executionArn = `${machines[workflow].replace(':stateMachine:', ':execution:')}:${id}`;
       const sfn = await stepFunctionsClient(aws);
       return (await tolerate('ExecutionDoesNotExist', sfn.describeExecution({ executionArn })))?.status === 'RUNNING';
     },

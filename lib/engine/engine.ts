@@ -29,7 +29,8 @@ export interface Reader extends Cloud {
 
 export interface SweepRequest {
   id: string;
-  stack: string;
+  /** A stack, or an account and region. */
+  subject: string;
   /** A refresh: it updates the ledger, and neither heals nor asks. */
   readOnly?: boolean;
 }
@@ -39,7 +40,7 @@ export interface Workflows {
   startRollout(request: RolloutRequest): Promise<void>;
   startSweep(request: SweepRequest): Promise<void>;
   startApproval(episode: string): Promise<void>;
-  isRolloutRunning(id: string): Promise<boolean>;
+  isRunning(workflow: 'rollout' | 'sweep', id: string): Promise<boolean>;
   /** Ends the wait of the task that holds this token. A token that is spent is no error. */
   wake(token: string, output: { open: boolean; restSeconds: number }): Promise<void>;
 }
@@ -52,6 +53,8 @@ export interface Engine extends Reader {
   workflows: Workflows;
   /** Has these resources reconciled soon. */
   recheck(keys: ResourceKey[]): Promise<void>;
+  /** Tells the function that handles events that a stack's compliance rules have changed. */
+  announceRules(): Promise<void>;
   /** Has the ledger's outbox sent soon. */
   sendNotices(): Promise<void>;
   measure(metric: Metric, value: number): void;

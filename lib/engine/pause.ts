@@ -2,7 +2,7 @@ import { type Pause, timeOf } from '../model/records.ts';
 import type { Transaction } from '../store/transaction.ts';
 import { changeStack, commit } from './commit.ts';
 import type { Engine } from './engine.ts';
-import { startSweep } from './sweep.ts';
+import { startSweep } from './sweep/start.ts';
 
 /** The name that history uses for every stack at once. */
 export const EVERY_STACK = '*';

@@ -1,27 +1,25 @@
 import pLimit from 'p-limit';
+import { accountSubject } from '../model/address.ts';
 import type { Alert } from '../model/alert.ts';
-import { MINUTE_MS, SECOND_MS } from '../model/duration.ts';
 import { messageOf } from '../model/errors.ts';
-import { isAhead, type StackRecord, timeOf } from '../model/records.ts';
+import { isAhead, type StackRecord, type SweepState } from '../model/records.ts';
 import { Conflict } from '../store/table.ts';
 import { doWhatIsDue } from './approval.ts';
-import { changeStack, nudge } from './commit.ts';
+import { nudge } from './commit.ts';
 import type { Engine } from './engine.ts';
 import { resume } from './pause.ts';
 import { collectUploads } from './rollout/inbox.ts';
 import { abandon } from './rollout/rollout.ts';
-import { startSweep } from './sweep.ts';
+import { isSweepOverdue, scopesOf, sweepAccountIfDue, sweepStackIfDue, tidySweep } from './sweep/schedule.ts';
 
-/** Ticks are not exactly a minute apart, and a sweep that is due a moment after one should not wait for the next. */
-const TICK_JITTER_MS = 20 * SECOND_MS;
-
-const SWEEP_GRACE_MS = 15 * MINUTE_MS;
 const CHORES_AT_ONCE = 10;
 
 /** Does what events should have done and did not, and what is due by the clock. */
 export async function tick(engine: Engine): Promise<void> {
   const { ledger, clock } = engine;
   const now = clock.now();
+  // Before the stacks, so that a stack which is created in between is not taken for one that is gone.
+  const sweeps = new Map((await ledger.sweepStates()).map((state) => [state.subject, state]));
   const [stacks, alerts, pause, unsent] = await Promise.all([
     ledger.stacks(),
     ledger.openAlerts(),
@@ -34,8 +32,12 @@ export async function tick(engine: Engine): Promise<void> {
   const chores = [
     collectUploads(engine),
     pause && !isAhead(pause.until, now) ? resume(engine, undefined, undefined) : undefined,
-    ...stacks.map((stack) => limit(() => tend(engine, stack, now))),
-    ...alerts.map((alert) => limit(() => tendAlert(engine, alert))),
+    ...stacks.map((stack) => limit(tend, engine, stack, sweeps.get(stack.stack))),
+    ...scopesOf(stacks).map((scope) =>
+      limit(sweepAccountIfDue, engine, scope, stacks, sweeps.get(accountSubject(scope))).catch(unlessConflict),
+    ),
+    ...[...sweeps.values()].map((state) => limit(tidySweep, engine, state, stacks).catch(unlessConflict)),
+    ...alerts.map((alert) => limit(tendAlert, engine, alert).catch(unlessConflict)),
     unsent.length > 0 ? engine.sendNotices() : undefined,
   ];
   // One chore's failure holds up no other, and still shows as the function's.
@@ -45,33 +47,25 @@ export async function tick(engine: Engine): Promise<void> {
   if (failures.length > 0) throw new Error(failures.map(messageOf).join('\n'));
 }
 
-async function tend(engine: Engine, stack: StackRecord, now: number): Promise<void> {
+async function tend(engine: Engine, stack: StackRecord, sweeps: SweepState | undefined): Promise<void> {
   if (stack.lock) return freeIfDead(engine, stack.lock);
-  if (stack.pause && !isAhead(stack.pause.until, now)) return resume(engine, stack.stack, undefined);
-  const last = [stack.sweptAt ?? '', stack.sweepStartedAt ?? '', timeOf(0)].sort().at(-1) ?? '';
-  const isDue = now >= Date.parse(last) + stack.settings.sweepEveryMs - TICK_JITTER_MS;
-  if (!isDue && (stack.snoozesEnd ?? []).every((end) => isAhead(end, now))) return;
-  await startSweep(engine, stack.stack);
-  // Marked as it starts, so that a sweep which outlasts a tick is not started twice.
-  await changeStack(engine, stack.stack, ({ snoozesEnd }) => ({
-    sweepStartedAt: timeOf(now),
-    snoozesEnd: snoozesEnd?.filter((end) => isAhead(end, now)),
-  }));
+  if (stack.pause && !isAhead(stack.pause.until, engine.clock.now())) return resume(engine, stack.stack, undefined);
+  return sweepStackIfDue(engine, stack, sweeps);
 }
 
-const isSweepOverdue = ({ sweptAt, settings }: StackRecord, now: number): boolean =>
-  sweptAt !== undefined && now > Date.parse(sweptAt) + settings.sweepEveryMs + SWEEP_GRACE_MS;
+/** Whoever got there first has done what was due. */
+function unlessConflict(error: unknown): void {
+  if (!(error instanceof Conflict)) throw error;
+}
 
 async function tendAlert(engine: Engine, alert: Alert): Promise<void> {
   // One that has not been announced may have lost its flow, or never had one.
   if (alert.announced === undefined) await nudge(engine, alert);
-  await doWhatIsDue(engine, alert).catch((error) => {
-    if (!(error instanceof Conflict)) throw error;
-  });
+  await doWhatIsDue(engine, alert);
 }
 
 async function freeIfDead(engine: Engine, id: string): Promise<void> {
-  if (await engine.workflows.isRolloutRunning(id)) return;
+  if (await engine.workflows.isRunning('rollout', id)) return;
   const rollout = await engine.ledger.rollout(id);
   if (rollout) await abandon(engine, rollout, 'its execution stopped before it was done');
 }

@@ -28,3 +28,17 @@ export function partitionOf(region: string): string {
   if (region.startsWith('cn-')) return 'aws-cn';
   return region.startsWith('us-gov-') ? 'aws-us-gov' : 'aws';
 }
+
+/** Where IAM and the other global services log their events. */
+export const globalRegionOf = ({ partition }: Scope): string =>
+  ({ 'aws-cn': 'cn-north-1', 'aws-us-gov': 'us-gov-west-1' })[partition] ?? 'us-east-1';
+
+export const isSameScope = (a: Scope, b: Scope): boolean => a.account === b.account && a.region === b.region;
+
+/** Stands where a stack's name would, for all in an account and region that no stack records. */
+export const accountSubject = ({ account, region }: Scope): string => `@${account}/${region}`;
+
+export function scopeOfSubject(subject: string): Scope | undefined {
+  const [, account, region] = /^@(\d{12})\/([a-z0-9-]+)$/.exec(subject) ?? [];
+  return account && region ? { partition: partitionOf(region), account, region } : undefined;
+}

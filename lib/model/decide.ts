@@ -107,10 +107,15 @@ function reasonToAsk(facts: Facts, change: Change): string | undefined {
   if (change.harm) return change.harm;
   if (facts.inherited.includes(changeDigest(change)))
     return 'the difference was there when the stack was first guarded';
-  const isAddition = change.extra ? change.extra.length > 0 : change.desired === undefined;
   const service = authorsOf([change], facts.traces).authors.find(isService)?.via;
-  return isAddition && service ? `${service} added it, so something may depend on it` : undefined;
+  return isAddition(change) && service ? `${service} added it, so something may depend on it` : undefined;
 }
+
+const isAddition = ({ extra, desired }: Change): boolean => (extra ? extra.length > 0 : desired === undefined);
+
+/** Whether knowing who made the change could alter the ruling, or belongs in the question that follows from it. */
+export const turnsOnAuthor = ({ action, change }: Ruling): boolean =>
+  action === 'ask' || (action === 'heal' && isAddition(change));
 
 // The console also signs its calls as a service, on behalf of a person.
 const isService = ({ via }: Author): boolean => via?.endsWith('.amazonaws.com') === true && !via.startsWith('signin.');

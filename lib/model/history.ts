@@ -14,6 +14,7 @@ export type HistoryKind =
   | 'renamed'
   | 'forgotten'
   | 'failed'
+  | 'flagged'
   // An alert
   | 'asked'
   | 'approved'

@@ -16,9 +16,16 @@ export interface Limits {
   approval: 'destructive' | 'widening' | 'all';
   /** Bars people from accepting their own drift, and from approving their own plan. */
   separateDuties: boolean;
+  /** How much of each of the account's API quotas sweeps may use, as a fraction of AWS's default. */
+  sweepQuotaShare: number;
 }
 
-export const DEFAULT_LIMITS: Limits = { driftRules: [], approval: 'destructive', separateDuties: false };
+export const DEFAULT_LIMITS: Limits = {
+  driftRules: [],
+  approval: 'destructive',
+  separateDuties: false,
+  sweepQuotaShare: 0.3,
+};
 
 /** The installer's entries, marked as such, and then the bundle's own. */
 const merged = <Entry extends { mandatory?: true }>(installers: Entry[] = [], earlier: Entry[] = []): Entry[] => [
@@ -48,6 +55,30 @@ export function withMandatoryRules(settings: StackSettings, limits: Limits): Sta
   const compliance = withMandatoryCompliance(settings.compliance, limits);
   const rules = merged(limits.driftRules, settings.drift.rules);
   return { ...settings, drift: { ...settings.drift, rules }, ...(compliance && { compliance }) };
+}
+
+/**
+ * What a stack's resources are held to, or without a stack those that none records. A pack that any of the stacks in an
+ * account and region has covers all that is there. Custom rules cover only the stacks that have them.
+ */
+export function complianceFor(
+  neighbours: readonly { stack: string; settings: StackSettings }[],
+  limits: Limits,
+  stack?: string,
+): ComplianceSettings {
+  const bringers = neighbours.flatMap(({ settings: { compliance } }) =>
+    (compliance?.packsOf?.bundle ?? compliance?.packs)?.length ? (compliance ?? []) : [],
+  );
+  const own = stack === undefined ? undefined : neighbours.find((one) => one.stack === stack)?.settings.compliance;
+  const settings = {
+    ...own,
+    packs: [...new Set(bringers.flatMap(({ packs }) => packs))],
+    packsOf: undefined,
+    rules: own?.rules ?? [],
+    exceptions: stack === undefined ? bringers.flatMap(({ exceptions }) => exceptions) : (own?.exceptions ?? []),
+  };
+  const whole = withMandatoryCompliance(settings, limits) ?? settings;
+  return stack === undefined ? { ...whole, rules: [], ...(whole.packs.length === 0 && { enforced: [] }) } : whole;
 }
 
 export const mayTarget = ({ stackAccounts }: Limits, stack: string, account: string): boolean =>

@@ -14,6 +14,7 @@ export const NOTICED: readonly HistoryKind[] = [
   'undone',
   'drifted',
   'failed',
+  'flagged',
   'refused',
   'applied',
   'approved',

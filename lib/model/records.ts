@@ -1,6 +1,7 @@
 import type { ResourceRef, Scope } from './address.ts';
 import type { Trace } from './attribution.ts';
 import type { Change } from './change.ts';
+import type { Finding } from './compliance.ts';
 import type { RemovalPolicy, StackSettings } from './definition.ts';
 import type { Claim } from './diff.ts';
 import type { Choice } from './drift-policy.ts';
@@ -233,8 +234,35 @@ export interface SweepTally {
 
 export interface SweepRecord extends SweepTally, Versioned {
   id: string;
-  stack: string;
+  subject: string;
   endedAt: string;
+  /** The key of its report in the bucket. A refresh leaves none. */
+  report?: string;
+}
+
+/** Where the sweeps of a stack, or of an account and region, stand. */
+export interface SweepState extends Versioned {
+  subject: string;
+  scope: Scope;
+  /** When the latest began. */
+  startedAt: string;
+  /** The lock. `width` is how many of its shards can be calling one service at a time. */
+  running?: { id: string; width: number };
+  /** The key of the latest report. */
+  report?: string;
+}
+
+/** One resource's findings. */
+export interface Standing extends Versioned {
+  subject: string;
+  /** Its logical id, if a stack records it. */
+  name: string;
+  findings: Finding[];
+}
+
+/** When the next call to CloudTrail's LookupEvents may be made, in milliseconds since the epoch. */
+export interface LookupTurns extends Versioned {
+  next: number;
 }
 
 export const timeOf = (ms: number): string => new Date(ms).toISOString();

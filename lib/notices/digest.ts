@@ -22,7 +22,7 @@ export interface Medium {
 /** The last lines of an alert say why it is asked, and how to decide it. */
 const CLOSING_LINES = 8;
 
-const TROUBLE: Notice['kind'][] = ['failed', 'refused', 'expired', 'drifted'];
+const TROUBLE: Notice['kind'][] = ['failed', 'refused', 'expired', 'drifted', 'flagged'];
 const FIXES: Notice['kind'][] = ['healed', 'approved'];
 
 /** What needs a decision comes first, and what went wrong next. */

@@ -5,11 +5,16 @@ import { allPages } from '../aws/paging.ts';
 import type { Aws } from '../aws/session.ts';
 import { UserError } from '../model/errors.ts';
 import type { Plan } from '../model/plan.ts';
+import { REPORT_FORMAT, type Report } from '../model/report.ts';
 
 export const INBOX = 'inbox/';
 export const BUNDLES = 'bundles/';
 export const PLANS = 'plans/';
 export const RESULTS = 'results/';
+export const REPORTS = 'reports/';
+
+/** What a sweep's shards have found, until its report is made of it. */
+export const SWEEP_PARTS = 'sweeps/';
 
 /**
  * Uploads and bundles can hold secrets, so the bucket encrypts with Setpoint's key by default. This is for the rest,
@@ -17,7 +22,7 @@ export const RESULTS = 'results/';
  */
 const WITHOUT_THE_KEY = { ServerSideEncryption: 'AES256' } as const;
 
-/** Of the plans and results in the bucket. A stored bundle holds its own format number. */
+/** Of the plans, results and parts of sweeps in the bucket. A stored bundle holds its own format number. */
 const DOCUMENT_FORMAT = 1;
 
 const PLAN_METADATA = 'setpoint-plan';
@@ -104,10 +109,30 @@ export class BundleStore {
     return this.putDocument(`${PLANS}${rollout}.json`, plan);
   }
 
-  async plan(rollout: string): Promise<Plan> {
-    const { format, ...plan } = JSON.parse(Buffer.from(await this.read(`${PLANS}${rollout}.json`)).toString());
-    if (format !== DOCUMENT_FORMAT) throw new UserError(`The stored plan has format ${format}. Upgrade Setpoint.`);
-    return plan;
+  plan(rollout: string): Promise<Plan> {
+    return this.document(`${PLANS}${rollout}.json`, DOCUMENT_FORMAT);
+  }
+
+  putSweepPart(name: string, part: object): Promise<void> {
+    return this.putDocument(`${SWEEP_PARTS}${name}.json`, part);
+  }
+
+  sweepPart<Part>(name: string): Promise<Part> {
+    return this.document(`${SWEEP_PARTS}${name}.json`, DOCUMENT_FORMAT);
+  }
+
+  /** Returns its key, which sorts by time. */
+  async putReport(report: Report): Promise<string> {
+    const [{ subject = '', startedAt = '', sweep = '' } = {}] = report.sweeps;
+    const key = `${REPORTS}${subject}/${startedAt.slice(0, 19).replaceAll(':', '')}Z-${sweep}.json`;
+    await this.putDocument(key, report);
+    return key;
+  }
+
+  /** Undefined once it has expired. */
+  async report(key: string): Promise<Report | undefined> {
+    const report = await tolerate('NoSuchKey', this.document<Report>(key, REPORT_FORMAT));
+    return report && { ...report, format: REPORT_FORMAT };
   }
 
   putResult(uploadKey: string, result: object): Promise<void> {
@@ -122,6 +147,12 @@ export class BundleStore {
       Body,
       ContentType: 'application/json',
     });
+  }
+
+  private async document<Document>(key: string, readable: number): Promise<Document> {
+    const { format, ...document } = JSON.parse(Buffer.from(await this.read(key)).toString());
+    if (format === readable) return document;
+    throw new UserError(`${key} has format ${format}, and this Setpoint reads format ${readable}. Upgrade Setpoint.`);
   }
 
   private async read(key: string): Promise<Uint8Array> {

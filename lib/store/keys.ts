@@ -1,8 +1,9 @@
 import { addressOf, type ResourceRef, type Scope } from '../model/address.ts';
 import type { HistoryEntry } from '../model/history.ts';
+import { digestOf } from '../model/json.ts';
 import type { Notice } from '../model/notice.ts';
 import type { IndexEntry, ResourceKey } from '../model/records.ts';
-import type { Key } from './table.ts';
+import type { Key, Range } from './table.ts';
 
 // Where each kind of item lies in the ledger's one table. docs/stored-data.md describes the same layout.
 
@@ -10,6 +11,7 @@ export const STACKS = 'STACKS';
 export const OPEN_ALERTS = 'ALERTS';
 export const OWNER = 'OWNER';
 export const OUTBOX = 'OUTBOX';
+export const SWEEPS = 'SWEEPS';
 
 export const stackKey = (stack: string): Key => ({ pk: STACKS, sk: stack });
 
@@ -47,6 +49,17 @@ export const closedAlertKey = (episode: string): Key => ({ pk: `ALERT#${episode}
 export const rolloutKey = (id: string): Key => ({ pk: `ROLLOUT#${id}`, sk: 'STATE' });
 
 export const sweepKey = (id: string): Key => ({ pk: `SWEEP#${id}`, sk: 'RESULT' });
+
+export const sweepStateKey = (subject: string): Key => ({ pk: SWEEPS, sk: subject });
+
+export const lookupTurnsKey = ({ account, region }: Scope): Key => ({ pk: `LOOKUPS#${account}#${region}`, sk: 'NEXT' });
+
+export const standingsOf = (subject: string): string => `FINDINGS#${subject}`;
+
+/** For a resource that has no logical id. Its own can be longer than a sort key. */
+export const standingName = (type: string, physical: string): string => `${type}#${digestOf(physical).slice(0, 24)}`;
+
+export const standingsOfType = (type: string): Range => ({ from: `${type}#`, to: `${type}#~` });
 
 export const historyOf = (stackOrAddress: string): string => `HISTORY#${stackOrAddress}`;
 

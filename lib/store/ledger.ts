@@ -1,15 +1,19 @@
+import type { Scope } from '../model/address.ts';
 import type { Alert } from '../model/alert.ts';
 import type { Clock } from '../model/clock.ts';
 import type { HistoryEntry } from '../model/history.ts';
 import type { Notice } from '../model/notice.ts';
 import type {
   HealBudget,
+  LookupTurns,
   Pause,
   ResourceKey,
   ResourceRecord,
   RolloutRecord,
   StackRecord,
+  Standing,
   SweepRecord,
+  SweepState,
   Uploader,
   Versioned,
 } from '../model/records.ts';
@@ -79,6 +83,16 @@ export class Ledger {
     return (await this.table.query<Holder>(keys.indexOf(physical))).map(({ body }) => body);
   }
 
+  /** The owner of each of these physical resources, in order. */
+  async owners(physicals: string[]): Promise<(Holder | undefined)[]> {
+    const distinct = [...new Set(physicals)];
+    const items = await this.table.getMany<Holder>(
+      distinct.map((name) => ({ pk: keys.indexOf(name), sk: keys.OWNER })),
+    );
+    const owners = new Map(distinct.map((physical, index) => [physical, items[index]?.body]));
+    return physicals.map((physical) => owners.get(physical));
+  }
+
   async openAlerts(): Promise<Alert[]> {
     const alerts = (await this.table.query<Alert>(keys.OPEN_ALERTS)).map(recordOf);
     return alerts.sort((a, b) => a.openedAt.localeCompare(b.openedAt));
@@ -100,6 +114,22 @@ export class Ledger {
 
   async sweep(id: string): Promise<SweepRecord | undefined> {
     return recordIfAny(await this.table.get<SweepRecord>(keys.sweepKey(id)));
+  }
+
+  async sweepStates(): Promise<SweepState[]> {
+    return (await this.table.query<SweepState>(keys.SWEEPS)).map(recordOf);
+  }
+
+  async sweepState(subject: string): Promise<SweepState | undefined> {
+    return recordIfAny(await this.table.get<SweepState>(keys.sweepStateKey(subject)));
+  }
+
+  async standings(subject: string, range?: Range): Promise<Standing[]> {
+    return (await this.table.query<Standing>(keys.standingsOf(subject), range)).map(recordOf);
+  }
+
+  async lookupTurns(scope: Scope): Promise<LookupTurns> {
+    return recordIfAny(await this.table.get<LookupTurns>(keys.lookupTurnsKey(scope))) ?? { next: 0 };
   }
 
   async budget(stack: string): Promise<HealBudget> {

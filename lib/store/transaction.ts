@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Scope } from '../model/address.ts';
 import type { Alert } from '../model/alert.ts';
 import { DAY_MS } from '../model/duration.ts';
 import type { HistoryEntry, NewEntry } from '../model/history.ts';
@@ -7,12 +8,15 @@ import { NOTICED, type Notice } from '../model/notice.ts';
 import {
   type HealBudget,
   type IndexEntry,
+  type LookupTurns,
   type Pause,
   type ResourceKey,
   type ResourceRecord,
   type RolloutRecord,
   type StackRecord,
+  type Standing,
   type SweepRecord,
+  type SweepState,
   timeOf,
   type Uploader,
   type Versioned,
@@ -81,11 +85,35 @@ export class Transaction {
     this.writes.push(this.overwrite(keys.sweepKey(sweep.id), sweep, KEEP_RUNS_MS));
   }
 
+  putSweepState(state: SweepState): void {
+    this.put(keys.sweepStateKey(state.subject), state);
+  }
+
+  deleteSweepState({ subject, version }: SweepState): void {
+    this.writes.push({ delete: keys.sweepStateKey(subject), expect: version });
+  }
+
+  /** One with no findings is not kept. */
+  putStanding(standing: Standing): void {
+    const key = { pk: keys.standingsOf(standing.subject), sk: standing.name };
+    if (standing.findings.length > 0) this.put(key, standing);
+    else this.writes.push({ delete: key, expect: standing.version });
+  }
+
+  putLookupTurns(scope: Scope, turns: LookupTurns): void {
+    this.put(keys.lookupTurnsKey(scope), turns, DAY_MS);
+  }
+
+  /** Stores an entry, or a corrected one in its place, and tells nobody. */
+  putEntry(entry: HistoryEntry): void {
+    for (const key of keys.historyKeys(entry)) this.writes.push(this.overwrite(key, entry, KEEP_HISTORY_MS));
+  }
+
   log({ id, time = timeOf(this.now), actor, ...rest }: NewEntry): void {
     // The count keeps the entries of one transaction in order.
     const entry = { id: id ?? `${this.entries.length}-${randomUUID()}`, time, actor: actor ?? null, ...rest };
     this.entries.push(entry);
-    for (const key of keys.historyKeys(entry)) this.writes.push(this.overwrite(key, entry, KEEP_HISTORY_MS));
+    this.putEntry(entry);
     if (NOTICED.includes(entry.kind)) this.notify({ ...entry, alert: undefined });
   }
 

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { FUNCTIONS, WRITERS } from '../../lib/cdk/names.ts';
 import { nativeProviders } from '../../lib/providers/index.ts';
+import { inventoryKinds } from '../../lib/providers/inventory.ts';
 import { decide } from './iam.ts';
 import { arn, Installation, PARTITION, REGION } from './installation.ts';
 
@@ -36,15 +37,16 @@ const someResource = (action: string) => arn(action.split(':')[0] ?? '', 'theirs
 
 describe('the functions', () => {
   it.each<[string, string, string[], object?]>([
-    ['dynamodb:PutItem', ledger, RECORDERS],
-    ['dynamodb:DeleteItem', ledger, [...RECORDERS, 'notify'], item('OUTBOX')],
+    ['dynamodb:PutItem', ledger, RECORDERS, item('STACKS')],
+    ['dynamodb:DeleteItem', ledger, [...RECORDERS, 'notify', 'audit'], item('OUTBOX')],
+    ['dynamodb:PutItem', ledger, [...RECORDERS, 'audit'], item('FINDINGS#@111122223333/eu-west-1')],
     ['dynamodb:DeleteItem', ledger, RECORDERS, item('STACKS')],
-    ['dynamodb:Query', ledger, [...RECORDERS, ...PEOPLE, 'notify'], item('ALERTS')],
-    ['dynamodb:BatchGetItem', ledger, [...RECORDERS, ...PEOPLE, 'inbox']],
+    ['dynamodb:Query', ledger, [...RECORDERS, ...PEOPLE, 'notify', 'audit'], item('ALERTS')],
+    ['dynamodb:BatchGetItem', ledger, [...RECORDERS, ...PEOPLE, 'inbox', 'audit']],
     ['dynamodb:PutItem', vault, RECORDERS],
     ['kms:Decrypt', key, [...RECORDERS, 'deployer'], via('dynamodb')],
     ['sqs:SendMessage', queue('work'), RECORDERS.filter((name) => name !== 'deployments')],
-    ['sqs:SendMessage', queue('notify.fifo'), RECORDERS],
+    ['sqs:SendMessage', queue('notify.fifo'), [...RECORDERS, 'audit']],
     ['sqs:SendMessage', queue('webhook'), ['notify']],
     ['sqs:ChangeMessageVisibility', queue('work'), ['reconcile']],
     ['sqs:ChangeMessageVisibility', queue('notify.fifo'), ['notify']],
@@ -55,6 +57,11 @@ describe('the functions', () => {
     ['states:StartExecution', machine('rollout'), ['reconcile', 'sweep', 'inbox', 'tick', 'deployments']],
     ['states:StartExecution', machine('sweep'), ['rollout', 'tick', 'decisions', 'deployments']],
     ['states:DescribeExecution', arn('states', 'execution:setpoint-rollout:1'), ['tick']],
+    ['states:DescribeExecution', arn('states', 'execution:setpoint-sweep:1'), ['tick']],
+    ['cloudtrail:LookupEvents', '*', ['sweep']],
+    ['s3:PutObject', `${bucket}/sweeps/1/0-0.json`, ['sweep', 'audit']],
+    ['s3:PutObject', `${bucket}/reports/shop/prod/1.json`, ['sweep']],
+    ['s3:GetObject', `${bucket}/reports/shop/prod/1.json`, ['sweep', ...PEOPLE]],
     ['sns:Publish', installed.one('SNS::Topic').arn, ['notify', 'webhook']],
     ['events:PutEvents', arn('events', 'event-bus/default'), ['notify', 'webhook'], { 'events:source': 'setpoint' }],
     ['events:PutEvents', arn('events', 'event-bus/default'), [], { 'events:source': 'other' }],
@@ -109,6 +116,16 @@ describe('watched resources', () => {
     }
   });
 
+  it("include the control plane's own, which a sweep would otherwise have to call unknown", () => {
+    const reads = [...actionsTo('read'), ...inventoryKinds.flatMap(({ actions }) => actions)];
+    for (const resource of installed.resources.flatMap((one) => one.arn || [])) {
+      const own = reads.filter((action) => action.startsWith(`${resource.split(':')[2]}:`));
+      for (const action of own.filter((name) => !/Decrypt/.test(name))) {
+        expect(may('audit', action, resource), `${action} ${resource}`).toBe(true);
+      }
+    }
+  });
+
   it('are written by the writers alone', () => {
     const writes = [...actionsTo('write')].filter((action) => !actionsTo('read').has(action));
     expect(writes.length).toBeGreaterThan(100);
@@ -119,8 +136,8 @@ describe('watched resources', () => {
     const generic = new Installation({ genericEvents: ['Kinesis'], genericWrites: ['StepFunctions'] });
     const holders = (action: string) => whoMay(action, someResource(action), {}, generic);
 
-    expect(holders('kinesis:DescribeStreamSummary')).toEqual(['deployer', ...WRITERS]);
-    expect(holders('states:DescribeStateMachine')).toEqual(['deployer', ...WRITERS]);
+    expect(holders('kinesis:DescribeStreamSummary')).toEqual(['audit', 'deployer', ...WRITERS]);
+    expect(holders('states:DescribeStateMachine')).toEqual(['audit', 'deployer', ...WRITERS]);
     expect(holders('states:UpdateStateMachine')).toEqual([...WRITERS]);
     expect(holders('cloudformation:UpdateResource')).toEqual([...WRITERS]);
     expect(holders('kinesis:DeleteStream')).toEqual([]);
@@ -141,7 +158,7 @@ describe('no bundle', () => {
     s3: ['PutBucketPolicy', 'PutLifecycleConfiguration', 'PutReplicationConfiguration', 'PutEncryptionConfiguration'],
     sns: ['DeleteTopic', 'SetTopicAttributes', 'Unsubscribe', 'Publish'],
     sqs: ['DeleteQueue', 'SetQueueAttributes', 'PurgeQueue'],
-    ssm: ['PutParameter', 'DeleteParameter', 'GetParameter', 'GetParameters', 'GetParameterHistory'],
+    ssm: ['PutParameter', 'DeleteParameter'],
     states: ['UpdateStateMachine', 'DeleteStateMachine'],
   };
 
@@ -164,6 +181,9 @@ describe('no bundle', () => {
       wide.may('rollout', 'lambda:DeleteEventSourceMapping', mapping, { 'lambda:FunctionArn': name });
 
     expect([deleting(lambda('reconcile')), deleting(arn('lambda', 'function:theirs'))]).toEqual([false, true]);
+    for (const action of ['GetParameter', 'GetParameters', 'GetParameterHistory']) {
+      for (const who of [...WRITERS, 'audit']) expect(wide.may(who, `ssm:${action}`, webhookUrl)).toBe(false);
+    }
     expect(wide.may('rollout', 'ssm:GetParametersByPath', arn('ssm', 'parameter/'))).toBe(false);
     expect(wide.may('rollout', 's3:DeleteObjectVersion', `${bucket}/bundles/a.zip`)).toBe(false);
     expect(wide.may('rollout', 'states:GetExecutionHistory', arn('states', 'execution:setpoint-approval:1'))).toBe(

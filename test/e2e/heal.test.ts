@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { controls, uniqueName } from '../support/aws.ts';
-import { setpoint } from '../support/cli.ts';
+import { run, setpoint } from '../support/cli.ts';
 import {
   aBucket,
   aGroup,
@@ -116,7 +116,13 @@ describe('a change by hand', () => {
 
     await stack.logged('It', 'healed');
     expect(await queueAttribute(QueueUrl, 'VisibilityTimeout')).toBe('60');
-    expect((await stack.history('It')).map(({ kind }) => kind)).toEqual(['created', 'healed']);
+    await eventually(async () =>
+      expect(await stack.history('It')).toMatchObject([
+        { kind: 'created' },
+        { kind: 'changed', actor: alice.arn },
+        { kind: 'healed', actor: alice.arn },
+      ]),
+    );
     await setpoint('destroy', stack.stack, '--yes');
   });
 
@@ -187,7 +193,10 @@ describe('a sweep', () => {
     const [url, since] = [await stack.id('It'), await controls().sequence()];
     const lift = await controls().addFault({ kind, operation: 'GetQueueAttributes', mentions: url });
 
-    expect(await stack.sweep()).toMatchObject({ checked: 2, drifted: 0, unknown: 1 });
+    expect(await run(['sweep', stack.stack, '--json'])).toMatchObject({
+      code: 1,
+      json: { checked: 2, drifted: 0, unknown: 1 },
+    });
     expect(await stack.record('It')).toMatchObject({ status: 'unknown', reason: expect.stringContaining('SQS') });
 
     await lift();

@@ -1,30 +1,21 @@
-import { stsClient } from '../../aws/clients.ts';
-import type { Aws } from '../../aws/session.ts';
 import { awsLookups, cloudFormationExport, defineStack, readBundle, targetOf } from '../../bundle/index.ts';
-import { FIRST_CALL_TIMEOUT_MS } from '../../control-plane/client.ts';
 import { cloudOf } from '../../control-plane/reader.ts';
 import { check as compareWithLive } from '../../engine/check.ts';
-import { partitionOf } from '../../model/address.ts';
-import { systemClock } from '../../model/clock.ts';
 import { count } from '../../model/describe.ts';
 import { UserError } from '../../model/errors.ts';
 import type { BundleOptions } from '../options.ts';
 import type { Result } from '../output.ts';
+import { ownAccount } from '../own-account.ts';
 import { resourceTable } from '../views/resources.ts';
 
 export async function check(path: string = '.', options: BundleOptions): Promise<Result> {
   const bundle = await readBundle(path);
   const { stack, ...wanted } = targetOf(bundle, options);
-  const sts = await stsClient({ region: wanted.region ?? options.region });
-  const { Account: account = '' } = await sts.getCallerIdentity(
-    {},
-    { abortSignal: AbortSignal.timeout(FIRST_CALL_TIMEOUT_MS) },
-  );
+  const aws = await ownAccount(wanted.region ?? options.region);
+  const { account } = aws;
   if (wanted.account && wanted.account !== account) {
     throw new UserError(`${stack} is meant for account ${wanted.account}, but these credentials are for ${account}.`);
   }
-  const region = await sts.config.region();
-  const aws: Aws = { partition: partitionOf(region), account, region, clock: systemClock };
   const cloud = cloudOf(aws, []);
   const lookups = { ...awsLookups(aws), exportedValue: (name: string) => cloudFormationExport(aws, name) };
   // Code is never read back, so it does not matter where the assets would be.

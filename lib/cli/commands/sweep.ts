@@ -1,40 +1,53 @@
+import { combined } from '../../compliance/report.ts';
+import type { ControlPlane } from '../../control-plane/client.ts';
+import type { ResourceSummary } from '../../engine/check.ts';
+import { scopeOfSubject } from '../../model/address.ts';
 import { count } from '../../model/describe.ts';
-import { HOUR_MS } from '../../model/duration.ts';
-import { UserError } from '../../model/errors.ts';
-import { totalOf } from '../../model/records.ts';
+import { type StackRecord, totalOf } from '../../model/records.ts';
 import { type CommonOptions, indent, type Result } from '../output.ts';
 import { controlPlane, matchingStacks } from '../stacks.ts';
+import { accountsWith, reportsOf, runSweeps } from '../sweeps.ts';
+import { complianceFields, complianceLines, exitCodeOf, gapLines } from '../views/findings.ts';
 import { resourceTable, summaryOf } from '../views/resources.ts';
-import { waitFor } from '../wait.ts';
 
-const END_WITHIN_MS = HOUR_MS / 2;
+const namesOf = (stacks: StackRecord[]): string[] => stacks.map(({ stack }) => stack);
 
-async function sweepNow(name: string | undefined, readOnly: boolean, options: CommonOptions): Promise<Result> {
+const resourcesIn = async ({ ledger }: ControlPlane, stacks: StackRecord[]): Promise<ResourceSummary[]> =>
+  (await Promise.all(stacks.map((stack) => ledger.resources(stack)))).flat().map(summaryOf);
+
+const unsettled = (resources: ResourceSummary[]): ResourceSummary[] =>
+  resources.filter(({ status }) => status !== 'in-sync');
+
+export async function sweep(name: string | undefined, options: CommonOptions): Promise<Result> {
   const plane = await controlPlane(options);
   const stacks = await matchingStacks(plane, name);
-  const ids: string[] = [];
-  for (const { stack } of stacks)
-    ids.push((await plane.call(['decisions', 'deployments'], 'sweep', { stack, readOnly })).id);
-  const sweeps = ids.map(async (id) => {
-    const sweep = await waitFor(() => plane.ledger.sweep(id), END_WITHIN_MS);
-    if (!sweep) throw new UserError(`The sweep has not ended. Look at the execution ${id} of setpoint-sweep.`);
-    return sweep;
-  });
-  const tally = totalOf(await Promise.all(sweeps));
-  const resources = (await Promise.all(stacks.map((stack) => plane.ledger.resources(stack)))).flat().map(summaryOf);
-  const unsettled = resources.filter(({ status }) => status !== 'in-sync');
-  const { checked, drifted, healed, unknown } = tally;
-  const healing = readOnly ? '' : ` (${healed} healed)`;
-  const summary = `Checked ${count(checked, 'resource')}: ${drifted} drifted${healing}, ${unknown} unknown.`;
+  const accounts = await accountsWith(plane, name === undefined ? undefined : stacks);
+  const sweeps = await runSweeps(plane, [...namesOf(stacks), ...accounts]);
+  const report = combined(await reportsOf(plane, sweeps));
+  const { checked, drifted, healed } = totalOf(sweeps.filter(({ subject }) => !scopeOfSubject(subject)));
+  const { unknown, unmanaged } = report;
+  const resources = drifted + unknown > 0 ? unsettled(await resourcesIn(plane, stacks)) : [];
+  const lines = [
+    `Checked ${count(checked, 'resource')}: ${drifted} drifted (${healed} healed), ${unknown} unknown.`,
+    ...indent(resourceTable(resources.filter(({ status }) => status !== 'unknown'))),
+    ...(accounts.length > 0
+      ? [`No stack records ${count(unmanaged.length, 'other')}: see "setpoint unmanaged --last".`]
+      : []),
+    ...complianceLines(report),
+    ...gapLines(report.gaps),
+  ];
   return {
-    // Findings come from compliance rules, and a bundle has none.
-    json: { ...tally, findings: [], resources: readOnly ? resources : unsettled },
-    text: [summary, ...indent(resourceTable(unsettled))].join('\n'),
-    exitCode: !readOnly && drifted + unknown > 0 ? 2 : undefined,
+    json: { checked, drifted, healed, unknown, ...complianceFields(report), resources, sweeps: report.sweeps },
+    text: lines.join('\n'),
+    exitCode: exitCodeOf(report),
   };
 }
 
-export const sweep = (name: string | undefined, options: CommonOptions): Promise<Result> =>
-  sweepNow(name, false, options);
-
-export const refresh = (name: string, options: CommonOptions): Promise<Result> => sweepNow(name, true, options);
+export async function refresh(name: string, options: CommonOptions): Promise<Result> {
+  const plane = await controlPlane(options);
+  const stacks = await matchingStacks(plane, name);
+  const tally = totalOf(await runSweeps(plane, namesOf(stacks), true));
+  const resources = await resourcesIn(plane, stacks);
+  const summary = `Checked ${count(tally.checked, 'resource')}: ${tally.drifted} drifted, ${tally.unknown} unknown.`;
+  return { json: { ...tally, resources }, text: [summary, ...indent(resourceTable(unsettled(resources)))].join('\n') };
+}

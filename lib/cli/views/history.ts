@@ -8,6 +8,7 @@ const STYLES: Partial<Record<HistoryKind, Style>> = {
   changed: 'yellow',
   drifted: 'yellow',
   asked: 'yellow',
+  flagged: 'yellow',
   failed: 'red',
   refused: 'red',
 };

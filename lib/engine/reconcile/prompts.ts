@@ -9,15 +9,18 @@ import { digestOf } from '../../model/json.ts';
 import { type ResourceKey, timeOf } from '../../model/records.ts';
 import { leavesOf } from '../../model/secrets.ts';
 import { affectedResources, mentionedResources, touchedBy } from '../../providers/events.ts';
+import { nativeProvider } from '../../providers/index.ts';
 import { EVERYTHING } from '../../providers/provider.ts';
 import type { Holder } from '../../store/transaction.ts';
 import { commit } from '../commit.ts';
+import { type Changed, checkChanged } from '../compliance/on-change.ts';
+import { currentStacks } from '../compliance/policy.ts';
 import type { Engine } from '../engine.ts';
-import { claimsAmong, physicalOf } from '../physical-index.ts';
+import { claimsAmong, ownerAmong, physicalOf } from '../physical-index.ts';
 import { reconcile } from './reconcile.ts';
 
 /** A reason to look: someone's change, or a request from another part of the engine. */
-export type Prompt = { event: TrailEvent; receivedAt: number } | { recheck: ResourceKey };
+export type Prompt = { event: TrailEvent; receivedAt: number } | { recheck: ResourceKey } | { rulesChanged: true };
 
 /** `again` is no failure: the prompt should come back shortly. */
 export type Fate = 'done' | 'again' | 'failed';
@@ -29,6 +32,8 @@ interface Visit {
   sightings: Map<Prompt, Sighting>;
   /** Set when an event names the resource itself, rather than one that it is part of. */
   claims?: Claim[];
+  /** Set once it has been reconciled. */
+  changed?: Changed;
 }
 
 const VISITS_AT_ONCE = 10;
@@ -55,12 +60,20 @@ export async function handlePrompts(engine: Engine, prompts: Prompt[]): Promise<
   for (const wave of [visits.filter(({ claims }) => claims), visits.filter(({ claims }) => !claims)]) {
     await limit.map(wave, (visit) => attempt(visit.prompts, () => pay(engine, visit)));
   }
+  // After the heals, so that they wait for nothing, and so that what they have mended is no finding.
+  await limit.map([...visits, ...route.strangers.values()], ({ prompts: concerned, changed }) =>
+    attempt(concerned, async () => void (changed && (await checkChanged(engine, changed)))),
+  );
   return prompts.map((prompt) => fates.get(prompt) ?? 'done');
 }
 
-async function pay(engine: Engine, { key, sightings, claims }: Visit): Promise<boolean | undefined> {
+async function pay(engine: Engine, visit: Visit): Promise<boolean | undefined> {
+  const { key, sightings, claims } = visit;
   const [resource] = await Promise.all([engine.ledger.resource(key), claims && logChanges(engine, key, sightings)]);
-  return resource && (await reconcile(engine, resource, { sightings: [...sightings.values()], claims })).again;
+  if (!resource) return undefined;
+  const { again } = await reconcile(engine, resource, { sightings: [...sightings.values()], claims });
+  visit.changed = { key, scope: key.scope, type: resource.type, id: resource.id ?? '' };
+  return again;
 }
 
 /** Who touched a resource is worth knowing even when it caused no drift, or a sweep has healed it first. */
@@ -82,12 +95,15 @@ function logChanges(engine: Engine, { stack, logicalId }: ResourceKey, sightings
 /** Turns prompts into visits, through the index from physical id to address. */
 class Route {
   readonly visits = new Map<string, Visit>();
+  /** The resources that events name and no stack owns. Only compliance rules are concerned with these. */
+  readonly strangers = new Map<string, Pick<Visit, 'prompts' | 'changed'>>();
   private readonly lookups = new Map<string, Promise<Holder[]>>();
 
   constructor(private readonly engine: Engine) {}
 
   async add(prompt: Prompt): Promise<undefined> {
     if ('recheck' in prompt) return void this.visit(prompt.recheck, prompt);
+    if ('rulesChanged' in prompt) return void (await currentStacks(this.engine));
     const { event } = prompt;
     // Our own writes have been read back already.
     if (this.engine.ownRoles.includes(authorOf(event).role ?? '')) return;
@@ -97,16 +113,24 @@ class Route {
   }
 
   private async addHolders(prompt: Prompt, event: TrailEvent, ref: ResourceRef): Promise<void> {
-    const { account, region } = this.engine.scope;
-    const physical = physicalOf(
-      { account: event.recipientAccountId ?? account, region: event.awsRegion ?? region },
-      ref,
-    );
+    const { partition, account, region } = this.engine.scope;
+    const isGlobal = nativeProvider(ref.type)?.global;
+    const scope = {
+      partition,
+      account: event.recipientAccountId ?? account,
+      region: isGlobal ? region : (event.awsRegion ?? region),
+    };
+    const physical = physicalOf(scope, ref);
     const lookup = this.lookups.get(physical) ?? this.engine.ledger.holders(physical);
     this.lookups.set(physical, lookup);
     const holders = await lookup;
-    const touched = touchedBy(event, ref.type);
-    const properties = touched === EVERYTHING ? undefined : touched;
+    const sighting = sightingOf(event, ref.type);
+    const { properties } = sighting;
+    if (!ownerAmong(holders) && nativeProvider(ref.type)) {
+      const stranger = this.strangers.get(physical) ?? { prompts: new Set(), changed: { ...ref, scope } };
+      this.strangers.set(physical, stranger);
+      stranger.prompts.add(prompt);
+    }
 
     for (const holder of holders) {
       if (holder.claim && properties && !properties.includes(holder.claim.property)) continue;
@@ -114,7 +138,7 @@ class Route {
       const visit = this.visit(holder, prompt);
       visit.claims ??= claims;
       if (holder.owner || !visit.sightings.has(prompt)) {
-        visit.sightings.set(prompt, { ...sightingOf(event), properties: holder.owner && properties });
+        visit.sightings.set(prompt, { ...sighting, properties: holder.owner && properties });
       }
     }
   }
@@ -132,8 +156,12 @@ class Route {
   }
 }
 
-const sightingOf = (event: TrailEvent): Sighting => ({
-  eventId: event.eventID ?? digestOf(event),
-  author: authorOf(event),
-  values: leavesOf([event.requestParameters ?? null, event.responseElements ?? null]),
-});
+export function sightingOf(event: TrailEvent, type: string): Sighting {
+  const touched = touchedBy(event, type);
+  return {
+    eventId: event.eventID ?? digestOf(event),
+    author: authorOf(event),
+    properties: touched === EVERYTHING ? undefined : touched,
+    values: leavesOf([event.requestParameters ?? null, event.responseElements ?? null]),
+  };
+}

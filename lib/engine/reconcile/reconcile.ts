@@ -1,7 +1,7 @@
 import { type Sighting, touches } from '../../model/attribution.ts';
 import { newsIn } from '../../model/brakes.ts';
 import { propertyOf } from '../../model/change.ts';
-import { changeDigest, isDeletion } from '../../model/decide.ts';
+import { changeDigest, isDeletion, turnsOnAuthor } from '../../model/decide.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { stableText } from '../../model/json.ts';
 import type { ResourceRecord } from '../../model/records.ts';
@@ -22,6 +22,8 @@ import { undo } from './undo.ts';
 /** Why a resource is looked at, and what has already been read for it. */
 export interface Occasion extends Recording, Known {
   sightings?: Sighting[];
+  /** The caller can look events up. New drift whose fate turns on its author is then handed back undecided. */
+  mayTrace?: boolean;
 }
 
 export interface Outcome {
@@ -29,6 +31,7 @@ export interface Outcome {
   healed?: boolean;
   /** The matter is not settled: look again shortly. */
   again?: boolean;
+  needsAuthor?: true;
 }
 
 const BUSY: Outcome = { found: 'unknown', again: true };
@@ -56,10 +59,16 @@ async function finishWhatWasBegun(engine: Engine, resource: ResourceRecord): Pro
 
 const mayHeal = ({ response, context }: Assessment): boolean => response.heal.length > 0 && !context?.pause;
 
+const needsAuthor = ({ drift = [] }: ResourceRecord, { response }: Assessment): boolean =>
+  response.rulings.some(
+    (ruling) => turnsOnAuthor(ruling) && !drift.map(changeDigest).includes(changeDigest(ruling.change)),
+  );
+
 async function look(engine: Engine, resource: ResourceRecord, occasion: Occasion): Promise<Outcome> {
   if (!resource.id) return { found: 'nothing' };
   const { sightings = [], readOnly } = occasion;
   const first = await assess(engine, resource, sightings, occasion);
+  if (occasion.mayTrace && needsAuthor(resource, first)) return { found: 'drift', needsAuthor: true };
   const unleased = new RecordWriter(engine, resource);
   if (first.response.answer === 'accepted' && !readOnly) {
     await accept(engine, unleased, first);

@@ -6,7 +6,7 @@ import { type Plan, summaryOf } from '../../model/plan.ts';
 import type { RolloutError, RolloutRecord, StackRecord } from '../../model/records.ts';
 import { MASK } from '../../model/secrets.ts';
 import type { Engine } from '../engine.ts';
-import { startSweep } from '../sweep.ts';
+import { sweepAfterRollout } from '../sweep/start.ts';
 import { applyResource } from './apply-resource.ts';
 import { end } from './end.ts';
 import { definitionFor } from './gate.ts';
@@ -73,7 +73,6 @@ async function succeed(run: Run, plan: Plan): Promise<RolloutRecord> {
     }
   }
   const ended = await end(engine, rollout, 'applied', describeSummary(summaryOf(plan), 'done'), { outputs });
-  // What differs in a guarded stack is drift, which a sweep puts through the drift rules.
-  if (definition.settings.mode === 'guard' && rollout.bundle) await startSweep(engine, rollout.stack);
+  if (rollout.bundle) await sweepAfterRollout(engine, definition);
   return ended;
 }

@@ -1,0 +1,72 @@
+import { openIn } from '../../compliance/report.ts';
+import { type Finding, SEVERITIES, type Severity } from '../../model/compliance.ts';
+import { count, printable } from '../../model/describe.ts';
+import type { Gap, Report, Unmanaged } from '../../model/report.ts';
+import { columns, indent, paint, type Result, type Style } from '../output.ts';
+
+const STYLES: Record<Severity, Style> = { critical: 'red', high: 'red', medium: 'yellow', low: 'dim' };
+
+/** A terminal is for a first look. A report has them all. */
+const SHOWN_OF_A_KIND = 10;
+
+function some<Item>(items: Item[], linesOf: (item: Item) => string[]): string[] {
+  const left = items.length - SHOWN_OF_A_KIND;
+  return [...items.slice(0, SHOWN_OF_A_KIND).flatMap(linesOf), ...(left > 0 ? [`and ${left} more`] : [])];
+}
+
+const findingLines = ({ address, id, message, edit }: Finding): string[] => [
+  printable(`${address ?? id}: ${message}`),
+  ...(edit ? indent(['In the template:', ...indent(edit.trimEnd().split('\n').map(printable))]) : []),
+];
+
+function ruleLines(report: Report): string[] {
+  const open = openIn(report);
+  return [...new Set(open.map(({ rule }) => rule))].flatMap((id) => {
+    const findings = open.filter(({ rule }) => rule === id);
+    const { title = '', fix = '' } = report.rules.find((rule) => rule.id === id) ?? {};
+    const severity = findings[0]?.severity ?? 'medium';
+    const heading = `${paint(STYLES[severity], severity)}  ${paint('bold', printable(id))}  ${printable(title)}`;
+    const remedy = fix && findings.some(({ edit }) => !edit) ? [paint('dim', printable(`Fix: ${fix}`))] : [];
+    return ['', heading.trimEnd(), ...indent([...some(findings, findingLines), ...remedy])];
+  });
+}
+
+export function gapLines(gaps: Gap[]): string[] {
+  const line = ({ type, id, address, rules, reason }: Gap): string[] => [
+    printable(`${address ?? id ?? `every ${type}`}${rules ? ` (${rules.join(', ')})` : ''}: ${reason}`),
+  ];
+  return gaps.length > 0 ? ['', paint('red', 'Not checked:'), ...indent(some(gaps, line))] : [];
+}
+
+function totalLine(report: Report): string {
+  const open = openIn(report);
+  const excepted = report.findings.filter(({ status }) => status === 'excepted').length;
+  const bySeverity = SEVERITIES.map((severity) => [open.filter((one) => one.severity === severity).length, severity]);
+  const detail = bySeverity.filter(([number]) => number !== 0).map((pair) => pair.join(' '));
+  return `${count(open.length, 'finding')}${open.length > 0 ? `: ${detail.join(', ')}` : ''}${excepted > 0 ? `; ${excepted} more excepted` : ''}.`;
+}
+
+export const complianceLines = (report: Report): string[] =>
+  report.rules.length > 0 ? [...ruleLines(report), '', totalLine(report)] : [];
+
+export function unmanagedTable(resources: Unmanaged[]): string[] {
+  const rows = resources.map(({ type, id, name, creator, createdAt }) => [
+    type,
+    name && !id.endsWith(name) ? `${id} (${name})` : id,
+    createdAt?.slice(0, 10) ?? '-',
+    creator ?? '-',
+  ]);
+  return columns([['TYPE', 'ID', 'CREATED', 'BY'], ...rows].map((row) => row.map(printable)));
+}
+
+/** What `sweep` and `scan` both give programs. Only open findings are `findings`. */
+export const complianceFields = (report: Report): object => ({
+  findings: openIn(report),
+  excepted: report.findings.filter(({ status }) => status === 'excepted'),
+  gaps: report.gaps,
+  unmanaged: report.unmanaged,
+});
+
+/** A sweep that could not read everything has failed, whatever else it found. */
+export const exitCodeOf = (report: Report): Result['exitCode'] =>
+  report.gaps.length > 0 ? 1 : report.drifted + openIn(report).length > 0 ? 2 : undefined;

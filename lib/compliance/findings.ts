@@ -1,0 +1,74 @@
+import { stringify } from 'yaml';
+import type { ResourceRef, Scope } from '../model/address.ts';
+import type { Exception, Finding, Specimen, Verdict } from '../model/compliance.ts';
+import { DAY_MS } from '../model/duration.ts';
+import { digestOf, type Properties } from '../model/json.ts';
+import { timeOf } from '../model/records.ts';
+import { exceptionFor } from './exceptions.ts';
+import type { Rule } from './rule.ts';
+
+export const KEEP_RESOLVED_MS = 30 * DAY_MS;
+
+/** A resource to check. */
+export interface Candidate extends ResourceRef {
+  scope: Scope;
+  /** Its account, region, type and id, in one spelling. */
+  physical: string;
+  declared?: { address: string; logicalId: string };
+}
+
+/** What the rules say of one resource. One that is gone has no verdicts. */
+export interface Judgement extends Candidate {
+  specimen?: Specimen;
+  verdicts: [Rule, Verdict][];
+}
+
+const findingIdOf = (rule: Rule, physical: string): string => digestOf([rule.id, physical]).slice(0, 24);
+
+const editOf = (logicalId: string, edit: Properties): string => stringify({ [logicalId]: { Properties: edit } });
+
+/** A resource's findings once it has been judged. One whose rule could not be checked stays as it was. */
+export function findingsAfter(
+  before: readonly Finding[],
+  judgement: Judgement,
+  exceptions: readonly Exception[],
+  now: number,
+): Finding[] {
+  const { type, id, scope, physical, declared, specimen, verdicts } = judgement;
+  const names = [declared?.logicalId, declared?.address, specimen?.name, id, specimen?.arn].filter(
+    (name) => name !== undefined,
+  );
+  const standing = verdicts.flatMap(([rule, verdict]): Finding[] => {
+    const findingId = findingIdOf(rule, physical);
+    const earlier = before.find((finding) => finding.findingId === findingId && finding.status !== 'resolved');
+    if (verdict.kind === 'unknown') return earlier ? [earlier] : [];
+    if (verdict.kind !== 'fail') return [];
+    const exception = exceptionFor(exceptions, rule, names, now);
+    return [
+      {
+        ...{ findingId, rule: rule.id, severity: rule.severity, type, id, arn: specimen?.arn },
+        ...{ account: scope.account, region: scope.region, address: declared?.address ?? null },
+        message: verdict.message,
+        edit: declared && verdict.edit && editOf(declared.logicalId, verdict.edit),
+        status: exception ? 'excepted' : 'open',
+        exception: exception && { until: exception.until, reason: exception.reason },
+        firstSeen: earlier?.firstSeen ?? timeOf(now),
+      },
+    ];
+  });
+  const ended = before.filter(({ findingId }) => !standing.some((finding) => finding.findingId === findingId));
+  return [...standing, ...resolving(ended, now)];
+}
+
+/** These findings as resolved, less those that have been so for too long to be of interest. */
+export const resolving = (findings: readonly Finding[], now: number): Finding[] =>
+  findings
+    .map((finding) => ({ ...finding, status: 'resolved' as const, resolvedAt: finding.resolvedAt ?? timeOf(now) }))
+    .filter(({ resolvedAt }) => now - Date.parse(resolvedAt) < KEEP_RESOLVED_MS);
+
+/** What people have not been told of: findings that are new, back, or past their exception. */
+export const newlyOpen = (before: readonly Finding[], after: readonly Finding[]): Finding[] =>
+  after.filter(
+    ({ findingId, status }) =>
+      status === 'open' && !before.some((earlier) => earlier.findingId === findingId && earlier.status === 'open'),
+  );

@@ -1,0 +1,30 @@
+import { accountSubject } from '../../model/address.ts';
+import { knownPart } from '../../model/definition.ts';
+import type { Observation } from '../../model/observation.ts';
+import type { ResourceRecord } from '../../model/records.ts';
+import { kindOf } from '../../providers/inventory.ts';
+import { desiredOf } from '../declared.ts';
+import { driverFor } from '../driver.ts';
+import type { Engine } from '../engine.ts';
+import { observe } from '../observe.ts';
+import { declared, judge, undeclared } from './judge.ts';
+import type { Changed } from './on-change.ts';
+import type { Policy } from './policy.ts';
+import { nameOf, recordFindings } from './standing.ts';
+
+async function readWhole(engine: Engine, record: ResourceRecord): Promise<Observation> {
+  const { provider, aws } = await driverFor(engine, record);
+  const { desired } = knownPart(await desiredOf(engine.vault, record.declared));
+  return observe(provider, aws, { id: record.id ?? '', desired, whole: true });
+}
+
+export async function checkOne(engine: Engine, policy: Policy, { key, scope, ...ref }: Changed): Promise<void> {
+  const record = key && (await engine.ledger.resource(key));
+  if (key ? !record?.id : !kindOf(ref.type)) return;
+  const candidate = record ? declared(record) : undeclared(scope, ref);
+  const [subject, name] = [record?.stack ?? accountSubject(scope), nameOf(candidate)];
+  // Before the resource is read, so that a verdict on an older read cannot overwrite one on a newer.
+  const known = await engine.ledger.standings(subject, { from: name, to: name });
+  const observation = record && (await readWhole(engine, record));
+  await recordFindings(engine, subject, policy, await judge(engine, policy, [{ ...candidate, observation }]), known);
+}

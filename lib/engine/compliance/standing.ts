@@ -1,0 +1,62 @@
+import pLimit from 'p-limit';
+import { findingsAfter, type Judgement, newlyOpen, resolving } from '../../compliance/findings.ts';
+import type { Finding } from '../../model/compliance.ts';
+import { stableText } from '../../model/json.ts';
+import type { Standing } from '../../model/records.ts';
+import { standingName } from '../../store/keys.ts';
+import { Conflict } from '../../store/table.ts';
+import { commit } from '../commit.ts';
+import type { Engine } from '../engine.ts';
+import type { Policy } from './policy.ts';
+
+// The ledger holds a resource's findings in one item, which is written only when they change.
+
+const WRITES_AT_ONCE = 8;
+
+export const nameOf = ({ declared, type, physical }: Pick<Judgement, 'declared' | 'type' | 'physical'>): string =>
+  declared?.logicalId ?? standingName(type, physical);
+
+async function save(engine: Engine, before: Standing, findings: Finding[]): Promise<Finding[]> {
+  if (stableText(findings) === stableText(before.findings)) return findings;
+  const { subject } = before;
+  const news = newlyOpen(before.findings, findings);
+  try {
+    await commit(engine, (transaction) => {
+      transaction.putStanding({ ...before, findings });
+      const [first] = news;
+      if (!first) return;
+      const broken = news.map(({ rule, severity, message }) => `${rule} (${severity}): ${message}`).join('; ');
+      const message = first.address ? broken : `${first.type} ${first.id}: ${broken}`;
+      transaction.log({ stack: subject, address: first.address ?? subject, kind: 'flagged', message });
+    });
+  } catch (error) {
+    // An event has had the resource judged meanwhile, by a read that is no older than this one.
+    if (!(error instanceof Conflict)) throw error;
+  }
+  return findings;
+}
+
+/** Brings the ledger in line with these judgements, tells people of what is new, and returns all their findings. */
+export async function recordFindings(
+  engine: Engine,
+  subject: string,
+  { exceptions }: Policy,
+  judgements: Judgement[],
+  known: Standing[],
+): Promise<Finding[]> {
+  const byName = new Map(known.map((standing) => [standing.name, standing]));
+  const saved = await pLimit(WRITES_AT_ONCE).map(judgements, (judgement) => {
+    const name = nameOf(judgement);
+    const before = byName.get(name) ?? { subject, name, findings: [] };
+    return save(engine, before, findingsAfter(before.findings, judgement, exceptions, engine.clock.now()));
+  });
+  return saved.flat();
+}
+
+/** For resources that no rule covers any more, or that have left the subject. */
+export async function resolveFindings(engine: Engine, standings: Standing[]): Promise<Finding[]> {
+  const saved = await pLimit(WRITES_AT_ONCE).map(standings, (standing) =>
+    save(engine, standing, resolving(standing.findings, engine.clock.now())),
+  );
+  return saved.flat();
+}

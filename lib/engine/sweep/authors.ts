@@ -1,0 +1,77 @@
+import { addressOf } from '../../model/address.ts';
+import { authorsOf, trace } from '../../model/attribution.ts';
+import { newsIn } from '../../model/brakes.ts';
+import { authorOf, type TrailEvent } from '../../model/cloudtrail.ts';
+import type { ResourceRecord } from '../../model/records.ts';
+import { affectedResources, mentionedResources } from '../../providers/events.ts';
+import { nativeProvider } from '../../providers/index.ts';
+import { commit } from '../commit.ts';
+import type { Engine } from '../engine.ts';
+import { physicalOf } from '../physical-index.ts';
+import { handlePrompts, sightingOf } from '../reconcile/prompts.ts';
+import { lookUp } from './lookup.ts';
+
+// Drift that a sweep finds had an event that was lost. CloudTrail's history still has it.
+
+const PAGES_OF_ALL_WRITES = 3;
+
+const isGlobal = ({ type }: ResourceRecord): boolean => nativeProvider(type)?.global === true;
+
+const isAbout = ({ scope, index }: ResourceRecord, event: TrailEvent): boolean =>
+  [...affectedResources(event), ...mentionedResources(event)].some((ref) =>
+    index.some(({ physical }) => physical === physicalOf(scope, ref)),
+  );
+
+/** In a quiet account one lookup serves every resource. In a busy one, each is then looked up by its name. */
+async function eventsAbout(
+  engine: Engine,
+  records: ResourceRecord[],
+  { since, deadline }: { since: number; deadline: number },
+): Promise<TrailEvent[]> {
+  const [first] = records;
+  if (!first) return [];
+  const where = { scope: first.scope, global: isGlobal(first), since, deadline };
+  const byAnyone = { AttributeKey: 'ReadOnly', AttributeValue: 'false' } as const;
+  const all = await lookUp(engine, { ...where, by: byAnyone, maxPages: PAGES_OF_ALL_WRITES });
+  const events = all.events.filter((event) => !engine.ownRoles.includes(authorOf(event).role ?? ''));
+  for (const record of all.isComplete || all.events.length === 0 ? [] : records) {
+    if (events.some((event) => isAbout(record, event))) continue;
+    const by = { AttributeKey: 'ResourceName', AttributeValue: record.id } as const;
+    events.push(...(await lookUp(engine, { ...where, by, maxPages: 1 })).events);
+  }
+  return events.filter((event) => records.some((record) => isAbout(record, event)));
+}
+
+/** Looks up the events of these resources, and handles them as if they had just arrived. */
+export async function replayEvents(
+  engine: Engine,
+  records: ResourceRecord[],
+  window: { since: number; deadline: number },
+): Promise<TrailEvent[]> {
+  const groups = [records.filter(isGlobal), records.filter((record) => !isGlobal(record))];
+  const events = (await Promise.all(groups.map((group) => eventsAbout(engine, group, window)))).flat().reverse();
+  const prompts = events.map((event) => ({ event, receivedAt: Date.parse(event.eventTime ?? '') || 0 }));
+  await handlePrompts(engine, prompts);
+  return events;
+}
+
+/** A heal that did not wait for its author is given one afterwards. */
+export async function creditHeal(
+  engine: Engine,
+  before: ResourceRecord,
+  after: ResourceRecord,
+  events: TrailEvent[],
+): Promise<string | undefined> {
+  const { lastWrite } = after;
+  if (!lastWrite || lastWrite.actor) return lastWrite?.actor;
+  const sightings = events
+    .filter((event) => isAbout(after, event) && !engine.ownRoles.includes(authorOf(event).role ?? ''))
+    .map((event) => sightingOf(event, after.type));
+  const traces = trace(lastWrite.changes, [], newsIn(sightings, before.lastWrite));
+  const actor = authorsOf(lastWrite.changes, traces).authors[0]?.actor;
+  if (!actor) return undefined;
+  const entries = await engine.ledger.history(addressOf(after.stack, after.logicalId), { since: lastWrite.at });
+  const healed = entries.find(({ kind }) => kind === 'healed');
+  if (healed) await commit(engine, (transaction) => transaction.putEntry({ ...healed, actor }));
+  return actor;
+}

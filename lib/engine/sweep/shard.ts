@@ -1,0 +1,67 @@
+import { Pacer } from '../../aws/pacing.ts';
+import type { Part } from '../../compliance/report.ts';
+import { isSameScope, type Scope } from '../../model/address.ts';
+import { MINUTE_MS } from '../../model/duration.ts';
+import type { Engine, SweepRequest } from '../engine.ts';
+
+export const SHARDS_AT_ONCE = 4;
+
+/** The most that is read before any of it is dealt with. */
+export const BATCH_SIZE = 250;
+
+/** An account's shard takes no lease, so a turn can last as long as Lambda allows. A listing must fit in one. */
+export const AUDIT_TIMEOUT_MS = 15 * MINUTE_MS;
+
+/** A shard that has taken this many turns is given up on. */
+export const MAX_TURNS = 300;
+
+interface Progress {
+  request: SweepRequest;
+  scope: Scope;
+  index: number;
+  /** How many parts of the report it has stored. */
+  parts: number;
+  /** It shrinks when a batch cannot be read in one turn. */
+  batchSize: number;
+  /** It needs another turn. */
+  more: boolean;
+  /** The error's name, which Step Functions adds when it has given up on the shard. */
+  failure?: string;
+}
+
+/** A run of a stack's resources, by logical id. `from` moves on as they are checked. */
+export interface StackShard extends Progress {
+  of: 'stack';
+  from: string;
+  to: string;
+}
+
+/** One service's types. Each is taken off as it is done, and `after` is how far the first has come. */
+export interface AccountShard extends Progress {
+  of: 'account';
+  types: string[];
+  after: string;
+}
+
+/** What passes between the turns of a shard. A turn that dies is taken again from here. */
+export type Shard = StackShard | AccountShard;
+
+/** Every shard that is at work in an account and region takes an equal part of Setpoint's share of its quotas. */
+export async function pacerFor(engine: Engine, { scope }: Shard, deadline: number): Promise<Pacer> {
+  const sharers = (await engine.ledger.sweepStates())
+    .filter((state) => isSameScope(state.scope, scope))
+    .reduce((sum, { running }) => sum + (running?.width ?? 0), 0);
+  return new Pacer(engine.clock, engine.limits.sweepQuotaShare / Math.max(1, sharers), deadline);
+}
+
+export const withSmallerBatches = <Kind extends Shard>(shard: Kind, tried: number): Kind => ({
+  ...shard,
+  batchSize: Math.ceil(tried / 4),
+});
+
+export const partName = ({ request, index }: Shard, part: number): string => `${request.id}/${index}-${part}`;
+
+export async function withPart<Kind extends Shard>(engine: Engine, shard: Kind, part: Part): Promise<Kind> {
+  await engine.bundles.putSweepPart(partName(shard, shard.parts), part);
+  return { ...shard, parts: shard.parts + 1 };
+}

@@ -1,0 +1,104 @@
+import type { Judgement } from '../../compliance/findings.ts';
+import { type Part, partOf } from '../../compliance/report.ts';
+import { addressOf } from '../../model/address.ts';
+import { knownPart } from '../../model/definition.ts';
+import type { Observation } from '../../model/observation.ts';
+import type { ResourceRecord } from '../../model/records.ts';
+import type { Gap } from '../../model/report.ts';
+import { declared, judge } from '../compliance/judge.ts';
+import { covers, type Policy, policyFor } from '../compliance/policy.ts';
+import { recordFindings } from '../compliance/standing.ts';
+import { concealerFor, desiredOf } from '../declared.ts';
+import type { Engine } from '../engine.ts';
+import { FUNCTION_TIMEOUT_MS } from '../lease.ts';
+import { observeAll } from '../observe.ts';
+import { type Swept, sweepDrift } from './drift.ts';
+import { pacerFor, type StackShard, withPart, withSmallerBatches } from './shard.ts';
+
+const READ_FOR_MS = FUNCTION_TIMEOUT_MS / 3;
+const HEAL_FOR_MS = (FUNCTION_TIMEOUT_MS * 2) / 3;
+
+const NO_RULES: Policy = { rules: [], exceptions: [], needsFacts: false };
+
+type Run = <Result>(work: () => Promise<Result>) => Promise<Result>;
+
+/** One read of each resource serves both the diff and the rules. */
+async function readAndJudge(
+  engine: Engine,
+  policy: Policy,
+  records: ResourceRecord[],
+  paced: Run,
+): Promise<Map<ResourceRecord, { observation?: Observation; judgement?: Judgement }>> {
+  const existing = records.filter(({ id }) => id);
+  const subjects = await Promise.all(
+    existing.map(async ({ id = '', type, scope, declared }) => {
+      const { desired } = knownPart(await desiredOf(engine.vault, declared));
+      return { type, scope, id, desired, whole: covers(policy, type) };
+    }),
+  );
+  const observations = await paced(() => observeAll(engine, subjects));
+  const sighted = existing.map(async (record, index) => {
+    const observation = observations[index];
+    if (observation?.kind !== 'unknown') return { ...declared(record), observation };
+    const concealer = await concealerFor(engine.vault, record.declared.secret);
+    const reason = concealer.message(observation.reason, subjects[index]?.desired ?? {});
+    return { ...declared(record), observation: { ...observation, reason } };
+  });
+  const candidates = await Promise.all(sighted);
+  const judgements = await paced(() => judge(engine, policy, candidates));
+  return new Map(existing.map((record, at) => [record, { observation: observations[at], judgement: judgements[at] }]));
+}
+
+export const gapFor = ({ stack, logicalId, scope, type, id }: ResourceRecord, reason: string): Gap => ({
+  account: scope.account,
+  region: scope.region,
+  type,
+  id: id ?? null,
+  address: addressOf(stack, logicalId),
+  reason,
+});
+
+function partFrom(swept: Swept[], judgements: Judgement[]): Part {
+  const judged = partOf(judgements);
+  const unread = swept.flatMap(({ found, record, reason = '' }) => (found === 'unknown' ? gapFor(record, reason) : []));
+  const gaps = [...unread, ...judged.gaps.filter(({ address }) => !unread.some((gap) => gap.address === address))];
+  const drift = swept.flatMap((one) => one.drift ?? []);
+  const healed = swept.filter((one) => one.healed).length;
+  return { ...judged, gaps, drift, checked: swept.length, drifted: drift.length, healed, unknown: gaps.length };
+}
+
+/** Takes one turn: reads a batch, deals with its drift, and puts it to the rules. */
+export async function sweepStackShard(engine: Engine, shard: StackShard): Promise<StackShard> {
+  const start = engine.clock.now();
+  const { request, scope, from, to, batchSize } = shard;
+  const { subject, readOnly } = request;
+  const [stacks, ahead, pacer] = await Promise.all([
+    engine.ledger.stacks(),
+    engine.ledger.resources({ stack: subject, scope }, { from, to, limit: batchSize + 1 }),
+    pacerFor(engine, shard, start + READ_FOR_MS),
+  ]);
+  const stack = stacks.find((record) => record.stack === subject);
+  if (!stack) return { ...shard, more: false };
+  const [records, next] = [ahead.slice(0, batchSize), ahead[batchSize]];
+  const policy = readOnly ? NO_RULES : await policyFor(engine, stacks, scope, subject);
+  const known = policy.rules.length > 0 ? await engine.ledger.standings(subject, { from, to }) : [];
+
+  const read = await readAndJudge(engine, policy, records, (work) => pacer.run(work));
+  if (pacer.ranOut && records.length > 1) return withSmallerBatches(shard, records.length);
+  const observed = new Map(records.map((record) => [record, read.get(record)?.observation]));
+  const swept = await sweepDrift(engine, observed, { stack, readOnly, deadline: start + HEAL_FOR_MS });
+  // What needs a wait goes to the queue, where waiting is free.
+  if (!readOnly) await engine.recheck(swept.filter(({ again }) => again).map(({ record }) => record));
+
+  // A heal may have mended a violation, here or in the resource that the healed one is a part of.
+  const mended = swept.flatMap(({ healed, record }) => (healed ? record.index.map(({ physical }) => physical) : []));
+  const outdated = swept
+    .map(({ record }) => record)
+    .filter((record) => covers(policy, record.type) && mended.includes(declared(record).physical));
+  const reread = await readAndJudge(engine, policy, outdated, (work) => work());
+  const latest = new Map([...read, ...reread].map(([{ logicalId }, { judgement }]) => [logicalId, judgement]));
+  const judgements = [...latest.values()].filter((judgement) => judgement !== undefined);
+  const findings = await recordFindings(engine, subject, policy, judgements, known);
+  const advanced = { ...shard, from: next?.logicalId ?? to, more: next !== undefined };
+  return withPart(engine, advanced, { ...partFrom(swept, judgements), findings });
+}

@@ -1,0 +1,150 @@
+import pLimit from 'p-limit';
+import { inChunks } from '../../aws/paging.ts';
+import { NOTHING, type Part, reportOf } from '../../compliance/report.ts';
+import { type Scope, scopeOfSubject } from '../../model/address.ts';
+import { type SweepState, timeOf, totalOf } from '../../model/records.ts';
+import { inventoryKinds } from '../../providers/inventory.ts';
+import { standingsOfType } from '../../store/keys.ts';
+import { Conflict } from '../../store/table.ts';
+import { changeStack, commit, retryingConflicts } from '../commit.ts';
+import { policyFor } from '../compliance/policy.ts';
+import { resolveFindings } from '../compliance/standing.ts';
+import type { Engine, SweepRequest } from '../engine.ts';
+import { withCreators } from './creators.ts';
+import { unlisted } from './inventory.ts';
+import { BATCH_SIZE, partName, SHARDS_AT_ONCE, type Shard, withPart } from './shard.ts';
+import { gapFor } from './stack-shard.ts';
+
+// The first and the last step of the sweep state machine. The shards come between.
+
+export interface Beginning {
+  request: SweepRequest;
+  /** Left out while another sweep of the same subject is under way. */
+  shards?: Shard[];
+  waitSeconds?: number;
+}
+
+const MAX_WAIT_SECONDS = 30;
+const PARTS_AT_ONCE = 10;
+
+/** Takes the subject's lock, and splits its resources into shards. */
+export async function beginSweep(engine: Engine, { request, waitSeconds = 0 }: Beginning): Promise<Beginning> {
+  const { id, subject } = request;
+  const busy = { request, waitSeconds: Math.min(MAX_WAIT_SECONDS, waitSeconds + 1) };
+  const stored = await engine.ledger.sweepState(subject);
+  if (stored?.running && stored.running.id !== id) return busy;
+
+  const account = scopeOfSubject(subject);
+  const scope = account ?? (await engine.ledger.stack(subject))?.scope ?? engine.scope;
+  const { shards, names } = account ? accountShards(request, scope) : await stackShards(engine, request, scope);
+  const startedAt = timeOf(engine.clock.now());
+  // An account's shards each call another service, so together they count as one.
+  const running = { id, width: account ? 1 : Math.min(shards.length, SHARDS_AT_ONCE) };
+  try {
+    await commit(engine, (transaction) => transaction.putSweepState({ ...stored, subject, scope, startedAt, running }));
+  } catch (error) {
+    if (error instanceof Conflict) return busy;
+    throw error;
+  }
+
+  const [first, ...rest] = shards;
+  const findings = names && !request.readOnly ? await resolveLeftovers(engine, subject, scope, names) : [];
+  const noted =
+    first && findings.length > 0 ? [await withPart(engine, first, { ...NOTHING, findings }), ...rest] : shards;
+  return { request, shards: noted };
+}
+
+const FRESH = { parts: 0, batchSize: BATCH_SIZE, more: true };
+
+function accountShards(request: SweepRequest, scope: Scope): { shards: Shard[]; names?: undefined } {
+  const serviceOf = (type: string): string | undefined => type.split('::')[1];
+  const all = inventoryKinds.map(({ type }) => type);
+  const shards = [...new Set(all.map(serviceOf))].map((service, index): Shard => {
+    const types = all.filter((type) => serviceOf(type) === service);
+    return { ...FRESH, of: 'account', request, scope, index, types, after: '' };
+  });
+  return { shards };
+}
+
+async function stackShards(
+  engine: Engine,
+  request: SweepRequest,
+  scope: Scope,
+): Promise<{ shards: Shard[]; names: string[] }> {
+  const names = (await engine.ledger.resources({ stack: request.subject, scope })).map(({ logicalId }) => logicalId);
+  const shards = inChunks(names, BATCH_SIZE).map((run, index): Shard => {
+    return { ...FRESH, of: 'stack', request, scope, index, from: run[0] ?? '', to: run.at(-1) ?? '' };
+  });
+  return { shards, names };
+}
+
+/** No shard will come to the findings of a resource that has left the stack, nor to any once it has no rules. */
+async function resolveLeftovers(
+  engine: Engine,
+  stack: string,
+  scope: Scope,
+  names: string[],
+): Promise<Part['findings']> {
+  const standings = await engine.ledger.standings(stack);
+  if (standings.length === 0) return [];
+  const { rules } = await policyFor(engine, await engine.ledger.stacks(), scope, stack);
+  const covered = new Set(rules.length > 0 ? names : []);
+  return resolveFindings(
+    engine,
+    standings.filter(({ name }) => !covered.has(name)),
+  );
+}
+
+/** What a shard that was given up on had not come to is unknown, and its findings stand. */
+async function unfinished(engine: Engine, shard: Shard): Promise<Part[]> {
+  const { request, scope, failure } = shard;
+  const reason = `its part of the sweep failed: ${failure ?? 'it took too many turns'}`;
+  if (shard.of === 'stack') {
+    const range = { from: shard.from, to: shard.to };
+    const records = await engine.ledger.resources({ stack: request.subject, scope }, range);
+    const findings = (await engine.ledger.standings(request.subject, range)).flatMap((standing) => standing.findings);
+    const gaps = records.map((record) => gapFor(record, reason));
+    return [{ ...NOTHING, checked: gaps.length, unknown: gaps.length, gaps, findings }];
+  }
+  const parts = shard.types.map(async (type) => {
+    const standings = await engine.ledger.standings(request.subject, standingsOfType(type));
+    return { ...unlisted(scope, type, reason), findings: standings.flatMap(({ findings }) => findings) };
+  });
+  return Promise.all(parts);
+}
+
+async function partsOf(engine: Engine, shards: Shard[]): Promise<Part[]> {
+  const names = shards.flatMap((shard) => Array.from({ length: shard.parts }, (_, part) => partName(shard, part)));
+  const stored = await pLimit(PARTS_AT_ONCE).map(names, (name) => engine.bundles.sweepPart<Part>(name));
+  const failed = await Promise.all(shards.filter(({ more }) => more).map((shard) => unfinished(engine, shard)));
+  return [...stored, ...failed.flat()];
+}
+
+async function storeReport(engine: Engine, state: SweepState, parts: Part[], endedAt: string): Promise<string> {
+  const { subject, scope, running, startedAt } = state;
+  const previous = state.report ? await engine.bundles.report(state.report) : undefined;
+  const report = reportOf({ ...scope, subject, sweep: running?.id ?? '', startedAt, endedAt }, parts, previous);
+  const unmanaged = await withCreators(engine, scope, report.unmanaged, previous);
+  return engine.bundles.putReport({ ...report, unmanaged });
+}
+
+/** Stores the report, and gives up the lock. */
+export async function endSweep(engine: Engine, request: SweepRequest, shards: Shard[]): Promise<void> {
+  const { id, subject, readOnly } = request;
+  const state = await engine.ledger.sweepState(subject);
+  // It has ended already, and this is a retry.
+  if (state?.running?.id !== id) return;
+  const parts = await partsOf(engine, shards);
+  const endedAt = timeOf(engine.clock.now());
+  const report = readOnly ? undefined : await storeReport(engine, state, parts, endedAt);
+  engine.measure('UnknownResources', totalOf(parts).unknown);
+  if (!readOnly && (await engine.ledger.stack(subject)))
+    await changeStack(engine, subject, () => ({ sweptAt: endedAt }));
+  await retryingConflicts(engine, async () => {
+    const current = (await engine.ledger.sweepState(subject)) ?? state;
+    await commit(engine, (transaction) => {
+      transaction.putSweep({ id, subject, endedAt, report, ...totalOf(parts) });
+      transaction.putSweepState({ ...current, running: undefined, report: report ?? current.report });
+    });
+  });
+}
