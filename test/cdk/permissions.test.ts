@@ -61,7 +61,7 @@ describe('the functions', () => {
     ['cloudtrail:LookupEvents', '*', ['sweep']],
     ['s3:PutObject', `${bucket}/sweeps/1/0-0.json`, ['sweep', 'audit']],
     ['s3:PutObject', `${bucket}/reports/shop/prod/1.json`, ['sweep']],
-    ['s3:GetObject', `${bucket}/reports/shop/prod/1.json`, ['sweep', ...PEOPLE]],
+    ['s3:GetObject', `${bucket}/reports/shop/prod/1.json`, [...WRITERS, ...PEOPLE]],
     ['sns:Publish', installed.one('SNS::Topic').arn, ['notify', 'webhook']],
     ['events:PutEvents', arn('events', 'event-bus/default'), ['notify', 'webhook'], { 'events:source': 'setpoint' }],
     ['events:PutEvents', arn('events', 'event-bus/default'), [], { 'events:source': 'other' }],

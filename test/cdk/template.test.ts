@@ -161,6 +161,7 @@ describe.each([
 
 it('passes the limits on to the engine', () => {
   expect(JSON.parse(new Installation(most).one('SSM::Parameter').Properties.Value).limits).toEqual({
+    sweepQuotaShare: 0.3,
     driftRules: most.driftRules,
     permissionsBoundary: most.permissionsBoundary,
     stackAccounts: most.stackAccounts,

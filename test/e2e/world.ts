@@ -221,3 +221,8 @@ export async function personIn(RoleName: string) {
     env: { AWS_ACCESS_KEY_ID: accessKeyId },
   };
 }
+
+export const sweepsEnd = () =>
+  eventually(async () =>
+    expect((await (await plane()).ledger.sweepStates()).filter(({ running }) => running)).toEqual([]),
+  );
