@@ -24,7 +24,8 @@ export async function accountsWith(plane: ControlPlane, named: StackRecord[] | u
 /** Starts a sweep of each subject, and waits for them all. */
 export async function runSweeps(plane: ControlPlane, subjects: string[], readOnly?: boolean): Promise<SweepRecord[]> {
   const ids: string[] = [];
-  for (const subject of subjects) ids.push((await plane.call(['decisions', 'deployments'], 'sweep', { subject, readOnly })).id);
+  for (const subject of subjects)
+    ids.push((await plane.call(['decisions', 'deployments'], 'sweep', { subject, readOnly })).id);
   const sweeps = ids.map(async (id) => {
     const sweep = await waitFor(() => plane.ledger.sweep(id), END_WITHIN_MS);
     if (!sweep) throw new UserError(`The sweep has not ended. Look at the execution ${id} of setpoint-sweep.`);

@@ -7,7 +7,8 @@ import type { Rule } from './rule.ts';
 export const isDay = (text: string): boolean =>
   /^\d{4}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text);
 
-export const hasExpired = ({ until }: Exception, now: number): boolean => !(now < Date.parse(until) + DAY_MS);
+export const hasExpired = ({ until }: Pick<Exception, 'until'>, now: number): boolean =>
+  !(now < Date.parse(until) + DAY_MS);
 
 /** The exceptions that are about this rule and a resource with one of these names, the longest-lasting first. */
 export const exceptionsAbout = (exceptions: readonly Exception[], rule: Rule, names: string[]): Exception[] =>

@@ -4,7 +4,7 @@ import type { Exception, Finding, Specimen, Verdict } from '../model/compliance.
 import { DAY_MS } from '../model/duration.ts';
 import { digestOf, type Properties } from '../model/json.ts';
 import { timeOf } from '../model/records.ts';
-import { exceptionFor } from './exceptions.ts';
+import { exceptionFor, hasExpired } from './exceptions.ts';
 import type { Rule } from './rule.ts';
 
 export const KEEP_RESOLVED_MS = 30 * DAY_MS;
@@ -41,7 +41,11 @@ export function findingsAfter(
   const standing = verdicts.flatMap(([rule, verdict]): Finding[] => {
     const findingId = findingIdOf(rule, physical);
     const earlier = before.find((finding) => finding.findingId === findingId && finding.status !== 'resolved');
-    if (verdict.kind === 'unknown') return earlier ? [earlier] : [];
+    if (verdict.kind === 'unknown') {
+      // An exception ends on its day whether or not the resource can be read.
+      const isLapsed = earlier?.exception && hasExpired(earlier.exception, now);
+      return earlier ? [isLapsed ? { ...earlier, status: 'open', exception: undefined } : earlier] : [];
+    }
     if (verdict.kind !== 'fail') return [];
     const exception = exceptionFor(exceptions, rule, names, now);
     return [

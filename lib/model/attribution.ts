@@ -14,6 +14,8 @@ export interface Sighting {
   properties?: string[];
   /** The values in its request and response. */
   values: string[];
+  /** The resource's revision that the call made, for a type that counts them. */
+  revision?: Json;
 }
 
 export interface Trace {
@@ -56,13 +58,21 @@ function accountsFor({ author, values }: Sighting, { evidence, byRemoval }: Part
   return telling.every((text) => values.includes(text));
 }
 
-/** What is known of who made these changes: the earlier traces that still apply, and what new events add. */
-export function trace(changes: Change[], earlier: Trace[], sightings: Sighting[]): Trace[] {
+/**
+ * What is known of who made these changes: the earlier traces that still apply, and what new events add. The call that
+ * made the `revision` which was read accounts for all that it touches.
+ */
+export function trace(changes: Change[], earlier: Trace[], sightings: Sighting[], revision?: Json): Trace[] {
+  const isLastWrite = (sighting: Sighting): boolean => revision !== undefined && sighting.revision === revision;
   return changes.flatMap((change) =>
     partsOf(change).flatMap((part) => {
       const fresh = sightings
         .filter((sighting) => touches(sighting, change))
-        .map((sighting) => ({ part: part.key, author: sighting.author, certain: accountsFor(sighting, part) }));
+        .map((sighting) => ({
+          part: part.key,
+          author: sighting.author,
+          certain: isLastWrite(sighting) || accountsFor(sighting, part),
+        }));
       const all = [...earlier.filter((known) => known.part === part.key), ...fresh];
       const best = all.some(({ certain }) => certain) ? all.filter(({ certain }) => certain) : all.slice(-1);
       return [...new Map(best.map((known) => [known.author.actor, known])).values()];

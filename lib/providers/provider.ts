@@ -75,6 +75,8 @@ export interface Provider extends Omit<TypeRules, 'schema'> {
   whenDeleted: { ask: string; unless?: { property: string; values: string[] } } | { recreate: true; warning?: string };
   /** The read-only attribute that tells a resource from a later one under the same id. */
   incarnation?: string;
+  /** Where CloudTrail hides the values that a call writes: the attribute that counts writes, and its place in the event. */
+  revision?: { attribute: string; inEvent: string[] };
   /** Why Setpoint may not write to this type, if it may not. */
   unwritable?: string;
 

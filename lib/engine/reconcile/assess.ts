@@ -30,7 +30,8 @@ export async function assess(
   const stored = record.alert ? await reader.ledger.alert(record.alert) : undefined;
   const alert = stored?.end ? undefined : stored;
   const news = newsIn(sightings, record.lastWrite);
-  const traces = trace(changes, record.traces ?? [], news);
+  const { revision } = driver.provider;
+  const traces = trace(changes, record.traces ?? [], news, revision && inspection.seen?.[revision.attribute]);
   const atRest = { ...inspection, traces, alert, response: { rulings: [], heal: [], declined: [] } };
   if (!context || changes.length === 0) return atRest;
   if (context.stack.lock) return { ...atRest, wait: 'a rollout is under way' };

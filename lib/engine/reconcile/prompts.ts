@@ -5,7 +5,7 @@ import { authorOf, type TrailEvent } from '../../model/cloudtrail.ts';
 import type { Claim } from '../../model/diff.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
-import { digestOf } from '../../model/json.ts';
+import { digestOf, type Json, valueAt } from '../../model/json.ts';
 import { type ResourceKey, timeOf } from '../../model/records.ts';
 import { leavesOf } from '../../model/secrets.ts';
 import { affectedResources, mentionedResources, touchedBy } from '../../providers/events.ts';
@@ -158,10 +158,12 @@ class Route {
 
 export function sightingOf(event: TrailEvent, type: string): Sighting {
   const touched = touchedBy(event, type);
+  const { revision } = nativeProvider(type) ?? {};
   return {
     eventId: event.eventID ?? digestOf(event),
     author: authorOf(event),
     properties: touched === EVERYTHING ? undefined : touched,
     values: leavesOf([event.requestParameters ?? null, event.responseElements ?? null]),
+    revision: revision && valueAt(event as unknown as Json, revision.inEvent),
   };
 }

@@ -64,6 +64,7 @@ async function stateOf(
     Type,
     // A SecureString is never decrypted, and its ciphertext is not kept either.
     Value: Type === 'SecureString' ? undefined : Value,
+    Version,
   });
 }
 

@@ -103,6 +103,7 @@ export const parameter: Provider = {
     },
     idsIn: namesIn,
   },
+  revision: { attribute: 'Version', inEvent: ['responseElements', 'version'] },
   actions: {
     read: ['ssm:DescribeParameters', 'ssm:GetParameter', 'ssm:GetParameters', 'ssm:ListTagsForResource'],
     write: [
