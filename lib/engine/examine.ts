@@ -13,13 +13,20 @@ import { observeMany, unknownBecause } from './observe.ts';
 export type Examination =
   { kind: 'present'; specimen: Specimen } | { kind: 'absent' } | { kind: 'unknown'; reason: string };
 
+interface Depth {
+  /** Whether to add what no property says. */
+  facts: boolean;
+  /** The properties that the rules look at, if that is known. Others may then be left unread, which saves calls. */
+  only?: readonly string[];
+}
+
 const FACTS_AT_ONCE = 5;
 
-async function readWhole(aws: Aws, type: string, ids: string[]): Promise<Observation[]> {
+async function readLive(aws: Aws, type: string, ids: string[], only?: readonly string[]): Promise<Observation[]> {
   if (ids.length === 0) return [];
   const provider = nativeProvider(type);
   if (provider) {
-    const subjects = ids.map((id) => ({ id, desired: {}, whole: true }));
+    const subjects = ids.map((id) => ({ id, desired: {}, whole: only ?? true }));
     return observeMany(provider, aws, subjects);
   }
   const kind = kindOf(type);
@@ -51,10 +58,10 @@ export async function examine(
   aws: Aws,
   type: string,
   resources: { id: string; live?: Properties }[],
-  { facts }: { facts: boolean },
+  { facts, only }: Depth,
 ): Promise<Examination[]> {
   const ids = resources.filter(({ live }) => !live).map(({ id }) => id);
-  const observations = await readWhole(aws, type, ids).catch((error) => ids.map(() => unknownBecause(error)));
+  const observations = await readLive(aws, type, ids, only).catch((error) => ids.map(() => unknownBecause(error)));
   const read = new Map(ids.map((id, index) => [id, observations[index]]));
   const examinations = resources.map(({ id, live }) =>
     examinationOf(type, id, live ? { kind: 'present', live } : (read.get(id) ?? unknownBecause('it was not read'))),

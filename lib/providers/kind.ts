@@ -53,3 +53,11 @@ export function entry(
     ...(live && { live }),
   };
 }
+
+/** A fact that is the same for every resource. */
+export const accountWide =
+  (read: (aws: Aws) => Promise<Json | undefined>): Fact =>
+  async (aws) => {
+    const value = await read(aws);
+    return () => value;
+  };

@@ -12,8 +12,8 @@ export interface Subject {
   desired: Properties;
   /** During a rollout, what the last bundle declared. */
   previous?: Properties;
-  /** Rules look at what is not declared too, so the read must leave nothing out. */
-  whole?: boolean;
+  /** Rules look at what is not declared too, so the read must leave nothing out, or none of these properties. */
+  whole?: boolean | readonly string[];
 }
 
 /** For a call that can change any property, such as a create or a delete. */

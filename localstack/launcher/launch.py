@@ -13,6 +13,7 @@ import sys
 import threading
 
 import alarms
+import audited_settings
 import blank_values
 import buckets
 import callers

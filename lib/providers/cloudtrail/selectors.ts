@@ -1,7 +1,7 @@
 import type { AdvancedEventSelector, EventSelector, InsightSelector } from '@aws-sdk/client-cloudtrail';
 import { cloudTrailClient } from '../../aws/clients.ts';
 import type { Aws } from '../../aws/session.ts';
-import { asList, type Json, valueAt } from '../../model/json.ts';
+import { asList, type Json, type Properties, valueAt } from '../../model/json.ts';
 import type { PropertyRules, Sides } from '../../model/rules.ts';
 import type { Update } from '../../model/update.ts';
 import { asText, asTexts, unlessEmpty } from '../shared/values.ts';
@@ -32,6 +32,10 @@ const missesManagementEvents =
   (covers: typeof basicCovers) =>
   (selectors: Json): boolean =>
     (['ReadOnly', 'WriteOnly'] as const).some((access) => !asList(selectors).some((one) => covers(one, access)));
+
+export const selectsAllManagementEvents = ({ EventSelectors = [], AdvancedEventSelectors = [] }: Properties): boolean =>
+  !missesManagementEvents(basicCovers)(EventSelectors) ||
+  !missesManagementEvents(advancedCovers)(AdvancedEventSelectors);
 
 const STOPS_LOGGING = 'going back to the default selector stops the logging of events other than management events';
 

@@ -18,7 +18,7 @@ const cloudWatchClient = lazyClient(async () => (await import('@aws-sdk/client-c
 const NAMES_PER_CALL = 100;
 
 /** An alarm that does not exist is simply not listed. */
-async function describe(aws: Aws, request: DescribeAlarmsInput): Promise<MetricAlarm[]> {
+export async function describe(aws: Aws, request: DescribeAlarmsInput): Promise<MetricAlarm[]> {
   const cloudWatch = await cloudWatchClient(aws);
   return allPages(
     (NextToken?: string) => cloudWatch.describeAlarms({ ...request, MaxRecords: NAMES_PER_CALL, NextToken }),

@@ -3,9 +3,18 @@ import { type Aws, lazyClient } from '../../aws/session.ts';
 import { type JsonObject, type Properties, valueAt } from '../../model/json.ts';
 import { CAPACITIES, capacityName, indexesOf, indexNamed, isOnDemand } from './members.ts';
 
-const scalingClient = lazyClient(
+export const scalingClient = lazyClient(
   async () => (await import('@aws-sdk/client-application-auto-scaling')).ApplicationAutoScaling,
 );
+
+/** The capacity that a scalable target or a scaling policy is about. */
+export const capacityIn = ({
+  ResourceId = '',
+  ScalableDimension = '',
+}: {
+  ResourceId?: string;
+  ScalableDimension?: string;
+}): string => capacityName(ResourceId.split('/')[3], ScalableDimension.replace(/.*:/, ''));
 
 const capacityDiffers = (declared: JsonObject, live: JsonObject | undefined): boolean =>
   CAPACITIES.some((capacity) => {
@@ -27,7 +36,5 @@ export async function scaledCapacities(aws: Aws, desired: Properties, live: Prop
       scaling.describeScalableTargets({ ServiceNamespace: 'dynamodb', ResourceIds, NextToken }),
     (page) => [page.ScalableTargets, page.NextToken],
   );
-  return targets.map(({ ResourceId = '', ScalableDimension = '' }) =>
-    capacityName(ResourceId.split('/')[3], ScalableDimension.replace(/.*:/, '')),
-  );
+  return targets.map(capacityIn);
 }

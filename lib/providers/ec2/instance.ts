@@ -37,9 +37,12 @@ async function terminationProtection(aws: Aws, subject: Subject): Promise<Proper
   return { DisableApiTermination: answer.DisableApiTermination?.Value };
 }
 
+/** A terminated instance stays listed for about an hour. */
+export const isTerminated = ({ State }: Instance): boolean =>
+  State?.Name === 'shutting-down' || State?.Name === 'terminated';
+
 async function liveInstance(found: Instance, subject: Subject, aws: Aws): Promise<Properties | undefined> {
-  // A terminated instance stays listed for about an hour.
-  if (found.State?.Name === 'shutting-down' || found.State?.Name === 'terminated') return undefined;
+  if (isTerminated(found)) return undefined;
   return asProperties({
     ...liveGroups(found, subject.desired),
     ...(await liveMetadata(aws, found, subject.desired)),

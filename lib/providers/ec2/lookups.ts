@@ -10,9 +10,11 @@ interface Listing<Item> {
   idOf(item: Item): string | undefined;
   idFilter: string;
   notFound: string;
+  /** The most that a page can hold, if not 1,000. A listing that is not paged can time out in a large account. */
+  pageSize?: number;
   page(
     ec2: EC2,
-    query: { Filters?: Filter[]; NextToken?: string },
+    query: { Filters?: Filter[]; NextToken?: string; MaxResults?: number },
     ids?: string[],
   ): Promise<[items: Item[] | undefined, next: string | undefined]>;
 }
@@ -22,6 +24,7 @@ export interface Lookup<Item> extends Pick<Listing<Item>, 'idOf'> {
   byId(aws: Aws, id: string): Promise<Item | undefined>;
   /** Those that exist. */
   byIds(aws: Aws, ids: string[]): Promise<Map<string, Item>>;
+  all(aws: Aws): Promise<Item[]>;
   where(aws: Aws, filters: Record<string, string>): Promise<Item[]>;
   /** Those that have any of these values for one filter. */
   whereAny(aws: Aws, filter: string, values: string[], others?: Record<string, string>): Promise<Item[]>;
@@ -30,11 +33,11 @@ export interface Lookup<Item> extends Pick<Listing<Item>, 'idOf'> {
 const asFilters = (filters: Record<string, string>): Filter[] =>
   Object.entries(filters).map(([Name, value]) => ({ Name, Values: [value] }));
 
-function lookup<Item>({ idOf, idFilter, notFound, page }: Listing<Item>): Lookup<Item> {
-  async function list(aws: Aws, Filters?: Filter[], ids?: string[]): Promise<Item[]> {
+function lookup<Item>({ idOf, idFilter, notFound, page, pageSize = 1000 }: Listing<Item>): Lookup<Item> {
+  async function list(aws: Aws, Filters?: Filter[], ids?: string[], MaxResults?: number): Promise<Item[]> {
     const ec2 = await ec2Client(aws);
     return allPages(
-      (NextToken: string | undefined) => page(ec2, { Filters, NextToken }, ids),
+      (NextToken: string | undefined) => page(ec2, { Filters, NextToken, MaxResults }, ids),
       (answer) => answer,
     );
   }
@@ -52,6 +55,7 @@ function lookup<Item>({ idOf, idFilter, notFound, page }: Listing<Item>): Lookup
     byId: async (aws, id) => (await tolerate(notFound, list(aws, undefined, [id])))?.find((item) => idOf(item) === id),
     // By filter, because one missing id fails a whole call that lists ids.
     byIds: async (aws, ids) => new Map((await whereAny(aws, idFilter, ids)).map((item) => [idOf(item) ?? '', item])),
+    all: (aws) => list(aws, undefined, undefined, pageSize),
     where: (aws, filters) => list(aws, asFilters(filters)),
     whereAny,
   };
@@ -119,6 +123,7 @@ export const vpnGateways = lookup({
 export const routeTables = lookup({
   idFilter: 'route-table-id',
   notFound: 'InvalidRouteTableID.NotFound',
+  pageSize: 100,
   page: (ec2, query, RouteTableIds) =>
     ec2.describeRouteTables({ ...query, RouteTableIds }).then((page) => [page.RouteTables, page.NextToken]),
   idOf: (table) => table.RouteTableId,

@@ -36,7 +36,7 @@ function groupsIn(event: TrailEvent): string[] {
   return ids.length > 0 ? ids : fieldsIn(event, 'groupName');
 }
 
-async function liveGroup(group: SecurityGroup, { desired }: Subject, aws: Aws): Promise<Properties> {
+export async function liveGroup(group: SecurityGroup, { desired }: Subject, aws: Aws): Promise<Properties> {
   // EC2 gives peers by id. Those that the template names get their names too, so that the two can be matched.
   async function liveRules(direction: Direction, permissions: IpPermission[] = []): Promise<Properties[]> {
     const named = asList(desired[direction.property])

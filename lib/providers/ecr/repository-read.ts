@@ -28,14 +28,17 @@ export async function readRepository(aws: Aws, subject: Subject): Promise<Proper
   return found && tolerate(REPOSITORY_GONE, withDetails(aws, found, subject));
 }
 
-/** Lists them all, because asking by name fails for every one if one is gone. */
-export async function readRepositories(aws: Aws, subjects: Subject[]): Promise<Map<string, Properties>> {
+export async function allRepositories(aws: Aws): Promise<Repository[]> {
   const ecr = await ecrClient(aws);
-  const all = await allPages(
+  return allPages(
     (nextToken: string | undefined) => ecr.describeRepositories({ maxResults: 1000, nextToken }),
     (page) => [page.repositories, page.nextToken],
   );
-  const byName = new Map(all.map((found) => [found.repositoryName, found]));
+}
+
+/** Lists them all, because asking by name fails for every one if one is gone. */
+export async function readRepositories(aws: Aws, subjects: Subject[]): Promise<Map<string, Properties>> {
+  const byName = new Map((await allRepositories(aws)).map((found) => [found.repositoryName, found]));
   return readEach(subjects, (subject) => {
     const found = byName.get(subject.id);
     return found && tolerate(REPOSITORY_GONE, withDetails(aws, found, subject));

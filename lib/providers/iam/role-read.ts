@@ -50,7 +50,7 @@ export async function readRole(aws: Aws, { id: RoleName }: Subject): Promise<Pro
   return stateOf(Role, attachedArns, policies);
 }
 
-const inlinePolicy = ({ PolicyName, PolicyDocument }: PolicyDetail): Json => ({
+export const inlinePolicy = ({ PolicyName, PolicyDocument }: PolicyDetail): Json => ({
   PolicyName,
   PolicyDocument: decoded(PolicyDocument),
 });

@@ -1,10 +1,12 @@
 import type {
   AttachedPolicy,
   EntityType,
+  GroupDetail,
   IAM,
   ManagedPolicyDetail,
   PolicyDetail,
   RoleDetail,
+  UserDetail,
 } from '@aws-sdk/client-iam';
 import { listed } from './api.ts';
 import type { Identity, Kind } from './identities.ts';
@@ -16,6 +18,8 @@ export interface IdentityDetail extends Identity {
 
 export interface Snapshot {
   roles: RoleDetail[];
+  users: UserDetail[];
+  groups: GroupDetail[];
   policies: ManagedPolicyDetail[];
   identities: IdentityDetail[];
 }
@@ -38,6 +42,8 @@ export async function snapshotOf(iam: IAM, types: EntityType[]): Promise<Snapsho
   const groups = pages.flatMap((page) => page.GroupDetailList ?? []);
   return {
     roles,
+    users,
+    groups,
     policies: pages.flatMap((page) => page.Policies ?? []),
     identities: [
       ...roles.map((role) => detail('Role', role.RoleName, role.RolePolicyList, role.AttachedManagedPolicies)),

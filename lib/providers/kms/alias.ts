@@ -1,3 +1,4 @@
+import type { AliasListEntry } from '@aws-sdk/client-kms';
 import { tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import { textsAt } from '../../model/cloudtrail.ts';
@@ -8,13 +9,17 @@ import { keyIdIn } from '../shared/key-names.ts';
 import { asText } from '../shared/values.ts';
 import { GONE, KMS_EVENTS, kmsClient, listed, oncePropagated } from './api.ts';
 
-/** By name. DescribeKey would take an alias too, but fails once the alias points at a key that shuts us out. */
-async function allAliases(aws: Aws): Promise<Map<string, Properties>> {
+export async function listAliases(aws: Aws): Promise<AliasListEntry[]> {
   const kms = await kmsClient(aws);
-  const aliases = await listed(
+  return listed(
     (Marker) => kms.listAliases({ Limit: 100, Marker }),
     (page) => page.Aliases,
   );
+}
+
+/** By name. DescribeKey would take an alias too, but fails once the alias points at a key that shuts us out. */
+async function allAliases(aws: Aws): Promise<Map<string, Properties>> {
+  const aliases = await listAliases(aws);
   return new Map(aliases.map(({ AliasName = '', TargetKeyId }) => [AliasName, { AliasName, TargetKeyId }]));
 }
 

@@ -61,14 +61,17 @@ export async function readKey(aws: Aws, subject: Subject): Promise<Properties | 
   });
 }
 
+export const allKeyIds = (kms: KMS): Promise<string[]> =>
+  listed(
+    (Marker) => kms.listKeys({ Limit: 1000, Marker }),
+    (page) => page.Keys?.flatMap(({ KeyId }) => KeyId ?? []),
+  );
+
 /** A key has no name, so only the tag that it was created with can find it. */
 export async function findKey(aws: Aws, { KeyPolicy }: Properties, token?: string): Promise<string | undefined> {
   if (token === undefined) return undefined;
   const kms = await kmsClient(aws);
-  const keyIds = await listed(
-    (Marker) => kms.listKeys({ Limit: 1000, Marker }),
-    (page) => page.Keys?.flatMap(({ KeyId }) => KeyId ?? []),
-  );
+  const keyIds = await allKeyIds(kms);
   const denials: unknown[] = [];
   let found: string | undefined;
   await pLimit(8).map(keyIds, async (keyId) => {

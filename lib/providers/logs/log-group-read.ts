@@ -49,7 +49,10 @@ async function stateOf(aws: Aws, subject: Subject, group: LogGroup, policy?: Res
     declares(subject, 'DataProtectionPolicy')
       ? tolerate(GONE, logs.getDataProtectionPolicy({ logGroupIdentifier: name }))
       : undefined,
-    declares(subject, 'FieldIndexPolicies') ? indexPoliciesOf(logs, name) : undefined,
+    // Only the standard class has indexes.
+    declares(subject, 'FieldIndexPolicies') && (group.logGroupClass ?? 'STANDARD') === 'STANDARD'
+      ? indexPoliciesOf(logs, name)
+      : undefined,
     declares(subject, 'Tags') ? logs.listTagsForResource({ resourceArn: arnOf(aws, name) }) : undefined,
   ]);
   return asProperties({

@@ -1,6 +1,6 @@
 import type { AccessControlPolicy, BucketCannedACL, Grant, S3 } from '@aws-sdk/client-s3';
 import { notYetOn } from '../../aws/errors.ts';
-import { type Json, type JsonObject, parseIfJson, sortedSet } from '../../model/json.ts';
+import { isObject, type Json, type JsonObject, own, parseIfJson, sortedSet } from '../../model/json.ts';
 import { GUARDED_POLICY } from '../shared/guarded-policy.ts';
 import { asText, isOn, objectOf } from '../shared/values.ts';
 import { type At, type Facet, facet } from './facet.ts';
@@ -8,7 +8,7 @@ import { listOf, renamed } from './spelling.ts';
 
 // The facets that decide who can reach a bucket.
 
-const SWITCHES = ['BlockPublicAcls', 'BlockPublicPolicy', 'IgnorePublicAcls', 'RestrictPublicBuckets'];
+export const SWITCHES = ['BlockPublicAcls', 'BlockPublicPolicy', 'IgnorePublicAcls', 'RestrictPublicBuckets'];
 
 const switches = (blocks: (name: string) => boolean): JsonObject =>
   Object.fromEntries(SWITCHES.map((name) => [name, blocks(name)]));
@@ -42,7 +42,7 @@ export const ownership: Facet = facet({
 });
 
 /** What each canned ACL grants to others than the owner, in sorted order. */
-const CANNED_GRANTS = {
+const CANNED_GRANTS: Record<string, string[]> = {
   Private: [],
   PublicRead: ['AllUsers READ'],
   PublicReadWrite: ['AllUsers READ', 'AllUsers WRITE'],
@@ -52,12 +52,20 @@ const CANNED_GRANTS = {
   AwsExecRead: ['6aa5a366c34c1cbe25dc49211496e913e0351eb0e8c37aa3477e40942ec6b97c READ'],
 };
 
-function cannedName({ Owner, Grants = [] }: AccessControlPolicy): string | undefined {
+function describeGrants({ Owner, Grants = [] }: AccessControlPolicy): string[] {
   const describe = ({ Grantee, Permission }: Grant): string =>
     `${Grantee?.URI?.split('/').at(-1) ?? Grantee?.ID} ${Permission}`;
-  const others = sortedSet(Grants.filter(({ Grantee }) => !Owner?.ID || Grantee?.ID !== Owner.ID).map(describe));
+  return sortedSet(Grants.filter(({ Grantee }) => !Owner?.ID || Grantee?.ID !== Owner.ID).map(describe));
+}
+
+function cannedName(policy: AccessControlPolicy): string | undefined {
+  const others = describeGrants(policy);
   return Object.entries(CANNED_GRANTS).find(([, grants]) => grants.join() === others.join())?.[0];
 }
+
+/** What a bucket's `AccessControl` grants to others than its owner, such as `AllUsers READ`. */
+export const grantsToOthers = (acl: Json | undefined): string[] =>
+  isObject(acl) ? describeGrants(acl as AccessControlPolicy) : (own(CANNED_GRANTS, asText(acl)) ?? []);
 
 /** S3 ignores the two `BucketOwner…` ACLs on a bucket: they are meant for objects. */
 export const effectiveAcl = (acl: Json): Json => (/^BucketOwner/.test(asText(acl)) ? 'Private' : acl);

@@ -22,8 +22,8 @@ export interface Facet<Api = unknown> extends PropertyRule {
   permission: string;
   /** CloudTrail's names for the calls that change it. */
   events: string[];
-  /** The error code that means "not configured". */
-  unsetOn?: string;
+  /** The error codes that mean "not configured". */
+  unsetOn?: string | string[];
   spelling?: Spelling;
   read(s3: S3, at: At): Promise<Api | undefined>;
   write(s3: S3, at: At, value: Api, update: Update, aws: Aws): Promise<unknown>;

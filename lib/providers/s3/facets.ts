@@ -214,6 +214,8 @@ export const facets: Facets = {
     default: { AccelerationStatus: 'Suspended' },
     permission: 'AccelerateConfiguration',
     events: ['PutAccelerateConfiguration', 'PutBucketAccelerateConfiguration'],
+    // In a region that has no acceleration.
+    unsetOn: ['MethodNotAllowed', 'UnsupportedArgument'],
     spelling: renamed({ AccelerationStatus: 'Status' }),
     read: async (s3, at) => ({ Status: (await s3.getBucketAccelerateConfiguration(at)).Status ?? 'Suspended' }),
     write: (s3, at, AccelerateConfiguration) => s3.putBucketAccelerateConfiguration({ ...at, AccelerateConfiguration }),

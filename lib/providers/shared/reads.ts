@@ -4,7 +4,11 @@ import type { Subject } from '../provider.ts';
 
 /** Whether this bundle or the last declares any of these. If not, a read can skip the call that fetches them. */
 export const declares = ({ desired, previous, whole }: Subject, ...properties: string[]): boolean =>
-  whole || properties.some((property) => (own(desired, property) ?? own(previous, property)) !== undefined);
+  properties.some(
+    (property) =>
+      (typeof whole === 'object' ? whole.includes(property) : whole) ||
+      (own(desired, property) ?? own(previous, property)) !== undefined,
+  );
 
 /** For a service whose request rate is low, and shared by the whole account. */
 export const ONE_AT_A_TIME = 1;

@@ -104,7 +104,10 @@ export const topic: Provider = {
     if (!attributes) return undefined;
     const [subscriptions, protection, tags] = await Promise.all([
       readSubscriptions(sns, TopicArn, desired),
-      declares(subject, 'DataProtectionPolicy') ? sns.getDataProtectionPolicy({ ResourceArn: TopicArn }) : undefined,
+      // Only a standard topic can have one.
+      declares(subject, 'DataProtectionPolicy') && !TopicArn.endsWith('.fifo')
+        ? sns.getDataProtectionPolicy({ ResourceArn: TopicArn })
+        : undefined,
       declares(subject, 'Tags') ? sns.listTagsForResource({ ResourceArn: TopicArn }) : undefined,
     ]);
     return asProperties({

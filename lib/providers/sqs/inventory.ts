@@ -3,7 +3,7 @@ import { allPages } from '../../aws/paging.ts';
 import { entry, type Kind } from '../kind.ts';
 import { queue } from './queue.ts';
 
-export const queues: Kind = {
+export const queueKind: Kind = {
   type: queue.type,
   actions: ['sqs:ListQueues'],
   createdBy: ['CreateQueue'],
