@@ -74,6 +74,7 @@ await step('package', SOURCES, () =>
       cdk: 'lib/cdk/index.ts',
       cli: 'lib/cli/main.ts',
       app: 'bin/app.ts',
+      'baseline-reference': 'scripts/baseline-reference/main.ts',
       demo: 'scripts/demo/main.ts',
       'large-rollout': 'scripts/large-rollout/main.ts',
       'local-daemon': 'localstack/daemon.ts',

@@ -1,6 +1,7 @@
 import type { RuleSummary, Specimen, Verdict } from '../../model/compliance.ts';
+import { DAY_MS } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
-import { own, type Properties } from '../../model/json.ts';
+import { type Json, own, type Properties } from '../../model/json.ts';
 import type { Circumstances, Rule } from '../rule.ts';
 
 /** A rule of the baseline pack. */
@@ -8,20 +9,21 @@ export interface Control extends Rule {
   url: string;
   types: string[];
   /** The properties that it looks at. */
-  reads: string[];
+  reads: readonly string[];
 }
 
-interface Definition extends Omit<RuleSummary, 'url'> {
-  types: string[];
-  reads: string[];
-  liveOnly?: true;
-  check(seen: Seen, circumstances: Circumstances): Verdict;
-}
-
-/** A specimen's properties and facts. To look at one that is not known ends the check, with the verdict `unknown`. */
-export interface Seen extends Pick<Specimen, 'type' | 'id'> {
-  properties: Properties;
+/** What a check is given. To look at a property or a fact that is not known ends it, with the verdict `unknown`. */
+export interface Seen<Property extends string> {
+  id: string;
+  properties: Record<Property, Json | undefined>;
   facts: Properties;
+}
+
+interface Definition<Property extends string> extends Omit<RuleSummary, 'url'> {
+  types: string[];
+  reads: Property[];
+  liveOnly?: true;
+  check(seen: Seen<NoInfer<Property>>, circumstances: Circumstances): Verdict;
 }
 
 export const PASS: Verdict = { kind: 'pass' };
@@ -29,26 +31,43 @@ export const SKIP: Verdict = { kind: 'skip' };
 
 export const fail = (message: string, edit?: Properties): Verdict => ({ kind: 'fail', message, ...(edit && { edit }) });
 
-function seenIn({ type, id, properties, facts = {}, unknown }: Specimen): Seen {
-  const guarded = (values: Properties, isNeeded: boolean): Properties =>
+const FAULTS_SHOWN = 3;
+
+/** Passes when there are none. */
+export function failOn(faults: string[], edit?: Properties): Verdict {
+  const distinct = [...new Set(faults)];
+  const more = distinct.length > FAULTS_SHOWN ? [`and ${distinct.length - FAULTS_SHOWN} more`] : [];
+  return distinct.length === 0 ? PASS : fail([...distinct.slice(0, FAULTS_SHOWN), ...more].join('; '), edit);
+}
+
+export function daysSince(date: Json | undefined, now: number): number {
+  const then = Date.parse(String(date));
+  if (Number.isNaN(then)) throw new Error('AWS gave no date');
+  return (now - then) / DAY_MS;
+}
+
+/** For messages. They give a date and not an age, so that a finding reads the same from one day to the next. */
+export const dayOf = (date: Json | undefined): string => String(date).slice(0, 10);
+
+function seenIn({ id, properties, facts = {}, unknown }: Specimen): Seen<string> {
+  const watched = (values: Properties, whenMissing?: string): Properties =>
     new Proxy(values, {
       get(_values, name: string) {
         const value = own(values, name);
-        const reason = own(unknown, name) ?? (isNeeded && value === undefined ? 'it was not read' : undefined);
-        if (reason !== undefined) throw new Error(`${name} is not known: ${reason}`);
+        const reason = own(unknown, name) ?? (value === undefined ? whenMissing : undefined);
+        if (reason !== undefined) throw new Error(`${name}: ${reason}`);
         return value;
       },
     });
-  return { type, id, properties: guarded(properties, false), facts: guarded(facts, true) };
+  return { id, properties: watched(properties), facts: watched(facts, 'it was not read') };
 }
 
 function guideTo(id: string): string {
-  const [service = '', number] = id.split('.');
-  const page = service.toLowerCase();
-  return `https://docs.aws.amazon.com/securityhub/latest/userguide/${page}-controls.html#${page}-${number}`;
+  const [service, number] = id.toLowerCase().split('.');
+  return `https://docs.aws.amazon.com/securityhub/latest/userguide/${service}-controls.html#${service}-${number}`;
 }
 
-export function control({ check, ...definition }: Definition): Control {
+export function control<Property extends string = never>({ check, ...definition }: Definition<Property>): Control {
   return {
     ...definition,
     url: guideTo(definition.id),

@@ -1,4 +1,32 @@
-import type { Rule } from '../rule.ts';
+import { sortedSet } from '../../model/json.ts';
+import { bucketAccessControls } from './bucket-access.ts';
+import { bucketControls } from './buckets.ts';
+import type { Control } from './control.ts';
+import { functionControls } from './functions.ts';
+import { identityControls } from './identities.ts';
+import { keyControls } from './keys.ts';
+import { loggingControls } from './logging.ts';
 import { messagingControls } from './messaging.ts';
+import { networkControls } from './network.ts';
+import { repositoryControls } from './repositories.ts';
+import { secretControls } from './secrets.ts';
+import { tableControls } from './tables.ts';
 
-export const baseline: readonly Rule[] = [...messagingControls];
+/** The controls of the `baseline` pack, in the order of their Security Hub ids. */
+export const baseline: readonly Control[] = [
+  ...bucketAccessControls,
+  ...bucketControls,
+  ...functionControls,
+  ...identityControls,
+  ...keyControls,
+  ...loggingControls,
+  ...messagingControls,
+  ...networkControls,
+  ...repositoryControls,
+  ...secretControls,
+  ...tableControls,
+].sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
+
+/** The properties of a type that the pack looks at. Where no other rule applies, nothing else needs to be read. */
+export const baselineReads = (type: string): string[] =>
+  sortedSet(baseline.filter((control) => control.covers(type)).flatMap(({ reads }) => reads));

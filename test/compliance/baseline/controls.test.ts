@@ -1,0 +1,108 @@
+import { Runtime } from '@aws-sdk/client-lambda';
+import { describe, expect, it } from 'vitest';
+import type { Control } from '../../../lib/compliance/baseline/control.ts';
+import { baseline } from '../../../lib/compliance/baseline/index.ts';
+import { DEPRECATED, SUPPORTED_UNTIL } from '../../../lib/compliance/baseline/runtimes.ts';
+import type { Specimen } from '../../../lib/model/compliance.ts';
+import type { Properties } from '../../../lib/model/json.ts';
+import { kindOf } from '../../../lib/providers/inventory.ts';
+import { specimenOf } from '../../../lib/providers/specimen.ts';
+import { schemaOf } from '../../../lib/schema/index.ts';
+import { type Cases, cases, circumstances } from './cases.ts';
+
+const named = (id: string) => baseline.find((control) => control.id === id) as Control;
+
+const specimenFor = ({ types: [type = ''] }: Control, { facts, ...properties }: Properties): Specimen => ({
+  ...specimenOf(type, 'thing', properties),
+  facts: facts as Properties,
+});
+
+const judge = (control: Control, resource: Properties, unknown?: Record<string, string>) =>
+  control.judge({ ...specimenFor(control, resource), unknown }, circumstances);
+
+it('has cases for every control, and for no other', () => {
+  expect(baseline.map(({ id }) => id)).toEqual(Object.keys(cases));
+});
+
+describe.each(baseline)('$id', (control) => {
+  const { pass, fail, skip = [] } = cases[control.id] as Cases;
+
+  it('passes what complies', () => {
+    expect(pass.length).toBeGreaterThan(0);
+    expect(pass.map((resource) => judge(control, resource))).toEqual(pass.map(() => ({ kind: 'pass' })));
+    expect(skip.map((resource) => judge(control, resource))).toEqual(skip.map(() => ({ kind: 'skip' })));
+  });
+
+  it('fails what does not, and says why', () => {
+    expect(fail.length).toBeGreaterThan(0);
+    expect(fail.map(([, resource]) => judge(control, resource))).toMatchObject(
+      fail.map(([part]) => ({ kind: 'fail', message: expect.stringContaining(part) })),
+    );
+  });
+
+  it('never passes a failing resource for want of a property or a fact', () => {
+    for (const [, resource] of fail) {
+      const { facts = {}, ...properties } = resource;
+      for (const name of [...control.reads, ...Object.keys(facts)]) {
+        const without = { ...properties, [name]: undefined, facts: { ...facts, [name]: undefined } };
+        expect(['fail', 'unknown']).toContain(judge(control, without, { [name]: 'throttled' }).kind);
+      }
+    }
+  });
+
+  it('is unknown when nothing that it needs is known', () => {
+    const names = [...control.reads, ...control.types.flatMap((type) => Object.keys(kindOf(type)?.facts ?? {}))];
+    const unknown = Object.fromEntries(names.map((name) => [name, 'throttled']));
+    expect(judge(control, pass[0] ?? {}, unknown)).toEqual({
+      kind: 'unknown',
+      reason: expect.stringContaining('throttled'),
+    });
+  });
+
+  it('offers only edits that a template can hold, and that make it pass', () => {
+    for (const [, resource] of fail) {
+      const verdict = judge(control, resource);
+      if (verdict.kind !== 'fail' || !verdict.edit) continue;
+      const declarable = Object.keys(schemaOf(control.types[0] ?? '')?.properties ?? {});
+      expect(declarable).toEqual(expect.arrayContaining(Object.keys(verdict.edit)));
+      const edited = Object.entries({ ...resource, ...verdict.edit }).filter(([, value]) => value !== null);
+      expect(judge(control, Object.fromEntries(edited))).toEqual({ kind: 'pass' });
+    }
+  });
+
+  it('covers types that the inventory lists, and is live-only if it needs a fact', () => {
+    expect(control.types.filter((type) => !kindOf(type))).toEqual([]);
+    if (fail.some(([, { facts }]) => facts)) expect(control.liveOnly).toBe(true);
+  });
+});
+
+it('names three faults and counts the rest', () => {
+  const SecurityGroupIngress = [21, 22, 23, 25, 110].map((port) => ({
+    IpProtocol: 'tcp',
+    FromPort: port,
+    ToPort: port,
+    CidrIp: '0.0.0.0/0',
+  }));
+  expect(judge(named('EC2.19'), { SecurityGroupIngress })).toMatchObject({
+    message: expect.stringMatching(/port 23 is open to 0.0.0.0\/0; and 2 more$/),
+  });
+});
+
+describe('runtimes', () => {
+  it('are all known, as far as the SDK names them', () => {
+    expect(Object.values(Runtime).filter((name) => !DEPRECATED.includes(name) && !SUPPORTED_UNTIL[name])).toEqual([
+      'custom',
+    ]);
+  });
+
+  it('fail from the day their support ends', () => {
+    const control = named('Lambda.2');
+    const on = (day: string) =>
+      control.judge(specimenFor(control, { Runtime: 'ruby3.3' }), { ...circumstances, now: Date.parse(day) }).kind;
+    expect([on('2027-03-30'), on('2027-03-31')]).toEqual(['pass', 'fail']);
+  });
+
+  it('are unknown when newer than the table', () => {
+    expect(judge(named('Lambda.2'), { Runtime: 'nodejs40.x' }).kind).toBe('unknown');
+  });
+});
