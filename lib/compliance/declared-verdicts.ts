@@ -33,8 +33,10 @@ function settledPart(value: Json | undefined): Json | undefined {
   if (Array.isArray(value))
     return value.map((member) => settledPart(member) ?? null).filter((member) => !holdsUnknown(member));
   if (!isObject(value) || isKnownAfterApply(value)) return value;
+  // To shorten a condition or a `NotAction` would widen the statement, and a description decides nothing.
+  const members = Object.entries(value).filter(([key]) => key !== 'Description' && key !== 'Sid');
   const settled = Object.fromEntries(
-    Object.entries(value).map(([key, member]) => [key, key === 'Condition' ? member : settledPart(member)]),
+    members.map(([key, member]) => [key, /^(Condition$|Not[A-Z])/.test(key) ? member : settledPart(member)]),
   );
   return 'Effect' in value && holdsUnknown(value.Resource) ? { ...settled, Resource: 'arn:aws:pending' } : settled;
 }

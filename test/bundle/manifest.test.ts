@@ -160,6 +160,7 @@ describe('the compliance section', () => {
     [`${withRule('true')}\n      mandatory: true`, 6, 'unknown key "mandatory"'],
     ['rules: [{ id: r, type: "*" }]', 2, 'require is missing'],
     ['rules: [{ id: SQS.1, type: "*", require: "true" }]', 2, "kept for the packs' controls"],
+    ['rules: [{ id: IAM.4, enforce: true }]', 2, 'it cannot be enforced'],
     ['rules: [{ id: sqs.1, enforce: true }]', 2, 'no pack has such a control; did you mean "SQS.1"?'],
     [withException('until: 2027-03-01'), 2, 'reason is missing'],
     [withException('until: 2027-03-01, reason: " "'), 2, 'reason must be the reason'],

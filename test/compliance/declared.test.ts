@@ -63,6 +63,11 @@ describe('a declared resource', () => {
     });
   });
 
+  it('has the defaults inside an object that it leaves out, where a read shows them', async () => {
+    const rules = enforcing('AWS::ECR::Repository', 'properties.EncryptionConfiguration.EncryptionType == "AES256"');
+    expect(await review(filesOf(rules, ['Images: { Type: AWS::ECR::Repository }']))).toEqual(CLEAN);
+  });
+
   it('is checked in each environment', async () => {
     const environments = 'environments: { dev: , prod: { parameters: { Delay: 9 } } }';
     const files = filesOf(
@@ -170,6 +175,19 @@ describe("a pack's control", () => {
         expect.stringMatching(/^template.yaml:2: Orders breaks rule SQS.1 .* set SqsManagedSseEnabled: true\.$/),
       ],
     });
+  });
+
+  it('is not put off by a value that is not known, beside one that breaks it', async () => {
+    const rule = (peer: string) => `{ IpProtocol: tcp, FromPort: 22, ToPort: 22, ${peer} }`;
+    const group = (...rules: string[]) =>
+      filesOf('rules: [{ id: EC2.19, enforce: true }]', [
+        'Other: { Type: AWS::EC2::SecurityGroup, Properties: { GroupDescription: other } }',
+        `Web: { Type: AWS::EC2::SecurityGroup, Properties: { GroupDescription: web, SecurityGroupIngress: [${rules}] } }`,
+      ]);
+    const fromOther = rule('SourceSecurityGroupId: !Ref Other');
+    expect(await planned(group(fromOther))).toEqual(WARNED);
+    expect(await planned(group(fromOther, rule('CidrIp: 0.0.0.0/0')))).toEqual(BROKEN);
+    expect(await planned(group(rule('CidrIp: 0.0.0.0/0, Description: !Ref Other')))).toEqual(BROKEN);
   });
 
   it('can be enforced', async () => {

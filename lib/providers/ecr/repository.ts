@@ -50,6 +50,10 @@ export const repository: Provider = {
       { desired: valueAt(live, KEY) ? withValueAt(desired, KEY, declaredKey(desired)) : desired, live },
       KEY,
     ),
+  implied: ({ EncryptionConfiguration = {}, ImageScanningConfiguration = {} }) => ({
+    EncryptionConfiguration,
+    ImageScanningConfiguration,
+  }),
   events: {
     source: 'ecr.amazonaws.com',
     calls: {
