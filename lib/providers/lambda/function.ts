@@ -16,7 +16,7 @@ export const lambdaFunction: Provider = {
   type: 'AWS::Lambda::Function',
   properties: functionRules,
   adjust: adjustFunction,
-  implied: ({ LoggingConfig = {}, TracingConfig = {} }) => ({ LoggingConfig, TracingConfig }),
+  implied: ({ LoggingConfig = {} }) => ({ LoggingConfig }),
   events: {
     source: 'lambda.amazonaws.com',
     versioned: true,
