@@ -7,6 +7,9 @@ export type { Call, Fault, Filter, TrailRecord };
 export const CONTROL_PATH = '/_setpoint/';
 const TIMEOUT_MS = 30_000;
 
+/** Ending a hold waits until all its events are on the bus, and there can be hundreds. */
+const RELEASE_TIMEOUT_MS = 120_000;
+
 export interface Controls {
   /** The calls that reached the proxy, oldest first. */
   calls(filter?: Filter): Promise<Call[]>;
@@ -26,7 +29,7 @@ export function controlsOf(endpoint: string): Controls {
   const add = async (route: string, rule: object) => {
     const id = await control<number>(endpoint, route, rule);
     return async (options: { reverse?: boolean } = {}) => {
-      await control(endpoint, 'remove', { id, reverse: options.reverse });
+      await control(endpoint, 'remove', { id, reverse: options.reverse }, RELEASE_TIMEOUT_MS);
     };
   };
   return {

@@ -24,8 +24,9 @@ export async function attend(engine: Engine, episode: string, taskToken: string)
 }
 
 /** Announces, reminds, or has a decision or an expiry carried out. The tick calls this too, for what goes by the clock. */
-export async function doWhatIsDue(engine: Engine, alert: Alert): Promise<void> {
-  if (alert.kind === 'cap' && (await tendCapAlert(engine, alert))) return;
+export async function doWhatIsDue(engine: Engine, stored: Alert): Promise<void> {
+  const alert = stored.kind === 'cap' ? await tendCapAlert(engine, stored) : stored;
+  if (!alert) return;
   const now = engine.clock.now();
   const { decision, resource } = alert;
   if (decision || !isAhead(alert.expiresAt, now)) {

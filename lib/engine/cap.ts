@@ -64,8 +64,8 @@ export async function leaveCap(engine: Engine, stack: string): Promise<void> {
   if (open) await nudge(engine, open);
 }
 
-/** Brings a cap alert in line with the records, and has a decision on it carried out. Says whether it did either. */
-export async function tendCapAlert(engine: Engine, alert: Alert): Promise<boolean> {
+/** Brings a cap alert in line with the records, and has a decision on it carried out. Returns it if it still waits. */
+export async function tendCapAlert(engine: Engine, alert: Alert): Promise<Alert | undefined> {
   const now = engine.clock.now();
   const { stack, pause } = await engine.ledger.stackAndPause(alert.stack);
   const heldNow = async (): Promise<ResourceRecord[]> =>
@@ -76,12 +76,12 @@ export async function tendCapAlert(engine: Engine, alert: Alert): Promise<boolea
 
   if (isAnswered && covered.length > 0) {
     const isUnderWay = isAhead(alert.forwardedUntil, now) || (pause && alert.decision?.verdict === 'approve');
-    if (isUnderWay) return true;
+    if (isUnderWay) return undefined;
     await engine.recheck(covered);
     await commit(engine, (transaction) =>
       transaction.putAlert({ ...alert, forwardedUntil: timeOf(now + FORWARD_AGAIN_MS) }),
     );
-    return true;
+    return undefined;
   }
   if (!stack || isAnswered || held.length === 0) {
     const end = alert.decision ? ENDED_BY[alert.decision.verdict] : isAnswered ? 'expired' : 'resolved';
@@ -89,10 +89,9 @@ export async function tendCapAlert(engine: Engine, alert: Alert): Promise<boolea
     // Read again, for those that were held back just now and found this alert still open.
     const rest = await heldNow();
     if (stack && rest.length > 0) await askBeyondCap(engine, stack, rest);
-    return true;
+    return undefined;
   }
   const question = questionAbout(stack, held);
-  if (question.fingerprint === alert.fingerprint) return false;
-  await commit(engine, (transaction) => transaction.putAlert(alertFor(question, alert, stack.settings, now)));
-  return true;
+  if (question.fingerprint === alert.fingerprint) return alert;
+  return commit(engine, (transaction) => transaction.putAlert(alertFor(question, alert, stack.settings, now)));
 }

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { inChunks } from '../aws/paging.ts';
 import type { Engine } from '../engine/engine.ts';
+import type { Alert } from '../model/alert.ts';
 import { MINUTE_MS, SECOND_MS } from '../model/duration.ts';
 import type { Notice } from '../model/notice.ts';
 import type { Versioned } from '../model/records.ts';
@@ -17,6 +18,7 @@ const QUIET_MS = 2 * SECOND_MS;
 const BURST_SIZE = 5;
 const QUIET_AFTER_BURST_MS = 15 * SECOND_MS;
 const MAX_WAIT_MS = MINUTE_MS;
+const MAX_GATHER_MS = 5 * MINUTE_MS;
 
 const WRITES_IN_A_TRANSACTION = 100;
 const CALLS_AT_ONCE = 8;
@@ -27,14 +29,18 @@ type Sender = Pick<Engine, 'ledger' | 'clock' | 'scope' | 'warn'>;
 
 /** Sends what is in the outbox as one digest. Only one of these may run at a time. */
 export async function sendOutbox(sender: Sender, channels: Channels): Promise<void> {
-  const { ledger, scope, warn } = sender;
+  const { ledger, clock, scope, warn } = sender;
+  const unsent = await onceQuiet(sender);
+  if (unsent.length === 0) return;
+  const undecided = (await ledger.openAlerts()).filter(({ decision }) => !decision);
+  const gathering = undecided.filter((alert) => isGathering(alert, clock.now()));
+  const ready = unsent.filter((notice) => !gathering.some((cap) => belongsTo(cap, notice)));
   // What one payload cannot hold stays for the next digest, and alerts are the last to stay.
-  const unsent = (await onceQuiet(sender)).sort((a, b) => Number(!a.alert) - Number(!b.alert));
-  const [notices] = inPayloads(unsent, (notice) => bytesOf(briefly(notice)));
+  ready.sort((a, b) => Number(!a.alert) - Number(!b.alert));
+  const [notices] = inPayloads(ready, (notice) => bytesOf(briefly(notice)));
   if (!notices) return;
-  const undecided = (await ledger.openAlerts()).filter(({ decision }) => !decision).map(({ episode }) => episode);
   const shown: Notice[] = JSON.parse(sendable(JSON.stringify(masked(notices))));
-  const digest = digestOf(scope, shown, (episode) => undecided.includes(episode));
+  const digest = digestOf(scope, shown, (episode) => undecided.some((alert) => alert.episode === episode));
 
   // The queue comes first: if it takes nothing, nobody has been told, and nobody is told twice.
   await channels.queue(toWebhook(digest));
@@ -51,6 +57,13 @@ export async function sendOutbox(sender: Sender, channels: Channels): Promise<vo
 /** A cap alert stands for a burst that is still coming in. */
 const isBurst = (notices: Notice[]): boolean =>
   notices.length >= BURST_SIZE || notices.some(({ kind, alert }) => kind === 'asked' && alert?.kind === 'cap');
+
+/** A cap alert that is still growing would be stale by the time it was read. Each revision wakes the sender again. */
+const isGathering = ({ kind, openedAt, askedAt }: Alert, now: number): boolean =>
+  kind === 'cap' && now - Date.parse(askedAt) < QUIET_AFTER_BURST_MS && now - Date.parse(openedAt) < MAX_GATHER_MS;
+
+const belongsTo = (cap: Alert, { kind, stack, alert }: Notice): boolean =>
+  alert?.episode === cap.episode || (kind === 'healed' && stack === cap.stack);
 
 const versionsOf = (notices: Unsent[]): string => notices.map(({ version }) => version).join();
 

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import type { Notice } from '../../lib/model/notice.ts';
+import { timeOf } from '../../lib/model/records.ts';
 import type { Channels } from '../../lib/notices/channels.ts';
 import type { Delivery } from '../../lib/notices/deliveries.ts';
 import { sendOutbox } from '../../lib/notices/outbox.ts';
@@ -55,6 +56,13 @@ function anOutbox() {
   };
 }
 
+/** A cap alert that opens after 10 seconds, and grows every 10 seconds. */
+const revisionsOfCap = (length: number) =>
+  Array.from({ length }, (_, before): [number, Notice] => {
+    const [revision, at] = [before + 1, 10_000 * (before + 1)];
+    return [at, anAlert('Cap', { kind: 'cap', revision, openedAt: timeOf(10_000), askedAt: timeOf(at) })];
+  });
+
 describe('the outbox', () => {
   it('is not waited on when it is empty', async () => {
     const outbox = anOutbox();
@@ -82,14 +90,36 @@ describe('the outbox', () => {
     const outbox = anOutbox();
     await outbox.add(aNotice('First'));
     many(24, aNotice).forEach((notice, at) => void outbox.coming.push([500 + 300 * at, notice]));
-    for (const revision of [1, 2, 3, 4])
-      outbox.coming.push([10_000 * revision, anAlert('Cap', { kind: 'cap', revision })]);
+    outbox.coming.push(...revisionsOfCap(4));
 
     await outbox.send();
 
     expect(outbox.mails()).toMatchObject([{ subject: 'Setpoint: 1 to decide, 25 healed in shop/prod' }]);
     expect(outbox.events().flatMap(({ alert }) => alert?.id ?? [])).toEqual(['eCap-4']);
     expect(await outbox.unsent()).toEqual([]);
+  });
+
+  it('holds back only a growing cap alert and its heals for longer than a minute', async () => {
+    const outbox = anOutbox();
+    await outbox.add(...many(25, aNotice), aNotice('Elsewhere', { stack: 'blog/prod' }), anAlert('Urgent'));
+    outbox.coming.push(...revisionsOfCap(15));
+
+    while ((await outbox.unsent()).length > 0) await outbox.send();
+
+    expect(outbox.mails()).toMatchObject([
+      { subject: 'Setpoint: 1 to decide, 1 healed in 2 stacks' },
+      { subject: 'Setpoint: 1 to decide, 25 healed in shop/prod', text: expect.stringContaining('approve eCap-15') },
+    ]);
+  });
+
+  it('tells of a cap alert that never stops growing, after five minutes', async () => {
+    const outbox = anOutbox();
+    await outbox.add(...many(25, aNotice));
+    outbox.coming.push(...revisionsOfCap(100));
+
+    while (outbox.mails().length === 0) await outbox.send();
+
+    expect(outbox.clock.now()).toBe(360_000);
   });
 
   it('is sent after a minute even if it is never quiet', async () => {
