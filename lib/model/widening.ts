@@ -3,7 +3,7 @@ import { holdsUnknown } from './definition.ts';
 import { diff } from './diff.ts';
 import { type Json, type Properties, parseIfJson } from './json.ts';
 import { isPolicyDocument } from './policy-document.ts';
-import { pathsWhere, type TypeRules } from './rules.ts';
+import { pathsWhere, ruleAt, type TypeRules } from './rules.ts';
 import { leavesOf } from './secrets.ts';
 
 function holdsPolicy(value: Json | undefined): boolean {
@@ -13,8 +13,11 @@ function holdsPolicy(value: Json | undefined): boolean {
 }
 
 /** Taking members out of a list of grants narrows access, unless one of them denies. */
-const onlyNarrows = ({ missing, extra = [] }: Change): boolean =>
-  missing?.length === 0 && !leavesOf(extra).includes('Deny');
+function onlyNarrows(rules: TypeRules, change: Change): boolean {
+  // A list that is guarded only in some states, or of a type that we do not know, may hold protections instead.
+  const mayProtect = rules.unknownDefaults || typeof ruleAt(rules, propertyOf(change)).guarded === 'function';
+  return !mayProtect && change.missing?.length === 0 && !leavesOf(change.extra).includes('Deny');
+}
 
 /**
  * The first change that may grant more, or protect less, than before. It errs toward yes: it does not weigh one policy
@@ -34,9 +37,13 @@ export function firstWidening(
 
   return changes.find((change) => {
     const property = propertyOf(change);
-    if (property === rules.schema.tags || onlyNarrows(change)) return false;
+    if (property === rules.schema.tags || onlyNarrows(rules, change)) return false;
     if (isGrant || rules.unknownDefaults || holdsPolicy(change.desired) || holdsPolicy(change.actual)) return true;
     if (/PermissionsBoundary/.test(property)) return change.actual !== undefined;
-    return guarded.includes(property) && desired[property] !== undefined && isOffDefault(property);
+    if (desired[property] === undefined) return false;
+    // Whatever is given a role can do all that the role can.
+    if (/Role(Arn)?$/.test(property)) return true;
+    // A default can be a grant too, as a group's rule for all outbound traffic is.
+    return guarded.includes(property) && (Boolean(change.missing?.length) || isOffDefault(property));
   });
 }

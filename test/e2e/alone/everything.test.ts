@@ -45,11 +45,12 @@ it('the emergency stop holds with no function running, and is undone again', asy
     await person().ssm.putParameter({ Name, Value: 'by hand', Overwrite: true });
     for (const FunctionName of writers)
       await expect(lambda.invoke({ FunctionName })).rejects.toThrow(/Rate|TooMany|concurren/i);
+    await setpoint('pause', stack.stack);
     expect(await writesTo(Name, since)).toEqual([]);
   } finally {
     for (const FunctionName of writers) await lambda.deleteFunctionConcurrency({ FunctionName });
   }
-  await stack.sweep();
+  await setpoint('resume', stack.stack);
   await eventually(async () => expect(await parameterValue(Name)).toBe('declared'));
 });
 
@@ -133,7 +134,13 @@ it('planted secrets and task tokens appear nowhere that a viewer can look', { ti
   const folder = stack.folder(resources);
 
   await both('plan', folder, '-p', `Password=${parameter}`);
-  await both('apply', folder, '--yes', '-p', `Password=${parameter}`);
+  // Giving the function its role takes a second person.
+  const asked = await run(['apply', folder, '--yes', '-p', `Password=${parameter}`], person());
+  printed.push(asked.stdout, asked.stderr);
+  const plan = await stack.alert({ kind: 'plan', announced: 1 });
+  await both('alerts');
+  await outboxEmpties();
+  printed.push((await setpoint('approve', plan.id)).stdout);
   await both('apply', folder, '--yes', '-p', `Password=${rotated}`);
   const Name = await stack.id('Direct');
   await person().ssm.putParameter({ Name, Value: byHand, Overwrite: true });
