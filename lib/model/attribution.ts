@@ -1,6 +1,6 @@
 import { type Change, propertyOf } from './change.ts';
 import type { Author } from './cloudtrail.ts';
-import { digestOf, type Json } from './json.ts';
+import { digestOf, isObject, type Json } from './json.ts';
 import { isConcealed, leavesOf } from './secrets.ts';
 
 // A read shows everyone's changes, whoever's event prompted it. So each part of a difference is tied to the event
@@ -27,36 +27,61 @@ export interface Trace {
 
 interface Part {
   key: string;
-  /** What the event that caused it must mention. */
-  evidence: Json | undefined;
-  /** It may have come about by a removal, whose event need not mention any value. */
-  byRemoval: boolean;
+  /** Whether an event that touched the property can have brought this about. */
+  isDoneBy(call: string, values: string[]): boolean;
 }
 
-function partsOf({ path, actual, missing = [], extra = [] }: Change): Part[] {
-  const part = (side: string, evidence: Json | undefined, byRemoval: boolean): Part => ({
+// A call's verb can rule it out: opening one port is no reason why another is closed.
+const ONLY_ADDS = /^(Add|Attach|Authorize|CreateTags|Subscribe|Tag)/;
+const ONLY_REMOVES = /^(Delete|Detach|Disable|Disassociate|Remove|Revoke|Unsubscribe|Untag)/;
+const REMOVES_NAMED_TAGS = /^(DeleteTags|RemoveTags|Untag)/;
+
+/** Calls leave out switches and placeholders, and CloudTrail hides secrets. */
+const isNamedIn = (values: string[], evidence: Json | undefined): boolean =>
+  leavesOf(evidence).every((text) => /^(true|false|-1|)$/.test(text) || isConcealed(text) || values.includes(text));
+
+const namesOf = (member: Json): Json =>
+  Object.fromEntries(Object.entries(isObject(member) ? member : {}).filter(([key]) => /(Name|Id)$/.test(key)));
+
+function partsOf(change: Change): Part[] {
+  const { path, actual, missing = [], extra = [] } = change;
+  const part = (side: string, evidence: Json | undefined, isDoneBy: Part['isDoneBy']): Part => ({
     key: digestOf([path, side, evidence ?? null]).slice(0, 16),
-    evidence,
-    byRemoval,
+    isDoneBy,
   });
-  if (missing.length + extra.length === 0) return [part('value', path.length === 0 ? undefined : actual, true)];
-  // A lone missing member is accounted for by any call that touched the list. Of several, each must be named.
-  const lone = missing.length === 1;
+  if (path.length === 0) return [part('value', undefined, (call) => !ONLY_ADDS.test(call) && !/^Create/.test(call))];
+  if (missing.length + extra.length === 0) return [part('value', actual, (call, values) => sets(change, call, values))];
   return [
-    ...extra.map((member) => part('extra', member, false)),
-    ...missing.map((member) => ({ ...part('missing', member, false), ...(lone && { evidence: undefined }) })),
+    ...extra.map((member) =>
+      part('extra', member, (call, values) => !ONLY_REMOVES.test(call) && isNamedIn(values, member)),
+    ),
+    ...missing.map((member) => part('missing', member, (call, values) => drops(change, member, call, values))),
   ];
+}
+
+function sets({ path, actual }: Change, call: string, values: string[]): boolean {
+  if (REMOVES_NAMED_TAGS.test(call)) return actual === undefined && isNamedIn(values, path.slice(1));
+  // A removal leaves nothing, or a default that its event does not mention.
+  if (ONLY_REMOVES.test(call)) return true;
+  return actual === undefined ? !ONLY_ADDS.test(call) : isNamedIn(values, actual);
+}
+
+/** Of several missing members, each must be named. A lone one need not be: a call that writes a whole list omits it. */
+function drops({ missing = [], extra = [] }: Change, member: Json, call: string, values: string[]): boolean {
+  if (ONLY_ADDS.test(call)) return false;
+  if (missing.length > 1) return isNamedIn(values, member);
+  // A call that puts one member replaces only the one of the same name.
+  return ONLY_REMOVES.test(call) || extra.length === 0 || isNamedIn(values, namesOf(member));
 }
 
 export const touches = ({ properties }: Sighting, change: Change): boolean =>
   !properties || (change.path.length > 0 && properties.includes(propertyOf(change)));
 
-function accountsFor({ author, values }: Sighting, { evidence, byRemoval }: Part): boolean {
-  if (byRemoval && /^(Delete|Remove|Disable|Disassociate|Untag)/.test(author.call)) return true;
-  // Calls leave out switches and placeholders, and CloudTrail hides secrets.
-  const telling = leavesOf(evidence).filter((text) => !/^(true|false|-1|)$/.test(text) && !isConcealed(text));
-  return telling.every((text) => values.includes(text));
-}
+const oldestFirst = (a: Trace, b: Trace): number => a.author.time.localeCompare(b.author.time);
+
+/** Each actor's latest trace, oldest first. Events come in any order. */
+const latestOfEach = (traces: Trace[]): Trace[] =>
+  [...new Map(traces.toSorted(oldestFirst).map((known) => [known.author.actor, known])).values()].sort(oldestFirst);
 
 /**
  * What is known of who made these changes: the earlier traces that still apply, and what new events add. The call that
@@ -71,11 +96,11 @@ export function trace(changes: Change[], earlier: Trace[], sightings: Sighting[]
         .map((sighting) => ({
           part: part.key,
           author: sighting.author,
-          certain: isLastWrite(sighting) || accountsFor(sighting, part),
+          certain: isLastWrite(sighting) || part.isDoneBy(sighting.author.call, sighting.values),
         }));
       const all = [...earlier.filter((known) => known.part === part.key), ...fresh];
-      const best = all.some(({ certain }) => certain) ? all.filter(({ certain }) => certain) : all.slice(-1);
-      return [...new Map(best.map((known) => [known.author.actor, known])).values()];
+      const certain = all.filter((known) => known.certain);
+      return certain.length > 0 ? latestOfEach(certain) : latestOfEach(all).slice(-1);
     }),
   );
 }
@@ -83,9 +108,10 @@ export function trace(changes: Change[], earlier: Trace[], sightings: Sighting[]
 /** Who made a change, latest first, and whether that accounts for all of it. */
 export function authorsOf(changes: Change[], traces: Trace[]): { authors: Author[]; complete: boolean } {
   const byPart = changes.flatMap(partsOf).map(({ key }) => traces.filter((known) => known.part === key));
-  const byActor = new Map(byPart.flat().map(({ author }) => [author.actor, author]));
   return {
-    authors: [...byActor.values()].sort((a, b) => b.time.localeCompare(a.time)),
+    authors: latestOfEach(byPart.flat())
+      .map(({ author }) => author)
+      .reverse(),
     complete: byPart.every((found) => found.some(({ certain }) => certain)),
   };
 }

@@ -82,6 +82,21 @@ describe('rules by actor', () => {
     await stack.alert({ authors: expect.arrayContaining([expect.objectContaining({ actor: onCall.arn })]) });
     expect(await openPorts(id)).toEqual([22, 5432]);
   });
+
+  it("do not reopen a port that the break-glass role closed, on the word of a developer's event", async () => {
+    const rule = { IpProtocol: 'tcp', FromPort: 443, ToPort: 443, CidrIp: '0.0.0.0/0' };
+    const { onCall, developer, stack } = await withBreakGlass({ It: aGroup({ SecurityGroupIngress: [rule] }) });
+    const GroupId = await stack.id('It');
+    const release = await controls().holdEvents({ caller: onCall.user });
+    await onCall.ec2.revokeSecurityGroupIngress({ GroupId, ...rule });
+    await openPort(developer, GroupId, 22);
+
+    await stack.alert({ reason: expect.stringContaining('not known') });
+    await release();
+
+    await stack.alert({ reason: 'drift rule 1 says ask' });
+    expect(await openPorts(GroupId)).toEqual([22]);
+  });
 });
 
 describe('rules by path and tag', () => {
