@@ -64,26 +64,32 @@ export function nameOfRule({ rules }: Policy, rule: DriftRule): string {
   return `${rule.mandatory ? "the installer's" : 'drift'} rule ${position}`;
 }
 
-function concerns(rule: DriftRule, resource: Identity, path: string): boolean {
-  // A change can be broader than a rule's path. That is reason enough to hold back, but not to act or look away.
+/** A change can be broader than a rule's path. */
+const liesBelow = ({ paths = [] }: DriftRule, path: string): boolean => paths.some((ruled) => isWithin(ruled, path));
+
+function covers(rule: DriftRule, path: string): boolean {
+  // A rule about a part of the change is reason enough to hold back, but not to act or look away.
   const holdsBack = rule.action === 'ask' || rule.action === 'report';
-  const coversPath = (ruled: string): boolean => isWithin(path, ruled) || (holdsBack && isWithin(ruled, path));
-  return isAbout(rule, resource) && (rule.paths?.some(coversPath) ?? true);
+  return (rule.paths?.some((ruled) => isWithin(path, ruled)) ?? true) || (holdsBack && liesBelow(rule, path));
 }
 
 /** The first rule that matches wins. Where the outcome turns on an author who is not known, it is to ask. */
 export function choose(policy: Policy, resource: Identity, path: readonly string[], author?: Author): Choice {
-  const possible: DriftAction[] = [];
-  let choice: Choice = { action: policy.default, why: `the stack's default is ${policy.default}` };
-  for (const rule of policy.rules) {
-    if (!concerns(rule, resource, path.join('.'))) continue;
-    if (rule.actor && !author) possible.push(rule.action);
-    if (rule.actor && !(author && matchesActor(rule.actor, author))) continue;
-    choice = { action: rule.action, why: `${nameOfRule(policy, rule)} says ${rule.action}` };
-    break;
+  const dotted = path.join('.');
+  const mayApply = (rule: DriftRule): boolean =>
+    isAbout(rule, resource) && (!rule.actor || !author || matchesActor(rule.actor, author));
+  const rules = policy.rules.filter(mayApply);
+  const winner = rules.find((rule) => covers(rule, dotted) && (author || !rule.actor));
+  const earlier = winner ? rules.slice(0, rules.indexOf(winner)) : rules;
+  const action = winner?.action ?? policy.default;
+
+  if (earlier.some((rule) => covers(rule, dotted) && rule.action !== action)) {
+    return { action: 'ask', why: 'the rules depend on who made the change, and that is not known' };
   }
-  if (possible.every((action) => action === choice.action)) return choice;
-  return { action: 'ask', why: 'the rules depend on who made the change, and that is not known' };
+  // Looking away from the whole would overrule an earlier rule, perhaps the installer's, that heals a part.
+  const healer = action === 'ignore' && earlier.find((rule) => rule.action === 'heal' && liesBelow(rule, dotted));
+  if (healer) return { action: 'ask', why: `${nameOfRule(policy, healer)} says heal for only a part of it` };
+  return { action, why: winner ? `${nameOfRule(policy, winner)} says ${action}` : `the stack's default is ${action}` };
 }
 
 /** The paths that are ignored whoever changes them. */
