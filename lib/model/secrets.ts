@@ -7,7 +7,7 @@ const DIGEST = /\(secret:[0-9a-f]+\)/g;
 
 export const MASK = '(secret)';
 
-export const isConcealed = (text: string): boolean => text.startsWith('(secret');
+export const isConcealed = (text: string): boolean => /^\(secret(:[0-9a-f]+)?\)$/.test(text);
 
 /** For people and programs, a digest is only noise. */
 export const masked = <T>(value: T): T => JSON.parse(JSON.stringify(value).replace(DIGEST, MASK));
@@ -45,10 +45,11 @@ export class Concealer {
     return { ...change, ...this.members({ desired, actual, missing, extra }, () => true) };
   }
 
-  /** AWS's error messages can quote the value that they refuse. */
+  /** AWS's error messages can quote the value that they refuse, as it is or as JSON. */
   message(message: string, properties: Properties): string {
     const values = this.secret.flatMap((name) => leavesOf(properties[name])).filter((text) => text.length > 3);
-    return values.sort((a, b) => b.length - a.length).reduce((rest, text) => rest.replaceAll(text, MASK), message);
+    const quotes = values.flatMap((text) => [text, JSON.stringify(text).slice(1, -1)]);
+    return quotes.sort((a, b) => b.length - a.length).reduce((rest, text) => rest.replaceAll(text, MASK), message);
   }
 
   private members(object: Properties, isSecret: (name: string) => boolean): Properties {
