@@ -45,6 +45,24 @@ describe('undo', () => {
     expect([(await stack.record('It'))?.status, await stack.alerts()]).toEqual(['drifted', []]);
   });
 
+  it('covers what a held-up heal took in along the way', async () => {
+    const stack = await TestStack.of({ It: aQueue({ VisibilityTimeout: 60, DelaySeconds: 0 }) });
+    const [{ sqs }, QueueUrl] = [person(), await stack.id('It')];
+    const fault = { operation: 'SetQueueAttributes', mentions: stack.name, caller: OWN_ROLES };
+    const lift = await controls().addFault({ kind: 'throttle', ...fault });
+    await sqs.setQueueAttributes({ QueueUrl, Attributes: { VisibilityTimeout: '5' } });
+    await stack.reaches('It', 'applying');
+    await sqs.setQueueAttributes({ QueueUrl, Attributes: { DelaySeconds: '7' } });
+    await eventually(async () => expect((await stack.record('It'))?.lastWrite?.changes).toHaveLength(2));
+    await lift();
+    await stack.logged('It', 'healed');
+
+    await setpoint('undo', stack.address('It'));
+
+    const values = ['VisibilityTimeout', 'DelaySeconds'].map((name) => queueAttribute(QueueUrl, name));
+    expect(await Promise.all(values)).toEqual(['5', '7']);
+  });
+
   it('asks when its snooze ends, and does not heal', async () => {
     const { stack, Name, set } = await aParameterUnder();
     await set('the fix');

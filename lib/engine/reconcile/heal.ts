@@ -12,7 +12,7 @@ import { Conflict } from '../../store/table.ts';
 import { retryingConflicts } from '../commit.ts';
 import { converge, Unconfirmed } from '../converge.ts';
 import { create } from '../create.ts';
-import { declare } from '../declared.ts';
+import { declare, desiredOf } from '../declared.ts';
 import type { Engine } from '../engine.ts';
 import type { RecordWriter } from '../lease.ts';
 import type { Assessment } from './assess.ts';
@@ -32,7 +32,10 @@ export async function heal(
 ): Promise<Observation | undefined> {
   const { response, concealer, subject, traces, changes } = assessment;
   const { lastWrite } = writer.record;
-  const write = lastWrite?.stage === 'writing' ? lastWrite : await begin(engine, writer, assessment, sightings);
+  const write =
+    lastWrite?.stage === 'writing'
+      ? await goOn(engine, writer, assessment, lastWrite)
+      : await begin(engine, writer, assessment, sightings);
 
   // Once written, the same difference is news again only if another event accounts for it.
   const left = changes.filter((change) => !response.heal.includes(change));
@@ -97,6 +100,23 @@ async function begin(
   });
   // Others have taken the last heals. The next look finds the cap reached.
   if (!isCounted) throw new Conflict(budgetKey(stack));
+  return lastWrite;
+}
+
+/** A heal that was held up takes in what has drifted since, so that the history and `undo` cover all that it writes. */
+async function goOn(
+  { vault }: Engine,
+  writer: RecordWriter,
+  { response, liveValues }: Assessment,
+  write: LastWrite,
+): Promise<LastWrite> {
+  const begun = write.changes.map(propertyOf);
+  const added = response.heal.filter((change) => !begun.includes(propertyOf(change)));
+  if (!write.before || added.length === 0) return write;
+  const overwritten = { ...liveValues(added), ...(await desiredOf(vault, write.before)) };
+  const before = await declare(vault, overwritten, write.before.secret, write.before);
+  const lastWrite = { ...write, changes: [...write.changes, ...added], before };
+  await writer.save({ lastWrite });
   return lastWrite;
 }
 
