@@ -7,7 +7,7 @@ import { Conflict } from '../store/table.ts';
 import { doWhatIsDue } from './approval.ts';
 import { nudge } from './commit.ts';
 import type { Engine } from './engine.ts';
-import { resume } from './pause.ts';
+import { endExpiredPause } from './pause.ts';
 import { collectUploads } from './rollout/inbox.ts';
 import { abandon } from './rollout/rollout.ts';
 import { isSweepOverdue, scopesOf, sweepAccountIfDue, sweepStackIfDue, tidySweep } from './sweep/schedule.ts';
@@ -31,7 +31,7 @@ export async function tick(engine: Engine): Promise<void> {
   const limit = pLimit(CHORES_AT_ONCE);
   const chores = [
     collectUploads(engine),
-    pause && !isAhead(pause.until, now) ? resume(engine, undefined, undefined) : undefined,
+    pause && !isAhead(pause.until, now) ? endExpiredPause(engine, pause) : undefined,
     ...stacks.map((stack) => limit(tend, engine, stack, sweeps.get(stack.stack))),
     ...scopesOf(stacks).map((scope) =>
       limit(sweepAccountIfDue, engine, scope, stacks, sweeps.get(accountSubject(scope))).catch(unlessConflict),
@@ -49,7 +49,7 @@ export async function tick(engine: Engine): Promise<void> {
 
 async function tend(engine: Engine, stack: StackRecord, sweeps: SweepState | undefined): Promise<void> {
   if (stack.lock) return freeIfDead(engine, stack.lock);
-  if (stack.pause && !isAhead(stack.pause.until, engine.clock.now())) return resume(engine, stack.stack, undefined);
+  if (stack.pause && !isAhead(stack.pause.until, engine.clock.now())) return endExpiredPause(engine, stack);
   return sweepStackIfDue(engine, stack, sweeps);
 }
 

@@ -48,8 +48,8 @@ export class Transaction {
     this.writes.push({ delete: keys.stackKey(stack), expect: version });
   }
 
-  setGlobalPause(pause: Pause | undefined): void {
-    this.writes.push(pause ? this.overwrite(keys.GLOBAL_PAUSE, pause) : { delete: keys.GLOBAL_PAUSE });
+  setGlobalPause(pause: Pause | undefined, expect?: string): void {
+    this.writes.push(pause ? this.overwrite(keys.GLOBAL_PAUSE, pause) : { delete: keys.GLOBAL_PAUSE, expect });
   }
 
   /** The index follows in the same write. A new logical id moves the record. */
