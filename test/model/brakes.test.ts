@@ -1,0 +1,108 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { brakeOn, countingHeal, isCapReached, mayBeLagging, newsIn, spendingOne } from '../../lib/model/brakes.ts';
+import { ago, arnOf, MINUTE, NOTE, NOW, RUNS, SIZE, settingsOf, sighting, situation } from './drift-example.ts';
+
+const write = (stage, agoMs, rest = {}) => ({ stage, at: ago(agoMs), changes: [SIZE], ...rest });
+const minutesAgo = (...minutes) => minutes.map((minute) => ago(minute * MINUTE));
+const again = [sighting('script', 'Set', [5])];
+
+describe("a resource's budget", () => {
+  it('is spent by three heals in ten minutes, and names the rival', () => {
+    expect(brakeOn(situation({ record: { heals: minutesAgo(9, 5, 1) }, sightings: again }))).toEqual({
+      kind: 'fight',
+      reason: `it was healed 3 times in 10 minutes, and ${arnOf('script')} keeps changing it`,
+    });
+    expect(brakeOn(situation({ record: { heals: minutesAgo(10, 5, 1) } }))).toBeUndefined();
+  });
+
+  it('is spent by ten in a day', () => {
+    const hourly = minutesAgo(...Array.from({ length: 9 }, (_, hour) => 60 * (hour + 1)));
+    expect(brakeOn(situation({ record: { heals: [ago(1439 * MINUTE), ...hourly] } }))?.reason).toContain('in a day');
+    expect(brakeOn(situation({ record: { heals: [ago(1440 * MINUTE), ...hourly] } }))).toBeUndefined();
+  });
+
+  it('lets the last heal that it counted finish', () => {
+    expect(
+      brakeOn(situation({ record: { heals: minutesAgo(3, 2, 1), lastWrite: write('writing', 0) } })),
+    ).toBeUndefined();
+  });
+
+  it('stays spent for as long as its alert is open', () => {
+    const alert = { kind: 'fight', reason: 'a script keeps changing it; drift rule 1 says ask' };
+    expect(brakeOn(situation({ alert }))).toEqual({ kind: 'fight', reason: 'a script keeps changing it' });
+  });
+
+  it('forgets heals after a day', () => {
+    expect(countingHeal(minutesAgo(1441, 1439), NOW)).toEqual(minutesAgo(1439, 0));
+  });
+});
+
+it("a stack's cap allows just so many heals in any ten minutes", () => {
+  const settings = settingsOf({ limits: { stack: 3 } });
+  const holds = fc.property(fc.array(fc.nat(6 * MINUTE), { minLength: 10, maxLength: 40 }), (gaps) => {
+    const healed: number[] = [];
+    let [budget, now] = [{ stack: 'shop/prod', heals: [] }, NOW];
+    for (const gap of gaps) {
+      now += gap;
+      const isFull = now - (healed.at(-3) ?? 0) < 10 * MINUTE;
+      expect(isCapReached(budget, settings, now)).toBe(isFull);
+      if (isFull) continue;
+      healed.push(now);
+      budget = spendingOne(budget, now);
+      expect(budget.heals.length).toBeLessThanOrEqual(3);
+    }
+  });
+  fc.assert(holds, RUNS);
+});
+
+describe('a read that still shows what was just mended', () => {
+  it.each([
+    ['is doubted while the type settles', { record: { lastWrite: write('confirmed', 1000) } }, true],
+    ['is believed after that', { record: { lastWrite: write('confirmed', MINUTE) } }, false],
+    [
+      'is believed if an event made it again',
+      { record: { lastWrite: write('written', 1000) }, sightings: again },
+      false,
+    ],
+    [
+      'is believed if it shows news too',
+      { record: { lastWrite: write('written', 1000) }, changes: [SIZE, NOTE] },
+      false,
+    ],
+    [
+      'is doubted beside old drift',
+      { record: { lastWrite: write('written', 1000), drift: [NOTE] }, changes: [SIZE, NOTE] },
+      true,
+    ],
+  ])('%s', (_, facts, isDoubted) => {
+    expect(mayBeLagging(situation(facts))).toBe(isDoubted);
+  });
+
+  it('is a failure in the end, if no read ever showed the heal', () => {
+    expect(brakeOn(situation({ record: { lastWrite: write('written', MINUTE) } }))?.kind).toBe('failure');
+    expect(brakeOn(situation({ record: { lastWrite: write('confirmed', MINUTE) } }))).toBeUndefined();
+  });
+});
+
+it('a heal that failed is not tried again', () => {
+  const record = { lastWrite: write('failed', 600 * MINUTE, { failure: 'AccessDenied' }) };
+  expect(brakeOn(situation({ record }))).toEqual({ kind: 'failure', reason: 'the heal failed: AccessDenied' });
+});
+
+describe('an event', () => {
+  const at = (agoMs, properties = ['Size']) => sighting('alice', 'Set', [5], { time: ago(agoMs), properties });
+
+  it('from before the last write is news only about what that left alone', () => {
+    expect(newsIn([at(5000), at(5000, ['Size', 'Note'])], write('confirmed', 1000))).toEqual([at(5000, ['Note'])]);
+  });
+
+  it("from the write's own second is news, unless the write answered it", () => {
+    expect(newsIn([at(1000)], write('confirmed', 400))).toEqual([at(1000)]);
+    expect(newsIn([at(1000)], write('confirmed', 400, { eventIds: [at(1000).eventId] }))).toEqual([]);
+  });
+
+  it('is still news after a write that failed', () => {
+    expect(newsIn([at(5000)], write('failed', 1000))).toEqual([at(5000)]);
+  });
+});
