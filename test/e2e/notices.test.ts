@@ -127,32 +127,31 @@ describe('notices', { timeout: 400_000 }, () => {
     expect(text).not.toContain('https://evil');
   });
 
-  it.each(['down', 'slow'] as const)(
-    'go on while the webhook is %s, and it gets the alert once it is back',
-    async (trouble) => {
-      const { stack, change, healed, asked } = await aWatchedStack();
-      troubles.set(stack.stack, trouble);
+  it('go on while the webhook is slow and then down, and it gets the alert once it is back', async () => {
+    const { stack, change, healed, asked } = await aWatchedStack();
+    troubles.set(stack.stack, 'slow');
+    await change('Asked');
+    const { id } = await stack.alert();
+    await postOf('asked', asked, false);
 
-      await change('Asked');
-      const { id } = await stack.alert();
-      await postOf('asked', asked, false);
-      await change('Healed');
+    await change('Healed');
+    await stack.logged('Healed', 'healed');
+    await soon(async () => expect(await logOf('webhook')).toContain('did not answer'));
+    await mailSaying(`Healed: ${healed}`);
+    await eventOf('healed', healed);
 
-      await stack.logged('Healed', 'healed');
-      await mailSaying(`Healed: ${healed}`);
-      await eventOf('healed', healed);
-      await soon(async () =>
-        expect(await logOf('webhook')).toContain(trouble === 'slow' ? 'did not answer' : 'could not be reached'),
-      );
+    troubles.set(stack.stack, 'down');
+    await soon(async () => expect(await logOf('webhook')).toContain('could not be reached'));
+    await change('Healed');
+    await stack.logged('Healed', 'healed', 2);
 
-      troubles.delete(stack.stack);
-      expect((await postOf('asked', asked)).notice.alert.id).toBe(id);
-      await postOf('healed', healed);
-      // The other channels did not get it again with each try.
-      await mailSaying(`setpoint approve ${id}`);
-      expect(await logOf('webhook')).not.toContain(TOKEN);
-    },
-  );
+    troubles.delete(stack.stack);
+    expect((await postOf('asked', asked)).notice.alert.id).toBe(id);
+    await postOf('healed', healed);
+    // The other channels did not get it again with each try.
+    await mailSaying(`setpoint approve ${id}`);
+    expect(await logOf('webhook')).not.toContain(TOKEN);
+  });
 });
 
 describe('Setpoint watches itself', () => {
