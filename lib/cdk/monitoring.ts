@@ -70,7 +70,7 @@ export class Monitoring extends Construct {
       }),
       this.alarm('trail-stopped', {
         alarmDescription:
-          "No CloudTrail trail logs this region's write management events. Setpoint finds drift only by its sweeps, and without its author.",
+          "No CloudTrail trail logs this region's write management events. Setpoint finds drift only by its sweeps.",
         metric: own('TrailLogging', 'Maximum'),
         comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
         // A tick that cannot tell reports nothing, which neither raises the alarm nor clears it.
