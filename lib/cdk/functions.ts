@@ -41,7 +41,7 @@ export function createFunctions(
   return byFunction((name) => {
     const logGroup = new LogGroup(functions, `${name}Logs`, {
       logGroupName: `${LOG_PATH}${name}`,
-      retention: RetentionDays.THREE_MONTHS,
+      retention: RetentionDays.ONE_YEAR,
       removalPolicy: RemovalPolicy.DESTROY,
     });
     logGroup.grantWrite(roles[name]);

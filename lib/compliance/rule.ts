@@ -12,7 +12,15 @@ export interface Rule extends RuleSummary {
   mandatory?: true;
   /** It needs more than a resource's own declaration says, so it is not checked on a template. */
   liveOnly?: true;
+  /** The properties that it looks at, if that is known. Others may then be left unread. */
+  reads?: readonly string[];
   covers(type: string): boolean;
   /** Pure, and never throws. */
   judge(specimen: Specimen, circumstances: Circumstances): Verdict;
+}
+
+/** The properties that these rules look at in a type, or undefined if they may look at any. */
+export function readsOf(rules: readonly Rule[], type: string): string[] | undefined {
+  const covering = rules.filter((rule) => rule.covers(type));
+  return covering.every(({ reads }) => reads) ? [...new Set(covering.flatMap(({ reads = [] }) => reads))] : undefined;
 }

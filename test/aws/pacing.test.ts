@@ -5,7 +5,12 @@ import { Pacer } from '../../lib/aws/pacing.ts';
 
 function virtualClock() {
   let now = 1_000_000;
-  return { now: () => now, sleep: async (ms: number) => void (now += ms) };
+  return {
+    now: () => now,
+    async sleep(ms: number) {
+      now += ms;
+    },
+  };
 }
 
 /** When each of so many calls, made one after the other, was sent. */
@@ -23,7 +28,7 @@ describe('a pacer', () => {
     const property = fc.asyncProperty(fc.double({ min: 0.05, max: 2, noNaN: true }), async (share) => {
       const rate = 10 * share;
       const { times } = await timesOf(share, Array(200).fill('IAM GetRole'));
-      times.forEach((time, index) => expect(index).toBeLessThanOrEqual(rate * (time / 1000 + 3) + 1e-6));
+      for (const [index, time] of times.entries()) expect(index).toBeLessThanOrEqual(rate * (time / 1000 + 3) + 1e-6);
       expect(times.at(-1)).toBeCloseTo((199 / rate - 3) * 1000, 3);
     });
     await fc.assert(property, { seed: 6, numRuns: 25 });
@@ -35,8 +40,8 @@ describe('a pacer', () => {
       'SSM GetParameters',
       'IAM GetRole',
     ]);
-    expect(times.at(-1)).toBe(0);
-    expect((await timesOf(1, Array(11).fill('SSM DescribeParameters'))).times.at(-1)).toBeGreaterThan(0);
+    expect(times.at(-1)).toBeCloseTo(0);
+    expect((await timesOf(1, Array(11).fill('SSM DescribeParameters'))).times.at(-1)).toBeCloseTo(1000 / 3);
   });
 
   it('refuses the calls whose turn would come after its deadline', async () => {

@@ -2,7 +2,8 @@ import { randomInt } from 'node:crypto';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { cloudTrailClient } from '../../lib/aws/clients.ts';
 import type { Aws } from '../../lib/aws/session.ts';
-import { baseline, baselineReads } from '../../lib/compliance/baseline/index.ts';
+import { baseline } from '../../lib/compliance/baseline/index.ts';
+import { readsOf } from '../../lib/compliance/rule.ts';
 import { examine } from '../../lib/engine/examine.ts';
 import { DAY_MS } from '../../lib/model/duration.ts';
 import { nativeProvider, nativeProviders } from '../../lib/providers/index.ts';
@@ -22,7 +23,7 @@ async function survey(aws: Aws, { kinds = inventoryKinds, whole = false, now = D
     const listed = await list(aws);
     const examinations = await examine(aws, type, listed, {
       facts: true,
-      only: whole ? undefined : baselineReads(type),
+      only: whole ? undefined : readsOf(baseline, type),
     });
     return listed.map(({ id, isDefault }, index) => {
       const found = examinations[index];

@@ -1,4 +1,3 @@
-import { sortedSet } from '../../model/json.ts';
 import { bucketAccessControls } from './bucket-access.ts';
 import { bucketControls } from './buckets.ts';
 import type { Control } from './control.ts';
@@ -26,7 +25,3 @@ export const baseline: readonly Control[] = [
   ...secretControls,
   ...tableControls,
 ].sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
-
-/** The properties of a type that the pack looks at. Where no other rule applies, nothing else needs to be read. */
-export const baselineReads = (type: string): string[] =>
-  sortedSet(baseline.filter((control) => control.covers(type)).flatMap(({ reads }) => reads));

@@ -1,3 +1,4 @@
+import { readsOf } from '../../compliance/rule.ts';
 import { accountSubject } from '../../model/address.ts';
 import { knownPart } from '../../model/definition.ts';
 import type { Observation } from '../../model/observation.ts';
@@ -12,10 +13,10 @@ import type { Changed } from './on-change.ts';
 import type { Policy } from './policy.ts';
 import { nameOf, recordFindings } from './standing.ts';
 
-async function readWhole(engine: Engine, record: ResourceRecord): Promise<Observation> {
+async function readFor({ rules }: Policy, engine: Engine, record: ResourceRecord): Promise<Observation> {
   const { provider, aws } = await driverFor(engine, record);
   const { desired } = knownPart(await desiredOf(engine.vault, record.declared));
-  return observe(provider, aws, { id: record.id ?? '', desired, whole: true });
+  return observe(provider, aws, { id: record.id ?? '', desired, whole: readsOf(rules, record.type) ?? true });
 }
 
 export async function checkOne(engine: Engine, policy: Policy, { key, scope, ...ref }: Changed): Promise<void> {
@@ -25,6 +26,6 @@ export async function checkOne(engine: Engine, policy: Policy, { key, scope, ...
   const [subject, name] = [record?.stack ?? accountSubject(scope), nameOf(candidate)];
   // Before the resource is read, so that a verdict on an older read cannot overwrite one on a newer.
   const known = await engine.ledger.standings(subject, { from: name, to: name });
-  const observation = record && (await readWhole(engine, record));
+  const observation = record && (await readFor(policy, engine, record));
   await recordFindings(engine, subject, policy, await judge(engine, policy, [{ ...candidate, observation }]), known);
 }

@@ -1,4 +1,5 @@
 import type { Candidate, Judgement } from '../../compliance/findings.ts';
+import { readsOf } from '../../compliance/rule.ts';
 import { addressOf, type ResourceRef, type Scope } from '../../model/address.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Observation } from '../../model/observation.ts';
@@ -30,7 +31,10 @@ async function examineAll(cloud: Cloud, policy: Policy, alike: Sighted[]): Promi
     id,
     live: observation?.kind === 'present' ? observation.live : undefined,
   }));
-  const examinations = await examine(cloud.awsFor(first.scope), first.type, resources, { facts: policy.needsFacts });
+  const examinations = await examine(cloud.awsFor(first.scope), first.type, resources, {
+    facts: policy.needsFacts,
+    only: readsOf(policy.rules, first.type),
+  });
   return new Map(alike.map((one, index) => [one, examinations[index] as Examination]));
 }
 

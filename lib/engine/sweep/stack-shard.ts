@@ -1,5 +1,6 @@
 import type { Judgement } from '../../compliance/findings.ts';
 import { type Part, partOf } from '../../compliance/report.ts';
+import { readsOf } from '../../compliance/rule.ts';
 import { addressOf } from '../../model/address.ts';
 import { knownPart } from '../../model/definition.ts';
 import type { Observation } from '../../model/observation.ts';
@@ -33,7 +34,7 @@ async function readAndJudge(
   const subjects = await Promise.all(
     existing.map(async ({ id = '', type, scope, declared }) => {
       const { desired } = knownPart(await desiredOf(engine.vault, declared));
-      return { type, scope, id, desired, whole: covers(policy, type) };
+      return { type, scope, id, desired, whole: readsOf(policy.rules, type) ?? true };
     }),
   );
   const observations = await paced(() => observeAll(engine, subjects));

@@ -39,7 +39,7 @@ const about = (findings: { id: string; rule: string }[], id: string, rule: strin
 beforeAll(async () => {
   await alice.s3.createBucket({ Bucket });
   await alice.s3.deletePublicAccessBlock({ Bucket });
-  await stack.deploy({ Plain: aQueue({ SqsManagedSseEnabled: false }), Logs: aBucket() });
+  await stack.deploy({ Plain: aQueue(), Logs: aBucket() });
   await eventually(async () =>
     expect((await (await plane()).ledger.sweepState(REST_OF_ACCOUNT))?.report).toBeDefined(),
   );
@@ -67,8 +67,8 @@ describe('with the baseline pack', () => {
     });
     expect(about(json.findings, await stack.id('Logs'), 'S3.8')).toBeUndefined();
     expect(about(json.findings, url, 'owner-tag')).toMatchObject({ address: stack.address('Plain'), severity: 'high' });
-    expect(about(json.findings, url, 'SQS.1')).toMatchObject({
-      edit: 'Plain:\n  Properties:\n    SqsManagedSseEnabled: true\n',
+    expect(about(json.findings, await stack.id('Logs'), 'S3.13')).toMatchObject({
+      edit: expect.stringMatching(/^Logs:\n {2}Properties:\n {4}LifecycleConfiguration:/),
     });
     expect(about(json.findings, Bucket, 'S3.13')).toBeUndefined();
     expect(about(json.excepted, Bucket, 'S3.13')).toMatchObject({ exception: { reason: 'it is empty' } });
@@ -147,7 +147,7 @@ describe('with the baseline pack', () => {
       ]);
       expect(about(json.findings, Bucket, 'S3.8')).toBeDefined();
       // Unknown is not compliant: what was open stays open.
-      expect(about(json.findings, url, 'SQS.1')).toMatchObject({ status: 'open' });
+      expect(about(json.findings, url, 'owner-tag')).toMatchObject({ status: 'open' });
       const report = (await setpoint('report', stack.stack, '--json')).json;
       expect(report.gaps).toEqual(json.gaps);
       expect(report.rules.find(({ id }: { id: string }) => id === 'SQS.3')).toMatchObject({ passed: 0, unknown: 1 });
