@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { endExpiredPause } from '../../lib/engine/pause.ts';
 import { controls } from '../support/aws.ts';
 import { run, setpoint } from '../support/cli.ts';
 import {
@@ -12,6 +13,7 @@ import {
   openPorts,
   parameterValue,
   person,
+  plane,
   queueAttribute,
   TestStack,
   tick,
@@ -243,6 +245,17 @@ describe('a pause', () => {
     await setpoint('resume', stack.stack);
     expect(await stack.result(file)).toMatchObject({ status: 'applied' });
     expect(await parameterValue(Name)).toBe('declared');
+  });
+
+  it('is not ended by a tick that has read the one before it', async () => {
+    const { stack } = await aParameterUnder();
+    await setpoint('pause', stack.stack, '--for', '1s');
+    const readByTick = await stack.state();
+    await setpoint('pause', stack.stack, '--reason', 'not over yet');
+
+    await endExpiredPause(await plane(), readByTick);
+
+    expect((await stack.state())?.pause).toMatchObject({ reason: 'not over yet' });
   });
 
   it('runs out by itself', async () => {
