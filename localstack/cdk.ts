@@ -1,16 +1,10 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { BootstrapEnvironments, type IIoHost, Toolkit } from '@aws-cdk/toolkit-lib';
+import { BootstrapEnvironments } from '@aws-cdk/toolkit-lib';
 import { createApp } from '../lib/cdk/app.ts';
+import { deployAssembly, toolkitTelling } from '../lib/install/deploy.ts';
 import { DEFAULT_ACCOUNT, DEFAULT_REGION } from './environment.ts';
-
-const logAndAgree: IIoHost = {
-  notify: async ({ level, message }) => {
-    if (level !== 'debug' && level !== 'trace') console.log(message);
-  },
-  requestResponse: async ({ defaultResponse }) => defaultResponse,
-};
 
 /** Bootstraps and deploys to wherever this process's environment points, so it runs only in an isolated child. */
 export async function runCdk(propsAsJson: string): Promise<void> {
@@ -18,10 +12,10 @@ export async function runCdk(propsAsJson: string): Promise<void> {
   process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
   process.env.CDK_HOME = scratch; // CDK would otherwise cache our dummy account beside the user's real ones.
 
-  const toolkit = new Toolkit({ ioHost: logAndAgree, color: false, emojis: false });
+  const toolkit = toolkitTelling(console.log);
   const outdir = join(scratch, 'cdk.out');
-  // The emulator has no quotas to spare.
-  createApp({ outdir, props: { sweepQuotaShare: 1000, ...JSON.parse(propsAsJson) } }).synth();
+  // Changes raise events here, as they do under a trail, and the emulator has no quotas to spare.
+  createApp({ outdir, props: { createTrail: true, sweepQuotaShare: 1000, ...JSON.parse(propsAsJson) } }).synth();
   await toolkit.bootstrap(BootstrapEnvironments.fromList([`aws://${DEFAULT_ACCOUNT}/${DEFAULT_REGION}`]));
-  await toolkit.deploy(await toolkit.fromAssemblyDirectory(outdir), { deploymentMethod: { method: 'direct' } });
+  await deployAssembly(toolkit, outdir);
 }

@@ -28,3 +28,7 @@ export const stsClient = lazyClient(async () => (await import('@aws-sdk/client-s
 export const secretsManagerClient = lazyClient(
   async () => (await import('@aws-sdk/client-secrets-manager')).SecretsManager,
 );
+
+export const cloudFormationClient = lazyClient(
+  async () => (await import('@aws-sdk/client-cloudformation')).CloudFormation,
+);

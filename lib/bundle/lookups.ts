@@ -1,7 +1,7 @@
-import { ec2Client, secretsManagerClient, ssmClient } from '../aws/clients.ts';
+import { cloudFormationClient, ec2Client, secretsManagerClient, ssmClient } from '../aws/clients.ts';
 import { tolerate } from '../aws/errors.ts';
 import { allPages } from '../aws/paging.ts';
-import { type Aws, lazyClient } from '../aws/session.ts';
+import type { Aws } from '../aws/session.ts';
 import { UserError } from '../model/errors.ts';
 
 /** What a template can ask of the account. Undefined means that there is no such thing. */
@@ -52,8 +52,6 @@ export const awsLookups = (aws: Aws): Omit<Lookups, 'exportedValue'> => ({
     return withDefault.length > 0 ? withDefault : zones;
   },
 });
-
-const cloudFormationClient = lazyClient(async () => (await import('@aws-sdk/client-cloudformation')).CloudFormation);
 
 export async function cloudFormationExport(aws: Aws, name: string): Promise<string | undefined> {
   const cloudFormation = await cloudFormationClient(aws);

@@ -1,11 +1,19 @@
-import { App, CfnOutput, Stack } from 'aws-cdk-lib';
+import { App, CfnOutput, Stack, type StackProps } from 'aws-cdk-lib';
+import { PROPS_METADATA, STACK_NAME } from '../control-plane/description.ts';
 import type { SetpointProps } from './props.ts';
 import { Setpoint } from './setpoint.ts';
 
+interface AppOptions {
+  outdir?: string;
+  props?: SetpointProps;
+  stack?: StackProps;
+}
+
 /** The control plane in a stack of its own. */
-export function createApp({ outdir, props }: { outdir?: string; props?: SetpointProps } = {}): App {
+export function createApp({ outdir, props = {}, stack: stackProps }: AppOptions = {}): App {
   const app = new App({ outdir, analyticsReporting: false });
-  const stack = new Stack(app, 'Setpoint', { description: 'The Setpoint control plane' });
+  const stack = new Stack(app, STACK_NAME, { description: 'The Setpoint control plane', ...stackProps });
+  stack.addMetadata(PROPS_METADATA, JSON.stringify(props));
   const setpoint = new Setpoint(stack, 'Setpoint', props);
   const { viewer, approver, deployer } = setpoint.policies;
   new CfnOutput(stack, 'Bucket', { value: setpoint.bucket.bucketName });

@@ -31,11 +31,9 @@ export const IAM_PATH = '/setpoint/';
 
 export const LOG_PATH = '/setpoint/functions/';
 export const KEY_ALIAS = 'alias/setpoint';
+export const TRAIL = 'setpoint';
 export const TOPIC = 'setpoint-notices';
 export const ALARM_PREFIX = 'setpoint/';
-
-/** The rules for changes are numbered. */
-export const RULES = { changes: 'setpoint-changes-', uploads: 'setpoint-uploads', tick: 'setpoint-tick' };
 
 /** Dashboards' names are shared by all regions. */
 export const DASHBOARD: string = `setpoint-${Aws.REGION}`;

@@ -9,6 +9,16 @@ import { DEFAULT_LIMITS, type Limits } from '../model/limits.ts';
 import { requireService } from '../providers/generic/services.ts';
 
 export interface SetpointProps {
+  /**
+   * Setpoint gets no permission to write any watched resource. It reports drift, and takes only guarded stacks.
+   * @default false
+   */
+  readonly readOnly?: boolean;
+  /**
+   * Creates a multi-region CloudTrail trail, for an account that has none.
+   * @default false
+   */
+  readonly createTrail?: boolean;
   /** Drift rules that come before every bundle's own, in the form that `setpoint.yaml` has them. */
   readonly driftRules?: readonly Omit<DriftRule, 'mandatory'>[];
   /** Packs, rules and exceptions for every stack, as in `setpoint.yaml`. No bundle's exception excuses from them. */
@@ -42,6 +52,7 @@ export interface SetpointProps {
 }
 
 export interface Settings {
+  createTrail: boolean;
   limits: Limits;
   genericEvents: string[];
   genericWrites: string[];
@@ -90,6 +101,8 @@ const compliance = z.unknown().transform((written, context) => {
 });
 
 const schema = z.strictObject({
+  readOnly: z.boolean().optional(),
+  createTrail: z.boolean().default(false),
   compliance: compliance.optional(),
   driftRules: z.array(driftRule).default(DEFAULT_LIMITS.driftRules),
   permissionsBoundary: matching(
@@ -124,14 +137,14 @@ export function settingsOf(props: unknown): Settings {
     });
     throw new UserError(["Setpoint's props are not valid:", ...problems].join('\n'));
   }
-  const { genericEvents, genericWrites, ...limits } = data;
+  const { createTrail, genericEvents, genericWrites, ...limits } = data;
   const bytes = Buffer.byteLength(JSON.stringify([limits, genericWrites]));
   if (bytes > MAX_SETTINGS_BYTES) {
     throw new UserError(
       `Setpoint's props take ${bytes} bytes as JSON, and there is room for ${MAX_SETTINGS_BYTES}. Use * to merge entries of compliance, driftRules or stackAccounts.`,
     );
   }
-  return { limits, genericEvents, genericWrites };
+  return { createTrail, limits, genericEvents, genericWrites };
 }
 
 /** A CDK context value: an object in `cdk.json`, and JSON text after `--context`. The construct checks what it holds. */

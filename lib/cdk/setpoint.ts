@@ -20,6 +20,7 @@ import { grantInternalAccess } from './permissions.ts';
 import { type SetpointProps, settingsOf } from './props.ts';
 import { approvalMachine, rolloutMachine, sweepMachine } from './state-machines.ts';
 import { Storage } from './storage.ts';
+import { Trail } from './trail.ts';
 import { Triggers } from './triggers.ts';
 import { grantWatchedAccess } from './watched.ts';
 
@@ -43,6 +44,7 @@ export class Setpoint extends Construct {
     const storage = new Storage(this, 'Storage');
     const triggers = new Triggers(this, 'Triggers');
     const notices = new Notices(this, 'Notices');
+    if (settings.createTrail) new Trail(this, 'Trail');
     const roles = createRoles(this);
     this.bucket = storage.bucket;
     this.notices = notices.topic;

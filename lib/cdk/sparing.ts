@@ -1,11 +1,11 @@
 import { Aws } from 'aws-cdk-lib';
 import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
-import { OWN_PARAMETERS, QUEUES, WEBHOOK_PARAMETER } from '../control-plane/description.ts';
+import { OWN_PARAMETERS, QUEUES, RULES, WEBHOOK_PARAMETER } from '../control-plane/description.ts';
 import * as names from './names.ts';
 import { deny, endpointsOf, prefixed } from './statements.ts';
 import type { Storage } from './storage.ts';
 
-const { arnOf, FUNCTIONS, MACHINES, RULES } = names;
+const { arnOf, FUNCTIONS, MACHINES } = names;
 
 /** Step Functions makes it, to learn that an approval which a rollout waits for has ended. */
 const STEP_FUNCTIONS_RULE = 'StepFunctionsGetEventsForStepFunctionsExecutionRule';
@@ -25,7 +25,7 @@ export function sparing({ bucket, ledger, vault, key }: Storage): PolicyStatemen
   return [
     deny({ actions: ['*'], resources: [names.parameterArn(WEBHOOK_PARAMETER), ...MACHINES.map(names.executionsArn)] }),
     deny({
-      notActions: looking('iam', 'ssm', 'lambda', 'events', 'sns', 'kms', 'cloudwatch', 'cloudformation'),
+      notActions: looking('iam', 'ssm', 'lambda', 'events', 'sns', 'kms', 'cloudwatch', 'cloudformation', 'cloudtrail'),
       resources: [
         ...['role', 'policy'].map((kind) => arnOf('iam', `${kind}${names.IAM_PATH}*`, '')),
         names.parameterArn(`${OWN_PARAMETERS}*`),
@@ -33,6 +33,7 @@ export function sparing({ bucket, ledger, vault, key }: Storage): PolicyStatemen
         ...rules.map((rule) => arnOf('events', `rule/${rule}`)),
         arnOf('sns', `${names.TOPIC}*`),
         arnOf('kms', names.KEY_ALIAS),
+        arnOf('cloudtrail', `trail/${names.TRAIL}`),
         names.ALARMS_ARN,
         arnOf('cloudwatch', `dashboard/${names.DASHBOARD}`, ''),
         Aws.STACK_ID,

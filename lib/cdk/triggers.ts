@@ -6,12 +6,12 @@ import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { QUEUES } from '../control-plane/description.ts';
+import { QUEUES, RULES } from '../control-plane/description.ts';
 import { MAX_RECEIVES } from '../control-plane/work-queue.ts';
 import { changePatterns } from '../providers/event-patterns.ts';
 import { INBOX } from '../store/bundle-store.ts';
 import { FUNCTION_TIMEOUT } from './functions.ts';
-import { type FunctionName, RULES } from './names.ts';
+import type { FunctionName } from './names.ts';
 import { deadLetterQueue, secureQueue } from './queues.ts';
 
 /** Few enough to leave most of the account's API quotas, and of its Lambda concurrency, to its owner. */

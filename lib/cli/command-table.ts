@@ -42,6 +42,7 @@ const BUNDLE: Flag[] = [
 ];
 const YES: Flag = { flags: '-y, --yes', help: 'approve the plan that is printed, without asking' };
 const PORT: Flag = { flags: '--port <number>', help: 'which of several clouds', parse: WHOLE_NUMBER, fallback: 4566 };
+const PROPS: Flag = { flags: '--props <file>', help: "the construct's props, as JSON" };
 const lasting = (help: string): Flag => ({ flags: '--for <duration>', help, parse: DURATION });
 
 const REPORT: Flag[] = [
@@ -56,6 +57,7 @@ const sweep = () => import('./commands/sweep.ts');
 const audit = () => import('./commands/audit.ts');
 const decide = () => import('./commands/decide.ts');
 const pause = () => import('./commands/pause.ts');
+const install = () => import('./commands/install.ts');
 const local = () => import('./commands/local.ts');
 
 export const COMMAND_GROUPS: Record<string, CommandSpec[]> = {
@@ -260,6 +262,35 @@ export const COMMAND_GROUPS: Record<string, CommandSpec[]> = {
       load: async () => (await import('./commands/redrive.ts')).redrive,
     },
   ],
+  'Run it on AWS:': [
+    {
+      usage: 'install',
+      summary: 'deploy or upgrade the control plane',
+      example: 'install --read-only --create-trail',
+      flags: [
+        { flags: '--read-only', help: 'give it no permission to write any watched resource' },
+        { flags: '--read-write', help: 'end that' },
+        { flags: '--create-trail', help: 'create a CloudTrail trail, for an account that has none' },
+        PROPS,
+        { flags: '--dry-run', help: 'show the permissions, and stop' },
+        { flags: '-y, --yes', help: 'accept the permissions that are printed, without asking' },
+      ],
+      load: async () => (await install()).install,
+    },
+    {
+      usage: 'doctor',
+      summary: 'check the control plane, and say what to mend',
+      example: 'doctor',
+      load: async () => (await import('./commands/doctor.ts')).doctor,
+    },
+    {
+      usage: 'uninstall',
+      summary: 'remove it, and leave your resources running',
+      example: 'uninstall',
+      flags: [{ flags: '-y, --yes', help: 'do not ask' }],
+      load: async () => (await install()).uninstall,
+    },
+  ],
 };
 
 export const LOCAL_COMMANDS: CommandSpec[] = [
@@ -267,7 +298,7 @@ export const LOCAL_COMMANDS: CommandSpec[] = [
     usage: 'up',
     summary: 'start it, with the control plane in it',
     example: 'local up --port 4600',
-    flags: [PORT, { flags: '--props <file>', help: "the construct's props, as JSON" }],
+    flags: [PORT, PROPS],
     load: async () => (await local()).up,
   },
   { usage: 'down', summary: 'stop it', example: 'local down', flags: [PORT], load: async () => (await local()).down },

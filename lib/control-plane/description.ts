@@ -15,6 +15,17 @@ export const DESCRIPTION_VARIABLE = 'SETPOINT_CONTROL_PLANE';
 
 export const DESCRIPTION_FORMAT = 1;
 
+/** The CloudFormation stack that `setpoint install` and this package's own CDK app make. */
+export const STACK_NAME = 'Setpoint';
+
+/** Where that stack's template keeps the props that it was made with, so that an upgrade can keep them. */
+export const PROPS_METADATA = 'Setpoint::Props';
+
+/** The rules for changes are numbered. */
+export const RULES = { changes: 'setpoint-changes-', uploads: 'setpoint-uploads', tick: 'setpoint-tick' };
+
+export const WRITER_FUNCTIONS = ['setpoint-reconcile', 'setpoint-rollout', 'setpoint-sweep'];
+
 export const QUEUES = {
   work: 'setpoint-work',
   notify: 'setpoint-notify.fifo',

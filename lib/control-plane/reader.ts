@@ -25,9 +25,17 @@ export function cloudOf(aws: Aws, genericWrites: readonly string[]): Cloud {
   };
 }
 
+const READ_ONLY = 'Setpoint is installed read-only';
+
+const readOnly = (cloud: Cloud): Cloud => ({
+  ...cloud,
+  providerFor: async (type, scope) => ({ ...(await cloud.providerFor(type, scope)), unwritable: READ_ONLY }),
+});
+
 export function readerOf(aws: Aws, description: Description): Reader {
+  const cloud = cloudOf(aws, description.genericWrites);
   return {
-    ...cloudOf(aws, description.genericWrites),
+    ...(description.limits.readOnly ? readOnly(cloud) : cloud),
     ledger: new Ledger(new DynamoTable(aws, description.ledger), aws.clock),
     vault: new Vault(new DynamoTable(aws, description.vault)),
     limits: description.limits,

@@ -4,6 +4,8 @@ import { matchesGlob } from './drift-policy.ts';
 
 /** What the installer has decided for every bundle. Whoever can upload can deploy, so no bundle overrides these. */
 export interface Limits {
+  /** Setpoint has no permission to write any watched resource. */
+  readOnly?: boolean;
   /** They come before a bundle's own. */
   driftRules: DriftRule[];
   /** Compliance rules for every stack. Only the exceptions given here excuse from them. */

@@ -15,7 +15,7 @@ async function latest(plane: ControlPlane, subjects: string[]): Promise<Report> 
   const [states, stacks] = await Promise.all([plane.ledger.sweepStates(), plane.ledger.stacks()]);
   const reports = await reportsOf(
     plane,
-    states.filter(({ subject }) => subjects.includes(subject)),
+    subjects.flatMap((wanted) => states.find(({ subject }) => subject === wanted) ?? []),
   );
   if (reports.length === 0) throw new UserError('There is no report yet. "setpoint sweep" makes one.');
   const gaps = subjects

@@ -1,10 +1,8 @@
-import { readFile } from 'node:fs/promises';
 import { endpointOf } from '../../../localstack/environment.ts';
 import { cloudEnvironment, startCloud, stopCloud } from '../../../localstack/lifecycle.ts';
 import { logFileOf } from '../../../localstack/paths.ts';
-import type { Props } from '../../../localstack/proxy/routes.ts';
-import { messageOf, UserError } from '../../model/errors.ts';
-import { isObject } from '../../model/json.ts';
+import { UserError } from '../../model/errors.ts';
+import { propsIn } from '../props-file.ts';
 
 type Command = (options: { port: number; props?: string }) => Promise<{ json: unknown; text: string }>;
 
@@ -49,16 +47,6 @@ export const env: Command = async ({ port }) => {
   const exports = Object.entries(environment).map(([name, value]) => `export ${name}=${quoted(value)}`);
   return { json: environment, text: [`unset ${[...OVERRIDES, ...serviceEndpoints].join(' ')}`, ...exports].join('\n') };
 };
-
-async function propsIn(file: string): Promise<Props> {
-  try {
-    const props: unknown = JSON.parse(await readFile(file, 'utf8'));
-    if (!isObject(props)) throw new Error('it must hold one JSON object');
-    return props;
-  } catch (error) {
-    throw new UserError(`Could not read the props in ${file}: ${messageOf(error)}.`);
-  }
-}
 
 function checked(port: number): number {
   if (Number.isInteger(port) && port >= 1 && port <= 65_535) return port;

@@ -9,6 +9,9 @@ export function withinLimits(definition: StackDefinition, limits: Limits): Stack
   if (!mayTarget(limits, stack, scope.account)) {
     throw new UserError(`The installer's stackAccounts do not allow ${stack} in account ${scope.account}.`);
   }
+  if (limits.readOnly && settings.mode === 'manage') {
+    throw new UserError(`Setpoint is installed read-only, so it cannot manage ${stack}. Use "mode: guard".`);
+  }
   const boundary = settings.mode === 'manage' ? limits.permissionsBoundary : undefined;
   return {
     ...definition,

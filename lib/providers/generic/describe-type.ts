@@ -1,11 +1,10 @@
+import { cloudFormationClient } from '../../aws/clients.ts';
 import { tolerate } from '../../aws/errors.ts';
-import { type Aws, lazyClient } from '../../aws/session.ts';
+import type { Aws } from '../../aws/session.ts';
 import { UserError } from '../../model/errors.ts';
 import type { TypeRules } from '../../model/rules.ts';
 import { attributeListsOf, publishedRules } from './published-rules.ts';
 import { type PublishedSchema, pathsOf } from './published-schema.ts';
-
-const cloudFormationClient = lazyClient(async () => (await import('@aws-sdk/client-cloudformation')).CloudFormation);
 
 /** What the generic provider knows about one type. */
 export interface GenericType {

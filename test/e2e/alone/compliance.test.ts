@@ -75,7 +75,7 @@ describe('with the baseline pack', () => {
     expect(json.unmanaged).toContainEqual(expect.objectContaining({ id: Bucket, creator: alice.arn }));
     expect(json.unmanaged.map(({ id }: { id: string }) => id)).not.toContain(url);
 
-    expect(await controls().calls({ since, caller: OWN_ROLES, write: true, mentions: Bucket })).toEqual([]);
+    expect(await writesTo(Bucket, since)).toEqual([]);
     expect(await writesTo(url.replace(/.*\//, ''), since)).toEqual([]);
     // The rollout's own sweep had found it all: nothing is new, so nobody is told again.
     expect(await findingsOn(REST_OF_ACCOUNT, Bucket)).toEqual(before);

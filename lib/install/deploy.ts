@@ -1,0 +1,41 @@
+import { type IIoHost, Toolkit } from '@aws-cdk/toolkit-lib';
+import { CliCredentialsStackSynthesizer } from 'aws-cdk-lib';
+import type { Aws } from '../aws/session.ts';
+import { createApp } from '../cdk/app.ts';
+import type { SetpointProps } from '../cdk/props.ts';
+import { STACK_NAME } from '../control-plane/description.ts';
+import type { Scope } from '../model/address.ts';
+import type { JsonObject } from '../model/json.ts';
+import { bucket } from '../providers/s3/bucket.ts';
+
+/** It holds the functions' code and the template. CDK's own bootstrap would also make a role that is an administrator. */
+export const stagingBucketOf = ({ account, region }: Scope): string => `setpoint-install-${account}-${region}`;
+
+/** Writes the cloud assembly to `outdir`, and returns its template. It calls nothing. */
+export function synthesize(scope: Scope, props: SetpointProps, outdir: string): JsonObject {
+  const synthesizer = new CliCredentialsStackSynthesizer({ fileAssetsBucketName: stagingBucketOf(scope) });
+  const env = { account: scope.account, region: scope.region };
+  return createApp({ outdir, props, stack: { synthesizer, env } }).synth().getStackByName(STACK_NAME).template;
+}
+
+export function toolkitTelling(say: (line: string) => void): Toolkit {
+  const ioHost: IIoHost = {
+    async notify({ level, message }) {
+      if (level !== 'debug' && level !== 'trace') say(message);
+    },
+    requestResponse: async ({ defaultResponse }) => defaultResponse,
+  };
+  return new Toolkit({ ioHost, color: false, emojis: false });
+}
+
+export async function deployAssembly(toolkit: Toolkit, outdir: string): Promise<Record<string, string>> {
+  const assembly = await toolkit.fromAssemblyDirectory(outdir);
+  const { stacks } = await toolkit.deploy(assembly, { deploymentMethod: { method: 'direct' } });
+  return stacks[0]?.outputs ?? {};
+}
+
+/** The provider refuses a name that another account has taken. */
+export async function ensureStagingBucket(aws: Aws): Promise<void> {
+  const desired = { BucketName: stagingBucketOf(aws) };
+  if (!(await bucket.read(aws, { id: desired.BucketName, desired }))) await bucket.create?.(aws, desired, 'install');
+}
