@@ -26,6 +26,7 @@ import log_groups
 import memory
 import networks
 import scaling
+import trails
 from hypercorn.asyncio import serve
 from hypercorn.config import Config
 from ministack.app import app
@@ -78,4 +79,5 @@ if __name__ == "__main__":
     networks.keep_whole_routes()
     networks.keep_whole_rules()
     scaling.add_the_service()
+    trails.let_stacks_have_them()
     asyncio.run(serve(delivery.accepting_cloudtrail_events(app), listen()))
