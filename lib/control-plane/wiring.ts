@@ -37,7 +37,6 @@ export function wire(environment: NodeJS.ProcessEnv): Wiring {
     ...readerOf(aws, description),
     workflows: stepFunctions(aws, description.stateMachines),
     recheck: (keys) => queue.recheck(keys),
-    announceRules: () => queue.announceRules(),
     sendNotices: () => wakeNotifier(aws, description.notifyQueueUrl),
     measure,
     ownRoles: description.ownRoles,

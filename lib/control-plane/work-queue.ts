@@ -35,11 +35,6 @@ export class WorkQueue {
     }
   }
 
-  async announceRules(): Promise<void> {
-    const MessageBody = JSON.stringify({ rulesChanged: true });
-    await (await sqsClient(this.aws)).sendMessage({ QueueUrl: this.url, MessageBody });
-  }
-
   /** Hands a batch to `handle`, and brings back the messages that are not done with. */
   async receive(records: SQSRecord[], handle: (prompts: Prompt[]) => Promise<Fate[]>): Promise<SQSBatchResponse> {
     const readable = records.flatMap((record) => {
@@ -79,7 +74,6 @@ export async function bringBack(
 function promptIn({ body, attributes }: SQSRecord): Prompt | undefined {
   const message = parseIfJson(body);
   if (isObject(message) && isObject(message.recheck)) return { recheck: message.recheck as unknown as ResourceKey };
-  if (isObject(message) && message.rulesChanged) return { rulesChanged: true };
   const event = trailEventIn(message);
   return event && { event, receivedAt: Number(attributes.SentTimestamp) };
 }

@@ -53,8 +53,6 @@ export interface Engine extends Reader {
   workflows: Workflows;
   /** Has these resources reconciled soon. */
   recheck(keys: ResourceKey[]): Promise<void>;
-  /** Tells the function that handles events that a stack's compliance rules have changed. */
-  announceRules(): Promise<void>;
   /** Has the ledger's outbox sent soon. */
   sendNotices(): Promise<void>;
   measure(metric: Metric, value: number): void;

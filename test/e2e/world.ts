@@ -12,7 +12,7 @@ import { tolerate } from '../../lib/aws/errors.ts';
 import { type ControlPlane, connect } from '../../lib/control-plane/client.ts';
 import { alertId } from '../../lib/model/alert.ts';
 import { ACCOUNT, arnOfUser, as, controls, REGION, uniqueName } from '../support/aws.ts';
-import { folderWith, setpoint } from '../support/cli.ts';
+import { folderWith, run, setpoint } from '../support/cli.ts';
 
 export const eventually = <T>(check: () => T | Promise<T>, timeout = 60_000) =>
   vi.waitFor(check, { timeout, interval: 150 });
@@ -190,7 +190,12 @@ export class TestStack {
       return alerts[0] as (typeof alerts)[number];
     });
 
-  sweep = async () => (await setpoint('sweep', this.stack, '--json')).json;
+  /** It exits with 1 when something is unknown, which the document says too. */
+  async sweep() {
+    const { json } = await run(['sweep', this.stack, '--json']);
+    expect(json.error).toBeUndefined();
+    return json;
+  }
 }
 
 export const openPort = ({ ec2 }: ReturnType<typeof person>, GroupId: string, port: number) =>

@@ -4,6 +4,7 @@ import { knownPart } from '../../model/definition.ts';
 import type { Observation } from '../../model/observation.ts';
 import type { ResourceRecord } from '../../model/records.ts';
 import { kindOf } from '../../providers/inventory.ts';
+import { retryingConflicts } from '../commit.ts';
 import { desiredOf } from '../declared.ts';
 import { driverFor } from '../driver.ts';
 import type { Engine } from '../engine.ts';
@@ -11,7 +12,7 @@ import { observe } from '../observe.ts';
 import { declared, judge, undeclared } from './judge.ts';
 import type { Changed } from './on-change.ts';
 import type { Policy } from './policy.ts';
-import { nameOf, recordFindings } from './standing.ts';
+import { nameOf, recordJudgement } from './standing.ts';
 
 async function readFor({ rules }: Policy, engine: Engine, record: ResourceRecord): Promise<Observation> {
   const { provider, aws } = await driverFor(engine, record);
@@ -24,8 +25,12 @@ export async function checkOne(engine: Engine, policy: Policy, { key, scope, ...
   if (key ? !record?.id : !kindOf(ref.type)) return;
   const candidate = record ? declared(record) : undeclared(scope, ref);
   const [subject, name] = [record?.stack ?? accountSubject(scope), nameOf(candidate)];
-  // Before the resource is read, so that a verdict on an older read cannot overwrite one on a newer.
-  const known = await engine.ledger.standings(subject, { from: name, to: name });
-  const observation = record && (await readFor(policy, engine, record));
-  await recordFindings(engine, subject, policy, await judge(engine, policy, [{ ...candidate, observation }]), known);
+  await retryingConflicts(engine, async () => {
+    // Before the resource is read, so that a verdict on an older read cannot overwrite one on a newer.
+    const [known] = await engine.ledger.standings(subject, { from: name, to: name });
+    const observation = record && (await readFor(policy, engine, record));
+    for (const judgement of await judge(engine, policy, [{ ...candidate, observation }])) {
+      await recordJudgement(engine, subject, policy, judgement, known);
+    }
+  });
 }

@@ -2,7 +2,7 @@ import type { Rule } from '../../compliance/rule.ts';
 import { rulesOf } from '../../compliance/rules.ts';
 import { isSameScope, type Scope } from '../../model/address.ts';
 import type { ComplianceSettings, Exception } from '../../model/compliance.ts';
-import { MINUTE_MS } from '../../model/duration.ts';
+import { SECOND_MS } from '../../model/duration.ts';
 import { complianceFor } from '../../model/limits.ts';
 import type { StackRecord } from '../../model/records.ts';
 import type { Reader } from '../engine.ts';
@@ -29,18 +29,13 @@ export function policyFor({ limits }: Reader, stacks: StackRecord[], scope: Scop
   return policyOf(complianceFor(neighbours, limits, stack));
 }
 
-const REMEMBER_MS = MINUTE_MS;
+const remembered = new WeakMap<Reader, { until: number; stacks: Promise<StackRecord[]> }>();
 
-const remembered = new WeakMap<Reader, { until: number; stacks: StackRecord[] }>();
-
-/** The stacks as they were at most a minute ago, so that an event which no rule covers costs no read for its rules. */
-export async function recentStacks(reader: Reader): Promise<StackRecord[]> {
+/** The stacks as they were at most a second ago, so that a burst of events does not read them for each. */
+export function recentStacks(reader: Reader): Promise<StackRecord[]> {
   const last = remembered.get(reader);
-  return last && reader.clock.now() < last.until ? last.stacks : currentStacks(reader);
-}
-
-export async function currentStacks(reader: Reader): Promise<StackRecord[]> {
-  const stacks = await reader.ledger.stacks();
-  remembered.set(reader, { until: reader.clock.now() + REMEMBER_MS, stacks });
-  return stacks;
+  const now = reader.clock.now();
+  const current = last && now < last.until ? last : { until: now + SECOND_MS, stacks: reader.ledger.stacks() };
+  remembered.set(reader, current);
+  return current.stacks;
 }

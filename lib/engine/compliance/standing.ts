@@ -20,43 +20,60 @@ async function save(engine: Engine, before: Standing, findings: Finding[]): Prom
   if (stableText(findings) === stableText(before.findings)) return findings;
   const { subject } = before;
   const news = newlyOpen(before.findings, findings);
-  try {
-    await commit(engine, (transaction) => {
-      transaction.putStanding({ ...before, findings });
-      const [first] = news;
-      if (!first) return;
-      const broken = news.map(({ rule, severity, message }) => `${rule} (${severity}): ${message}`).join('; ');
-      const message = first.address ? broken : `${first.type} ${first.id}: ${broken}`;
-      transaction.log({ stack: subject, address: first.address ?? subject, kind: 'flagged', message });
-    });
-  } catch (error) {
-    // An event has had the resource judged meanwhile, by a read that is no older than this one.
-    if (!(error instanceof Conflict)) throw error;
-  }
+  await commit(engine, (transaction) => {
+    transaction.putStanding({ ...before, findings });
+    const [first] = news;
+    if (!first) return;
+    const broken = news.map(({ rule, severity, message }) => `${rule} (${severity}): ${message}`).join('; ');
+    const message = first.address ? broken : `${first.type} ${first.id}: ${broken}`;
+    transaction.log({ stack: subject, address: first.address ?? subject, kind: 'flagged', message });
+  });
   return findings;
 }
 
-/** Brings the ledger in line with these judgements, tells people of what is new, and returns all their findings. */
-export async function recordFindings(
+/** Brings the ledger in line with a judgement, and tells people of what is new. Throws `Conflict` if another has. */
+export function recordJudgement(
   engine: Engine,
   subject: string,
   { exceptions }: Policy,
+  judgement: Judgement,
+  known: Standing | undefined,
+): Promise<Finding[]> {
+  const before = known ?? { subject, name: nameOf(judgement), findings: [] };
+  return save(engine, before, findingsAfter(before.findings, judgement, exceptions, engine.clock.now()));
+}
+
+/** Where an event has had a resource judged while a sweep was at it, the event's findings stand. */
+async function givingWay(engine: Engine, subject: string, name: string, saved: Promise<Finding[]>): Promise<Finding[]> {
+  try {
+    return await saved;
+  } catch (error) {
+    if (!(error instanceof Conflict)) throw error;
+    return (await engine.ledger.standings(subject, { from: name, to: name })).flatMap(({ findings }) => findings);
+  }
+}
+
+/** The same for a sweep's judgements. Returns all their findings. */
+export async function recordFindings(
+  engine: Engine,
+  subject: string,
+  policy: Policy,
   judgements: Judgement[],
   known: Standing[],
 ): Promise<Finding[]> {
   const byName = new Map(known.map((standing) => [standing.name, standing]));
   const saved = await pLimit(WRITES_AT_ONCE).map(judgements, (judgement) => {
     const name = nameOf(judgement);
-    const before = byName.get(name) ?? { subject, name, findings: [] };
-    return save(engine, before, findingsAfter(before.findings, judgement, exceptions, engine.clock.now()));
+    return givingWay(engine, subject, name, recordJudgement(engine, subject, policy, judgement, byName.get(name)));
   });
   return saved.flat();
 }
 
 /** For resources that no rule covers any more, or that have left the subject. */
 export async function resolveFindings(engine: Engine, standings: Standing[]): Promise<Finding[]> {
-  const saved = await pLimit(WRITES_AT_ONCE).map(standings, (standing) =>
-    save(engine, standing, resolving(standing.findings, engine.clock.now())),
-  );
+  const saved = await pLimit(WRITES_AT_ONCE).map(standings, (standing) => {
+    const { subject, name, findings } = standing;
+    return givingWay(engine, subject, name, save(engine, standing, resolving(findings, engine.clock.now())));
+  });
   return saved.flat();
 }

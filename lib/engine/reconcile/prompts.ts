@@ -14,13 +14,12 @@ import { EVERYTHING } from '../../providers/provider.ts';
 import type { Holder } from '../../store/transaction.ts';
 import { commit } from '../commit.ts';
 import { type Changed, checkChanged } from '../compliance/on-change.ts';
-import { currentStacks } from '../compliance/policy.ts';
 import type { Engine } from '../engine.ts';
 import { claimsAmong, ownerAmong, physicalOf } from '../physical-index.ts';
 import { reconcile } from './reconcile.ts';
 
 /** A reason to look: someone's change, or a request from another part of the engine. */
-export type Prompt = { event: TrailEvent; receivedAt: number } | { recheck: ResourceKey } | { rulesChanged: true };
+export type Prompt = { event: TrailEvent; receivedAt: number } | { recheck: ResourceKey };
 
 /** `again` is no failure: the prompt should come back shortly. */
 export type Fate = 'done' | 'again' | 'failed';
@@ -103,7 +102,6 @@ class Route {
 
   async add(prompt: Prompt): Promise<undefined> {
     if ('recheck' in prompt) return void this.visit(prompt.recheck, prompt);
-    if ('rulesChanged' in prompt) return void (await currentStacks(this.engine));
     const { event } = prompt;
     // Our own writes have been read back already.
     if (this.engine.ownRoles.includes(authorOf(event).role ?? '')) return;

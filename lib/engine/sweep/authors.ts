@@ -46,11 +46,12 @@ async function eventsAbout(
 export async function replayEvents(
   engine: Engine,
   records: ResourceRecord[],
-  window: { since: number; deadline: number },
+  window: { since: number; deadline: number; lastSweep: number },
 ): Promise<TrailEvent[]> {
   const groups = [records.filter(isGlobal), records.filter((record) => !isGlobal(record))];
   const events = (await Promise.all(groups.map((group) => eventsAbout(engine, group, window)))).flat().reverse();
-  const prompts = events.map((event) => ({ event, receivedAt: Date.parse(event.eventTime ?? '') || 0 }));
+  // Within its second, an event is placed after what the last sweep or rollout did, and before this one's heals.
+  const prompts = events.map((event) => ({ event, receivedAt: window.lastSweep }));
   await handlePrompts(engine, prompts);
   return events;
 }

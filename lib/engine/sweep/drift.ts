@@ -61,10 +61,11 @@ export async function sweepDrift(
     sweepOne(engine, record, pass, { observation, mayTrace: !readOnly }),
   );
 
+  const lastSweep = Date.parse(stack.sweptAt ?? '') || 0;
   // Two intervals, since an event can show too late for the sweep that first sees its change.
-  const since = Date.parse(stack.sweptAt ?? '') - stack.settings.sweepEveryMs - LOOKUP_LAG_MS || 0;
+  const since = Math.max(0, lastSweep - stack.settings.sweepEveryMs - LOOKUP_LAG_MS);
   const replay = (some: Swept[], withinMs: number): Promise<TrailEvent[]> => {
-    const window = { since, deadline: Math.min(deadline, engine.clock.now() + withinMs) };
+    const window = { since, lastSweep, deadline: Math.min(deadline, engine.clock.now() + withinMs) };
     return replayEvents(
       engine,
       some.map(({ record }) => record),

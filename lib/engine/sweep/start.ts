@@ -14,7 +14,6 @@ export async function startSweep(engine: Engine, subject: string, readOnly?: boo
 /** What differs in a guarded stack is drift, and a rollout's own events are not put to the rules. A sweep sees to both. */
 export async function sweepAfterRollout(engine: Engine, { stack, scope, settings }: StackDefinition): Promise<void> {
   const { mode, compliance, sweepEveryMs } = settings;
-  if (compliance) await engine.announceRules();
   if (compliance || mode === 'guard') await startSweep(engine, stack);
   if (!compliance?.packs.length) return;
   const account = await engine.ledger.sweepState(accountSubject(scope));
