@@ -3,7 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { BootstrapEnvironments } from '@aws-cdk/toolkit-lib';
 import { createApp } from '../lib/cdk/app.ts';
+import { memberTemplate } from '../lib/cdk/member-template.ts';
 import { deployAssembly, toolkitTelling } from '../lib/install/deploy.ts';
+import { control } from './controls.ts';
 import { DEFAULT_ACCOUNT, DEFAULT_REGION } from './environment.ts';
 
 /** Bootstraps and deploys to wherever this process's environment points, so it runs only in an isolated child. */
@@ -14,8 +16,19 @@ export async function runCdk(propsAsJson: string): Promise<void> {
 
   const toolkit = toolkitTelling(console.log);
   const outdir = join(scratch, 'cdk.out');
-  // Changes raise events here, as they do under a trail, and the emulator has no quotas to spare.
-  createApp({ outdir, props: { createTrail: true, sweepQuotaShare: 1000, ...JSON.parse(propsAsJson) } }).synth();
+  // Changes raise events here as they do under a trail, there are no quotas to spare, and every account is a member.
+  const props = {
+    createTrail: true,
+    sweepQuotaShare: 1000,
+    members: { organization: 'o-localcloud' },
+    ...JSON.parse(propsAsJson),
+  };
+  createApp({ outdir, props }).synth();
   await toolkit.bootstrap(BootstrapEnvironments.fromList([`aws://${DEFAULT_ACCOUNT}/${DEFAULT_REGION}`]));
   await deployAssembly(toolkit, outdir);
+
+  const { permissionsBoundary, genericEvents, genericWrites } = props;
+  const controlPlane = { account: DEFAULT_ACCOUNT, region: DEFAULT_REGION };
+  const template = memberTemplate({ controlPlane, permissionsBoundary, genericEvents, genericWrites });
+  await control(process.env.AWS_ENDPOINT_URL as string, 'members', { template: JSON.stringify(template) });
 }

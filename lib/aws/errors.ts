@@ -6,6 +6,19 @@ export class NotYet extends Error {
   override name = 'NotYet';
 }
 
+/** Another account's role cannot be assumed. Its own name keeps a provider from taking it for its service's answer. */
+export class NoAccess extends Error {
+  override name = 'NoAccess';
+  readonly call = 'STS AssumeRole';
+
+  constructor(
+    message: string,
+    readonly isRefusal: boolean,
+  ) {
+    super(message);
+  }
+}
+
 /** A failed call to AWS. It keeps the SDK error's `name`, which is AWS's error code. */
 export interface CallError extends Error {
   call: string;
@@ -52,6 +65,7 @@ export const isUnreachable = (error: unknown): boolean =>
 /** Whether the same call may well work later. */
 export const isPassing = (error: unknown): boolean =>
   error instanceof NotYet ||
+  (error instanceof NoAccess && !error.isRefusal) ||
   isUnreachable(error) ||
   (isCallError(error) && (isThrottled(error) || (error.$metadata?.httpStatusCode ?? 0) >= 500));
 

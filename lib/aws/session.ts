@@ -1,8 +1,8 @@
-import type { AwsCredentialIdentity, MiddlewareStack, Provider } from '@smithy/types';
+import type { AwsCredentialIdentity, InitializeMiddleware, MiddlewareStack, Provider } from '@smithy/types';
 import pLimit from 'p-limit';
 import type { Scope } from '../model/address.ts';
 import type { Clock } from '../model/clock.ts';
-import { nameTheCall } from './errors.ts';
+import { hasCode, isUnreachable, nameTheCall } from './errors.ts';
 import { paceTheCall } from './pacing.ts';
 
 /** How to reach AWS. Whatever is left out comes from the SDK's usual chain. */
@@ -12,11 +12,15 @@ export interface Connection {
   endpoint?: string;
   /** Whether its clients slow down to the rate that AWS allows, where others would soon give up. */
   isPaced?: boolean;
+  /** How long a service that has not answered is left alone. Calls to it fail at once until then. */
+  restMs?: number;
 }
 
 /** Access to one account and region. */
 export interface Aws extends Scope, Omit<Connection, 'region'> {
   clock: Clock;
+  /** For another account: settles once its role has been assumed, or throws `NoAccess`. */
+  reach?(): Promise<unknown>;
 }
 
 // Nothing hangs: every call has a timeout and a bounded number of attempts.
@@ -38,17 +42,32 @@ export function paced(aws: Aws): Aws {
   return twin;
 }
 
+function restingAfterSilence(restMs: number): InitializeMiddleware<object, object> {
+  let silence: { error: unknown; until: number } | undefined;
+  return (next) => async (args) => {
+    if (silence && Date.now() < silence.until) throw silence.error;
+    try {
+      return await next(args);
+    } catch (error) {
+      // An abort is the caller's own deadline.
+      if (isUnreachable(error) && !hasCode(error, 'AbortError')) silence = { error, until: Date.now() + restMs };
+      throw error;
+    }
+  };
+}
+
 // biome-ignore lint/suspicious/noExplicitAny: each client has its own input and output unions
 type SdkClient = { middlewareStack: MiddlewareStack<any, any> };
 type ClientClass<Client> = new (config: object) => Client;
 
 export function createClient<Client extends SdkClient>(
   Class: ClientClass<Client>,
-  { region, credentials, endpoint, isPaced }: Connection,
+  { region, credentials, endpoint, isPaced, restMs }: Connection,
   settings: object = {},
 ): Client {
   const client = new Class({ ...LIMITS, ...(isPaced && PACING), region, credentials, endpoint, ...settings });
   client.middlewareStack.add(paceTheCall, { step: 'initialize' });
+  if (restMs) client.middlewareStack.add(restingAfterSilence(restMs), { step: 'initialize' });
   client.middlewareStack.add(nameTheCall, { step: 'initialize' });
   const limit = pLimit(CALLS_AT_ONCE);
   client.middlewareStack.add((next) => (args) => limit(() => next(args)), { step: 'deserialize' });

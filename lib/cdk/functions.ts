@@ -5,10 +5,10 @@ import { type IRole, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Architecture, Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
-import { DESCRIPTION_VARIABLE, type Description } from '../control-plane/description.ts';
+import { ACCESS_VARIABLE, DESCRIPTION_VARIABLE, type Description } from '../control-plane/description.ts';
 import { FUNCTION_TIMEOUT_MS } from '../engine/lease.ts';
 import { AUDIT_TIMEOUT_MS } from '../engine/sweep/shard.ts';
-import { byFunction, type FunctionName, IAM_PATH, LOG_PATH, nameOf } from './names.ts';
+import { accessOf, byFunction, type FunctionName, LOG_PATH, nameOf, ROLE_PATHS } from './names.ts';
 
 export const FUNCTION_TIMEOUT: Duration = Duration.millis(FUNCTION_TIMEOUT_MS);
 
@@ -27,7 +27,11 @@ const codeFolder = (): string =>
 export function createRoles(scope: Construct): Record<FunctionName, Role> {
   const roles = new Construct(scope, 'Roles');
   return byFunction(
-    (name) => new Role(roles, name, { assumedBy: new ServicePrincipal('lambda.amazonaws.com'), path: IAM_PATH }),
+    (name) =>
+      new Role(roles, name, {
+        assumedBy: new ServicePrincipal('lambda.amazonaws.com'),
+        path: ROLE_PATHS[accessOf(name)],
+      }),
   );
 }
 
@@ -51,12 +55,15 @@ export function createFunctions(
       handler: `${name}.handler`,
       runtime: Runtime.NODEJS_24_X,
       architecture: Architecture.ARM_64,
-      // A rollout holds a whole bundle, unpacked.
-      memorySize: name === 'rollout' ? 2048 : 512,
+      // A plan holds a whole bundle, unpacked.
+      memorySize: name === 'rollout' || name === 'deployments' ? 2048 : 512,
       timeout: LONGER_TIMEOUTS[name] ?? FUNCTION_TIMEOUT,
       role: roles[name],
       logGroup,
-      environment: { [DESCRIPTION_VARIABLE]: Stack.of(scope).toJsonString(description) },
+      environment: {
+        [DESCRIPTION_VARIABLE]: Stack.of(scope).toJsonString(description),
+        [ACCESS_VARIABLE]: accessOf(name, description.limits),
+      },
     });
   });
 }

@@ -1,4 +1,6 @@
 import { Aws } from 'aws-cdk-lib';
+import type { Limits } from '../model/limits.ts';
+import { type Access, IAM_PATH } from '../model/members.ts';
 
 // Functions start the state machines that call them. Fixed names let each know the other's ARN without a cycle.
 // They also keep short the policies that list the whole control plane, and let the docs give commands that work as typed.
@@ -22,15 +24,28 @@ export type FunctionName = (typeof FUNCTIONS)[number];
 /** Only these can write to a watched resource. */
 export const WRITERS = ['reconcile', 'rollout', 'sweep'] as const satisfies FunctionName[];
 
+/** These read member accounts. */
+export const VISITORS = [...WRITERS, 'audit', 'deployments'] as const satisfies FunctionName[];
+
+export const accessOf = (name: FunctionName, { readOnly }: Pick<Limits, 'readOnly'> = {}): Access =>
+  !readOnly && WRITERS.some((one) => one === name) ? 'Writer' : 'Reader';
+
 export const MACHINES = ['rollout', 'sweep', 'approval'] as const;
 
 export type MachineName = (typeof MACHINES)[number];
 
-/** The IAM path of Setpoint's own roles and policies, which no bundle can change. */
-export const IAM_PATH = '/setpoint/';
+export { IAM_PATH };
+
+/** Other accounts know Setpoint's roles by their paths, since their names are generated. */
+export const ROLE_PATHS: Record<Access, string> = {
+  Reader: `${IAM_PATH}functions/`,
+  Writer: `${IAM_PATH}functions/writers/`,
+};
+export const FORWARDER_PATH: string = `${IAM_PATH}forwarders/`;
 
 export const LOG_PATH = '/setpoint/functions/';
 export const KEY_ALIAS = 'alias/setpoint';
+export const MEMBER_BUS = 'setpoint-members';
 export const TRAIL = 'setpoint';
 export const TOPIC = 'setpoint-notices';
 export const ALARM_PREFIX = 'setpoint/';

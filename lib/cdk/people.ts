@@ -3,7 +3,7 @@ import { Construct } from 'constructs';
 import { DESCRIPTION_PARAMETER, OWN_PARAMETERS, type Route } from '../control-plane/description.ts';
 import { BUNDLES, INBOX, PLANS, REPORTS, RESULTS } from '../store/bundle-store.ts';
 import { DIGEST_KEY } from '../store/vault.ts';
-import { executionsArn, functionArn, parameterArn } from './names.ts';
+import { arnOf, executionsArn, functionArn, parameterArn } from './names.ts';
 import type { Settings } from './props.ts';
 import { allow, managedPolicies, onItems, prefixed, via } from './statements.ts';
 import type { Storage } from './storage.ts';
@@ -36,7 +36,9 @@ export function peoplePolicies(parent: Construct, storage: Storage, settings: Se
     allow(['s3:GetObject'], storage.under(PLANS, RESULTS, REPORTS)),
   ];
   // The first two are paths, from which GetParametersByPath would reach the rest.
-  const ownParameters = ['/', OWN_PARAMETERS.slice(0, -1), `${OWN_PARAMETERS}*`].map(parameterArn);
+  const ownParameters = ['/', OWN_PARAMETERS.slice(0, -1), `${OWN_PARAMETERS}*`].map((name) =>
+    arnOf('ssm', `parameter${name}`, '*'),
+  );
   // Left out, and not denied: a denial would also bind an administrator who holds this policy.
   const notResources = [...ownParameters, vault.tableArn, executionsArn('approval')];
   const deploying = [

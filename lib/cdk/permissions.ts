@@ -77,6 +77,13 @@ export function grantInternalAccess(
     ...lookups(),
   );
 
+  // It plans for stacks in other accounts, which a deployer cannot read.
+  grant(
+    [deployments],
+    allow(['s3:GetObject'], storage.under(BUNDLES)),
+    allow(['kms:Decrypt'], [key.keyArn], via('s3')),
+  );
+
   grant(
     [notify],
     allow(['dynamodb:Query'], [ledger.tableArn], onItems(OUTBOX, OPEN_ALERTS)),

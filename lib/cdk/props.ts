@@ -8,6 +8,12 @@ import { messageOf, UserError } from '../model/errors.ts';
 import { DEFAULT_LIMITS, type Limits } from '../model/limits.ts';
 import { requireService } from '../providers/generic/services.ts';
 
+export interface Members {
+  readonly accounts?: readonly string[];
+  /** Every account of this organization, such as `o-a1b2c3d4e5`. */
+  readonly organization?: string;
+}
+
 export interface SetpointProps {
   /**
    * Setpoint gets no permission to write any watched resource. It reports drift, and takes only guarded stacks.
@@ -19,6 +25,8 @@ export interface SetpointProps {
    * @default false
    */
   readonly createTrail?: boolean;
+  /** The other accounts that may send events, and whose roles Setpoint may assume. Each needs a `SetpointMember`. */
+  readonly members?: Members;
   /** Drift rules that come before every bundle's own, in the form that `setpoint.yaml` has them. */
   readonly driftRules?: readonly Omit<DriftRule, 'mandatory'>[];
   /** Packs, rules and exceptions for every stack, as in `setpoint.yaml`. No bundle's exception excuses from them. */
@@ -54,6 +62,7 @@ export interface SetpointProps {
 export interface Settings {
   createTrail: boolean;
   limits: Limits;
+  members: Members;
   genericEvents: string[];
   genericWrites: string[];
 }
@@ -68,10 +77,29 @@ const text = z
   .refine((value) => !value.includes('{{'), 'must not contain "{{"');
 
 /** A value that is known only at deploy time cannot be checked here. */
-const matching = (pattern: RegExp, what: string): z.ZodString =>
+export const matching = (pattern: RegExp, what: string): z.ZodString =>
   z.string(`must be ${what}`).refine((value) => Token.isUnresolved(value) || pattern.test(value), `must be ${what}`);
 
-const services = z.array(
+export const accountId: z.ZodString = matching(/^\d{12}$/, 'an account id of 12 digits, in quotes');
+
+export const boundaryArn: z.ZodString = matching(
+  /^arn:aws[a-z-]*:iam::(\d{12}|aws):policy\/[\w+=,.@/-]+$/,
+  'the ARN of a managed policy, such as arn:aws:iam::111122223333:policy/boundary',
+);
+
+/** Each takes room in the functions' policies. */
+export const MAX_MEMBER_ACCOUNTS = 100;
+
+const members = z.strictObject({
+  accounts: z
+    .array(accountId)
+    .min(1, 'must not be empty')
+    .max(MAX_MEMBER_ACCOUNTS, `can list ${MAX_MEMBER_ACCOUNTS} at most: name their organization instead`)
+    .optional(),
+  organization: matching(/^o-[a-z0-9]{10,32}$/, 'an organization id, such as o-a1b2c3d4e5').optional(),
+});
+
+export const services = z.array(
   z.string().superRefine((service, context) => {
     try {
       requireService(service);
@@ -103,14 +131,12 @@ const compliance = z.unknown().transform((written, context) => {
 const schema = z.strictObject({
   readOnly: z.boolean().optional(),
   createTrail: z.boolean().default(false),
+  members: members.default({}),
   compliance: compliance.optional(),
   driftRules: z.array(driftRule).default(DEFAULT_LIMITS.driftRules),
-  permissionsBoundary: matching(
-    /^arn:aws[a-z-]*:iam::(\d{12}|aws):policy\/[\w+=,.@/-]+$/,
-    'the ARN of a managed policy, such as arn:aws:iam::111122223333:policy/boundary',
-  ).optional(),
+  permissionsBoundary: boundaryArn.optional(),
   stackAccounts: z
-    .record(text, z.array(matching(/^\d{12}$/, 'an account id of 12 digits, in quotes')))
+    .record(text, z.array(accountId))
     .superRefine((accounts, context) => {
       const patterns = Object.keys(accounts);
       if (patterns.length === 0)
@@ -128,23 +154,37 @@ const schema = z.strictObject({
 });
 
 /** Props also come from JSON, and a misspelled limit that is passed over would be no limit. */
+export function parseProps<Parsed>(
+  construct: string,
+  shape: z.ZodType<Parsed>,
+  props: unknown,
+  objectAt: (path: PropertyKey[]) => z.ZodObject,
+): Parsed {
+  const { data, error } = shape.safeParse(props);
+  if (!error) return data;
+  const problems = error.issues.map(({ path, message, code }) => {
+    const known = code === 'unrecognized_keys' && Object.keys(objectAt(path).shape);
+    return `  ${z.core.toDotPath(path) || 'props'}: ${message}${known ? `; the keys here are ${known.join(', ')}` : ''}`;
+  });
+  throw new UserError([`${construct}'s props are not valid:`, ...problems].join('\n'));
+}
+
+const objectAt = ([prop]: PropertyKey[]): z.ZodObject => (prop === 'members' ? members : prop ? driftRule : schema);
+
 export function settingsOf(props: unknown): Settings {
-  const { data, error } = schema.safeParse(props);
-  if (error) {
-    const problems = error.issues.map(({ path, message, code }) => {
-      const known = code === 'unrecognized_keys' && Object.keys((path.length > 0 ? driftRule : schema).shape);
-      return `  ${z.core.toDotPath(path) || 'props'}: ${message}${known ? `; the keys here are ${known.join(', ')}` : ''}`;
-    });
-    throw new UserError(["Setpoint's props are not valid:", ...problems].join('\n'));
-  }
-  const { createTrail, genericEvents, genericWrites, ...limits } = data;
+  const { createTrail, genericEvents, genericWrites, members, ...limits } = parseProps(
+    'Setpoint',
+    schema,
+    props,
+    objectAt,
+  );
   const bytes = Buffer.byteLength(JSON.stringify([limits, genericWrites]));
   if (bytes > MAX_SETTINGS_BYTES) {
     throw new UserError(
       `Setpoint's props take ${bytes} bytes as JSON, and there is room for ${MAX_SETTINGS_BYTES}. Use * to merge entries of compliance, driftRules or stackAccounts.`,
     );
   }
-  return { createTrail, limits, genericEvents, genericWrites };
+  return { createTrail, limits, members, genericEvents, genericWrites };
 }
 
 /** A CDK context value: an object in `cdk.json`, and JSON text after `--context`. The construct checks what it holds. */

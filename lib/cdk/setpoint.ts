@@ -12,6 +12,7 @@ import {
   type PublishedDescription,
 } from '../control-plane/description.ts';
 import { createFunctions, createRoles } from './functions.ts';
+import { grantMemberAccess } from './member-access.ts';
 import { Monitoring } from './monitoring.ts';
 import { machineArn, WRITERS } from './names.ts';
 import { Notices } from './notices.ts';
@@ -24,7 +25,7 @@ import { Trail } from './trail.ts';
 import { Triggers } from './triggers.ts';
 import { grantWatchedAccess } from './watched.ts';
 
-/** The control plane. An account has one in each region that it is used in. */
+/** The control plane. With `SetpointMember`, one serves any number of accounts and regions. */
 export class Setpoint extends Construct {
   /** Upload to `inbox/NAME/ENVIRONMENT/` to deploy. */
   readonly bucket: IBucket;
@@ -39,10 +40,10 @@ export class Setpoint extends Construct {
   constructor(scope: Construct, id: string, props: SetpointProps = {}) {
     super(scope, id);
     const settings = settingsOf(props);
-    const { limits, genericEvents, genericWrites } = settings;
+    const { limits, members, genericEvents, genericWrites } = settings;
     const stack = Stack.of(this);
     const storage = new Storage(this, 'Storage');
-    const triggers = new Triggers(this, 'Triggers');
+    const triggers = new Triggers(this, 'Triggers', members);
     const notices = new Notices(this, 'Notices');
     if (settings.createTrail) new Trail(this, 'Trail');
     const roles = createRoles(this);
@@ -80,6 +81,7 @@ export class Setpoint extends Construct {
 
     grantInternalAccess(roles, { storage, triggers, notices });
     grantWatchedAccess(this, { writers: this.writerRoles, readers: [roles.audit] }, storage, settings);
+    grantMemberAccess(roles, settings);
     this.policies = peoplePolicies(this, storage, settings);
 
     const authType = FunctionUrlAuthType.AWS_IAM;

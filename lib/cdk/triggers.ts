@@ -1,5 +1,5 @@
-import { Duration } from 'aws-cdk-lib';
-import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
+import { Aws, Duration } from 'aws-cdk-lib';
+import { Match, Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction, SqsQueue } from 'aws-cdk-lib/aws-events-targets';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
@@ -11,24 +11,36 @@ import { MAX_RECEIVES } from '../control-plane/work-queue.ts';
 import { changePatterns } from '../providers/event-patterns.ts';
 import { INBOX } from '../store/bundle-store.ts';
 import { FUNCTION_TIMEOUT } from './functions.ts';
+import { memberBus } from './member-bus.ts';
 import type { FunctionName } from './names.ts';
+import type { Members } from './props.ts';
 import { deadLetterQueue, secureQueue } from './queues.ts';
 
 /** Few enough to leave most of the account's API quotas, and of its Lambda concurrency, to its owner. */
 const RECONCILERS_AT_ONCE = 5;
+
+/** EventBridge lets nobody else give an event such a source. A forwarded event keeps its own. */
+const FROM_AWS = Match.prefix('aws.');
 
 /** What sets the functions off: changes, uploads and the clock. */
 export class Triggers extends Construct {
   readonly queue: Queue;
   readonly deadLetters: Queue;
 
-  constructor(scope: Construct, id: string) {
+  constructor(scope: Construct, id: string, members: Members) {
     super(scope, id);
     this.deadLetters = deadLetterQueue(this, 'DeadLetters', QUEUES.deadWork);
     this.queue = secureQueue(this, 'Work', {
       queueName: QUEUES.work,
       visibilityTimeout: Duration.seconds(6 * FUNCTION_TIMEOUT.toSeconds()),
       deadLetterQueue: { queue: this.deadLetters, maxReceiveCount: MAX_RECEIVES },
+    });
+    new Rule(this, 'MemberChanges', {
+      ruleName: RULES.members,
+      description: 'Setpoint: changes in other accounts and regions',
+      eventBus: memberBus(this, members),
+      eventPattern: { source: FROM_AWS },
+      targets: [new SqsQueue(this.queue, { deadLetterQueue: this.deadLetters })],
     });
   }
 
@@ -38,7 +50,8 @@ export class Triggers extends Construct {
       new Rule(this, `Changes${index + 1}`, {
         ruleName: `${RULES.changes}${index + 1}`,
         description: 'Setpoint: CloudTrail changes',
-        eventPattern,
+        // The default bus may take events from other accounts, for its owner's own ends.
+        eventPattern: { ...eventPattern, source: FROM_AWS, account: [Aws.ACCOUNT_ID] },
         targets,
       });
     }

@@ -1,3 +1,4 @@
+import { Aws } from 'aws-cdk-lib';
 import type { IRole, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
 import { sortedSet } from '../model/json.ts';
@@ -5,9 +6,10 @@ import { GENERIC_ACTIONS, iamPrefixesOf } from '../providers/generic/index.ts';
 import { nativeProviders } from '../providers/index.ts';
 import { inventoryKinds } from '../providers/inventory.ts';
 import { keepingBoundary } from './boundary.ts';
+import { sparingForwarding, sparingOtherControlPlanes } from './member-access.ts';
 import type { Settings } from './props.ts';
 import { sparing } from './sparing.ts';
-import { allow, managedPolicies, prefixed, via } from './statements.ts';
+import { allow, managedPolicies, prefixed } from './statements.ts';
 import type { Storage } from './storage.ts';
 
 // What may be done to the account's own resources. It is derived from the providers.
@@ -24,27 +26,37 @@ export const lookups = (): PolicyStatement[] => [
     ],
     ['*'],
   ),
-  allow(['kms:Decrypt'], ['*'], via('ssm', 'secretsmanager')),
+  allow(['kms:Decrypt'], ['*'], {
+    StringLike: { 'kms:ViaService': ['ssm.*.amazonaws.com', 'secretsmanager.*.amazonaws.com'] },
+  }),
 ];
+
+type Services = Pick<Settings, 'genericEvents' | 'genericWrites'>;
 
 // Cloud Control acts as its caller, and which actions a type's handlers use is not known until it is described.
 const genericActions = (services: string[], ...actions: string[]): string[] =>
   services.flatMap(iamPrefixesOf).flatMap((prefix) => prefixed(prefix, ...actions));
 
-const readActions = ({ genericEvents, genericWrites }: Settings): string[] => [
+const readActions = ({ genericEvents, genericWrites }: Services): string[] => [
   ...nativeProviders.flatMap(({ actions }) => actions.read),
   ...inventoryKinds.flatMap(({ actions }) => actions),
   ...GENERIC_ACTIONS.read,
   ...genericActions([...genericEvents, ...genericWrites], 'Describe*', 'Get*', 'List*', 'BatchGet*'),
 ];
 
-const writeActions = ({ genericWrites }: Settings): string[] => [
+const writeActions = ({ genericWrites }: Services): string[] => [
   ...nativeProviders.flatMap(({ actions }) => actions.write),
   ...(genericWrites.length > 0 ? GENERIC_ACTIONS.write : []),
   ...genericActions(genericWrites, '*'),
 ];
 
-export const reading = (settings: Settings): PolicyStatement[] => [allow(sortedSet(readActions(settings)), ['*'])];
+export const reading = (settings: Services): PolicyStatement[] => [allow(sortedSet(readActions(settings)), ['*'])];
+
+export function writing(settings: Services): PolicyStatement[] {
+  const read = readActions(settings);
+  const actions = sortedSet(writeActions(settings)).filter((action) => !read.includes(action));
+  return [allow(actions, ['*'])];
+}
 
 export function grantWatchedAccess(
   parent: Construct,
@@ -55,19 +67,17 @@ export function grantWatchedAccess(
   const scope = new Construct(parent, 'Access');
   const roles = [...writers, ...readers];
   const { permissionsBoundary } = settings.limits;
-  const read = readActions(settings);
-  const writing = [
-    allow(
-      sortedSet(writeActions(settings)).filter((action) => !read.includes(action)),
-      ['*'],
-    ),
+  const denials = [
+    ...sparing(storage),
+    sparingForwarding(),
+    ...sparingOtherControlPlanes(Aws.REGION),
+    ...(permissionsBoundary ? keepingBoundary(permissionsBoundary) : []),
   ];
-  const denials = [...sparing(storage), ...(permissionsBoundary ? keepingBoundary(permissionsBoundary) : [])];
 
   const limits = managedPolicies(scope, 'Limits', denials, { roles });
   const grants = [
     ...managedPolicies(scope, 'Read', reading(settings), { roles }),
-    ...managedPolicies(scope, 'Write', settings.limits.readOnly ? [] : writing, { roles: [...writers] }),
+    ...managedPolicies(scope, 'Write', settings.limits.readOnly ? [] : writing(settings), { roles: [...writers] }),
   ];
   // So that there is no moment, in an install or an uninstall, with the one and not the other.
   for (const policy of grants) policy.node.addDependency(...limits);

@@ -93,7 +93,9 @@ async function send<Output>(signed: HttpRequest, destination: Destination | unde
     const { response } = await handler.handle(request as Parameters<NodeHttpHandler['handle']>[0]);
     const answer = parseIfJson(await text(response.body));
     if (response.statusCode === 200 && isObject(answer)) return answer.result as Output;
-    if (isObject(answer) && typeof answer.error === 'string') throw new UserError(answer.error);
+    if (isObject(answer) && typeof answer.error === 'string') {
+      throw Object.assign(new UserError(answer.error), { errors: answer.errors });
+    }
     const problem = `The control plane's ${route} route answered ${response.statusCode}.`;
     if (response.statusCode !== 403) throw new UserError(problem);
     throw new Forbidden(`${problem} Your IAM identity needs Setpoint's ${POLICY_FOR[route]} policy.`);

@@ -13,6 +13,9 @@ export const WEBHOOK_PARAMETER = `${OWN_PARAMETERS}webhook`;
 /** The environment variable through which the functions get the same description. */
 export const DESCRIPTION_VARIABLE = 'SETPOINT_CONTROL_PLANE';
 
+/** The one that tells each function which of a member account's roles is for it. */
+export const ACCESS_VARIABLE = 'SETPOINT_ACCESS';
+
 export const DESCRIPTION_FORMAT = 1;
 
 /** The CloudFormation stack that `setpoint install` and this package's own CDK app make. */
@@ -21,8 +24,14 @@ export const STACK_NAME = 'Setpoint';
 /** Where that stack's template keeps the props that it was made with, so that an upgrade can keep them. */
 export const PROPS_METADATA = 'Setpoint::Props';
 
-/** The rules for changes are numbered. */
-export const RULES = { changes: 'setpoint-changes-', uploads: 'setpoint-uploads', tick: 'setpoint-tick' };
+/** The rules for changes are numbered, as are those by which a member forwards them. */
+export const RULES = {
+  changes: 'setpoint-changes-',
+  uploads: 'setpoint-uploads',
+  tick: 'setpoint-tick',
+  members: 'setpoint-changes-members',
+  forward: 'setpoint-forward-',
+};
 
 export const WRITER_FUNCTIONS = ['setpoint-reconcile', 'setpoint-rollout', 'setpoint-sweep'];
 

@@ -4,6 +4,7 @@ import { decideAlert, requestUndo, snoozeAlert } from '../engine/decision.ts';
 import type { Engine } from '../engine/engine.ts';
 import { forgetResources, requestRollout, requireStack } from '../engine/lifecycle.ts';
 import { pause, resume } from '../engine/pause.ts';
+import { preview } from '../engine/rollout/preview.ts';
 import { startSweep } from '../engine/sweep/start.ts';
 import { isSameScope, scopeOfSubject } from '../model/address.ts';
 import { DAY_MS } from '../model/duration.ts';
@@ -74,6 +75,19 @@ export const operations = {
     input: z.strictObject({ key: name, digest: name }),
     run: (engine, { key, digest }, actor) =>
       commit(engine, (transaction) => transaction.putUploader(key, { actor, digest })),
+  }),
+  /** For a stack in another account, which only the control plane can read. */
+  plan: operation({
+    routes: ['deployments'],
+    input: z.strictObject({
+      stack: name.regex(/^[^/]+\/[^/]+$/, 'it must be NAME/ENVIRONMENT'),
+      source: z.discriminatedUnion('kind', [
+        z.strictObject({ kind: z.literal('packed'), base64: z.string() }),
+        z.strictObject({ kind: z.literal('stored'), digest: name }),
+        z.strictObject({ kind: z.literal('destroy') }),
+      ]),
+    }),
+    run: (engine, { stack, source }) => preview(engine, stack, source),
   }),
   destroy: operation({
     routes: ['deployments'],

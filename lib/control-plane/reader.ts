@@ -1,5 +1,10 @@
+import { assuming } from '../aws/member-session.ts';
 import type { Aws } from '../aws/session.ts';
 import type { Cloud, Reader } from '../engine/engine.ts';
+import { accountSubject } from '../model/address.ts';
+import { SECOND_MS } from '../model/duration.ts';
+import { UserError } from '../model/errors.ts';
+import { type Access, memberRoleArn } from '../model/members.ts';
 import { nativeProvider } from '../providers/index.ts';
 import { BundleStore } from '../store/bundle-store.ts';
 import { DynamoTable } from '../store/dynamo-table.ts';
@@ -7,20 +12,52 @@ import { Ledger } from '../store/ledger.ts';
 import { Vault } from '../store/vault.ts';
 import type { Description } from './description.ts';
 
-export function cloudOf(aws: Aws, genericWrites: readonly string[]): Cloud {
+/** Long enough that a region which hangs cannot keep all the reconcilers waiting. */
+const REST_MS = 30 * SECOND_MS;
+
+/** How a function gets into member accounts. People cannot: only the control plane may assume those roles. */
+export interface Visitor {
+  access: Access;
+  sessionName: string;
+}
+
+/** Each scope's access is made once, since clients are kept by it. */
+function accessFrom(home: Aws, visitor: Visitor | undefined): Cloud['awsFor'] {
+  const scopes = new Map([[accountSubject(home), home]]);
+  const accounts = new Map([[home.account, home]]);
+
+  function enter(account: string): Aws {
+    if (!visitor) throw new UserError(`These credentials are for account ${home.account}, and not for ${account}.`);
+    const credentials = assuming(home, memberRoleArn(home, account, visitor.access), visitor.sessionName);
+    const aws = { ...home, account, credentials, reach: credentials };
+    accounts.set(account, aws);
+    return aws;
+  }
+
+  return (scope) => {
+    const { account, region } = scope;
+    const aws = scopes.get(accountSubject(scope)) ?? {
+      ...(accounts.get(account) ?? enter(account)),
+      region,
+      restMs: REST_MS,
+    };
+    scopes.set(accountSubject(scope), aws);
+    return aws;
+  };
+}
+
+export function cloudOf(aws: Aws, genericWrites: readonly string[], visitor?: Visitor): Cloud {
   const { partition, account, region, clock } = aws;
+  const awsFor = accessFrom(aws, visitor);
   return {
     clock,
     scope: { partition, account, region },
-    awsFor(scope) {
-      if (scope.account === account && scope.region === region) return aws;
-      throw new Error(`there is no access to account ${scope.account} in ${scope.region}`);
-    },
-    async providerFor(type) {
+    awsFor,
+    async providerFor(type, scope) {
       const native = nativeProvider(type);
       if (native) return native;
       const { genericProvider } = await import('../providers/generic/index.ts');
-      return genericProvider(type, aws, { writableServices: genericWrites });
+      return genericProvider(type, awsFor(scope), { writableServices: genericWrites });
     },
   };
 }
@@ -32,8 +69,8 @@ const readOnly = (cloud: Cloud): Cloud => ({
   providerFor: async (type, scope) => ({ ...(await cloud.providerFor(type, scope)), unwritable: READ_ONLY }),
 });
 
-export function readerOf(aws: Aws, description: Description): Reader {
-  const cloud = cloudOf(aws, description.genericWrites);
+export function readerOf(aws: Aws, description: Description, visitor?: Visitor): Reader {
+  const cloud = cloudOf(aws, description.genericWrites, visitor);
   return {
     ...(description.limits.readOnly ? readOnly(cloud) : cloud),
     ledger: new Ledger(new DynamoTable(aws, description.ledger), aws.clock),

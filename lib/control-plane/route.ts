@@ -34,6 +34,7 @@ export const serve =
       return reply(200, { result: await operation.run(engine, input.data, caller) });
     } catch (error) {
       if (!(error instanceof UserError)) engine.warn(messageOf(error));
-      return reply(error instanceof UserError ? 409 : 500, { error: messageOf(error) });
+      const { problems, errors = problems } = error as { problems?: unknown; errors?: unknown };
+      return reply(error instanceof UserError ? 409 : 500, { error: messageOf(error), errors });
     }
   };

@@ -4,7 +4,7 @@ import type { Aws } from '../aws/session.ts';
 import type { Engine } from '../engine/engine.ts';
 import { systemClock } from '../model/clock.ts';
 import { wakeNotifier } from '../notices/queues.ts';
-import { DESCRIPTION_VARIABLE, type Description } from './description.ts';
+import { ACCESS_VARIABLE, DESCRIPTION_VARIABLE, type Description } from './description.ts';
 import { METRIC_NAMESPACE, type PublishedMetric, SERVICE } from './metrics.ts';
 import { readerOf } from './reader.ts';
 import { WorkQueue } from './work-queue.ts';
@@ -34,7 +34,10 @@ export function wire(environment: NodeJS.ProcessEnv): Wiring {
   }
 
   const engine: Engine = {
-    ...readerOf(aws, description),
+    ...readerOf(aws, description, {
+      access: environment[ACCESS_VARIABLE] === 'Writer' ? 'Writer' : 'Reader',
+      sessionName: environment.AWS_LAMBDA_FUNCTION_NAME ?? SERVICE,
+    }),
     workflows: stepFunctions(aws, description.stateMachines),
     recheck: (keys) => queue.recheck(keys),
     sendNotices: () => wakeNotifier(aws, description.notifyQueueUrl),

@@ -75,5 +75,7 @@ function promptIn({ body, attributes }: SQSRecord): Prompt | undefined {
   const message = parseIfJson(body);
   if (isObject(message) && isObject(message.recheck)) return { recheck: message.recheck as unknown as ResourceKey };
   const event = trailEventIn(message);
-  return event && { event, receivedAt: Number(attributes.SentTimestamp) };
+  // EventBridge itself says which account sent an event. Whatever the record says, it can speak for no other.
+  const sender = isObject(message) && typeof message.account === 'string' && { recipientAccountId: message.account };
+  return event && { event: { ...event, ...sender }, receivedAt: Number(attributes.SentTimestamp) };
 }

@@ -15,6 +15,7 @@ export interface Cloud {
   clock: Clock;
   /** The account and region that Setpoint runs in. */
   scope: Scope;
+  /** It makes no call. Another account's role is assumed when it is first needed. */
   awsFor(scope: Scope): Aws;
   providerFor(type: string, scope: Scope): Promise<Provider>;
 }
@@ -56,7 +57,7 @@ export interface Engine extends Reader {
   /** Has the ledger's outbox sent soon. */
   sendNotices(): Promise<void>;
   measure(metric: Metric, value: number): void;
-  /** The ARNs of the roles that Setpoint writes with. */
+  /** The ARNs of the roles that Setpoint writes with in its own account. */
   ownRoles: readonly string[];
   warn(message: string): void;
 }

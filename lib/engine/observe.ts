@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { isDenied } from '../aws/errors.ts';
+import { isDenied, NoAccess } from '../aws/errors.ts';
 import type { Aws } from '../aws/session.ts';
 import type { Scope } from '../model/address.ts';
 import { messageOf } from '../model/errors.ts';
@@ -15,11 +15,12 @@ const BULK_READ_FROM = 5;
 export const unknownBecause = (error: unknown): Observation => ({
   kind: 'unknown',
   reason: messageOf(error),
-  ...(isDenied(error) && { denied: true }),
+  ...((error instanceof NoAccess ? error.isRefusal : isDenied(error)) && { denied: true }),
 });
 
 export async function observe(provider: Provider, aws: Aws, subject: Subject): Promise<Observation> {
   try {
+    await aws.reach?.();
     const live = await provider.read(aws, subject);
     return live ? { kind: 'present', live } : { kind: 'absent' };
   } catch (error) {

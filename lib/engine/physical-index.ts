@@ -3,6 +3,7 @@ import type { Claim } from '../model/diff.ts';
 import { sortedSet } from '../model/json.ts';
 import type { IndexEntry } from '../model/records.ts';
 import { leavesOf } from '../model/secrets.ts';
+import { isGlobal } from '../providers/generic/services.ts';
 import { nativeProvider } from '../providers/index.ts';
 import type { Subject } from '../providers/provider.ts';
 import { physicalName } from '../store/keys.ts';
@@ -13,10 +14,13 @@ import type { Reader } from './engine.ts';
 
 // The index from physical id to address: whose resource an event names, and what siblings declare on it.
 
+/** Its events come from one region, whichever its stack is in. */
+export const isGlobalType = (type: string): boolean => nativeProvider(type)?.global ?? isGlobal(type);
+
 export function physicalOf({ account, region }: Pick<Scope, 'account' | 'region'>, { type, id }: ResourceRef): string {
   const provider = nativeProvider(type);
   return physicalName(
-    { account, region: provider?.global ? 'global' : region },
+    { account, region: isGlobalType(type) ? 'global' : region },
     { type, id: provider?.indexKey?.(id) ?? id },
   );
 }

@@ -8,8 +8,8 @@ export interface ChangePattern {
   detail: Record<string, Json>;
 }
 
-/** EventBridge's default quota on the length of a rule's pattern. */
-const MAX_CHARACTERS = 2048;
+/** EventBridge's default quota on the length of a rule's pattern, less room for the source and the account. */
+const MAX_CHARACTERS = 2048 - 60;
 
 const DETAIL_TYPES = ['AWS API Call via CloudTrail', 'AWS Service Event via CloudTrail'];
 

@@ -2,7 +2,9 @@
 
 from contextvars import ContextVar
 
+from extend import wrap
 from ministack.core.concurrency import esm_wake
+from ministack.core.responses import request_scope
 from ministack.services import eventbridge, lambda_svc
 
 IDLE_POLL_SECONDS = 0.1
@@ -21,6 +23,18 @@ def accepting_cloudtrail_events(app):
         await app(scope, receive, send)
 
     return marking
+
+
+def forward_between_buses() -> None:
+    """MiniStack forwards only within an account and region. As on AWS, an event keeps its origin and makes one hop."""
+
+    @wrap(eventbridge, "_dispatch_to_event_bus")
+    def dispatch(original, bus, event, *rest):
+        if eventbridge._target_matches_request_scope(bus):
+            return original(bus, event, *rest)
+        if not event.get("_HasHopped"):
+            with request_scope(bus.account_id, bus.region):
+                eventbridge._dispatch_event({**event, "EventBusName": bus.resource.partition("/")[2], "_HasHopped": True})
 
 
 def shorten_queue_polling() -> None:

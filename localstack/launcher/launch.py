@@ -17,6 +17,7 @@ import audited_settings
 import blank_values
 import buckets
 import callers
+import conditions
 import delivery
 import dropped_properties
 import failures
@@ -65,6 +66,8 @@ if __name__ == "__main__":
     buckets.route_subresources()
     callers.name_users_after_keys()
     callers.run_lambdas_as_their_roles()
+    conditions.know_account_and_region()
+    delivery.forward_between_buses()
     delivery.shorten_queue_polling()
     dropped_properties.apply_them()
     failures.keep_error_names()

@@ -1,5 +1,7 @@
+import { memberRoleName } from '../../lib/model/members.ts';
 import { DEFAULT_ACCOUNT, DEFAULT_REGION } from '../environment.ts';
 import { fieldsOf } from '../protocol/text-formats.ts';
+import type { Members } from './members.ts';
 import type { Upstream } from './upstream.ts';
 
 /** CloudTrail's `userIdentity`. */
@@ -17,23 +19,26 @@ export interface Caller {
 }
 
 const ANONYMOUS: Caller = { type: 'Unknown', principalId: '', arn: 'anonymous', accountId: DEFAULT_ACCOUNT };
+const MEMBER_ROLES = (['Reader', 'Writer'] as const).map((access) =>
+  memberRoleName({ account: DEFAULT_ACCOUNT, region: DEFAULT_REGION }, access),
+);
 const REMEMBERED_KEYS = 10_000;
 
 export const toTheSecond = (time: Date): string => time.toISOString().replace(/\.\d+/, '');
 
 /** Finds who holds an access key. The emulator's STS is asked, so records agree with GetCallerIdentity. */
-export function callersOf(upstream: Upstream): (accessKey: string | undefined) => Promise<Caller> {
+export function callersOf(upstream: Upstream, members: Members): (accessKey: string | undefined) => Promise<Caller> {
   const known = new Map<string, Caller>();
   return async (accessKey) => {
     if (!accessKey) return ANONYMOUS;
     if (known.size >= REMEMBERED_KEYS) known.clear();
-    const caller = known.get(accessKey) ?? (await lookUp(upstream, accessKey));
+    const caller = known.get(accessKey) ?? (await lookUp(upstream, members, accessKey));
     known.set(accessKey, caller);
     return caller;
   };
 }
 
-async function lookUp(upstream: Upstream, accessKey: string): Promise<Caller> {
+async function lookUp(upstream: Upstream, members: Members, accessKey: string): Promise<Caller> {
   const scope = { service: 'sts', region: DEFAULT_REGION, accessKey };
   const { Arn, UserId } = await upstream.query(scope, { Action: 'GetCallerIdentity', Version: '2011-06-15' });
   if (typeof Arn !== 'string') return ANONYMOUS;
@@ -47,6 +52,7 @@ async function lookUp(upstream: Upstream, accessKey: string): Promise<Caller> {
 
   // A session's ARN omits the role's path, and the issuer's has it.
   const userName = names[0] ?? '';
+  if (MEMBER_ROLES.includes(userName)) await members.enrol(accountId);
   const { Role } = await upstream.query(
     { ...scope, service: 'iam' },
     { Action: 'GetRole', Version: '2010-05-08', RoleName: userName },

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { IAM_PATH } from '../../lib/model/members.ts';
 import type { HttpReply, HttpRequest } from '../protocol/http.ts';
 import { isData, isWrite } from '../protocol/kinds.ts';
 import type { Models } from '../protocol/models.ts';
@@ -11,6 +12,7 @@ import { type Caller, callersOf } from './callers.ts';
 import { type Call, remember } from './calls.ts';
 import { type Fault, refusalOf, strike } from './faults.ts';
 import { functionUrlsOf } from './function-url.ts';
+import { Members } from './members.ts';
 import type { Upstream } from './upstream.ts';
 
 const REMEMBERED_CALLS = 100_000;
@@ -22,6 +24,7 @@ export class Gateway {
   readonly calls: Call[] = [];
   readonly faults = new Map<number, Fault>();
   readonly trail: Trail;
+  readonly members: Members;
   readonly #upstream: Upstream;
   readonly #models: Models;
   readonly #callerOf: ReturnType<typeof callersOf>;
@@ -29,9 +32,10 @@ export class Gateway {
 
   constructor(upstream: Upstream, models: Models) {
     this.trail = new Trail(upstream);
+    this.members = new Members(upstream);
     this.#upstream = upstream;
     this.#models = models;
-    this.#callerOf = callersOf(upstream);
+    this.#callerOf = callersOf(upstream, this.members);
     this.#functionUrls = functionUrlsOf(upstream);
   }
 
@@ -43,6 +47,9 @@ export class Gateway {
   async handle(http: HttpRequest, abandoned: AbortSignal): Promise<HttpReply | undefined> {
     const request = identify(http, this.#models);
     const caller = await this.#callerOf(request.accessKey);
+    if (caller.sessionContext?.sessionIssuer.arn.includes(`:role${IAM_PATH}`)) {
+      await this.members.enrol(caller.accountId, request.region);
+    }
     const call = this.#log(request, caller);
 
     let refusal: HttpReply | undefined;

@@ -65,6 +65,7 @@ export function routesOf(gateway: Gateway, upstream: Upstream, stop: () => void)
       deployed: (input) => {
         deployed = deployment.parse(input);
       },
+      members: (input) => gateway.members.use(z.object({ template: z.string() }).parse(input).template),
       stop: () => void setImmediate(stop),
     } satisfies Record<string, Route>),
   );

@@ -86,7 +86,11 @@ export class Installation {
   }
 
   may = (who: string, action: string, resource = '*', context: Request['context'] = {}) =>
-    decide(this.statementsOf(who), { action, resource, context }) === 'allowed';
+    decide(this.statementsOf(who), {
+      action,
+      resource,
+      context: { 'aws:RequestedRegion': resource.split(':')[3] || REGION, ...context },
+    }) === 'allowed';
 
   private identify(id: string) {
     const { Type, Properties: given = {} } = this.template.Resources[id];
@@ -101,7 +105,9 @@ export class Installation {
       'AWS::CloudWatch::Alarm': () => of('cloudwatch', 'alarm:', named('AlarmName', 255)),
       'AWS::CloudWatch::Dashboard': () => of('cloudwatch', 'dashboard/', named('DashboardName', 255), ''),
       'AWS::DynamoDB::Table': () => of('dynamodb', 'table/', named('TableName', 255)),
-      'AWS::Events::Rule': () => of('events', 'rule/', named('Name', 64)),
+      'AWS::Events::Rule': () =>
+        of('events', given.EventBusName ? `rule/${this.resolve(given.EventBusName)}/` : 'rule/', named('Name', 64)),
+      'AWS::Events::EventBus': () => of('events', 'event-bus/', given.Name),
       'AWS::IAM::ManagedPolicy': () => byArn(of('iam', `policy${given.Path}`, named('ManagedPolicyName', 128), '')),
       'AWS::IAM::Role': () => of('iam', `role${given.Path}`, named('RoleName', 64), ''),
       'AWS::KMS::Alias': () => of('kms', '', given.AliasName),

@@ -8,7 +8,13 @@ import { folderWith, ROOT, runProgram } from '../support/cli.ts';
 
 describe('the props', () => {
   it('default to the engine’s limits', () => {
-    expect(settingsOf({})).toEqual({ limits: DEFAULT_LIMITS, genericEvents: [], genericWrites: [] });
+    expect(settingsOf({})).toEqual({
+      createTrail: false,
+      limits: DEFAULT_LIMITS,
+      members: {},
+      genericEvents: [],
+      genericWrites: [],
+    });
   });
 
   it('take values that are known only at deploy time', () => {

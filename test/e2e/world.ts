@@ -10,6 +10,7 @@ import { strToU8, zipSync } from 'fflate';
 import { expect, vi } from 'vitest';
 import { tolerate } from '../../lib/aws/errors.ts';
 import { type ControlPlane, connect } from '../../lib/control-plane/client.ts';
+import type { Scope } from '../../lib/model/address.ts';
 import { alertId } from '../../lib/model/alert.ts';
 import { ACCOUNT, arnOfUser, as, controls, REGION, uniqueName } from '../support/aws.ts';
 import { folderWith, run, setpoint } from '../support/cli.ts';
@@ -93,6 +94,8 @@ export const aParameter = resource('AWS::SSM::Parameter', { Type: 'String', Valu
 export class TestStack {
   readonly name = uniqueName('t');
   readonly stack = `${this.name}/default`;
+  /** Where its resources are, if not with the control plane. */
+  scope?: Scope;
   private uploads = 0;
 
   /** `rest` holds the template's other sections. */
@@ -154,7 +157,7 @@ export class TestStack {
 
   async record(logicalId: string) {
     const { ledger, scope } = await plane();
-    return ledger.resource({ stack: this.stack, scope, logicalId });
+    return ledger.resource({ stack: this.stack, scope: this.scope ?? scope, logicalId });
   }
 
   id = async (logicalId: string) => (await this.record(logicalId))?.id as string;

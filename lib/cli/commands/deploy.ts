@@ -1,27 +1,13 @@
-import {
-  BundleError,
-  openBundle,
-  type Problem,
-  packBundle,
-  readBundle,
-  targetOf,
-  validateBundle,
-} from '../../bundle/index.ts';
+import { BundleError, openBundle, packBundle, readBundle, targetOf, validateBundle } from '../../bundle/index.ts';
 import type { ControlPlane } from '../../control-plane/client.ts';
 import { bundleToRollBackTo } from '../../engine/lifecycle.ts';
-import {
-  checkExports,
-  definitionOf,
-  emptyDefinition,
-  requireHome,
-  storedDefinition,
-} from '../../engine/rollout/definition.ts';
+import { definitionOf } from '../../engine/rollout/definition.ts';
 import { requestFor } from '../../engine/rollout/inbox.ts';
-import { planWithinRules } from '../../engine/rollout/rules.ts';
-import type { StackDefinition } from '../../model/definition.ts';
+import { type Preview, type PreviewSource, preview, previewOf } from '../../engine/rollout/preview.ts';
+import { describeScope } from '../../engine/rollout/scope.ts';
 import { count } from '../../model/describe.ts';
 import { UserError } from '../../model/errors.ts';
-import { type Plan, planFingerprint, workOf } from '../../model/plan.ts';
+import { workOf } from '../../model/plan.ts';
 import { bundleDigest, INBOX } from '../../store/bundle-store.ts';
 import { follow } from '../follow.ts';
 import type { BundleOptions } from '../options.ts';
@@ -32,39 +18,50 @@ import { planJson, planLines } from '../views/plan.ts';
 
 type Asking = CommonOptions & { yes?: boolean };
 
-interface Planned {
-  plane: ControlPlane;
-  plan: Plan;
-  warnings: Problem[];
-  fingerprint: string;
+/** A function URL takes 6 MB, and base64 makes a bundle a third larger. */
+const MAX_SENT_BYTES = 4_000_000;
+
+type Planned = Preview & { plane: ControlPlane };
+
+/** The user's credentials are for the control plane's account. Any other is read by the control plane, as only it can. */
+async function planIn(account: string, plane: ControlPlane, stack: string, source: PreviewSource): Promise<Planned> {
+  if (account === plane.scope.account) return { plane, ...(await preview(plane, stack, source)) };
+  if (source.kind === 'packed' && Buffer.byteLength(source.base64, 'base64') > MAX_SENT_BYTES) {
+    throw new UserError(
+      `${stack} is in another account, so the control plane plans it, and takes a bundle of at most ${MAX_SENT_BYTES} bytes for that. Upload a larger one to the inbox.`,
+    );
+  }
+  return { plane, ...(await plane.call('deployments', 'plan', { stack, source })) };
 }
 
-async function planFor(plane: ControlPlane, definition: StackDefinition, digest: string | undefined): Promise<Planned> {
-  await checkExports(plane, definition);
-  const { plan, warnings } = await planWithinRules(plane, definition);
-  return { plane, plan, warnings, fingerprint: planFingerprint(plan, digest) };
-}
+const packed = (bytes: Uint8Array): PreviewSource => ({
+  kind: 'packed',
+  base64: Buffer.from(bytes).toString('base64'),
+});
 
 async function planPath(path: string, options: BundleOptions): Promise<Planned & { bytes: Uint8Array }> {
   const { env, name, parameter: parameters = {} } = options;
   const bundle = await readBundle(path);
-  const { stack, ...scope } = targetOf(bundle, { env, name });
+  const { stack, account } = targetOf(bundle, { env, name });
   const plane = await controlPlane(options).catch(async (error) => {
     // What is wrong with the bundle can be said without AWS, and is the more useful of the two.
     const problems = await validateBundle(bundle, { env, name, parameters });
     throw problems.length > 0 ? new BundleError(problems) : error;
   });
-  requireHome(plane.scope, { stack, scope });
+  if (account && account !== plane.scope.account) {
+    const bytes = packBundle(bundle, parameters);
+    return { ...(await planIn(account, plane, stack, packed(bytes))), bytes };
+  }
   const definition = await definitionOf(plane, bundle, stack, parameters);
   const bytes = packBundle(bundle, parameters);
-  return { ...(await planFor(plane, definition, bundleDigest(bytes))), bytes };
+  return { plane, ...(await previewOf(plane, definition, bundleDigest(bytes))), bytes };
 }
 
 async function standing(
   { scope, ledger }: ControlPlane,
   stack: string,
 ): Promise<Pick<SavedPlan, 'where' | 'sequence'>> {
-  return { where: `account ${scope.account} in ${scope.region}`, sequence: (await ledger.stack(stack))?.sequence ?? 0 };
+  return { where: describeScope(scope), sequence: (await ledger.stack(stack))?.sequence ?? 0 };
 }
 
 async function planSaved(saved: SavedPlan, options: BundleOptions): Promise<Planned & { bytes: Uint8Array }> {
@@ -77,8 +74,9 @@ async function planSaved(saved: SavedPlan, options: BundleOptions): Promise<Plan
     new UserError(`The saved plan is stale: ${cause} since it was made. Plan again.`);
   if (sequence !== saved.sequence) throw stale(`${saved.stack} has been rolled out`);
   const bytes = Buffer.from(saved.bundle, 'base64');
-  const definition = await definitionOf(plane, openBundle(bytes, 'plan.zip'), saved.stack);
-  const planned = await planFor(plane, definition, bundleDigest(bytes));
+  const [name, env] = saved.stack.split('/');
+  const { account = plane.scope.account } = targetOf(openBundle(bytes, 'plan.zip'), { name, env });
+  const planned = await planIn(account, plane, saved.stack, packed(bytes));
   if (planned.fingerprint !== saved.fingerprint) throw stale('live state has changed');
   return { ...planned, bytes };
 }
@@ -137,14 +135,14 @@ export async function rollback(name: string, options: Asking): Promise<Result> {
   const plane = await controlPlane(options);
   const record = await oneStack(plane, name);
   const [stack, digest] = [record.stack, bundleToRollBackTo(record)];
-  const planned = await planFor(plane, await storedDefinition(plane, digest, stack), digest);
+  const planned = await planIn(record.scope.account, plane, stack, { kind: 'stored', digest });
   return rollOut(planned, options, () => plane.call('deployments', 'rollback', { stack, digest }));
 }
 
 export async function destroy(name: string, options: Asking): Promise<Result> {
   const plane = await controlPlane(options);
   const record = await oneStack(plane, name);
-  const planned = await planFor(plane, emptyDefinition(record), undefined);
+  const planned = await planIn(record.scope.account, plane, record.stack, { kind: 'destroy' });
   return rollOut(planned, options, () => plane.call('deployments', 'destroy', { stack: record.stack }));
 }
 

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { addressOf, type ResourceRef } from '../../model/address.ts';
+import { accountSubject, addressOf, type ResourceRef } from '../../model/address.ts';
 import type { Sighting } from '../../model/attribution.ts';
 import { authorOf, type TrailEvent } from '../../model/cloudtrail.ts';
 import type { Claim } from '../../model/diff.ts';
@@ -15,6 +15,7 @@ import type { Holder } from '../../store/transaction.ts';
 import { commit } from '../commit.ts';
 import { type Changed, checkChanged } from '../compliance/on-change.ts';
 import type { Engine } from '../engine.ts';
+import { isOwnWrite } from '../own-writes.ts';
 import { claimsAmong, ownerAmong, physicalOf } from '../physical-index.ts';
 import { reconcile } from './reconcile.ts';
 
@@ -51,18 +52,26 @@ export async function handlePrompts(engine: Engine, prompts: Prompt[]): Promise<
     for (const prompt of concerned) if (fate !== 'done' && fates.get(prompt) !== 'failed') fates.set(prompt, fate);
   };
 
-  const limit = pLimit(VISITS_AT_ONCE);
   const route = new Route(engine);
-  await limit.map(prompts, (prompt) => attempt([prompt], () => route.add(prompt)));
-  // A resource comes before its parts, which cannot be put back while it is gone.
-  const visits = [...route.visits.values()];
-  for (const wave of [visits.filter(({ claims }) => claims), visits.filter(({ claims }) => !claims)]) {
-    await limit.map(wave, (visit) => attempt(visit.prompts, () => pay(engine, visit)));
-  }
-  // After the heals, so that they wait for nothing, and so that what they have mended is no finding.
-  await limit.map([...visits, ...route.strangers.values()], ({ prompts: concerned, changed }) =>
-    attempt(concerned, async () => void (changed && (await checkChanged(engine, changed)))),
-  );
+  await pLimit(VISITS_AT_ONCE).map(prompts, (prompt) => attempt([prompt], () => route.add(prompt)));
+  const [allVisits, allStrangers] = [[...route.visits.values()], [...route.strangers.values()]];
+  const scopes = [...allVisits.map(({ key }) => key.scope), ...allStrangers.map(({ changed }) => changed.scope)];
+
+  // Each account and region goes at its own pace, so that one which does not answer holds up no other.
+  const lanes = [...new Set(scopes.map(accountSubject))].map(async (lane) => {
+    const limit = pLimit(VISITS_AT_ONCE);
+    const visits = allVisits.filter(({ key }) => accountSubject(key.scope) === lane);
+    const strangers = allStrangers.filter(({ changed }) => accountSubject(changed.scope) === lane);
+    // A resource comes before its parts, which cannot be put back while it is gone.
+    for (const wave of [visits.filter(({ claims }) => claims), visits.filter(({ claims }) => !claims)]) {
+      await limit.map(wave, (visit) => attempt(visit.prompts, () => pay(engine, visit)));
+    }
+    // After the heals, so that they wait for nothing, and so that what they have mended is no finding.
+    await limit.map([...visits, ...strangers], ({ prompts: concerned, changed }) =>
+      attempt(concerned, async () => void (changed && (await checkChanged(engine, changed)))),
+    );
+  });
+  await Promise.all(lanes);
   return prompts.map((prompt) => fates.get(prompt) ?? 'done');
 }
 
@@ -95,7 +104,7 @@ function logChanges(engine: Engine, { stack, logicalId }: ResourceKey, sightings
 class Route {
   readonly visits = new Map<string, Visit>();
   /** The resources that events name and no stack owns. Only compliance rules are concerned with these. */
-  readonly strangers = new Map<string, Pick<Visit, 'prompts' | 'changed'>>();
+  readonly strangers = new Map<string, Required<Pick<Visit, 'prompts' | 'changed'>>>();
   private readonly lookups = new Map<string, Promise<Holder[]>>();
 
   constructor(private readonly engine: Engine) {}
@@ -104,7 +113,7 @@ class Route {
     if ('recheck' in prompt) return void this.visit(prompt.recheck, prompt);
     const { event } = prompt;
     // Our own writes have been read back already.
-    if (this.engine.ownRoles.includes(authorOf(event).role ?? '')) return;
+    if (isOwnWrite(this.engine, event)) return;
     for (const ref of [...affectedResources(event), ...mentionedResources(event)]) {
       await this.addHolders(prompt, event, ref);
     }
@@ -112,12 +121,7 @@ class Route {
 
   private async addHolders(prompt: Prompt, event: TrailEvent, ref: ResourceRef): Promise<void> {
     const { partition, account, region } = this.engine.scope;
-    const isGlobal = nativeProvider(ref.type)?.global;
-    const scope = {
-      partition,
-      account: event.recipientAccountId ?? account,
-      region: isGlobal ? region : (event.awsRegion ?? region),
-    };
+    const scope = { partition, account: event.recipientAccountId ?? account, region: event.awsRegion ?? region };
     const physical = physicalOf(scope, ref);
     const lookup = this.lookups.get(physical) ?? this.engine.ledger.holders(physical);
     this.lookups.set(physical, lookup);
@@ -125,7 +129,7 @@ class Route {
     const sighting = sightingOf(event, ref.type);
     const { properties } = sighting;
     if (!ownerAmong(holders) && nativeProvider(ref.type)) {
-      const stranger = this.strangers.get(physical) ?? { prompts: new Set(), changed: { ...ref, scope } };
+      const stranger = this.strangers.get(physical) ?? { prompts: new Set<Prompt>(), changed: { ...ref, scope } };
       this.strangers.set(physical, stranger);
       stranger.prompts.add(prompt);
     }

@@ -6,7 +6,7 @@ import {
   type Lookups,
   openBundle,
 } from '../../bundle/index.ts';
-import type { Scope } from '../../model/address.ts';
+import { isSameScope, type Scope } from '../../model/address.ts';
 import type { StackDefinition } from '../../model/definition.ts';
 import { UserError } from '../../model/errors.ts';
 import type { StackRecord } from '../../model/records.ts';
@@ -14,17 +14,19 @@ import { isConcealed } from '../../model/secrets.ts';
 import type { Reader } from '../engine.ts';
 import { afterTheirHosts } from './hosts.ts';
 import { withinLimits } from './limits.ts';
+import { requireAssetsAtHand, scopeFor } from './scope.ts';
 
-/** A bundle evaluated for one stack, against this account's parameters, secrets and exports. */
+/** A bundle evaluated for one stack, against the parameters, secrets and exports of the stack's account and region. */
 export async function definitionOf(
   reader: Reader,
   bundle: Bundle,
   stack: string,
   parameters?: Record<string, string>,
 ): Promise<StackDefinition> {
-  const { scope, bundles } = reader;
-  const lookups = lookupsFor(reader, stack);
-  const definition = await defineStack(bundle, { stack, scope, parameters, assetBucket: bundles.bucket, lookups });
+  const scope = await scopeFor(reader, bundle, stack, parameters);
+  const [assetBucket, lookups] = [reader.bundles.bucket, lookupsFor(reader, { stack, scope })];
+  const definition = await defineStack(bundle, { stack, scope, parameters, assetBucket, lookups });
+  requireAssetsAtHand(reader.scope, definition);
   return withinLimits(afterTheirHosts(definition), reader.limits);
 }
 
@@ -37,21 +39,19 @@ export function emptyDefinition({ stack, scope, settings }: StackRecord): StackD
   return { stack, scope, settings, resources: [], outputs: [], absent: [], imports: [], assets: [], skipped: [] };
 }
 
-export function requireHome(home: Scope, target: { stack: string; scope: Partial<Scope> }): void {
-  const { account = home.account, region = home.region } = target.scope;
-  if (account === home.account && region === home.region) return;
-  throw new UserError(
-    `${target.stack} is meant for account ${account} in ${region}, but this is account ${home.account} in ${home.region}. Setpoint manages only the account and region that it is installed in.`,
-  );
-}
+type Placed = Pick<StackRecord, 'stack' | 'scope'>;
 
-function lookupsFor(reader: Reader, importer: string): Lookups {
-  const aws = reader.awsFor(reader.scope);
+/** As in CloudFormation, an export is known only in its own account and region. */
+const stacksIn = async ({ ledger }: Reader, scope: Scope): Promise<StackRecord[]> =>
+  (await ledger.stacks()).filter((record) => isSameScope(record.scope, scope));
+
+function lookupsFor(reader: Reader, { stack: importer, scope }: Placed): Lookups {
+  const aws = reader.awsFor(scope);
   let stacks: Promise<StackRecord[]> | undefined;
   return {
     ...awsLookups(aws),
     async exportedValue(name) {
-      stacks ??= reader.ledger.stacks();
+      stacks ??= stacksIn(reader, scope);
       const outputs = (await stacks).flatMap(({ stack, outputs }) =>
         stack === importer ? [] : Object.values(outputs),
       );
@@ -64,8 +64,8 @@ function lookupsFor(reader: Reader, importer: string): Lookups {
 }
 
 /** As in CloudFormation, an export has one owner, and stays for as long as another stack imports it. */
-export async function checkExports({ ledger }: Reader, { stack, outputs }: StackDefinition): Promise<void> {
-  const stacks = await ledger.stacks();
+export async function checkExports(reader: Reader, { stack, scope, outputs }: StackDefinition): Promise<void> {
+  const stacks = await stacksIn(reader, scope);
   const exportsOf = (record: StackRecord | undefined): string[] =>
     Object.values(record?.outputs ?? {}).flatMap(({ exportName }) => exportName ?? []);
   const exported = outputs.flatMap(({ exportName }) => exportName ?? []);

@@ -98,7 +98,7 @@ async function lock(
   const { stack, scope, settings } = definition;
   const blank: StackRecord = { stack, scope, settings, sequence: 0, applied: [], outputs: {}, imports: [] };
   try {
-    await commit(engine, (transaction) => transaction.putStack({ ...(standing ?? blank), lock: id }));
+    await commit(engine, (transaction) => transaction.putStack({ ...(standing ?? blank), scope, lock: id }));
     return true;
   } catch (error) {
     if (error instanceof Conflict) return false;

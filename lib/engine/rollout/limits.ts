@@ -1,18 +1,17 @@
 import type { ResourceDefinition, StackDefinition } from '../../model/definition.ts';
 import { UserError } from '../../model/errors.ts';
-import { type Limits, mayTarget, withMandatoryRules } from '../../model/limits.ts';
+import { type Limits, withMandatoryRules } from '../../model/limits.ts';
+import { boundaryIn } from '../../model/members.ts';
 import { schemaOf } from '../../schema/index.ts';
 
 /** A definition as the installer's limits leave it. Throws for one that they do not allow. */
 export function withinLimits(definition: StackDefinition, limits: Limits): StackDefinition {
   const { stack, scope, settings, resources } = definition;
-  if (!mayTarget(limits, stack, scope.account)) {
-    throw new UserError(`The installer's stackAccounts do not allow ${stack} in account ${scope.account}.`);
-  }
   if (limits.readOnly && settings.mode === 'manage') {
     throw new UserError(`Setpoint is installed read-only, so it cannot manage ${stack}. Use "mode: guard".`);
   }
-  const boundary = settings.mode === 'manage' ? limits.permissionsBoundary : undefined;
+  const { permissionsBoundary } = limits;
+  const boundary = settings.mode === 'manage' && permissionsBoundary && boundaryIn(scope.account, permissionsBoundary);
   return {
     ...definition,
     settings: withMandatoryRules(settings, limits),

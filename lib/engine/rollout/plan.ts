@@ -19,6 +19,7 @@ import { keepingAccepted } from '../reconcile/accept.ts';
 import { successor } from '../reconcile/inspect.ts';
 import { planRemovals } from './plan-removals.ts';
 import { type Referent, resolveDesired } from './references.ts';
+import { requireReach } from './scope.ts';
 import { canBeFound, claimsWithin, inDependencyOrder, liveOf, type Recorded, type Surveyed, survey } from './survey.ts';
 
 /**
@@ -33,6 +34,7 @@ export async function planStack(
   // One failed read spoils a plan, and a large stack has more to read than AWS allows in a burst.
   const reader: Reader = { ...hasty, awsFor: (scope) => paced(hasty.awsFor(scope)) };
   const { stack, settings, resources } = definition;
+  await requireReach(reader, definition);
   const records = await Promise.all((await reader.ledger.resources(definition)).map((record) => open(reader, record)));
   const byLogicalId = new Map(records.map((recorded) => [recorded.record.logicalId, recorded]));
   const declared = new Set(resources.map(({ logicalId }) => logicalId));

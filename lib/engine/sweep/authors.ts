@@ -1,13 +1,13 @@
 import { addressOf } from '../../model/address.ts';
 import { authorsOf, trace } from '../../model/attribution.ts';
 import { newsIn } from '../../model/brakes.ts';
-import { authorOf, type TrailEvent } from '../../model/cloudtrail.ts';
+import type { TrailEvent } from '../../model/cloudtrail.ts';
 import type { ResourceRecord } from '../../model/records.ts';
 import { affectedResources, mentionedResources } from '../../providers/events.ts';
-import { nativeProvider } from '../../providers/index.ts';
 import { commit } from '../commit.ts';
 import type { Engine } from '../engine.ts';
-import { physicalOf } from '../physical-index.ts';
+import { isOwnWrite } from '../own-writes.ts';
+import { isGlobalType, physicalOf } from '../physical-index.ts';
 import { handlePrompts, sightingOf } from '../reconcile/prompts.ts';
 import { lookUp } from './lookup.ts';
 
@@ -15,7 +15,7 @@ import { lookUp } from './lookup.ts';
 
 const PAGES_OF_ALL_WRITES = 3;
 
-const isGlobal = ({ type }: ResourceRecord): boolean => nativeProvider(type)?.global === true;
+const isGlobal = ({ type }: ResourceRecord): boolean => isGlobalType(type);
 
 const isAbout = ({ scope, index }: ResourceRecord, event: TrailEvent): boolean =>
   [...affectedResources(event), ...mentionedResources(event)].some((ref) =>
@@ -33,7 +33,7 @@ async function eventsAbout(
   const where = { scope: first.scope, global: isGlobal(first), since, deadline };
   const byAnyone = { AttributeKey: 'ReadOnly', AttributeValue: 'false' } as const;
   const all = await lookUp(engine, { ...where, by: byAnyone, maxPages: PAGES_OF_ALL_WRITES });
-  const events = all.events.filter((event) => !engine.ownRoles.includes(authorOf(event).role ?? ''));
+  const events = all.events.filter((event) => !isOwnWrite(engine, event));
   for (const record of all.isComplete || all.events.length === 0 ? [] : records) {
     if (events.some((event) => isAbout(record, event))) continue;
     const by = { AttributeKey: 'ResourceName', AttributeValue: record.id } as const;
@@ -66,7 +66,7 @@ export async function creditHeal(
   const { lastWrite } = after;
   if (!lastWrite || lastWrite.actor) return lastWrite?.actor;
   const sightings = events
-    .filter((event) => isAbout(after, event) && !engine.ownRoles.includes(authorOf(event).role ?? ''))
+    .filter((event) => isAbout(after, event) && !isOwnWrite(engine, event))
     .map((event) => sightingOf(event, after.type));
   const traces = trace(lastWrite.changes, [], newsIn(sightings, before.lastWrite));
   const actor = authorsOf(lastWrite.changes, traces).authors[0]?.actor;

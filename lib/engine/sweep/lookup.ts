@@ -43,8 +43,7 @@ export async function lookUp(engine: Engine, lookup: Lookup): Promise<{ events: 
   const scope = { ...lookup.scope, region: global ? globalRegionOf(lookup.scope) : lookup.scope.region };
   const events: TrailEvent[] = [];
   try {
-    const aws = engine.awsFor(lookup.scope);
-    const cloudTrail = await cloudTrailClient(aws.region === scope.region ? aws : { ...aws, region: scope.region });
+    const cloudTrail = await cloudTrailClient(engine.awsFor(scope));
     let NextToken: string | undefined;
     for (let page = 0; page < maxPages && (await awaitTurn(engine, scope, deadline)); page++) {
       const StartTime = since === undefined ? undefined : new Date(since);

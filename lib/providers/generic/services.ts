@@ -29,7 +29,9 @@ const TRAIL_NAMES: Record<string, string> = { cloudwatch: 'monitoring', mobileta
 
 const GLOBAL_SERVICES = ['CloudFront', 'IAM', 'Organizations', 'Route53'];
 
-export const isGlobal = (type: string): boolean => GLOBAL_SERVICES.includes(serviceOf(type));
+/** Also for an event source, under which the index files generic resources. */
+export const isGlobal = (type: string): boolean =>
+  GLOBAL_SERVICES.some((service) => service === serviceOf(type) || type === `${service.toLowerCase()}.amazonaws.com`);
 
 const arnPrefixesOf = (service: string): string[] | undefined =>
   own<string[]>(load('#schemas/services.json'), service.toLowerCase());

@@ -1,0 +1,83 @@
+import { Aws } from 'aws-cdk-lib';
+import type { IRole, PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { OWN_PARAMETERS, QUEUES, RULES, WEBHOOK_PARAMETER } from '../control-plane/description.ts';
+import { memberRoleArn } from '../model/members.ts';
+import * as names from './names.ts';
+import type { Members, Settings } from './props.ts';
+import { allow, deny, prefixed } from './statements.ts';
+
+// What IAM says of other accounts and regions.
+
+const { accessOf, FUNCTIONS, MACHINES, MEMBER_BUS, nameOf } = names;
+
+const anywhere = (service: string, resource: string): string => names.arnOf(service, resource, '*');
+
+const looking = (...services: string[]): string[] =>
+  services.flatMap((service) => prefixed(service, 'Describe*', 'Get*', 'List*'));
+
+/** The way of members' events, at both its ends. */
+export const sparingForwarding = (): PolicyStatement =>
+  deny({
+    notActions: looking('events'),
+    resources: [`rule/${RULES.forward}*`, `rule/${MEMBER_BUS}/*`, `event-bus/${MEMBER_BUS}`].map((part) =>
+      anywhere('events', part),
+    ),
+  });
+
+/** Another region, or a member account, can have a control plane of its own. These are its parts with fixed names. */
+export function sparingOtherControlPlanes(ownRegion?: string): PolicyStatement[] {
+  const conditions = ownRegion ? { StringNotEquals: { 'aws:RequestedRegion': ownRegion } } : undefined;
+  return [
+    deny({
+      notActions: looking('lambda', 'states', 'sqs', 'events', 'ssm', 'sns', 'cloudtrail'),
+      resources: [
+        ...FUNCTIONS.map((name) => anywhere('lambda', `function:${nameOf(name)}*`)),
+        ...MACHINES.map((name) => anywhere('states', `stateMachine:${nameOf(name)}`)),
+        ...Object.values(QUEUES).map((queue) => anywhere('sqs', queue)),
+        ...[`${RULES.changes}*`, RULES.uploads, RULES.tick].map((rule) => anywhere('events', `rule/${rule}`)),
+        anywhere('ssm', `parameter${OWN_PARAMETERS}*`),
+        anywhere('cloudtrail', `trail/${names.TRAIL}`),
+        anywhere('sns', `${names.TOPIC}*`),
+      ],
+      conditions,
+    }),
+    deny({
+      actions: ['*'],
+      resources: [
+        anywhere('ssm', `parameter${WEBHOOK_PARAMETER}`),
+        anywhere('states', 'execution:setpoint-approval:*'),
+      ],
+      conditions,
+    }),
+  ];
+}
+
+/** So that no bundle can widen a member's roles, or remove them. */
+export const sparingMember = (): PolicyStatement[] => [
+  deny({
+    notActions: looking('iam', 'cloudformation'),
+    resources: [...['role', 'policy'].map((kind) => names.arnOf('iam', `${kind}${names.IAM_PATH}*`, '')), Aws.STACK_ID],
+  }),
+  deny({ actions: ['ssm:GetParametersByPath'] }),
+  sparingForwarding(),
+  ...sparingOtherControlPlanes(),
+];
+
+/** The conditions that pick out members, one for each way in which the installer has named them. */
+export const amongMembers = ({ accounts, organization }: Members, side: 'Principal' | 'Resource'): object[] => [
+  ...(accounts ? [{ [`aws:${side}Account`]: accounts }] : []),
+  ...(organization ? [{ [`aws:${side}OrgID`]: organization }] : []),
+];
+
+/** A member tells the functions apart by the names of their sessions, so each may use only its own. */
+export function grantMemberAccess(roles: Record<names.FunctionName, IRole>, { members, limits }: Settings): void {
+  const home = { partition: Aws.PARTITION, account: Aws.ACCOUNT_ID, region: Aws.REGION };
+  for (const name of names.VISITORS) {
+    for (const among of amongMembers(members, 'Resource')) {
+      const conditions = { StringEquals: { ...among, 'sts:RoleSessionName': nameOf(name) } };
+      roles[name].addToPrincipalPolicy(
+        allow(['sts:AssumeRole'], [memberRoleArn(home, '*', accessOf(name, limits))], conditions),
+      );
+    }
+  }
+}

@@ -1,0 +1,108 @@
+import { Aws, CfnCondition, CfnResource, Fn, type ICfnConditionExpression } from 'aws-cdk-lib';
+import { CfnRule } from 'aws-cdk-lib/aws-events';
+import { AccountPrincipal, PolicyDocument, type PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Construct } from 'constructs';
+import { RULES } from '../control-plane/description.ts';
+import { globalRegionOf, partitionOf } from '../model/address.ts';
+import { type Access, boundaryIn, memberRoleName } from '../model/members.ts';
+import { changePatterns } from '../providers/event-patterns.ts';
+import { keepingBoundary } from './boundary.ts';
+import { sparingMember } from './member-access.ts';
+import { type MemberSettings, memberSettingsOf, type SetpointMemberProps } from './member-props.ts';
+import { arnOf, FORWARDER_PATH, type FunctionName, IAM_PATH, MEMBER_BUS, nameOf, ROLE_PATHS } from './names.ts';
+import { allow, managedPolicies } from './statements.ts';
+import { lookups, reading, writing } from './watched.ts';
+
+/**
+ * Opens an account and region to a control plane elsewhere. Its template has no assets and is the same everywhere, as
+ * StackSets needs: conditions decide which parts each account and region gets.
+ */
+export class SetpointMember extends Construct {
+  constructor(scope: Construct, id: string, props: SetpointMemberProps) {
+    super(scope, id);
+    const settings = memberSettingsOf(props);
+    const { account, region } = settings.controlPlane;
+    const { roleRegion = globalRegionOf({ account, region, partition: partitionOf(region) }) } = settings;
+    const isOtherAccount = Fn.conditionNot(Fn.conditionEquals(Aws.ACCOUNT_ID, account));
+    const isOtherRegion = Fn.conditionNot(Fn.conditionEquals(Aws.REGION, region));
+
+    // In its own account and region the control plane hears the default bus itself.
+    onlyIf(Fn.conditionOr(isOtherAccount, isOtherRegion), forwarding(new Construct(this, 'Forwarding'), settings));
+    // Roles are global, so one region makes them. In its own account the control plane needs none.
+    const isRoleRegion = Fn.conditionEquals(Aws.REGION, roleRegion);
+    onlyIf(Fn.conditionAnd(isOtherAccount, isRoleRegion), roles(new Construct(this, 'Access'), settings));
+  }
+}
+
+function onlyIf(expression: ICfnConditionExpression, part: Construct): void {
+  const condition = new CfnCondition(part, 'IsNeeded', { expression });
+  for (const resource of part.node.findAll().filter(CfnResource.isCfnResource)) {
+    resource.cfnOptions.condition = condition;
+  }
+}
+
+/** Straight to the control plane's bus: EventBridge does not pass on an event that it has been passed. */
+function forwarding(scope: Construct, { controlPlane, genericEvents, genericWrites }: MemberSettings): Construct {
+  const { account, region } = controlPlane;
+  const bus = `arn:${Aws.PARTITION}:events:${region}:${account}:event-bus/${MEMBER_BUS}`;
+  const prefix = `${RULES.forward}${account}-${region}-`;
+  // Each region has its own, so that regions can be deployed in any order.
+  const role = new Role(scope, 'Role', {
+    path: FORWARDER_PATH,
+    assumedBy: new ServicePrincipal('events.amazonaws.com').withConditions({
+      StringEquals: { 'aws:SourceAccount': Aws.ACCOUNT_ID },
+      ArnLike: { 'aws:SourceArn': arnOf('events', `rule/${prefix}*`) },
+    }),
+    inlinePolicies: { Forward: new PolicyDocument({ statements: [allow(['events:PutEvents'], [bus])] }) },
+  });
+  const patterns = changePatterns({ genericServices: [...genericEvents, ...genericWrites] });
+  for (const [index, { detailType, detail }] of patterns.entries()) {
+    new CfnRule(scope, `Changes${index + 1}`, {
+      name: `${prefix}${index + 1}`,
+      description: 'Setpoint: CloudTrail changes, for the control plane',
+      eventPattern: { 'detail-type': detailType, detail },
+      state: 'ENABLED',
+      targets: [{ id: 'ControlPlane', arn: bus, roleArn: role.roleArn }],
+    });
+  }
+  return scope;
+}
+
+/** Only for the sessions of these functions, as in the control plane's own account. */
+function onlyFor(functions: FunctionName[], statement: PolicyStatement): PolicyStatement {
+  const narrowed = statement.copy();
+  narrowed.addCondition('StringLike', { 'aws:userid': functions.map((name) => `*:${nameOf(name)}`) });
+  return narrowed;
+}
+
+function roles(scope: Construct, settings: MemberSettings): Construct {
+  const { controlPlane, permissionsBoundary, readOnly } = settings;
+  const roleFor = (access: Access): Role =>
+    new Role(scope, access, {
+      roleName: memberRoleName(controlPlane, access),
+      path: IAM_PATH,
+      description: `For the functions of the Setpoint control plane in ${controlPlane.account}`,
+      // By path, since a trust policy that names a role stops working when that role is made again.
+      assumedBy: new AccountPrincipal(controlPlane.account).withConditions({
+        ArnLike: {
+          'aws:PrincipalArn': `arn:${Aws.PARTITION}:iam::${controlPlane.account}:role${ROLE_PATHS[access]}*`,
+        },
+      }),
+    });
+  const [reader, writer] = [roleFor('Reader'), roleFor('Writer')];
+  const both = { roles: [reader, writer] };
+
+  const boundary = permissionsBoundary ? keepingBoundary(boundaryIn(Aws.ACCOUNT_ID, permissionsBoundary)) : [];
+  const limits = managedPolicies(scope, 'Limits', [...sparingMember(), ...boundary], both);
+  const reads = [
+    ...reading(settings),
+    ...lookups().map((statement) => onlyFor(['rollout', 'deployments'], statement)),
+    onlyFor(['sweep'], allow(['cloudtrail:LookupEvents'], ['*'])),
+  ];
+  const grants = [
+    ...managedPolicies(scope, 'Read', reads, both),
+    ...managedPolicies(scope, 'Write', readOnly ? [] : writing(settings), { roles: [writer] }),
+  ];
+  for (const policy of grants) policy.node.addDependency(...limits);
+  return scope;
+}
