@@ -18,6 +18,12 @@ export interface CommandSpec {
   load(): Promise<(...values: never[]) => Promise<Result>>;
 }
 
+export interface CommandFamily {
+  usage: string;
+  summary: string;
+  subcommands: CommandSpec[];
+}
+
 const DURATION = { form: '90s, 15m, 2h or 7d', read: parseDuration };
 const WHOLE_NUMBER = {
   form: 'a whole number above 0',
@@ -50,6 +56,29 @@ const REPORT: Flag[] = [
   { flags: '--out <file>', help: 'write the report to this file' },
 ];
 
+const oneOf = (...words: string[]): Flag['parse'] => ({
+  form: `one of ${words.join(', ')}`,
+  read: (text) => words.find((word) => word === text),
+});
+const repeatable = (flags: string, help: string): Flag => ({
+  flags,
+  help: `${help} (repeatable)`,
+  parse: { form: 'some text', read: (text, earlier = []) => (text ? [...(earlier as string[]), text] : undefined) },
+});
+
+const IMPORT: Flag[] = [
+  { flags: '--name <name>', help: "the stack's name" },
+  { flags: '--out <dir>', help: 'the folder to write the bundle to' },
+  { flags: '--env <name>', help: 'its environment (default: default)' },
+  {
+    flags: '--drift <action>',
+    help: 'what to do about drift: heal, ask, report or ignore',
+    parse: oneOf('heal', 'ask', 'report', 'ignore'),
+  },
+  repeatable('--deployer <arn-pattern>', 'a user or role whose changes are never reverted'),
+];
+
+const importing = () => import('./commands/import.ts');
 const offline = () => import('./commands/offline.ts');
 const deploy = () => import('./commands/deploy.ts');
 const ledger = () => import('./commands/ledger.ts');
@@ -60,7 +89,7 @@ const pause = () => import('./commands/pause.ts');
 const install = () => import('./commands/install.ts');
 const local = () => import('./commands/local.ts');
 
-export const COMMAND_GROUPS: Record<string, CommandSpec[]> = {
+export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
   'Write a bundle:': [
     {
       usage: 'init [dir]',
@@ -81,6 +110,41 @@ export const COMMAND_GROUPS: Record<string, CommandSpec[]> = {
       example: 'graph hello',
       flags: BUNDLE,
       load: async () => (await offline()).graph,
+    },
+  ],
+  'Take in what exists:': [
+    {
+      usage: 'import',
+      summary: 'write a bundle for existing resources',
+      subcommands: [
+        {
+          usage: 'terraform <state>',
+          summary: 'from a state: a file, an s3:// URL, or - for standard input',
+          example: 'import terraform terraform.tfstate --name orders --out guard --drift heal',
+          flags: [
+            ...IMPORT,
+            repeatable('--accept <address>', 'take this resource as the state has it, even over open drift'),
+            { flags: '--parameter-values', help: 'copy the values of SSM parameters that are not SecureStrings' },
+            { flags: '--offline', help: 'do not compare with AWS, nor ask the control plane about open drift' },
+          ],
+          load: async () => (await importing()).terraform,
+        },
+        {
+          usage: 'live',
+          summary: 'from the account, as it is now',
+          example: 'import live --tag Team=orders --name orders --out orders',
+          flags: [
+            ...IMPORT,
+            repeatable('--type <type>', 'resources of this type'),
+            repeatable('--id <id>', 'the resource with this id or name; with --bundle, LOGICALID=ID'),
+            repeatable('--tag <key[=value]>', 'resources with this tag'),
+            { flags: '--mode <mode>', help: 'guard (the default) or manage', parse: oneOf('guard', 'manage') },
+            { flags: '--bundle <path>', help: "find this bundle's resources, to rebuild a lost ledger" },
+            { flags: '-p, --parameter <key=value>', help: 'a parameter of that bundle (repeatable)', parse: PARAMETER },
+          ],
+          load: async () => (await importing()).live,
+        },
+      ],
     },
   ],
   'Deploy it:': [

@@ -38,7 +38,13 @@ export function createProgram(): Command {
       },
     });
   for (const [heading, commands] of Object.entries(COMMAND_GROUPS)) {
-    for (const command of commands) define(program.commandsGroup(heading), command);
+    for (const command of commands) {
+      if (!('subcommands' in command)) define(program.commandsGroup(heading), command);
+      else {
+        const parent = program.commandsGroup(heading).command(command.usage).description(command.summary);
+        for (const subcommand of command.subcommands) define(parent, subcommand);
+      }
+    }
   }
   const local = program
     .commandsGroup('Try it without AWS:')

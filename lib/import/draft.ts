@@ -1,0 +1,60 @@
+import type { ResourceRef } from '../model/address.ts';
+import type { Properties } from '../model/json.ts';
+import type { TypeRules } from '../model/rules.ts';
+import { nativeProvider, rulesOf } from '../providers/index.ts';
+
+/** A resource on its way into a bundle. Its properties hold plain values: references come last. */
+export interface Draft extends ResourceRef {
+  /** What its logical id is made from, if it has none yet. */
+  label: Label;
+  logicalId?: string;
+  arn?: string;
+  properties: Properties;
+  /** Properties at AWS's default, which are declared only so that a change to one is drift. */
+  defaults: Properties;
+  /** The Terraform addresses behind it: its own, then those of its parts. */
+  sources: string[];
+  /** Properties from attributes that Terraform fills on a refresh, whether or not the code sets them. */
+  inline: string[];
+  /** Lists whose members each have a Terraform resource of their own. */
+  itemized: string[];
+  /** Why each of these properties is left out. */
+  withheld: Record<string, string>;
+  /** The resource that reads show it on, if it was taken from there. */
+  host?: { draft: Draft; property: string };
+}
+
+export interface Label {
+  words: string;
+  /** Comes after the type's noun, as in `PrivateSubnet0`. */
+  index?: number;
+}
+
+export interface Skipped {
+  address: string;
+  reason: string;
+}
+
+export const draftOf = (given: Pick<Draft, 'type' | 'id' | 'label' | 'properties'> & Partial<Draft>): Draft => ({
+  defaults: {},
+  sources: [],
+  inline: [],
+  itemized: [],
+  withheld: {},
+  ...given,
+});
+
+export const declaredBy = ({ defaults, properties }: Draft): Properties => ({ ...defaults, ...properties });
+
+/** The same for every spelling of one resource's id. */
+export const keyOf = ({ type, id }: ResourceRef): string => `${type} ${nativeProvider(type)?.indexKey?.(id) ?? id}`;
+
+/** What the user knows it by. */
+export const addressesOf = ({ sources, type, id }: Draft): string[] =>
+  sources.length > 0 ? sources : [`${type} ${id}`];
+
+export function nativeRules(type: string): TypeRules {
+  const provider = nativeProvider(type);
+  if (!provider) throw new Error(`${type} has no native provider`);
+  return rulesOf(provider);
+}

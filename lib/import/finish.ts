@@ -1,0 +1,147 @@
+import { BundleError, validateBundle } from '../bundle/index.ts';
+import { settingsOf } from '../bundle/manifest.ts';
+import type { Cloud, Reader } from '../engine/engine.ts';
+import { observeAll } from '../engine/observe.ts';
+import { claimsOn, physicalOf } from '../engine/physical-index.ts';
+import type { Change } from '../model/change.ts';
+import type { StackSettings } from '../model/definition.ts';
+import type { Claim } from '../model/diff.ts';
+import { identityOf } from '../model/drift-policy.ts';
+import type { Observation } from '../model/observation.ts';
+import { driftFrom } from '../model/plan.ts';
+import { pathsWhere, ruleAt } from '../model/rules.ts';
+import { Concealer } from '../model/secrets.ts';
+import { rulesOf } from '../providers/index.ts';
+import { addressesOf, type Draft, declaredBy, keyOf, nativeRules, type Skipped } from './draft.ts';
+import { type Destination, type Earlier, stackOf } from './earlier.ts';
+import { bundleOf, MANIFEST, manifestIn, TEMPLATE } from './folder.ts';
+import { giveLogicalIds } from './logical-ids.ts';
+import { type Contents, type Settings, writeManifest } from './manifest.ts';
+import { claimsOf } from './siblings.ts';
+import { writeTemplate } from './template.ts';
+
+// What both importers do with their drafts: look for each in AWS, and make the bundle's files.
+
+/** Without a cloud nothing is read, and without a control plane no ledger is. */
+export interface Access {
+  cloud?: Cloud;
+  plane?: Reader;
+}
+
+export interface Adopted {
+  draft: Draft;
+  /** How live state differs from the bundle. */
+  changes: Change[];
+  /** Why it could not be compared. */
+  unknown?: string;
+}
+
+export interface Finished {
+  destination: Destination;
+  mode: 'guard' | 'manage';
+  hasDeployers: boolean;
+  files: Record<string, string>;
+  adopted: Adopted[];
+  skipped: Skipped[];
+}
+
+export async function finish(
+  { cloud, plane }: Access,
+  destination: Destination,
+  earlier: Earlier,
+  candidates: Draft[],
+  given: Settings,
+): Promise<Finished> {
+  const { importer, folder, name, environment, scope } = destination;
+  const subjects = candidates.map((draft) => ({ type: draft.type, id: draft.id, desired: declaredBy(draft), scope }));
+  const observations = cloud ? await observeAll(cloud, subjects) : [];
+  const owners = (await plane?.ledger.owners(candidates.map((draft) => physicalOf(scope, draft)))) ?? [];
+
+  const skipped: Skipped[] = [];
+  const found = candidates.flatMap((draft, index) => {
+    const [observation, owner] = [observations[index], owners[index]];
+    // A resource that is on record stays in the bundle when it is gone: its deletion is drift.
+    const isKnown = (plane ? earlier.records : earlier.entries).has(keyOf(draft));
+    const reason =
+      owner && owner.stack !== stackOf(destination)
+        ? `it belongs to the stack ${owner.stack}`
+        : observation?.kind === 'absent' &&
+          !isKnown &&
+          `it does not exist in account ${scope.account}, ${scope.region}`;
+    if (reason && !draft.host) skipped.push(...addressesOf(draft).map((address) => ({ address, reason })));
+    return reason ? [] : { draft, observation };
+  });
+  const drafts = found.map(({ draft }) => draft);
+
+  const adds = importer === 'live';
+  keepLogicalIds(drafts, earlier);
+  giveLogicalIds(drafts, adds ? [...earlier.entries.values()].map(({ logicalId }) => logicalId) : []);
+  const mode = given.mode ?? earlier.manifest.mode ?? 'guard';
+  const ids = Object.fromEntries(drafts.map(({ logicalId, id }) => [logicalId, id]));
+  const contents: Contents = {
+    ...given,
+    ...{ name, template: TEMPLATE, mode, environment: { name: environment, scope } },
+    ids: { ...(adds && earlier.manifest.ids), ...ids },
+    ignored: adds ? undefined : drafts.flatMap(ignoredIn),
+  };
+  const base = adds ? earlier.texts.template : undefined;
+  const manifest = writeManifest(contents, earlier.texts.manifest);
+  const template = writeTemplate({ importer, drafts, earlier: base, isManaged: mode === 'manage' });
+  const problems =
+    drafts.length > 0 ? await validateBundle(bundleOf({ manifest, template }, folder), { env: environment }) : [];
+  if (problems.length > 0) throw new BundleError(problems);
+
+  const settings = settingsOf(manifestIn({ manifest }, folder));
+  const claims = new Map<string, Claim[]>();
+  for (const [host, claim] of drafts.flatMap(claimsOf)) claims.set(host, [...(claims.get(host) ?? []), claim]);
+  const adopted = await Promise.all(
+    found.map(({ draft, observation }) =>
+      compare({ cloud, plane }, { destination, settings, claims }, draft, observation),
+    ),
+  );
+  const files = { [TEMPLATE]: template, [MANIFEST]: manifest };
+  return { destination, mode, hasDeployers: settings.deployers.length > 0, files, adopted, skipped };
+}
+
+/** A resource keeps its logical id when Terraform moves it to another address, and when Terraform replaces it. */
+function keepLogicalIds(drafts: Draft[], { entries }: Earlier): void {
+  for (const draft of drafts) draft.logicalId ??= entries.get(keyOf(draft))?.logicalId;
+  const taken = new Set(drafts.map(({ logicalId }) => logicalId));
+  const vacant = [...entries.values()].filter(({ logicalId, sources }) => !taken.has(logicalId) && sources.length > 0);
+  const byAddress = new Map(vacant.map(({ type, sources, logicalId }) => [`${type} ${sources[0]}`, logicalId]));
+  for (const draft of drafts.filter(({ logicalId, host }) => !logicalId && !host)) {
+    const address = `${draft.type} ${draft.sources[0]}`;
+    draft.logicalId = byAddress.get(address);
+    byAddress.delete(address);
+  }
+}
+
+function ignoredIn({ type, logicalId = '', withheld }: Draft): NonNullable<Contents['ignored']> {
+  const paths = Object.keys(withheld).filter((property) => ruleAt(nativeRules(type), property).guarded);
+  return paths.length > 0 ? [{ resource: logicalId, paths }] : [];
+}
+
+async function compare(
+  { cloud, plane }: Access,
+  {
+    destination: { scope },
+    settings,
+    claims,
+  }: { destination: Destination; settings: StackSettings; claims: Map<string, Claim[]> },
+  draft: Draft,
+  observation: Observation | undefined,
+): Promise<Adopted> {
+  if (!cloud || !observation) return { draft, changes: [] };
+  if (observation.kind === 'unknown') return { draft, changes: [], unknown: observation.reason };
+  const { type, logicalId = '' } = draft;
+  const [rules, desired] = [rulesOf(await cloud.providerFor(type, scope)), declaredBy(draft)];
+  const live = observation.kind === 'present' ? observation.live : undefined;
+  const sides = { rules, settings, resource: identityOf({ type, logicalId }, rules, desired), desired, live };
+  const ownClaims = claims.get(keyOf(draft)) ?? [];
+  const differs = driftFrom({ ...sides, claims: ownClaims }).changes.length > 0;
+  const others = differs && plane ? await claimsOn(plane, scope, draft) : [];
+  const secret = pathsWhere(rules, (rule) => rule.secret).map(([property = '']) => property);
+  const mask = new Concealer([...secret, ...Object.keys(draft.withheld)], undefined);
+  const { changes } = driftFrom({ ...sides, claims: [...ownClaims, ...others] });
+  return { draft, changes: changes.map((change) => mask.change(change)) };
+}

@@ -1,0 +1,163 @@
+import pLimit from 'p-limit';
+import { didYouMean } from '../bundle/index.ts';
+import type { Cloud, Reader } from '../engine/engine.ts';
+import { observeMany } from '../engine/observe.ts';
+import type { ResourceRef } from '../model/address.ts';
+import { messageOf, UserError } from '../model/errors.ts';
+import { own, type Properties, withValueAt } from '../model/json.ts';
+import { isHandled, ruleAt, type TypeRules } from '../model/rules.ts';
+import { nativeProvider, rulesOf } from '../providers/index.ts';
+import { inventoryKinds, kindOf, type Listed } from '../providers/inventory.ts';
+import type { Provider } from '../providers/provider.ts';
+import { specimenOf } from '../providers/specimen.ts';
+import { publishedTypes } from '../schema/index.ts';
+import { type Draft, draftOf, keyOf, type Skipped } from './draft.ts';
+import { type Destination, readEarlier, stackOf } from './earlier.ts';
+import { type Finished, finish } from './finish.ts';
+import { logicalIdIn } from './generated-names.ts';
+import type { Settings } from './manifest.ts';
+import { needsSibling, withSiblings } from './siblings.ts';
+import { AS_READ, fitProperty, isAtDefault } from './values.ts';
+
+/** A resource must meet every kind of condition that is given: one of the types, one of the ids, and all of the tags. */
+export interface Selection {
+  types: string[];
+  /** Physical ids, or names. */
+  ids: string[];
+  /** A tag without a value may have any. */
+  tags: { key: string; value?: string }[];
+}
+
+const LISTINGS_AT_ONCE = 4;
+
+const addressOf = ({ type, id }: ResourceRef): string => `${type} ${id}`;
+
+/** Those of the control plane's resources that may lack CloudFormation's tags. */
+const OWN =
+  /:(role|policy|parameter)\/setpoint\/|:(log-group:\/|alarm:)setpoint\/|:rule\/setpoint-(changes-\d+|uploads|tick)$|^alias\/setpoint$/;
+
+function typesIn({ types, ids }: Selection): string[] {
+  for (const type of types) {
+    if (!publishedTypes().has(type))
+      throw new UserError(`There is no resource type ${type}${didYouMean(type, publishedTypes()) || '.'}`);
+    if (ids.length === 0 && !kindOf(type))
+      throw new UserError(`Resources of the type ${type} cannot be listed. Name each with --id.`);
+  }
+  return types.length > 0 ? [...new Set(types)] : inventoryKinds.map(({ type }) => type).filter(nativeProvider);
+}
+
+/** The resources of one type that the ids select, or all that AWS did not make by itself. */
+async function candidatesOf(cloud: Cloud, type: string, { ids }: Selection): Promise<(Listed & { given?: string })[]> {
+  const listed = await kindOf(type)?.list(cloud.awsFor(cloud.scope));
+  if (!listed) return ids.map((id) => ({ id, given: id }));
+  if (ids.length === 0) return listed.filter(({ isDefault }) => !isDefault);
+  return listed.flatMap((entry) => {
+    const given = ids.find((id) => id === entry.name || keyOf({ type, id }) === keyOf({ type, id: entry.id }));
+    return given ? { ...entry, given } : [];
+  });
+}
+
+function draftFrom(provider: Provider, id: string, live: Properties, stack: string): Draft {
+  const { type } = provider;
+  const rules = rulesOf(provider);
+  const { name, arn } = specimenOf(type, id, live, 'live');
+  const draft = draftOf({
+    type,
+    id,
+    arn,
+    label: { words: name ?? id },
+    properties: {},
+    logicalId: logicalIdIn(name, stack),
+  });
+  for (const [property, read] of Object.entries(live)) {
+    const { secret, writeOnly } = ruleAt(rules, property);
+    const isDeclarable =
+      own(rules.schema.properties, property) ?? (nativeProvider(type) && needsSibling(type, property));
+    const value =
+      isDeclarable && isHandled(rules, property) && !writeOnly
+        ? fitProperty(rules, property, read, AS_READ)
+        : undefined;
+    if (value === undefined) continue;
+    if (secret) draft.withheld[property] = 'it can hold secrets';
+    else if (JSON.stringify(value).includes('{{resolve:'))
+      draft.withheld[property] = 'a template cannot express its value';
+    else draft.properties[property] = value;
+  }
+  const noise = Object.keys(draft.properties).filter((property) => isNoise(rules, draft, property));
+  draft.properties = noise.reduce((rest, property) => withValueAt(rest, [property], undefined), draft.properties);
+  return draft;
+}
+
+/** A subnet reads with its zone's name and its id, and a template may give only one. */
+const isNoise = (rules: TypeRules, draft: Draft, property: string): boolean =>
+  (property === 'AvailabilityZoneId' && 'AvailabilityZone' in draft.properties) ||
+  (property === 'SecurityGroups' && 'SecurityGroupIds' in draft.properties) ||
+  isAtDefault(rules, draft, property);
+
+function whyUnmanageable(provider: Provider, { properties }: Draft): string | undefined {
+  if (!provider.create) return `Setpoint can guard the type ${provider.type}, but not manage it`;
+  const required = Object.entries(rulesOf(provider).schema.properties).filter(([, field]) => field.required);
+  const [lacking] = required.find(([property]) => !(property in properties)) ?? [];
+  return lacking && `manage mode needs its ${lacking}, which cannot be read; declare it by hand, or use guard mode`;
+}
+
+/** Makes a bundle of what is in the account now, added to the one in the folder. It writes nothing. */
+export async function importLive(
+  { cloud, plane }: { cloud: Cloud; plane?: Reader },
+  destination: Destination,
+  selection: Selection,
+  settings: Settings,
+): Promise<Finished> {
+  const earlier = await readEarlier(destination, plane);
+  const isManaged = (settings.mode ?? earlier.manifest.mode) === 'manage';
+  const [drafts, skipped, matched] = [[] as Draft[], [] as Skipped[], new Set<string | undefined>()];
+
+  await pLimit(LISTINGS_AT_ONCE).map(typesIn(selection), async (type) => {
+    const candidates = await candidatesOf(cloud, type, selection).catch((error) => {
+      skipped.push({ address: type, reason: `it could not be listed: ${messageOf(error)}` });
+      return [];
+    });
+    if (candidates.length === 0) return;
+    const provider = await cloud.providerFor(type, cloud.scope);
+    const subjects = candidates.map(({ id }) => ({ id, desired: {}, whole: true }));
+    const observations = await observeMany(provider, cloud.awsFor(cloud.scope), subjects);
+    for (const [index, { id, given }] of candidates.entries()) {
+      const observation = observations[index];
+      const skip = (reason: string): number => skipped.push({ address: addressOf({ type, id }), reason });
+      if (observation?.kind !== 'absent') matched.add(given);
+      if (observation?.kind === 'unknown') skip(`it could not be read: ${observation.reason}`);
+      if (observation?.kind !== 'present') continue;
+
+      const { tags } = specimenOf(type, id, observation.live, 'live');
+      if (!selection.tags.every(({ key, value = own(tags, key) }) => value !== undefined && own(tags, key) === value))
+        continue;
+      const draft = draftFrom(provider, id, observation.live, stackOf(destination));
+      const owner = tags['aws:cloudformation:stack-name'];
+      const reason =
+        (earlier.entries.has(keyOf(draft)) && 'it is in the bundle already, and stays as it is declared') ||
+        (owner && `the CloudFormation stack ${owner} owns it; use "setpoint guard cloudformation"`) ||
+        (OWN.test(draft.arn ?? id) && "it is part of Setpoint's control plane") ||
+        (isManaged && whyUnmanageable(provider, draft));
+      if (reason) skip(reason);
+      else drafts.push(...(nativeProvider(type) ? withSiblings(draft) : [draft]));
+    }
+  });
+
+  const unmatched = selection.ids.filter((id) => !matched.has(id));
+  if (unmatched.length > 0) {
+    const reasons = skipped
+      .filter(({ address }) => publishedTypes().has(address))
+      .map(({ address, reason }) => `\n${address}: ${reason}`);
+    throw new UserError(
+      `Nothing was found with the id or name ${unmatched.join(', ')}, so nothing was written.${reasons.join('')}`,
+    );
+  }
+  const taken = new Set([...earlier.entries.values()].map(({ logicalId }) => logicalId));
+  for (const draft of drafts) {
+    if (draft.logicalId && taken.has(draft.logicalId)) draft.logicalId = undefined;
+    taken.add(draft.logicalId ?? '');
+  }
+  drafts.sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+  const finished = await finish({ cloud, plane }, destination, earlier, drafts, settings);
+  return { ...finished, skipped: [...skipped, ...finished.skipped] };
+}

@@ -1,0 +1,137 @@
+import { authorsOf } from '../model/attribution.ts';
+import { type Change, propertyOf } from '../model/change.ts';
+import { isDeletion } from '../model/decide.ts';
+import { diff } from '../model/diff.ts';
+import { matchesActor } from '../model/drift-policy.ts';
+import { differences, placeOf, sameMember } from '../model/equivalence.ts';
+import { asList, type Json, stableText, withValueAt } from '../model/json.ts';
+import { overlaps } from '../model/paths.ts';
+import type { ResourceRecord } from '../model/records.ts';
+import { type Draft, declaredBy, draftOf, keyOf, nativeRules } from './draft.ts';
+import type { Earlier } from './earlier.ts';
+
+// Terraform copies what it finds into its state on every refresh, so a state alone does not tell intent from drift.
+
+/** A value that the state has, and the bundle does not take. */
+export interface Held {
+  draft: Draft;
+  /** Left out where it is the resource's deletion that is not taken. */
+  property?: string;
+}
+
+/** A change to a list, as one change for each member. */
+const partsOf = ({ missing = [], extra = [], ...whole }: Change): Change[] =>
+  missing.length + extra.length === 0
+    ? [whole]
+    : [...extra.map((it) => ({ ...whole, extra: [it] })), ...missing.map((it) => ({ ...whole, missing: [it] }))];
+
+function remains(part: Change, changes: Change[]): boolean {
+  const holds = (members: Json[] | undefined, sought: Json[] | undefined): boolean =>
+    !sought || !members || members.some((member) => stableText(member) === stableText(sought[0]));
+  return changes.some(
+    ({ path, extra, missing }) => overlaps(path, part.path) && holds(extra, part.extra) && holds(missing, part.missing),
+  );
+}
+
+/** Keeps drift out of a bundle that is imported again. */
+export class OpenDrift {
+  readonly held: Held[] = [];
+
+  constructor(
+    private readonly earlier: Earlier,
+    private readonly deployers: string[],
+    /** Terraform addresses whose state a person vouches for. */
+    private readonly accepted: string[],
+  ) {}
+
+  /**
+   * An attribute such as a role's `managed_policy_arns` holds whatever was attached at the last refresh. Where the code
+   * sets it, an apply removes the rest. So one that was empty before is believed only for what a deployer has put there.
+   */
+  doubtInline(draft: Draft): void {
+    const [entry, record] = [this.earlier.entries.get(keyOf(draft)), this.recordOf(draft)];
+    if (!entry || this.isAccepted(draft.sources)) return;
+    for (const property of draft.inline.filter((name) => !entry.inline.includes(name))) {
+      const value = record && this.deployed(draft, record, property);
+      draft.properties = withValueAt(draft.properties, [property], value);
+      if (value !== undefined) continue;
+      draft.inline = draft.inline.filter((name) => name !== property);
+      this.held.push({ draft, property });
+    }
+  }
+
+  /** The drafts, with what was last declared wherever the state would end drift that the ledger has open. */
+  keepOpen(drafts: Draft[]): Draft[] {
+    const kept = drafts.filter((draft) => !this.isStrangers(draft));
+    for (const draft of kept) this.restore(draft);
+    return [...kept, ...this.deleted(drafts)];
+  }
+
+  private recordOf(draft: Draft): ResourceRecord | undefined {
+    return this.earlier.records.get(keyOf(draft));
+  }
+
+  private isAccepted(sources: string[]): boolean {
+    return sources.some((address) => this.accepted.includes(address));
+  }
+
+  /** The parts of a resource's drift that no deployer is known to have made. */
+  private openParts({ drift = [], traces = [], behind = [] }: ResourceRecord): Change[] {
+    return drift.flatMap(partsOf).filter((part) => {
+      const { authors } = authorsOf([part], traces);
+      if (authors.length === 0) return part.extra !== undefined || !behind.includes(propertyOf(part));
+      return !authors.some((author) => this.deployers.some((pattern) => matchesActor(pattern, author)));
+    });
+  }
+
+  /** The state's value, as far as it is live and a deployer made it so. The attribute can be stale. */
+  private deployed({ type, properties }: Draft, record: ResourceRecord, property: string): Json | undefined {
+    const isAbout = (change: Change): boolean => propertyOf(change) === property;
+    if (!record.drift?.some(isAbout) || this.openParts(record).some(isAbout)) return undefined;
+    const [place, value, seen] = [placeOf(nativeRules(type), property), properties[property], record.seen?.[property]];
+    if (!Array.isArray(value)) return differences(place, value, seen).length === 0 ? value : undefined;
+    const live = value.filter((member) => asList(seen).some((other) => sameMember(place, member, other)));
+    return live.length > 0 ? live : undefined;
+  }
+
+  /** A new route or policy, taken from an attribute of a resource that has open drift just there. */
+  private isStrangers(draft: Draft): boolean {
+    const { host } = draft;
+    const record = host && !this.recordOf(draft) && !this.isAccepted(draft.sources) && this.recordOf(host.draft);
+    if (!record || !this.openParts(record).some((part) => propertyOf(part) === host.property)) return false;
+    this.held.push(host);
+    return true;
+  }
+
+  private restore(draft: Draft): void {
+    const record = this.recordOf(draft);
+    if (!record?.seen || !record.drift || this.isAccepted(draft.sources)) return;
+    const rules = nativeRules(draft.type);
+    const { changes } = diff(rules, { desired: declaredBy(draft), live: record.seen });
+    const absorbed = this.openParts(record)
+      .filter((part) => rules.schema.properties[propertyOf(part)] && !remains(part, changes))
+      // A resource of its own in the state shows that someone has written it down.
+      .filter((part) => !(part.extra && draft.itemized.includes(propertyOf(part))));
+    for (const property of new Set(absorbed.map(propertyOf))) {
+      if (property in draft.withheld) continue;
+      draft.properties = withValueAt(draft.properties, [property], record.declared.properties[property]);
+      draft.defaults = withValueAt(draft.defaults, [property], undefined);
+      this.held.push({ draft, property });
+    }
+  }
+
+  /** What someone has deleted, and a refresh has since dropped from the state. */
+  private deleted(drafts: Draft[]): Draft[] {
+    const present = new Set(drafts.flatMap((draft) => [keyOf(draft), `${draft.type} ${draft.sources[0]}`]));
+    return [...this.earlier.records].flatMap(([key, record]) => {
+      const { sources = [], inline = [] } = this.earlier.entries.get(key) ?? {};
+      const isSettled = present.has(key) || present.has(`${record.type} ${sources[0]}`) || this.isAccepted(sources);
+      if (isSettled || sources.length === 0 || !this.openParts(record).some(isDeletion)) return [];
+      const { type, id = '', logicalId, declared } = record;
+      const label = { words: logicalId };
+      const draft = draftOf({ type, id, logicalId, label, sources, inline, properties: declared.properties });
+      this.held.push({ draft });
+      return draft;
+    });
+  }
+}

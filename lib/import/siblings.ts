@@ -1,0 +1,113 @@
+import type { Claim } from '../model/diff.ts';
+import { asList, type Json, type Properties, withValueAt } from '../model/json.ts';
+import { destinationOf } from '../providers/ec2/route-parts.ts';
+import { type Direction, EGRESS, INGRESS } from '../providers/ec2/rule.ts';
+import { declaredPlacement, idOf } from '../providers/ec2/rule-placement.ts';
+import { nativeProvider } from '../providers/index.ts';
+import { grantOf, isPlainGrant, sidOf } from '../providers/lambda/statements.ts';
+import { policyIdFor } from '../providers/shared/shared-policy.ts';
+import { asText, objectOf } from '../providers/shared/values.ts';
+import { type Draft, draftOf, keyOf, nativeRules } from './draft.ts';
+
+/** A resource type that declares one property of another, or one member of it. */
+interface Sibling {
+  type: string;
+  /** Undefined for a value that the type cannot express. */
+  from(hostId: string, value: Json): { id: string; properties: Properties; words?: string } | undefined;
+  /** The property is a list, and each member is a resource. */
+  each?: true;
+}
+
+const groupRule = (direction: Direction): Sibling => ({
+  type: `AWS::EC2::${direction.property}`,
+  each: true,
+  from(GroupId, rule) {
+    const properties = { GroupId, ...objectOf(rule) };
+    return { id: idOf(declaredPlacement(direction, properties)), properties };
+  },
+});
+
+const sharedPolicy = (type: string, hosts: string): Sibling => ({
+  type,
+  from: (id, PolicyDocument) => ({ id: policyIdFor([id]), properties: { [hosts]: [id], PolicyDocument } }),
+});
+
+/** By the host's type and the property as its reads have it. */
+const SIBLINGS: Record<string, Sibling> = {
+  'AWS::EC2::SecurityGroup.SecurityGroupIngress': groupRule(INGRESS),
+  'AWS::EC2::SecurityGroup.SecurityGroupEgress': groupRule(EGRESS),
+  'AWS::EC2::RouteTable.Routes': {
+    type: 'AWS::EC2::Route',
+    each: true,
+    from(RouteTableId, route) {
+      // EC2 shows a route to an instance with its interface too, and a template may give only one.
+      const { InstanceId, ...rest } = objectOf(route);
+      const properties = { RouteTableId, ...(rest.NetworkInterfaceId ? rest : objectOf(route)) };
+      const destination = destinationOf(route);
+      const words = { '0.0.0.0/0': 'default', '::/0': 'default ipv6' }[destination] ?? destination.replace(/\W/g, 'x');
+      return { id: `${RouteTableId}|${destination}`, properties, words };
+    },
+  },
+  'AWS::IAM::Role.Policies': {
+    type: 'AWS::IAM::RolePolicy',
+    each: true,
+    from: (RoleName, policy) => ({
+      id: `${asText(objectOf(policy).PolicyName)}|${RoleName}`,
+      properties: { RoleName, ...objectOf(policy) },
+    }),
+  },
+  'AWS::Lambda::Function.PolicyStatements': {
+    type: 'AWS::Lambda::Permission',
+    each: true,
+    from(FunctionName, statement) {
+      const [sid, grant] = [sidOf(statement), objectOf(statement)];
+      const properties = { FunctionName, ...grantOf(grant) };
+      return sid && isPlainGrant(grant) ? { id: `${FunctionName}|${sid}`, properties, words: sid } : undefined;
+    },
+  },
+  'AWS::S3::Bucket.Policy': {
+    type: 'AWS::S3::BucketPolicy',
+    from: (Bucket, PolicyDocument) => ({ id: Bucket, properties: { Bucket, PolicyDocument } }),
+  },
+  'AWS::SecretsManager::Secret.ResourcePolicy': {
+    type: 'AWS::SecretsManager::ResourcePolicy',
+    from: (SecretId, ResourcePolicy) => ({ id: SecretId, properties: { SecretId, ResourcePolicy } }),
+  },
+  'AWS::SNS::Topic.Policy': sharedPolicy('AWS::SNS::TopicPolicy', 'Topics'),
+  'AWS::SQS::Queue.Policy': sharedPolicy('AWS::SQS::QueuePolicy', 'Queues'),
+};
+
+export const hasSibling = (type: string, property: string): boolean => `${type}.${property}` in SIBLINGS;
+
+/** Whether only reads have this property, so that a template must declare it by siblings. */
+export const needsSibling = (type: string, property: string): boolean =>
+  hasSibling(type, property) && !nativeRules(type).schema.properties[property];
+
+/** Resources of their own that declare `value` for a property of the host. */
+export function siblingsFor(host: Pick<Draft, 'type' | 'id' | 'label'>, property: string, value: Json): Draft[] {
+  const sibling = SIBLINGS[`${host.type}.${property}`];
+  if (!sibling) return [];
+  return (sibling.each ? asList(value) : [value]).flatMap((member) => {
+    const made = sibling.from(host.id, member);
+    if (!made) return [];
+    const label = { ...host.label, words: `${host.label.words} ${made.words ?? ''}` };
+    return draftOf({ type: sibling.type, id: made.id, properties: made.properties, label });
+  });
+}
+
+/** The resource, and a sibling for all in it that a template cannot declare in place. */
+export function withSiblings(draft: Draft): Draft[] {
+  const siblings = Object.entries(draft.properties).flatMap(([property, value]) => {
+    if (value === undefined || !needsSibling(draft.type, property)) return [];
+    draft.properties = withValueAt(draft.properties, [property], undefined);
+    const origin = { sources: draft.sources.slice(0, 1), host: { draft, property } };
+    return siblingsFor(draft, property, value).map((sibling) => ({ ...sibling, ...origin }));
+  });
+  return [draft, ...siblings];
+}
+
+/** What a resource declares on others, by their keys. */
+export const claimsOf = ({ type, id, properties }: Draft): [string, Claim][] =>
+  (nativeProvider(type)?.links?.({ id, desired: properties }) ?? []).flatMap(({ claim, ...host }): [string, Claim][] =>
+    claim ? [[keyOf(host), claim]] : [],
+  );

@@ -1,0 +1,67 @@
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { hasCode } from '../../aws/errors.ts';
+import { type Connection, lazyClient } from '../../aws/session.ts';
+import { inMib } from '../../bundle/limits.ts';
+import { refuse, topOf } from '../../bundle/problems.ts';
+import { messageOf, UserError } from '../../model/errors.ts';
+
+export const MAX_STATE_BYTES = 256 * 1024 * 1024;
+
+const DOWNLOAD_TIMEOUT_MS = 120_000;
+
+// One bucket often holds the states of every region.
+const stateClient = lazyClient(async () => (await import('@aws-sdk/client-s3')).S3, { followRegionRedirects: true });
+
+export interface StateFile {
+  file: string;
+  bytes: Uint8Array;
+}
+
+function checkSize(file: string, size = 0): void {
+  if (size > MAX_STATE_BYTES) refuse(topOf(file), `larger than ${inMib(MAX_STATE_BYTES)}, the limit for a state`);
+}
+
+async function drain(file: string, stream: Readable): Promise<StateFile> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    checkSize(file, size);
+    chunks.push(chunk);
+  }
+  return { file, bytes: Buffer.concat(chunks) };
+}
+
+async function download(url: string, connection: Connection): Promise<StateFile> {
+  const [, Bucket, Key] = /^s3:\/\/([^/]+)\/(.+)$/.exec(url) ?? [];
+  if (!Bucket || !Key) throw new UserError(`${url} names no object. Write it as s3://BUCKET/KEY.`);
+  const abortSignal = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
+  try {
+    const { Body, ContentLength } = await (await stateClient(connection)).getObject({ Bucket, Key }, { abortSignal });
+    checkSize(url, ContentLength);
+    return await drain(url, Body as Readable);
+  } catch (error) {
+    if (!hasCode(error, ['NoSuchKey', 'NoSuchBucket'])) throw error;
+    throw new UserError(`There is no ${url}. A workspace's state is at s3://BUCKET/env:/WORKSPACE/KEY.`);
+  }
+}
+
+/** A file, a folder with a `terraform.tfstate`, an `s3://` URL, or `-` for standard input. */
+export async function readStateFile(location: string, connection: Connection): Promise<StateFile> {
+  if (location === '-') return drain('standard input', process.stdin);
+  if (location.startsWith('s3://')) return download(location, connection);
+  const isFolder = (await stat(location).catch(() => undefined))?.isDirectory();
+  const file = isFolder ? join(location, 'terraform.tfstate') : location;
+  try {
+    checkSize(file, (await stat(file)).size);
+    return await drain(file, createReadStream(file));
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    const isAbsent = (error as NodeJS.ErrnoException).code === 'ENOENT';
+    const advice = 'there is no such file; for a remote state, run "terraform state pull" and give - for the file';
+    return refuse(topOf(file), isAbsent ? advice : `this cannot be read: ${messageOf(error)}`);
+  }
+}
