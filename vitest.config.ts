@@ -4,8 +4,9 @@ const onEmulator = ['test/{providers,store,localstack}/**/*.test.ts'];
 const endToEnd = ['test/e2e/*.test.ts'];
 // These pause everything, fill the outbox or need the installer's limits, so they have a cloud of their own.
 const alone = ['test/e2e/alone/*.test.ts'];
-const setupFiles = ['test/support/environment.ts'];
-const patient = { setupFiles, testTimeout: 120_000, hookTimeout: 180_000 };
+// Loading the SDK and CDK afresh for each file would take longer than most of the tests.
+const common = { setupFiles: ['test/support/environment.ts'], isolate: false, unstubEnvs: true };
+const patient = { ...common, testTimeout: 120_000, hookTimeout: 180_000 };
 
 export default defineConfig({
   test: {
@@ -17,7 +18,7 @@ export default defineConfig({
           name: 'unit',
           include: ['test/**/*.test.ts'],
           exclude: [...onEmulator, ...endToEnd, ...alone],
-          setupFiles,
+          ...common,
           testTimeout: 60_000,
         },
       },

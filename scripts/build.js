@@ -53,17 +53,26 @@ await step('schemas', ['scripts/schemas.js', 'package-lock.json'], async () => {
   writeSchemas('dist/lambdas/schemas');
 });
 
-// Split into chunks, so that a function loads a service's client only when it meets that service.
+// With their dependencies inside, which load in half the time. In chunks, so that a service's client loads only if met.
+const SELF_CONTAINED = {
+  mainFields: ['module', 'main'],
+  minifyWhitespace: true,
+  minifySyntax: true,
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
+};
+
+await step('cli', SOURCES, () =>
+  bundle('dist/cli', '.js', {
+    ...SELF_CONTAINED,
+    entryPoints: ['lib/cli/main.ts'],
+    external: ['aws-cdk-lib', 'constructs', '@aws-cdk/toolkit-lib'],
+  }),
+);
+
 await step('lambdas', SOURCES, async () => {
-  await bundle('dist/lambdas', '.mjs', {
-    entryPoints: filesIn('lambdas'),
-    mainFields: ['module', 'main'],
-    minifyWhitespace: true,
-    minifySyntax: true,
-    banner: {
-      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-    },
-  });
+  await bundle('dist/lambdas', '.mjs', { ...SELF_CONTAINED, entryPoints: filesIn('lambdas') });
   writeFileSync('dist/lambdas/package.json', JSON.stringify({ imports: { '#schemas/*': './schemas/*' } }));
 });
 
@@ -72,7 +81,6 @@ await step('package', SOURCES, () =>
     entryPoints: {
       index: 'lib/index.ts',
       cdk: 'lib/cdk/index.ts',
-      cli: 'lib/cli/main.ts',
       app: 'bin/app.ts',
       'baseline-reference': 'scripts/baseline-reference/main.ts',
       demo: 'scripts/demo/main.ts',

@@ -1,15 +1,16 @@
-import { describe, expect, it, vi } from 'vitest';
+import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { KNOWN_AFTER_APPLY } from '../../lib/model/definition.ts';
+import * as providers from '../../lib/providers/index.ts';
 import { define, problemsIn, propertiesOf, QUEUE, ssmParameter } from './support.ts';
 
 // Two providers with gaps, whatever the real ones come to cover.
-vi.mock('../../lib/providers/index.ts', async (original) => {
-  const real = await original();
+beforeAll(() => {
+  const real = providers.nativeProvider;
   const partial = {
     'AWS::Logs::LogGroup': { properties: { LogGroupName: {} }, create: async () => 'id' },
     'AWS::EC2::Instance': { properties: {} },
   };
-  return { ...real, nativeProvider: (type) => partial[type] ?? real.nativeProvider(type) };
+  return vi.spyOn(providers, 'nativeProvider').mockImplementation((type) => partial[type] ?? real(type)).mockRestore;
 });
 
 const guarded = (template: string) => ({ 'setpoint.yaml': 'mode: guard', 'template.yaml': template });
