@@ -1,10 +1,11 @@
 import { Aws } from 'aws-cdk-lib';
 import type { IRole, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
-import { sortedSet } from '../model/json.ts';
 import { GENERIC_ACTIONS, iamPrefixesOf } from '../providers/generic/index.ts';
+import { grantsFor } from '../providers/grants.ts';
 import { nativeProviders } from '../providers/index.ts';
 import { inventoryKinds } from '../providers/inventory.ts';
+import type { Actions } from '../providers/provider.ts';
 import { keepingBoundary } from './boundary.ts';
 import { sparingForwarding, sparingOtherControlPlanes } from './member-access.ts';
 import type { Settings } from './props.ts';
@@ -37,25 +38,25 @@ type Services = Pick<Settings, 'genericEvents' | 'genericWrites'>;
 const genericActions = (services: string[], ...actions: string[]): string[] =>
   services.flatMap(iamPrefixesOf).flatMap((prefix) => prefixed(prefix, ...actions));
 
-const readActions = ({ genericEvents, genericWrites }: Services): string[] => [
-  ...nativeProviders.flatMap(({ actions }) => actions.read),
-  ...inventoryKinds.flatMap(({ actions }) => actions),
-  ...GENERIC_ACTIONS.read,
-  ...genericActions([...genericEvents, ...genericWrites], 'Describe*', 'Get*', 'List*', 'BatchGet*'),
+const actionsFor = ({ genericEvents, genericWrites }: Services): Actions[] => [
+  ...nativeProviders.map(({ actions }) => actions),
+  { read: inventoryKinds.flatMap(({ actions }) => actions), write: [] },
+  { read: GENERIC_ACTIONS.read, write: genericWrites.length > 0 ? GENERIC_ACTIONS.write : [] },
+  {
+    read: genericActions([...genericEvents, ...genericWrites], 'Describe*', 'Get*', 'List*', 'BatchGet*'),
+    write: genericActions(genericWrites, '*'),
+  },
 ];
 
-const writeActions = ({ genericWrites }: Services): string[] => [
-  ...nativeProviders.flatMap(({ actions }) => actions.write),
-  ...(genericWrites.length > 0 ? GENERIC_ACTIONS.write : []),
-  ...genericActions(genericWrites, '*'),
-];
-
-export const reading = (settings: Services): PolicyStatement[] => [allow(sortedSet(readActions(settings)), ['*'])];
+export const reading = (settings: Services): PolicyStatement[] =>
+  grantsFor(actionsFor(settings), 'read').map(({ actions, conditions }) => allow(actions, ['*'], conditions));
 
 export function writing(settings: Services): PolicyStatement[] {
-  const read = readActions(settings);
-  const actions = sortedSet(writeActions(settings)).filter((action) => !read.includes(action));
-  return [allow(actions, ['*'])];
+  const read = grantsFor(actionsFor(settings), 'read').find(({ conditions }) => !conditions)?.actions ?? [];
+  return grantsFor(actionsFor(settings), 'write').flatMap(({ actions, conditions }) => {
+    const beyondReading = actions.filter((action) => !read.includes(action));
+    return beyondReading.length > 0 ? allow(beyondReading, ['*'], conditions) : [];
+  });
 }
 
 export function grantWatchedAccess(

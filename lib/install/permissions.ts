@@ -6,6 +6,9 @@ export interface Access {
   actions: string[];
 }
 
+/** Follows an action that is allowed only under a condition. */
+export const CONDITIONAL = '†';
+
 const objectsAt = (value: Json | undefined, ...path: string[]): JsonObject[] =>
   asList(valueAt(value, path)).filter(isObject);
 
@@ -15,7 +18,7 @@ const wideActionsIn = (policy: JsonObject): string[] =>
     .filter(
       ({ Effect, Resource, NotResource }) => Effect === 'Allow' && (NotResource || asList(Resource).includes('*')),
     )
-    .flatMap(({ Action }) => asList(Action).map(String));
+    .flatMap(({ Action, Condition }) => asList(Action).map((action) => `${action}${Condition ? CONDITIONAL : ''}`));
 
 /** Read off the very template that is to be deployed, and grouped by who gets it. */
 export function accessIn(template: JsonObject): Access[] {

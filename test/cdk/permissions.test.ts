@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { FUNCTIONS, WRITERS } from '../../lib/cdk/names.ts';
+import { grantsFor } from '../../lib/providers/grants.ts';
 import { nativeProviders } from '../../lib/providers/index.ts';
 import { inventoryKinds } from '../../lib/providers/inventory.ts';
 import { decide } from './iam.ts';
@@ -61,7 +62,7 @@ describe('the functions', () => {
     ['cloudtrail:LookupEvents', '*', ['sweep']],
     ['s3:PutObject', `${bucket}/sweeps/1/0-0.json`, ['sweep', 'audit']],
     ['s3:PutObject', `${bucket}/reports/shop/prod/1.json`, ['sweep']],
-    ['s3:GetObject', `${bucket}/reports/shop/prod/1.json`, [...WRITERS, ...PEOPLE]],
+    ['s3:GetObject', `${bucket}/reports/shop/prod/1.json`, ['sweep', ...PEOPLE]],
     ['sns:Publish', installed.one('SNS::Topic').arn, ['notify', 'webhook']],
     ['events:PutEvents', arn('events', 'event-bus/default'), ['notify', 'webhook'], { 'events:source': 'setpoint' }],
     ['events:PutEvents', arn('events', 'event-bus/default'), [], { 'events:source': 'other' }],
@@ -108,11 +109,27 @@ describe('the functions', () => {
 });
 
 describe('watched resources', () => {
-  const actionsTo = (kind: 'read' | 'write') => new Set(nativeProviders.flatMap(({ actions }) => actions[kind]));
+  const tables = nativeProviders.map(({ actions }) => actions);
+  const actionsTo = (kind: 'read' | 'write') => new Set(tables.flatMap((actions) => actions[kind]));
+  /** Each action, with a request's context that meets its condition. */
+  const needsTo = (kind: 'read' | 'write') =>
+    grantsFor(tables, kind).flatMap(({ actions, conditions = {} }) => {
+      const tests = Object.values(conditions).flatMap(Object.entries);
+      const context = Object.fromEntries(tests.map(([name, [value]]) => [name, value.replace('*', REGION)]));
+      return actions.map((action) => ({ action, context }));
+    });
+
+  it('hold data and keys that Setpoint uses only through a service', () => {
+    for (const action of ['s3:GetObject', 'kms:Decrypt', 'kms:CreateGrant', 'iam:CreateServiceLinkedRole']) {
+      expect(whoMay(action, someResource(action)), action).toEqual([]);
+    }
+  });
 
   it('are read by the writers and by deployers', () => {
-    for (const action of actionsTo('read')) {
-      expect(whoMay(action, someResource(action)), action).toEqual(expect.arrayContaining([...WRITERS, 'deployer']));
+    for (const { action, context } of needsTo('read')) {
+      expect(whoMay(action, someResource(action), context), action).toEqual(
+        expect.arrayContaining([...WRITERS, 'deployer']),
+      );
     }
   });
 
@@ -127,9 +144,10 @@ describe('watched resources', () => {
   });
 
   it('are written by the writers alone', () => {
-    const writes = [...actionsTo('write')].filter((action) => !actionsTo('read').has(action));
+    const writes = needsTo('write').filter(({ action }) => !actionsTo('read').has(action));
     expect(writes.length).toBeGreaterThan(100);
-    for (const action of writes) expect(whoMay(action, someResource(action)), action).toEqual([...WRITERS]);
+    for (const { action, context } of writes)
+      expect(whoMay(action, someResource(action), context), action).toEqual([...WRITERS]);
   });
 
   it('of a generic service are read if it is listed, and written only under genericWrites', () => {

@@ -8,7 +8,7 @@ async function aPlaneAllowing(...allowed: string[]) {
   const server = await serve((_, response, { url, headers }) => {
     const route = headers.host?.split('.')[0] ?? '';
     if (url === '/')
-      response.end(JSON.stringify({ Parameter: { Value: JSON.stringify({ format: 1, ...SCOPE, urls }) } }));
+      response.end(JSON.stringify({ Parameter: { Value: JSON.stringify({ format: 1, ...SCOPE, limits: {}, urls }) } }));
     else if (allowed.includes(route)) response.end(JSON.stringify({ result: route }));
     else response.writeHead(403).end('{"Message":"Forbidden"}');
   });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Aws } from '../../aws/session.ts';
 import { STACK_NAME } from '../../control-plane/description.ts';
 import { isTrailLogging } from '../../control-plane/trail.ts';
-import { type Access, accessIn } from '../../install/permissions.ts';
+import { type Access, accessIn, CONDITIONAL } from '../../install/permissions.ts';
 import { deleteStack, installedStack } from '../../install/stack.ts';
 import { printable } from '../../model/describe.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
@@ -77,6 +77,7 @@ export async function install(options: InstallOptions): Promise<Result> {
       `Setpoint's functions get these permissions on every resource in account ${account}:`,
       ...permissions.flatMap(accessLines),
       '',
+      `${CONDITIONAL} Only under a condition, such as through the service that needs it. --dry-run --json has the policies.`,
       props.readOnly
         ? 'It is read-only: it reports drift and findings, and can change none of your resources.'
         : paint('yellow', 'It can write all of the above, IAM included. --read-only leaves the writes out.'),
