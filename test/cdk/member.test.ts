@@ -141,7 +141,12 @@ describe('a member’s roles', () => {
     const Statement: Statement[] = member.role(access).AssumeRolePolicyDocument.Statement;
     expect(Statement).toMatchObject([{ Principal: { AWS: arn('iam', 'root', '') } }]);
     const request = { action: 'sts:AssumeRole', resource: '*', context: { 'aws:PrincipalArn': principal } };
-    return decide(Statement.map((one) => ({ ...one, Resource: '*' })), request) === 'allowed';
+    return (
+      decide(
+        Statement.map((one) => ({ ...one, Resource: '*' })),
+        request,
+      ) === 'allowed'
+    );
   };
 
   /** The functions that both sides let in. */
@@ -174,7 +179,9 @@ describe('a member’s roles', () => {
 
   it('are assumed only in members, and by each function in its own name', () => {
     expect(assuming('Writer', { account: STRANGER })).toEqual([]);
-    expect(assuming('Writer', { account: STRANGER, context: { 'aws:ResourceOrgID': ORGANIZATION } })).toEqual([...WRITERS]);
+    expect(assuming('Writer', { account: STRANGER, context: { 'aws:ResourceOrgID': ORGANIZATION } })).toEqual([
+      ...WRITERS,
+    ]);
     expect(assuming('Writer', { context: { 'sts:RoleSessionName': 'setpoint-rollout' } })).toEqual(['rollout']);
   });
 
@@ -195,7 +202,9 @@ describe('a member’s roles', () => {
   it('read all that the providers read, and only the writer writes, unless the member is read-only', () => {
     const readOnly = memberWith({ readOnly: true });
     const holders = (action: string) =>
-      [member, readOnly].flatMap(({ may }) => ['Reader', 'Writer'].map((role) => may(role, action, someResource(action))));
+      [member, readOnly].flatMap(({ may }) =>
+        ['Reader', 'Writer'].map((role) => may(role, action, someResource(action))),
+      );
 
     for (const action of actionsTo('read')) expect(holders(action), action).toEqual([true, true, true, true]);
     for (const action of writes) expect(holders(action), action).toEqual([false, true, false, false]);
@@ -205,7 +214,8 @@ describe('a member’s roles', () => {
     ['secretsmanager:GetSecretValue', ['rollout', 'deployments']],
     ['cloudtrail:LookupEvents', ['sweep']],
   ])('allow %s only to the functions that call it', (action, holders) => {
-    const holds = (name: string) => member.may('Reader', action, someResource(action), { 'aws:userid': `AROA1:setpoint-${name}` });
+    const holds = (name: string) =>
+      member.may('Reader', action, someResource(action), { 'aws:userid': `AROA1:setpoint-${name}` });
     expect(FUNCTIONS.filter(holds)).toEqual(holders);
   });
 
@@ -218,7 +228,10 @@ describe('a member’s roles', () => {
     ['lambda:UpdateFunctionCode', theirs('lambda', 'function:setpoint-reconcile')],
     ['ssm:GetParameter', theirs('ssm', 'parameter/setpoint/webhook')],
   ])('cannot use %s on %s, and nor can the control plane in its own account', (action, resource) => {
-    expect([member.may('Writer', action, someResource(action)), member.may('Writer', action, resource)]).toEqual([true, false]);
+    expect([member.may('Writer', action, someResource(action)), member.may('Writer', action, resource)]).toEqual([
+      true,
+      false,
+    ]);
     expect(installed.may('rollout', action, resource.replace(`:${MEMBER}:`, `:${ACCOUNT}:`))).toBe(false);
   });
 

@@ -3,6 +3,9 @@ import { IAM } from '@aws-sdk/client-iam';
 import { SQS } from '@aws-sdk/client-sqs';
 import { SSM } from '@aws-sdk/client-ssm';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import type { Engine } from '../../lib/engine/engine.ts';
+import { handlePrompts } from '../../lib/engine/reconcile/prompts.ts';
+import type { TrailEvent } from '../../lib/model/cloudtrail.ts';
 import { ACCOUNT, as, controls, REGION, uniqueName } from '../support/aws.ts';
 import { run, setpoint } from '../support/cli.ts';
 import { aParameter, aQueue, aRole, eventually, plane, TestStack, writesTo } from './world.ts';
@@ -123,7 +126,7 @@ describe('the command line, with credentials for the control plane’s account o
     const parts = [`{{resolve:ssm:${source}}}`, { Ref: 'AWS::AccountId' }, { Ref: 'AWS::Region' }];
     const resources = { Setting: aParameter({ Value: { 'Fn::Join': [' ', parts] } }) };
 
-    await stack.apply(resources);
+    expect((await stack.apply(resources)).stdout).toContain(`is in account ${stack.account} in ${ELSEWHERE}.`);
     const Name = await stack.id('Setting');
     expect((await stack.ssm.getParameter({ Name })).Parameter?.Value).toBe(`theirs ${stack.account} ${ELSEWHERE}`);
 
@@ -150,13 +153,61 @@ it('keeps exports to their own account and region', async () => {
   expect((await importer.ssm.getParameter({ Name: await importer.id('Setting') })).Parameter?.Value).toBe(ELSEWHERE);
 });
 
+it('puts an undeclared IAM resource to the rules of a stack in another region, as it changes', async () => {
+  const stack = placed(newAccount(), ELSEWHERE, { compliance: { packs: ['baseline'] } });
+  await stack.deploy({ Setting: aParameter() });
+  const [{ ledger }, subject] = [await plane(), `@${stack.account}/${ELSEWHERE}`];
+  await eventually(async () => expect((await ledger.sweepState(subject))?.report).toBeDefined());
+
+  const Statement = [{ Effect: 'Allow', Action: '*', Resource: '*' }];
+  const PolicyDocument = JSON.stringify({ Version: '2012-10-17', Statement });
+  const { Policy } = await stack.iam.createPolicy({ PolicyName: 'everything', PolicyDocument });
+
+  await eventually(async () => {
+    const findings = (await ledger.standings(subject)).flatMap((standing) => standing.findings);
+    expect(findings).toContainEqual(expect.objectContaining({ rule: 'IAM.1', id: Policy?.Arn }));
+  });
+  expect(await ledger.standings(`@${stack.account}/${REGION}`)).toEqual([]);
+});
+
 describe('an account that cannot be reached', () => {
   const sweepOf = async ({ stack }: TestStack) => (await run(['sweep', stack, '--json'])).json;
+
+  it('keeps no other waiting in a batch that has both', async () => {
+    const [lost, near] = [placed(newAccount(), REGION), placed(ACCOUNT, REGION)];
+    const name = uniqueName('batch');
+    await Promise.all(
+      [lost, near].map((stack) => stack.deploy({ Queue: aQueue({ QueueName: name, VisibilityTimeout: 60 }) })),
+    );
+    const restore = await controls().dropEvents({ mentions: name });
+    await Promise.all([lost.setTimeout(5), near.setTimeout(5)]);
+    await restore();
+    const [event] = await controls().events({ mentions: name, caller: lost.root });
+
+    // The engine runs here, so that the batch is certain. The account is silent until the other's heal has been seen.
+    const reader = await plane();
+    const healed = eventually(async () => expect(await near.timeout()).toBe(60), 30_000);
+    const reach = () => healed.then(() => Promise.reject(new Error('no answer')));
+    const engine = {
+      ...reader,
+      awsFor: (scope) =>
+        scope.account === lost.account ? { ...reader.awsFor(reader.scope), reach } : reader.awsFor(scope),
+      ownRoles: [],
+      measure() {},
+      warn() {},
+      async sendNotices() {},
+    } as Partial<Engine> as Engine;
+    const recheck = { stack: near.stack, scope: reader.scope, logicalId: 'Queue' };
+    const fates = await handlePrompts(engine, [{ event: event as TrailEvent, receivedAt: Date.now() }, { recheck }]);
+
+    await healed;
+    expect(fates).toEqual(['again', 'done']);
+  });
 
   it.each([
     ['deny', 'SetpointMember'],
     ['hang', 'no answer in time'],
-  ] as const)('(%s) is unknown, is not written to, and holds up no other', async (kind, reason) => {
+  ] as const)('(%s) is unknown and is not written to, while another is healed and swept', async (kind, reason) => {
     const [lost, other] = [placed(newAccount(), REGION), placed(newAccount(), REGION)];
     const name = uniqueName('lost');
     const resources = { Queue: aQueue({ QueueName: name, VisibilityTimeout: 60 }) };
@@ -165,11 +216,8 @@ describe('an account that cannot be reached', () => {
     onTestFinished(async () => void (await mend()));
     const since = await controls().sequence();
 
-    // Delivered together, so that they can share a batch.
-    const deliver = await controls().holdEvents({ mentions: name, caller: ':root' });
     await lost.setTimeout(5);
     await other.setTimeout(5);
-    await deliver();
 
     await other.logged('Queue', 'healed');
     expect((await lost.reaches('Queue', 'unknown'))?.reason).toContain(reason);

@@ -9,17 +9,17 @@ import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { expect, it } from 'vitest';
 import { uniqueName } from '../support/aws.ts';
-import { folderWith, setpoint } from '../support/cli.ts';
+import { folderWith, run, setpoint } from '../support/cli.ts';
 import { eventually, observer, person, queueAttribute } from './world.ts';
 
 /** The path of the app's cdk.out. */
-function synth(name: string, greeting: string) {
+function synth(name: string, greeting: string, region?: string) {
   const folder = folderWith({
     'code/index.js': "exports.handler = async () => ({ said: require('./lib/greeting'), table: process.env.TABLE });",
     'code/lib/greeting.js': `module.exports = '${greeting}';`,
   });
   const app = new App({ outdir: join(folder, 'cdk.out'), analyticsReporting: true });
-  const stack = new Stack(app, name);
+  const stack = new Stack(app, name, { env: { region } });
   const bucket = new Bucket(stack, 'Uploads', { versioned: true, enforceSSL: true });
   const queue = new Queue(stack, 'Orders', { visibilityTimeout: Duration.seconds(90) });
   const table = new Table(stack, 'Stock', {
@@ -72,4 +72,12 @@ it('a CDK app applies from cdk.out, is healed, and takes new code', async () => 
 
   expect((await setpoint('apply', synth(name, 'good day'), '--yes')).stdout).toContain('0 added, 1 changed');
   expect(await answer()).toMatchObject({ said: 'good day' });
+});
+
+it('a CDK app for another region is refused for its assets, by the name of what uses them', async () => {
+  const { code, stderr } = await run(['plan', synth(uniqueName('Shop'), 'hello', 'eu-west-1')]);
+  expect([code, stderr]).toEqual([
+    1,
+    expect.stringMatching(/^Error: Worker\w+ uses a CDK asset.*template\.json:\d+\)\n$/),
+  ]);
 });

@@ -5,6 +5,7 @@ import { definitionOf } from '../../engine/rollout/definition.ts';
 import { requestFor } from '../../engine/rollout/inbox.ts';
 import { type Preview, type PreviewSource, preview, previewOf } from '../../engine/rollout/preview.ts';
 import { describeScope } from '../../engine/rollout/scope.ts';
+import { isSameScope } from '../../model/address.ts';
 import { count } from '../../model/describe.ts';
 import { UserError } from '../../model/errors.ts';
 import { workOf } from '../../model/plan.ts';
@@ -81,12 +82,19 @@ async function planSaved(saved: SavedPlan, options: BundleOptions): Promise<Plan
   return { ...planned, bytes };
 }
 
+/** The user's credentials no longer say where a plan lands, so a plan for anywhere else says it. */
+const linesOf = ({ plane, scope, plan, warnings }: Planned): string[] => [
+  ...planLines(plan, warnings),
+  ...(isSameScope(scope, plane.scope) ? [] : [`${plan.stack} is in ${describeScope(scope)}.`]),
+];
+
 export async function plan(
   path: string = '.',
   options: BundleOptions & { out?: string; detailedExitcode?: boolean },
 ): Promise<Result> {
-  const { plane, plan, warnings, fingerprint, bytes } = await planPath(path, options);
-  const lines = planLines(plan, warnings);
+  const planned = await planPath(path, options);
+  const { plane, scope, plan, warnings, fingerprint, bytes } = planned;
+  const lines = linesOf(planned);
   if (options.out) {
     const { stack } = plan;
     await savePlan(options.out, {
@@ -98,16 +106,13 @@ export async function plan(
     lines.push(`Saved. To apply exactly this plan: setpoint apply ${options.out}`);
   }
   const differs = options.detailedExitcode && workOf(plan).length > 0;
-  return { json: { ...planJson(plan), warnings }, text: lines.join('\n'), exitCode: differs ? 2 : undefined };
+  return { json: { ...planJson(plan), ...scope, warnings }, text: lines.join('\n'), exitCode: differs ? 2 : undefined };
 }
 
 /** Shows a plan, gets the user's word for it, starts its rollout, and follows that to its end. */
-async function rollOut(
-  { plane, plan, warnings, fingerprint }: Planned,
-  options: Asking,
-  start: () => Promise<{ id: string }>,
-): Promise<Result> {
-  say(options, ...planLines(plan, warnings));
+async function rollOut(planned: Planned, options: Asking, start: () => Promise<{ id: string }>): Promise<Result> {
+  const { plane, plan, fingerprint } = planned;
+  say(options, ...linesOf(planned));
   const { pause } = await plane.ledger.stackAndPause(plan.stack);
   if (pause)
     throw new UserError(`${pause.by} has paused ${plan.stack} until ${pause.until}. Run "setpoint resume" first.`);

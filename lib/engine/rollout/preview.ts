@@ -1,4 +1,5 @@
 import { openBundle, type Problem } from '../../bundle/index.ts';
+import type { Scope } from '../../model/address.ts';
 import type { StackDefinition } from '../../model/definition.ts';
 import { UserError } from '../../model/errors.ts';
 import { type Plan, planFingerprint } from '../../model/plan.ts';
@@ -10,6 +11,7 @@ import { planWithinRules } from './rules.ts';
 
 /** What a rollout would do. */
 export interface Preview {
+  scope: Scope;
   plan: Plan;
   warnings: Problem[];
   fingerprint: string;
@@ -22,7 +24,7 @@ export type PreviewSource =
 export async function previewOf(reader: Reader, definition: StackDefinition, digest?: string): Promise<Preview> {
   await checkExports(reader, definition);
   const { plan, warnings } = await planWithinRules(reader, definition);
-  return { plan, warnings, fingerprint: planFingerprint(plan, digest) };
+  return { scope: definition.scope, plan, warnings, fingerprint: planFingerprint(plan, digest) };
 }
 
 /** It writes nothing. The command line runs it for the control plane's own account, and asks for it for any other. */

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { controls } from '../../support/aws.ts';
 import { run, setpoint } from '../../support/cli.ts';
 import { aGroup, aParameter, aQueue, aRole, observer, openPorts, parameterValue, person, TestStack } from '../world.ts';
 
@@ -72,6 +73,15 @@ describe("the installer's limits", () => {
 
     const { Role } = await observer.iam.getRole({ RoleName: await stack.id('It') });
     expect(Role?.PermissionsBoundary?.PermissionsBoundaryArn).toBe(BOUNDARY);
+  });
+
+  it('refuse a stack in an account that is not its own, before anything is read there', async () => {
+    const account = '777788889999';
+    const stack = new TestStack({ environments: { default: { account } } });
+    const folder = stack.folder({ It: aParameter({ Value: '{{resolve:ssm:theirs}}' }) });
+
+    expect(await run(['plan', folder])).toMatchObject(refusedFor('stackAccounts'));
+    expect(await controls().calls({ operation: 'AssumeRole', mentions: account })).toEqual([]);
   });
 
   it.each(['elsewhere', 'unlisted'])('refuse the stack %s, which may not target this account', async (name) => {
