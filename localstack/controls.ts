@@ -1,6 +1,7 @@
 import type { Call, Filter } from './proxy/calls.ts';
 import type { Fault } from './proxy/faults.ts';
 import type { TrailRecord } from './trail/record.ts';
+import type { Disturbance } from './trail/trail.ts';
 
 export type { Call, Fault, Filter, TrailRecord };
 
@@ -23,6 +24,8 @@ export interface Controls {
   dropEvents(filter?: Filter): Promise<() => Promise<void>>;
   /** Keeps events back. Returns the function that delivers them and stops holding. */
   holdEvents(filter?: Filter): Promise<(options?: { reverse?: boolean }) => Promise<void>>;
+  /** Loses, repeats and delays shares of all events, at random. Returns the function that ends that. */
+  disturbEvents(disturbance: Disturbance): Promise<() => Promise<void>>;
 }
 
 export function controlsOf(endpoint: string): Controls {
@@ -39,6 +42,7 @@ export function controlsOf(endpoint: string): Controls {
     addFault: (fault) => add('fault', fault),
     dropEvents: (filter = {}) => add('drop', filter),
     holdEvents: (filter = {}) => add('hold', filter),
+    disturbEvents: (disturbance) => add('disturb', disturbance),
   };
 }
 

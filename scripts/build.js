@@ -83,6 +83,7 @@ await step('package', SOURCES, () =>
       cdk: 'lib/cdk/index.ts',
       app: 'bin/app.ts',
       'baseline-reference': 'scripts/baseline-reference/main.ts',
+      chaos: 'scripts/chaos/main.ts',
       demo: 'scripts/demo/main.ts',
       'large-rollout': 'scripts/large-rollout/main.ts',
       'local-daemon': 'localstack/daemon.ts',

@@ -16,6 +16,8 @@ export interface Call {
   data: boolean;
   /** 0 while it is unanswered. */
   status: number;
+  /** A fault has failed it. */
+  struck?: true;
   /** The path and the start of the body, decoded. */
   text: string;
 }

@@ -10,6 +10,8 @@ export const faultSchema = filterSchema.extend({
   ms: z.int().nonnegative().max(3_600_000).optional(),
   /** Spares so many matching calls in each second, as a rate limit does. */
   above: z.int().positive().optional(),
+  /** Strikes only this share of the matching calls, at random. */
+  share: z.number().min(0).max(1).optional(),
 });
 
 export type Fault = z.infer<typeof faultSchema>;
@@ -71,6 +73,7 @@ export function refusalOf(kind: Refusal, { service, operation, caller }: Call): 
 const spared = new WeakMap<Fault, number[]>();
 
 function spares(fault: Fault, call: Call): boolean {
+  if (Math.random() >= (fault.share ?? 1)) return true;
   if (!fault.above) return false;
   const now = Date.parse(call.time);
   const recent = (spared.get(fault) ?? []).filter((time) => now - time < 1000);
@@ -88,6 +91,7 @@ export function strike(faults: Map<number, Fault>, call: Call): Fault[] {
     ...matching.filter(({ kind }) => kind === 'delay'),
     ...matching.filter(({ kind }) => kind !== 'delay').slice(0, 1),
   ];
+  if (striking.some(({ kind }) => kind !== 'delay')) call.struck = true;
   for (const fault of striking) if (fault.times) fault.times--;
   return striking;
 }

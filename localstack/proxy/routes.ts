@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DEFAULT_ACCOUNT, DEFAULT_REGION } from '../environment.ts';
 import { fieldsOf } from '../protocol/text-formats.ts';
+import { disturbanceSchema } from '../trail/trail.ts';
 import { filterSchema, matches } from './calls.ts';
 import { faultSchema } from './faults.ts';
 import type { Gateway } from './gateway.ts';
@@ -49,6 +50,10 @@ export function routesOf(gateway: Gateway, upstream: Upstream, stop: () => void)
       },
       hold: (input) => {
         trail.hold(++lastId, filterSchema.parse(input));
+        return lastId;
+      },
+      disturb: (input) => {
+        trail.disturb(++lastId, disturbanceSchema.parse(input));
         return lastId;
       },
       remove: (input) => {

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { messageOf } from '../../lib/model/errors.ts';
 import { type Call, type Filter, matches, remember } from '../proxy/calls.ts';
 import type { Upstream } from '../proxy/upstream.ts';
@@ -10,6 +11,14 @@ export interface Entry {
 }
 
 const REMEMBERED_EVENTS = 50_000;
+const LATE_BY_AT_MOST_MS = 10_000;
+
+const share = z.number().min(0).max(1).default(0);
+
+/** The shares of all events that are lost, delivered twice, and delivered late and so out of order. */
+export const disturbanceSchema = z.strictObject({ lost: share, repeated: share, late: share });
+
+export type Disturbance = z.input<typeof disturbanceSchema>;
 
 /** Keeps CloudTrail records and puts them on the default bus, in order, unless a test says otherwise. */
 export class Trail {
@@ -17,6 +26,7 @@ export class Trail {
   readonly #upstream: Upstream;
   readonly #drops = new Map<number, Filter>();
   readonly #holds = new Map<number, { filter: Filter; held: Entry[] }>();
+  readonly #disturbances = new Map<number, Disturbance>();
   #delivered: Promise<void> = Promise.resolve();
 
   constructor(upstream: Upstream) {
@@ -29,7 +39,7 @@ export class Trail {
     if ([...this.#drops.values()].some((filter) => selects(filter, entry))) return;
     const hold = [...this.#holds.values()].find(({ filter }) => selects(filter, entry));
     if (hold) remember(hold.held, entry, REMEMBERED_EVENTS);
-    else this.#deliver(entry);
+    else this.#deliverUnreliably(entry);
   }
 
   records(filter: Filter): TrailRecord[] {
@@ -44,13 +54,28 @@ export class Trail {
     this.#holds.set(id, { filter, held: [] });
   }
 
-  /** Ends a drop or a hold. Settles when what was held is on the bus. */
+  disturb(id: number, disturbance: Disturbance): void {
+    this.#disturbances.set(id, disturbance);
+  }
+
+  /** Ends a drop, a hold or a disturbance. Settles when what was held is on the bus. */
   restore(id: number, reverse: boolean): Promise<void> {
     const held = this.#holds.get(id)?.held ?? [];
     this.#drops.delete(id);
     this.#holds.delete(id);
+    this.#disturbances.delete(id);
     for (const entry of reverse ? held.toReversed() : held) this.#deliver(entry);
     return this.#delivered;
+  }
+
+  #deliverUnreliably(entry: Entry): void {
+    const isTo = (fate: keyof Disturbance): boolean =>
+      [...this.#disturbances.values()].some((shares) => Math.random() < (shares[fate] ?? 0));
+    if (isTo('lost')) return;
+    for (let copies = isTo('repeated') ? 2 : 1; copies > 0; copies--) {
+      if (isTo('late')) setTimeout(() => this.#deliver(entry), Math.random() * LATE_BY_AT_MOST_MS).unref();
+      else this.#deliver(entry);
+    }
   }
 
   #deliver(entry: Entry): void {
