@@ -85,7 +85,7 @@ function shortened(lines: string[], { maxNotice }: Medium, command: string): str
 export function textOf(digest: Digest, medium: Medium): string {
   const safe = (line: string): string => clip(medium.escape(printable(line)), medium.maxLine);
   const { account, region } = digest.scope;
-  const lines = [safe(headlineOf(digest)), `Account ${account}, ${region}`];
+  const lines = [safe(headlineOf(digest)), `From Setpoint in account ${account}, ${region}`];
   const untold: Pick<Digest, 'waiting' | 'others'> = { waiting: [], others: [] };
   // Two lines are kept for the count.
   let room = medium.maxTotal - lengthOf(lines) - 2 * medium.maxLine;

@@ -25,7 +25,7 @@ describe('an e-mail', () => {
       needsDecision: false,
       text: [
         'Setpoint: shop/prod/Orders healed',
-        'Account 111122223333, eu-west-1',
+        'From Setpoint in account 111122223333, eu-west-1',
         '',
         'Healed: shop/prod/Orders',
         '  VisibilityTimeout: 5 → 60',
