@@ -5,9 +5,9 @@ import { FUNCTIONS, WRITERS } from '../../lib/cdk/names.ts';
 import { MAX_MEMBER_ACCOUNTS, settingsOf } from '../../lib/cdk/props.ts';
 import { asList } from '../../lib/model/json.ts';
 import { memberRoleArn } from '../../lib/model/members.ts';
-import { nativeProviders } from '../../lib/providers/index.ts';
 import { decide, type Request, type Statement } from './iam.ts';
 import { ACCOUNT, arn, Installation, PARTITION, REGION } from './installation.ts';
+import { actionsTo, needsTo } from './needs.ts';
 
 const [MEMBER, STRANGER, ORGANIZATION] = ['444455556666', '777788889999', 'o-a1b2c3d4e5'];
 const home = { partition: PARTITION, account: ACCOUNT, region: REGION };
@@ -54,8 +54,7 @@ const member = deployed(plain);
 const memberWith = (props: Partial<SetpointMemberProps>) => deployed(memberTemplate({ controlPlane, ...props }));
 const installed = new Installation({ members: { accounts: [MEMBER], organization: ORGANIZATION } });
 
-const actionsTo = (kind: 'read' | 'write') => new Set(nativeProviders.flatMap(({ actions }) => actions[kind]));
-const writes = [...actionsTo('write')].filter((action) => !actionsTo('read').has(action));
+const writes = needsTo('write').filter(({ action }) => !actionsTo('read').has(action));
 const someResource = (action: string) => theirs(action.split(':')[0] ?? '', 'theirs');
 
 describe('a member’s one template', () => {
@@ -201,13 +200,13 @@ describe('a member’s roles', () => {
 
   it('read all that the providers read, and only the writer writes, unless the member is read-only', () => {
     const readOnly = memberWith({ readOnly: true });
-    const holders = (action: string) =>
+    const holders = ({ action, context }: (typeof writes)[number]) =>
       [member, readOnly].flatMap(({ may }) =>
-        ['Reader', 'Writer'].map((role) => may(role, action, someResource(action))),
+        ['Reader', 'Writer'].map((role) => may(role, action, someResource(action), context)),
       );
 
-    for (const action of actionsTo('read')) expect(holders(action), action).toEqual([true, true, true, true]);
-    for (const action of writes) expect(holders(action), action).toEqual([false, true, false, false]);
+    for (const need of needsTo('read')) expect(holders(need), need.action).toEqual([true, true, true, true]);
+    for (const need of writes) expect(holders(need), need.action).toEqual([false, true, false, false]);
   });
 
   it.each([

@@ -1,10 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { FUNCTIONS, WRITERS } from '../../lib/cdk/names.ts';
-import { grantsFor } from '../../lib/providers/grants.ts';
-import { nativeProviders } from '../../lib/providers/index.ts';
 import { inventoryKinds } from '../../lib/providers/inventory.ts';
 import { decide } from './iam.ts';
 import { arn, Installation, PARTITION, REGION } from './installation.ts';
+import { actionsTo, needsTo } from './needs.ts';
 
 const installed = new Installation();
 const { may } = installed;
@@ -109,16 +108,6 @@ describe('the functions', () => {
 });
 
 describe('watched resources', () => {
-  const tables = nativeProviders.map(({ actions }) => actions);
-  const actionsTo = (kind: 'read' | 'write') => new Set(tables.flatMap((actions) => actions[kind]));
-  /** Each action, with a request's context that meets its condition. */
-  const needsTo = (kind: 'read' | 'write') =>
-    grantsFor(tables, kind).flatMap(({ actions, conditions = {} }) => {
-      const tests = Object.values(conditions).flatMap(Object.entries);
-      const context = Object.fromEntries(tests.map(([name, [value]]) => [name, value.replace('*', REGION)]));
-      return actions.map((action) => ({ action, context }));
-    });
-
   it('hold data and keys that Setpoint uses only through a service', () => {
     for (const action of ['s3:GetObject', 'kms:Decrypt', 'kms:CreateGrant', 'iam:CreateServiceLinkedRole']) {
       expect(whoMay(action, someResource(action)), action).toEqual([]);
