@@ -26,6 +26,7 @@ import instances
 import log_groups
 import memory
 import networks
+import queues
 import scaling
 import trails
 from hypercorn.asyncio import serve
@@ -81,6 +82,7 @@ if __name__ == "__main__":
     memory.report_the_peak()
     networks.keep_whole_routes()
     networks.keep_whole_rules()
+    queues.say_they_are_encrypted()
     scaling.add_the_service()
     trails.let_stacks_have_them()
     asyncio.run(serve(delivery.accepting_cloudtrail_events(app), listen()))

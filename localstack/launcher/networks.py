@@ -50,6 +50,10 @@ def keep_whole_rules() -> None:
     def with_prefix_lists(original, request, prefix):
         rules = original(request, prefix)
         for position, rule in enumerate(rules, 1):
+            # EC2 ignores the ports of a rule for all protocols. Terraform sends 0 when it revokes the default egress.
+            if rule["IpProtocol"] == "-1":
+                rule.pop("FromPort", None)
+                rule.pop("ToPort", None)
             for item in _numbered(request, f"{prefix}.{position}.PrefixListIds", "PrefixListId"):
                 members = {name: ec2._p(request, f"{item}.{name}") for name in ("PrefixListId", "Description")}
                 rule["PrefixListIds"].append({name: value for name, value in members.items() if value})
