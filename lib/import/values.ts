@@ -23,6 +23,9 @@ export const AS_READ: Dialect = { memberOf: own, isUnset: () => false };
 
 const unlessEmpty = <T extends object>(value: T): T | undefined => (Object.keys(value).length > 0 ? value : undefined);
 
+/** Where an empty text is not the same as none. */
+const MEANS_EVERYTHING = /^ReplicationConfiguration\.Rules\.(Filter\.)?Prefix$/;
+
 /** A value in the shape that its schema gives, without blanks and without members that the schema lacks. */
 export function fit(place: Place, given: Value, dialect: Dialect): Value {
   const { shape, rules } = place;
@@ -31,8 +34,8 @@ export function fit(place: Place, given: Value, dialect: Dialect): Value {
     return unlessEmpty(members.filter((member) => member !== undefined));
   }
   const value = Array.isArray(given) && shape.kind !== 'json' ? given[0] : given;
-  if (value === undefined || value === null || value === '' || dialect.isUnset(place.path.at(-1) ?? '', value))
-    return undefined;
+  if (value === '') return MEANS_EVERYTHING.test(place.rulePath) ? value : undefined;
+  if (value === undefined || value === null || dialect.isUnset(place.path.at(-1) ?? '', value)) return undefined;
   if (shape.kind === 'string') return isObject(value) ? (shape.allowed ? undefined : JSON.stringify(value)) : value;
   const parsed = parseIfJson(value);
   if (!isObject(parsed)) return parsed;

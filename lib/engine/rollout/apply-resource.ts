@@ -48,7 +48,7 @@ export async function applyResource(run: Run, resource: ResourceDefinition, step
     const current = writer.record.intent?.declared ?? writer.record.declared;
     const declared = await declare(engine.vault, wanted.desired, wanted.secret, current);
     const job = { run, writer, driver, resource, step, wanted, declared };
-    if (step.action === 'adopt' && !writer.record.id) await adopt(job);
+    if (step.action === 'adopt' && writer.record.id !== step.id) await adopt(job);
     await (isManaged ? manage(job) : guard(job));
   }
   return run.attempt(record, work, (message) =>

@@ -8,11 +8,21 @@ import { nameTaken } from '../create.ts';
 import { indexFor } from '../physical-index.ts';
 import { concealed, finish, type Job, readSides } from './job.ts';
 
+/** What an address knew of a resource that another has replaced. */
+const OF_A_PREDECESSOR = {
+  incarnation: undefined,
+  behind: undefined,
+  declined: undefined,
+  lastWrite: undefined,
+  traces: undefined,
+};
+
 /** Takes on record a resource that exists already, unless another address has it. */
 export async function adopt({ run, writer, driver, step, wanted, declared }: Job): Promise<void> {
   const subject = { id: step.id ?? '', desired: knownPart(wanted.desired).desired };
   try {
-    await writer.save({ id: subject.id, declared, index: indexFor(driver, subject, declared.secret) });
+    const index = indexFor(driver, subject, declared.secret);
+    await writer.save({ ...OF_A_PREDECESSOR, id: subject.id, declared, index });
   } catch (error) {
     const isOwned = error instanceof Conflict && error.key?.sk === OWNER;
     throw isOwned ? await nameTaken(run.engine, writer.record, step.type, subject.id) : error;

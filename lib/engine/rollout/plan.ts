@@ -42,7 +42,14 @@ export async function planStack(
     byLogicalId.get(logicalId) ??
     (renamedFrom && !declared.has(renamedFrom) ? byLogicalId.get(renamedFrom) : undefined);
 
-  const surveyed = await survey(reader, definition, recordedFor, { byName: settings.mode === 'guard' });
+  // The tool that owns a guarded resource can replace it. The bundle then gives the new id, which is adopted.
+  const standingFor = (resource: ResourceDefinition): Recorded | undefined => {
+    const { id, type } = byLogicalId.get(resource.logicalId)?.record ?? {};
+    const isReplaced = settings.mode === 'guard' && type === resource.type && id && (resource.physicalId ?? id) !== id;
+    return isReplaced ? undefined : recordedFor(resource);
+  };
+
+  const surveyed = await survey(reader, definition, standingFor, { byName: settings.mode === 'guard' });
   const planner = new Planner(
     reader,
     definition,
@@ -197,7 +204,8 @@ class Planner {
     const owner = ownerAmong(
       await this.reader.ledger.holders(physicalOf(this.definition.scope, { type, id: found.id })),
     );
-    if (owner) throw await nameTaken(this.reader, { ...this.definition, logicalId }, type, found.id);
+    const isItself = owner?.stack === this.definition.stack && owner.logicalId === logicalId;
+    if (owner && !isItself) throw await nameTaken(this.reader, { ...this.definition, logicalId }, type, found.id);
   }
 
   /** Checks that the new resource's name is free, or is held by the very resource that it replaces. */

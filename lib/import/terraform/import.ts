@@ -60,9 +60,11 @@ export async function importTerraform(
   const ours = placed.filter(isOurs);
   const regions = ours.filter((it) => !isGlobal(it)).map(({ region }) => region);
   const preferred = regions.includes(request.region) ? request.region : commonest(regions);
-  const home = written?.region ?? applied?.region ?? preferred ?? request.region;
+  const home = written?.region ?? applied?.region ?? preferred ?? request.region ?? ours[0]?.region;
   if (!account || !home)
-    throw new UserError('The state does not say which account and region it is for. Import it without --offline.');
+    throw new UserError(
+      'The state does not say which account and region it is for. Give --region, or leave out --offline.',
+    );
   const regionOf = (it: Placed): string => (isGlobal(it) ? home : (it.region ?? home));
 
   const bundles: Imported['bundles'] = [];

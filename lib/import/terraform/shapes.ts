@@ -154,7 +154,7 @@ function replicationFilter(rule: Block): Value {
   if (!isSet(rule.filter)) return undefined;
   const [Prefix, TagFilters] = [read(inFilter('prefix'), rule), objectsOf(read(tagFilters, rule))];
   if (TagFilters.length + (Prefix ? 1 : 0) > 1) return { And: { Prefix, TagFilters } };
-  return { Prefix, TagFilter: TagFilters };
+  return TagFilters.length > 0 ? { TagFilter: TagFilters } : { Prefix: Prefix ?? '' };
 }
 
 export const replicationRules = (path: string): Field =>
@@ -169,6 +169,7 @@ export const replicationRules = (path: string): Field =>
       ReplicationTime: blocks('replication_time', { Time: firstOf('time', { Minutes: 'minutes' }) }),
     }),
     Filter: replicationFilter,
+    Prefix: (rule) => (isSet(rule.filter) ? undefined : (rule.prefix ?? '')),
     Priority: when('filter', 'priority'),
     SourceSelectionCriteria: blocks('source_selection_criteria', {
       SseKmsEncryptedObjects: blocks('sse_kms_encrypted_objects', { Status: firstOf('status', enabled('enabled')) }),
