@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from './json.ts';
+import { isObject, type Json, type JsonObject, valueAt } from './json.ts';
 
 /** The fields of a CloudTrail record that Setpoint reads. Old and hand-edited records lack many of them. */
 export interface TrailEvent {
@@ -35,11 +35,29 @@ export interface Author {
   time: string;
 }
 
-/** The record itself, from a bare record or an EventBridge envelope; undefined for anything else. */
+/** A copy in which those of these fields that do not pass the test are left out. */
+function only(object: JsonObject, fields: string[], test: (value: Json | undefined) => boolean): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([name, value]) => !fields.includes(name) || test(value)));
+}
+
+const isText = (value: Json | undefined): value is string => typeof value === 'string';
+
+function identityIn(identity: Json | undefined): JsonObject {
+  const arn = valueAt(identity, ['sessionContext', 'sessionIssuer', 'arn']);
+  const sessionContext = isText(arn) ? { sessionIssuer: { arn } } : undefined;
+  return { ...only(isObject(identity) ? identity : {}, ['arn', 'accountId', 'invokedBy'], isText), sessionContext };
+}
+
+/**
+ * The record, from a bare record or an EventBridge envelope; undefined for anything else. A field that is not of its
+ * usual kind counts as missing.
+ */
 export function trailEventIn(input: unknown): TrailEvent | undefined {
   const record = isObject(input) && isObject(input.detail) ? input.detail : input;
-  const named = isObject(record) && typeof record.eventSource === 'string' && typeof record.eventName === 'string';
-  return named ? (record as unknown as TrailEvent) : undefined;
+  if (!isObject(record) || !isText(record.eventSource) || !isText(record.eventName)) return undefined;
+  const texts = only(record, ['eventID', 'eventTime', 'awsRegion', 'recipientAccountId', 'sourceIPAddress'], isText);
+  const whole = only(only(texts, ['requestParameters', 'responseElements'], isObject), ['resources'], Array.isArray);
+  return { ...whole, userIdentity: identityIn(record.userIdentity) } as unknown as TrailEvent;
 }
 
 /** The call's name without the API version that Lambda and CloudFront append, as in `CreateFunction20150331v2`. */
