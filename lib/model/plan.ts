@@ -31,6 +31,8 @@ export interface Step {
   retains?: true;
   /** The resources whose new ids it has to follow. */
   follows?: string[];
+  /** What siblings that are adopted after it declare on it. Its own step must not take that for drift. */
+  claims?: Claim[];
   /** What it destroys, if not the recorded resource itself. */
   removes?: 'leftover' | 'absent';
 }

@@ -27,7 +27,7 @@ export interface Job {
 }
 
 /** The three sides, read afresh: the plan may be hours old. */
-export async function readSides({ run, writer: { record }, driver, resource, wanted }: Job): Promise<ThreeWay> {
+export async function readSides({ run, writer: { record }, driver, resource, step, wanted }: Job): Promise<ThreeWay> {
   const { engine, definition } = run;
   const { id, type, scope } = record;
   const previous = await desiredOf(engine.vault, record.declared);
@@ -35,7 +35,7 @@ export async function readSides({ run, writer: { record }, driver, resource, wan
   const live = id
     ? await readForWrite(await driverFor(engine, record), { id, desired, previous: knownPart(previous).desired })
     : undefined;
-  const claims: Claim[] = id && live ? await claimsOn(engine, scope, { type, id }) : [];
+  const claims: Claim[] = id && live ? [...(await claimsOn(engine, scope, { type, id })), ...(step.claims ?? [])] : [];
   const identity = identityOf(resource, driver.rules, wanted.desired);
   return {
     rules: driver.rules,

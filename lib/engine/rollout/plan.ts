@@ -50,16 +50,15 @@ export async function planStack(
   };
 
   const surveyed = await survey(reader, definition, standingFor, { byName: settings.mode === 'guard' });
-  const planner = new Planner(
-    reader,
-    definition,
-    claimsWithin([...surveyed.values()].filter(({ recorded }) => !recorded)),
-    referents,
-  );
+  const unrecorded = [...surveyed.values()].filter(({ recorded }) => !recorded);
+  const toCome = claimsWithin(unrecorded, { sealsSecrets: true });
+  const planner = new Planner(reader, definition, claimsWithin(unrecorded), referents);
   const steps = new Map<string, Step>();
   await inDependencyOrder(definition, async ({ logicalId }) => {
     const entry = surveyed.get(logicalId);
-    if (entry) steps.set(logicalId, await planner.stepFor(entry));
+    if (!entry) return;
+    const physical = entry.found && physicalOf(definition.scope, { type: entry.resource.type, id: entry.found.id });
+    steps.set(logicalId, { ...(await planner.stepFor(entry)), claims: toCome.get(physical ?? '') });
   });
 
   const kept = new Set(resources.map(recordedFor));

@@ -141,11 +141,11 @@ export function liveOf({ found }: Surveyed): Properties | undefined {
 }
 
 /** What the surveyed resources declare on each other, by the physical resource that they declare it on. */
-export function claimsWithin(surveyed: Iterable<Surveyed>): Map<string, Claim[]> {
+export function claimsWithin(surveyed: Iterable<Surveyed>, { sealsSecrets = false } = {}): Map<string, Claim[]> {
   const claims = new Map<string, Claim[]>();
-  for (const { driver, found, desired } of surveyed) {
+  for (const { driver, found, desired, secret } of surveyed) {
     if (found?.observation.kind !== 'present' || holdsUnknown(desired)) continue;
-    for (const { physical, claim } of indexFor(driver, { id: found.id, desired }, [])) {
+    for (const { physical, claim } of indexFor(driver, { id: found.id, desired }, sealsSecrets ? secret : [])) {
       if (claim) claims.set(physical, [...(claims.get(physical) ?? []), claim]);
     }
   }
