@@ -89,6 +89,7 @@ await step('package', SOURCES, () =>
       'local-daemon': 'localstack/daemon.ts',
       'type-reference': 'scripts/type-reference/main.ts',
       'try-templates': 'scripts/try-templates/main.ts',
+      'try-terraform': 'scripts/try-terraform/main.ts',
     },
     packages: 'external',
   }),
