@@ -31,7 +31,7 @@ export async function connect(connection: Connection): Promise<ControlPlane> {
   const found = await tolerate('ParameterNotFound', ssm.getParameter({ Name: DESCRIPTION_PARAMETER }, { abortSignal }));
   if (!found?.Parameter?.Value) {
     throw new UserError(
-      `Setpoint is not installed in ${await ssm.config.region()} of this account. Run "setpoint install", or try it with "setpoint local up".`,
+      `Setpoint is not installed in ${await ssm.config.region()} of this account. Run "setpoint install", or try it with "setpoint local up". If this is a member, use the control plane's account and region.`,
     );
   }
   const description: PublishedDescription = JSON.parse(found.Parameter.Value);
