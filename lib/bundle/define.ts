@@ -45,7 +45,14 @@ export async function defineStack(bundle: Bundle, options: DefineOptions): Promi
     const evaluated = problems.attempt(() => evaluateStack({ bundle, manifest, target, parameters, online }, problems));
     if (evaluated && (await online.answers.fetch(lookups))) continue;
     if (!evaluated || problems.list().length > 0) throw new BundleError(problems.list());
-    return { stack, scope, settings: settingsOf(manifest), absent: manifest.absent ?? [], ...evaluated };
+    return {
+      stack,
+      scope,
+      settings: settingsOf(manifest),
+      absent: manifest.absent ?? [],
+      ...evaluated,
+      ...(manifest.deployed && { isDeployed: true }),
+    };
   }
   return refuse(startOf(bundle), `lookups build on each other more than ${MAX_ROUNDS} deep, which is the limit`);
 }

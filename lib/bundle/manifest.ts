@@ -4,6 +4,7 @@ import { DAY_MS, HOUR_MS, parseDuration } from '../model/duration.ts';
 import type { Json } from '../model/json.ts';
 import { publishedTypes } from '../schema/index.ts';
 import { complianceOf, complianceSection } from './compliance.ts';
+import { deployedSection } from './deployed.ts';
 import { expects, listOf, name, named, oneOf, type ReportAt, reportIssue, section, text } from './fields.ts';
 import { type Problem, Problems, quoted, type Report, whereIs } from './problems.ts';
 import { didYouMean } from './suggest.ts';
@@ -52,6 +53,7 @@ const manifestSchema = z.partial(
     renamed: named(text('the earlier logical id', (value) => /^[A-Za-z0-9]+(\.[A-Za-z0-9]+)*$/.test(value))),
     ids: named(text('a physical id')),
     compliance: complianceSection,
+    deployed: deployedSection,
   }),
 );
 
@@ -59,7 +61,7 @@ const manifestSchema = z.partial(
 export type Manifest = z.output<typeof manifestSchema> & { root?: Node };
 
 /** A key with nothing after it counts as left out, but for an environment: its name is all that it needs. */
-function plain(node: Node, path: string[]): Json {
+export function plain(node: Node, path: string[]): Json {
   if (node.kind === 'scalar') return isBlank(node) && path.length === 2 && path[0] === 'environments' ? {} : node.text;
   if (node.kind === 'list') return node.items.map((item) => plain(item, [...path, '']));
   const isEmptySection = ([key, child]: [string, Node]): boolean =>
@@ -102,6 +104,8 @@ export function parseManifest(root: Node, report: Report): Manifest {
   const sound = Object.entries(written ?? {}).map(([key, value]) => manifestSchema.safeParse({ [key]: value }).data);
   const manifest: Manifest = data ?? Object.assign({}, ...sound);
   checkAbsent(manifest, root, report);
+  if (manifest.deployed && manifest.mode !== 'guard')
+    report(nodeAt(root, ['deployed']), 'deployed is only for guard mode');
   return { ...manifest, root };
 }
 

@@ -8,7 +8,7 @@ import { Assets } from './cdk/assets.ts';
 import { identitiesOf } from './identities.ts';
 import { type Manifest, nodeAt, settingsOf } from './manifest.ts';
 import { cycleText, inDependencyOrder } from './order.ts';
-import { type Problems, quoted, refuse, topOf } from './problems.ts';
+import { ignore, type Problems, quoted, refuse, topOf } from './problems.ts';
 import { documentOf } from './syntax/document.ts';
 import { mapping, member, scalar } from './syntax/node.ts';
 import { startOf, type Target } from './target.ts';
@@ -59,14 +59,19 @@ function scopeOf({ bundle, manifest, target, online, isSurvey }: Request, proble
   return online.scope;
 }
 
-function templatesOf({ files }: Bundle, assets: Assets | undefined, problems: Problems): Run['template'] {
+function templatesOf(
+  { bundle: { files }, manifest }: Request,
+  assets: Assets | undefined,
+  problems: Problems,
+): Run['template'] {
   const loaded = new Map<string, Template>();
   return (path) => {
     const file = files.get(path);
     if (!file || loaded.has(path)) return loaded.get(path);
     const { root, problems: found } = documentOf(file);
-    for (const problem of found) problems.report(problem, problem.message);
-    loaded.set(path, templateOf(path, root && (assets?.rewrite(root, problems.report) ?? root), problems.report));
+    const report = manifest.deployed && root ? ignore : problems.report;
+    for (const problem of found) report(problem, problem.message);
+    loaded.set(path, templateOf(path, root && (assets?.rewrite(root, report) ?? root), report));
     return loaded.get(path);
   };
 }
@@ -116,10 +121,11 @@ export function evaluateStack(request: Request, problems: Problems): EvaluatedSt
     answers: online?.answers,
     isSurvey,
     ids: manifest.ids,
+    deployed: manifest.deployed,
     problems,
     imports: new Set(),
     counts: { resources: 0, modules: 0 },
-    template: templatesOf(bundle, assets, problems),
+    template: templatesOf(request, assets, problems),
   };
   const template = run.template(path) ?? refuse(topOf(path), 'this template is missing from the bundle');
   if (template.isBroken) return undefined;
@@ -133,7 +139,7 @@ export function evaluateStack(request: Request, problems: Problems): EvaluatedSt
   if (isSurvey) return undefined;
   if (flat.declared.size === 0 && template.macros.length === 0)
     problems.report(template.Resources, 'this template declares no resources');
-  else if (flat.resources.size === 0 && problems.list().length === 0) {
+  else if (flat.resources.size === 0 && !manifest.deployed && problems.list().length === 0) {
     const why =
       flat.skipped.length > 0 ? 'Setpoint can guard none of these resources' : 'conditions leave no resources';
     problems.report(template.Resources, `${why} in ${name}/${environment}`);

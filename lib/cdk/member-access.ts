@@ -1,6 +1,6 @@
 import { Aws } from 'aws-cdk-lib';
 import type { IRole, PolicyStatement } from 'aws-cdk-lib/aws-iam';
-import { OWN_PARAMETERS, QUEUES, RULES, WEBHOOK_PARAMETER } from '../control-plane/description.ts';
+import { MEMBER_BUS, OWN_PARAMETERS, QUEUES, RULES, WEBHOOK_PARAMETER } from '../control-plane/description.ts';
 import { memberRoleArn } from '../model/members.ts';
 import * as names from './names.ts';
 import type { Members, Settings } from './props.ts';
@@ -8,20 +8,18 @@ import { allow, deny, prefixed } from './statements.ts';
 
 // What IAM says of other accounts and regions.
 
-const { accessOf, FUNCTIONS, MACHINES, MEMBER_BUS, nameOf } = names;
+const { accessOf, FUNCTIONS, MACHINES, nameOf } = names;
 
 const anywhere = (service: string, resource: string): string => names.arnOf(service, resource, '*');
 
 const looking = (...services: string[]): string[] =>
   services.flatMap((service) => prefixed(service, 'Describe*', 'Get*', 'List*'));
 
-/** The way of members' events, at both its ends. */
+/** The way of members' events, at both its ends. The rule on the bus is spared with the control plane's others. */
 export const sparingForwarding = (): PolicyStatement =>
   deny({
     notActions: looking('events'),
-    resources: [`rule/${RULES.forward}*`, `rule/${MEMBER_BUS}/*`, `event-bus/${MEMBER_BUS}`].map((part) =>
-      anywhere('events', part),
-    ),
+    resources: [`rule/${RULES.forward}*`, `event-bus/${MEMBER_BUS}`].map((part) => anywhere('events', part)),
   });
 
 /** Another region, or a member account, can have a control plane of its own. These are its parts with fixed names. */
@@ -34,7 +32,9 @@ export function sparingOtherControlPlanes(ownRegion?: string): PolicyStatement[]
         ...FUNCTIONS.map((name) => anywhere('lambda', `function:${nameOf(name)}*`)),
         ...MACHINES.map((name) => anywhere('states', `stateMachine:${nameOf(name)}`)),
         ...Object.values(QUEUES).map((queue) => anywhere('sqs', queue)),
-        ...[`${RULES.changes}*`, RULES.uploads, RULES.tick].map((rule) => anywhere('events', `rule/${rule}`)),
+        ...[`${RULES.changes}*`, RULES.uploads, RULES.tick, `${MEMBER_BUS}/*`].map((rule) =>
+          anywhere('events', `rule/${rule}`),
+        ),
         anywhere('ssm', `parameter${OWN_PARAMETERS}*`),
         anywhere('cloudtrail', `trail/${names.TRAIL}`),
         anywhere('sns', `${names.TOPIC}*`),

@@ -2,14 +2,15 @@ import { Aws, CfnCondition, CfnResource, Fn, type ICfnConditionExpression } from
 import { CfnRule } from 'aws-cdk-lib/aws-events';
 import { AccountPrincipal, PolicyDocument, type PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
-import { RULES } from '../control-plane/description.ts';
+import { MEMBER_BUS, RULES } from '../control-plane/description.ts';
+import { DEPLOYMENT_PATTERN } from '../engine/cloudformation/stacks.ts';
 import { globalRegionOf, partitionOf } from '../model/address.ts';
 import { type Access, boundaryIn, memberRoleName } from '../model/members.ts';
 import { changePatterns } from '../providers/event-patterns.ts';
 import { keepingBoundary } from './boundary.ts';
 import { sparingMember } from './member-access.ts';
 import { type MemberSettings, memberSettingsOf, type SetpointMemberProps } from './member-props.ts';
-import { arnOf, FORWARDER_PATH, type FunctionName, IAM_PATH, MEMBER_BUS, nameOf, ROLE_PATHS } from './names.ts';
+import { arnOf, FORWARDER_PATH, type FunctionName, IAM_PATH, nameOf, ROLE_PATHS } from './names.ts';
 import { allow, managedPolicies } from './statements.ts';
 import { lookups, reading, writing } from './watched.ts';
 
@@ -55,7 +56,7 @@ function forwarding(scope: Construct, { controlPlane, genericEvents, genericWrit
     }),
     inlinePolicies: { Forward: new PolicyDocument({ statements: [allow(['events:PutEvents'], [bus])] }) },
   });
-  const patterns = changePatterns({ genericServices: [...genericEvents, ...genericWrites] });
+  const patterns = [...changePatterns({ genericServices: [...genericEvents, ...genericWrites] }), DEPLOYMENT_PATTERN];
   for (const [index, { detailType, detail }] of patterns.entries()) {
     new CfnRule(scope, `Changes${index + 1}`, {
       name: `${prefix}${index + 1}`,

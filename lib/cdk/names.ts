@@ -45,7 +45,6 @@ export const FORWARDER_PATH: string = `${IAM_PATH}forwarders/`;
 
 export const LOG_PATH = '/setpoint/functions/';
 export const KEY_ALIAS = 'alias/setpoint';
-export const MEMBER_BUS = 'setpoint-members';
 export const TRAIL = 'setpoint';
 export const TOPIC = 'setpoint-notices';
 export const ALARM_PREFIX = 'setpoint/';

@@ -39,6 +39,7 @@ export function grantInternalAccess(
   grant([reconcile, rollout, sweep, approval, tick, decisions], allow(['sqs:SendMessage'], [triggers.queue.queueArn]));
   grant([reconcile, sweep, inbox, tick, deployments], allow(['states:StartExecution'], [machineArn('rollout')]));
   grant([rollout, tick, decisions, deployments], allow(['states:StartExecution'], [machineArn('sweep')]));
+  grant([deployments], allow(['cloudformation:ListStacks'], ['*']));
   grant([inbox], allow(['dynamodb:BatchGetItem'], [ledger.tableArn]));
   grant(
     [tick],

@@ -56,6 +56,7 @@ export class Setpoint extends Construct {
       partition: stack.partition,
       account: stack.account,
       region: stack.region,
+      stackId: stack.stackId,
       bucket: storage.bucket.bucketName,
       ledger: storage.ledger.tableName,
       vault: storage.vault.tableName,

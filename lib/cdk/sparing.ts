@@ -1,6 +1,6 @@
 import { Aws } from 'aws-cdk-lib';
 import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
-import { OWN_PARAMETERS, QUEUES, RULES, WEBHOOK_PARAMETER } from '../control-plane/description.ts';
+import { MEMBER_BUS, OWN_PARAMETERS, QUEUES, RULES, WEBHOOK_PARAMETER } from '../control-plane/description.ts';
 import * as names from './names.ts';
 import { deny, endpointsOf, prefixed } from './statements.ts';
 import type { Storage } from './storage.ts';
@@ -21,7 +21,9 @@ const looking = (...services: string[]): string[] =>
 export function sparing({ bucket, ledger, vault, key }: Storage): PolicyStatement[] {
   // The star takes in versions and aliases.
   const functions = FUNCTIONS.map((name) => `${names.functionArn(name)}*`);
-  const rules = [`${RULES.changes}*`, RULES.uploads, RULES.tick, STEP_FUNCTIONS_RULE];
+  const rules = [`${RULES.changes}*`, RULES.uploads, RULES.tick, `${MEMBER_BUS}/*`].map((rule) =>
+    arnOf('events', `rule/${rule}`),
+  );
   return [
     deny({ actions: ['*'], resources: [names.parameterArn(WEBHOOK_PARAMETER), ...MACHINES.map(names.executionsArn)] }),
     deny({
@@ -30,7 +32,7 @@ export function sparing({ bucket, ledger, vault, key }: Storage): PolicyStatemen
         ...['role', 'policy'].map((kind) => arnOf('iam', `${kind}${names.IAM_PATH}*`, '')),
         names.parameterArn(`${OWN_PARAMETERS}*`),
         ...functions,
-        ...rules.map((rule) => arnOf('events', `rule/${rule}`)),
+        arnOf('events', `rule/${STEP_FUNCTIONS_RULE}`),
         arnOf('sns', `${names.TOPIC}*`),
         arnOf('kms', names.KEY_ALIAS),
         arnOf('cloudtrail', `trail/${names.TRAIL}`),
@@ -39,6 +41,8 @@ export function sparing({ bucket, ledger, vault, key }: Storage): PolicyStatemen
         Aws.STACK_ID,
       ],
     }),
+    // Setpoint's one repair of itself. PutRule would do it too, but could also change what the rule matches.
+    deny({ notActions: [...looking('events'), 'events:EnableRule'], resources: rules }),
     deny({
       notActions: [
         ...looking('dynamodb', 's3', 'kms', 'sqs', 'states', 'logs'),

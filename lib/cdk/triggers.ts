@@ -8,6 +8,7 @@ import type { Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { QUEUES, RULES } from '../control-plane/description.ts';
 import { MAX_RECEIVES } from '../control-plane/work-queue.ts';
+import { DEPLOYMENT_PATTERN } from '../engine/cloudformation/stacks.ts';
 import { changePatterns } from '../providers/event-patterns.ts';
 import { INBOX } from '../store/bundle-store.ts';
 import { FUNCTION_TIMEOUT } from './functions.ts';
@@ -55,6 +56,12 @@ export class Triggers extends Construct {
         targets,
       });
     }
+    new Rule(this, 'Deployments', {
+      ruleName: `${RULES.changes}stacks`,
+      description: 'Setpoint: the ends of CloudFormation deployments',
+      eventPattern: { ...DEPLOYMENT_PATTERN, source: FROM_AWS, account: [Aws.ACCOUNT_ID] },
+      targets: [new SqsQueue(this.queue, { deadLetterQueue: this.deadLetters })],
+    });
     functions.reconcile.addEventSource(
       new SqsEventSource(this.queue, { reportBatchItemFailures: true, maxConcurrency: RECONCILERS_AT_ONCE }),
     );

@@ -1,6 +1,7 @@
 import { Aws } from 'aws-cdk-lib';
 import type { IRole, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
+import { CLOUDFORMATION_ACTIONS } from '../engine/cloudformation/stacks.ts';
 import { GENERIC_ACTIONS, iamPrefixesOf } from '../providers/generic/index.ts';
 import { grantsFor } from '../providers/grants.ts';
 import { nativeProviders } from '../providers/index.ts';
@@ -41,6 +42,7 @@ const genericActions = (services: string[], ...actions: string[]): string[] =>
 const actionsFor = ({ genericEvents, genericWrites }: Services): Actions[] => [
   ...nativeProviders.map(({ actions }) => actions),
   { read: inventoryKinds.flatMap(({ actions }) => actions), write: [] },
+  { read: CLOUDFORMATION_ACTIONS, write: [] },
   { read: GENERIC_ACTIONS.read, write: genericWrites.length > 0 ? GENERIC_ACTIONS.write : [] },
   {
     read: genericActions([...genericEvents, ...genericWrites], 'Describe*', 'Get*', 'List*', 'BatchGet*'),

@@ -114,6 +114,30 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
   ],
   'Take in what exists:': [
     {
+      usage: 'guard',
+      summary: 'guard a stack that another tool deploys',
+      subcommands: [
+        {
+          usage: 'cloudformation [name]',
+          summary: 'guard a CloudFormation or CDK stack, and follow its deployments',
+          example: 'guard cloudformation Shop --drift heal',
+          flags: [
+            { flags: '--all', help: 'every stack in the account and region' },
+            {
+              flags: '--drift <action>',
+              help: 'the default for drift (at first: ask)',
+              parse: oneOf('heal', 'ask', 'report', 'ignore'),
+            },
+            { flags: '--settings <file>', help: 'drift rules and other keys of setpoint.yaml' },
+            { flags: '--env <name>', help: 'guard it as NAME/<name>, in place of NAME/default' },
+            { flags: '--account <id>', help: "its account, if not the control plane's" },
+            { flags: '--in-region <name>', help: "its region, if not the control plane's" },
+          ],
+          load: async () => (await import('./commands/guard.ts')).guardCloudFormation,
+        },
+      ],
+    },
+    {
       usage: 'import',
       summary: 'write a bundle for existing resources',
       subcommands: [
@@ -269,7 +293,7 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
   ],
   'Decide:': [
     {
-      usage: 'alerts',
+      usage: 'alerts [stack]',
       summary: 'list what waits for a decision',
       example: 'alerts',
       load: async () => (await decide()).alerts,

@@ -1,6 +1,6 @@
 import { didYouMean } from '../bundle/suggest.ts';
 import { type ControlPlane, connect } from '../control-plane/client.ts';
-import { DEFAULT_ENVIRONMENT, splitAddress } from '../model/address.ts';
+import { DEFAULT_ENVIRONMENT, OWN_STACK, splitAddress } from '../model/address.ts';
 import { UserError } from '../model/errors.ts';
 import type { ResourceRecord, StackRecord } from '../model/records.ts';
 import type { CommonOptions } from './output.ts';
@@ -27,10 +27,10 @@ export async function oneStack({ ledger }: ControlPlane, name: string): Promise<
   return stack;
 }
 
-/** All stacks, those of one bundle, or one. A stack that has been destroyed is no mistake, and matches nothing. */
+/** All of the users' stacks, those of one bundle, or one. A stack that has been destroyed is no mistake, and matches nothing. */
 export async function matchingStacks({ ledger }: ControlPlane, name: string | undefined): Promise<StackRecord[]> {
   const stacks = await ledger.stacks();
-  if (name === undefined) return stacks;
+  if (name === undefined) return stacks.filter(({ stack }) => stack !== OWN_STACK);
   const matching = stacks.filter(({ stack }) => stack === name || stack.startsWith(`${name}/`));
   if (matching.length > 0 || (await ledger.history(fullName(name), { limit: 1 })).length > 0) return matching;
   throw noSuchStack(name, stacks);

@@ -33,6 +33,9 @@ export const RULES = {
   forward: 'setpoint-forward-',
 };
 
+/** Where members send their events. */
+export const MEMBER_BUS = 'setpoint-members';
+
 export const WRITER_FUNCTIONS = ['setpoint-reconcile', 'setpoint-rollout', 'setpoint-sweep'];
 
 export const QUEUES = {
@@ -46,6 +49,8 @@ export const QUEUES = {
 /** What a deployed control plane consists of. */
 export interface Description extends Scope {
   format: number;
+  /** The CloudFormation stack that it is deployed in. */
+  stackId: string;
   bucket: string;
   ledger: string;
   vault: string;

@@ -1,12 +1,14 @@
 import { z } from 'zod';
+import { GUARD_SETTINGS } from '../bundle/deployed.ts';
+import { candidatesIn } from '../engine/cloudformation/candidates.ts';
 import { commit } from '../engine/commit.ts';
 import { decideAlert, requestUndo, snoozeAlert } from '../engine/decision.ts';
 import type { Engine } from '../engine/engine.ts';
-import { forgetResources, requestRollout, requireStack } from '../engine/lifecycle.ts';
+import { forgetResources, requestGuard, requestRollout, requireStack } from '../engine/lifecycle.ts';
 import { pause, resume } from '../engine/pause.ts';
 import { preview } from '../engine/rollout/preview.ts';
 import { startSweep } from '../engine/sweep/start.ts';
-import { isSameScope, scopeOfSubject } from '../model/address.ts';
+import { isSameScope, NAME_PATTERN, scopeOfSubject } from '../model/address.ts';
 import { DAY_MS } from '../model/duration.ts';
 import { UserError } from '../model/errors.ts';
 import type { Route } from './description.ts';
@@ -25,6 +27,14 @@ const forMs = z
   .number()
   .positive()
   .max(366 * DAY_MS, 'it can last at most a year');
+
+const place = {
+  account: z.string().regex(/^\d{12}$/, 'an account id has 12 digits'),
+  region: z.string().regex(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'a region looks like eu-west-1'),
+};
+
+const isStackName = (stack: string): boolean =>
+  stack.split('/').length === 2 && stack.split('/').every((half) => NAME_PATTERN.test(half));
 
 /** All that people can ask of the control plane, besides an upload. */
 export const operations = {
@@ -88,6 +98,24 @@ export const operations = {
       ]),
     }),
     run: (engine, { stack, source }) => preview(engine, stack, source),
+  }),
+  /** For `guard cloudformation --all`, in accounts that only the control plane can read. */
+  deployed: operation({
+    routes: ['deployments'],
+    input: z.strictObject(place),
+    run: (engine, { account, region }) => candidatesIn(engine, { ...engine.scope, account, region }),
+  }),
+  guard: operation({
+    routes: ['deployments'],
+    input: z.strictObject({
+      stack: z.string().refine(isStackName, 'it must be NAME/ENVIRONMENT, in letters, digits, ".", "-" and "_"'),
+      name,
+      ...place,
+      drift: z.enum(['heal', 'ask', 'report', 'ignore']).optional(),
+      settings: z.partialRecord(z.enum(GUARD_SETTINGS), z.json()).optional(),
+    }),
+    run: (engine, { stack, account, region, ...rest }, caller) =>
+      requestGuard(engine, stack, { ...rest, scope: { ...engine.scope, account, region } }, caller),
   }),
   destroy: operation({
     routes: ['deployments'],

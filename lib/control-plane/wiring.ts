@@ -40,9 +40,11 @@ export function wire(environment: NodeJS.ProcessEnv): Wiring {
     }),
     workflows: stepFunctions(aws, description.stateMachines),
     recheck: (keys) => queue.recheck(keys),
+    prompt: (prompt, afterMs) => queue.send(prompt, afterMs),
     sendNotices: () => wakeNotifier(aws, description.notifyQueueUrl),
     measure,
     ownRoles: description.ownRoles,
+    ownStackId: description.stackId,
     warn: (message) => logger.warn(message),
   };
   return { engine, queue, aws, description, measure };

@@ -5,7 +5,7 @@ import type { Aws } from '../aws/session.ts';
 import type { Fate, Prompt } from '../engine/reconcile/prompts.ts';
 import { trailEventIn } from '../model/cloudtrail.ts';
 import { SECOND_MS } from '../model/duration.ts';
-import { isObject, parseIfJson } from '../model/json.ts';
+import { isObject, parseIfJson, valueAt } from '../model/json.ts';
 import type { ResourceKey } from '../model/records.ts';
 
 /** After this many receives, about half an hour, a message that keeps failing becomes a dead letter. */
@@ -33,6 +33,11 @@ export class WorkQueue {
       });
       if (failure) throw new Error(`SQS SendMessageBatch failed: ${failure.Code}: ${failure.Message}`);
     }
+  }
+
+  async send(prompt: Prompt, afterMs = 0): Promise<void> {
+    const message = { MessageBody: JSON.stringify(prompt), DelaySeconds: afterMs / SECOND_MS };
+    await (await sqsClient(this.aws)).sendMessage({ QueueUrl: this.url, ...message });
   }
 
   /** Hands a batch to `handle`, and brings back the messages that are not done with. */
@@ -74,6 +79,9 @@ export async function bringBack(
 function promptIn({ body, attributes }: SQSRecord): Prompt | undefined {
   const message = parseIfJson(body);
   if (isObject(message) && isObject(message.recheck)) return { recheck: message.recheck as unknown as ResourceKey };
+  if (isObject(message) && message.checkUp) return { checkUp: message.checkUp === 'all' ? 'all' : 'rules' };
+  const stackMoved = valueAt(message, ['detail', 'stack-id']);
+  if (typeof stackMoved === 'string') return { stackMoved };
   const event = trailEventIn(message);
   // EventBridge itself says which account sent an event. Whatever the record says, it can speak for no other.
   const sender = isObject(message) && typeof message.account === 'string' && { recipientAccountId: message.account };

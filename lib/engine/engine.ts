@@ -54,10 +54,14 @@ export interface Engine extends Reader {
   workflows: Workflows;
   /** Has these resources reconciled soon. */
   recheck(keys: ResourceKey[]): Promise<void>;
+  /** Has the function that handles events look for deployments to follow, or only at Setpoint's own rules. */
+  prompt(prompt: { checkUp: 'all' | 'rules' }, afterMs?: number): Promise<void>;
   /** Has the ledger's outbox sent soon. */
   sendNotices(): Promise<void>;
   measure(metric: Metric, value: number): void;
   /** The ARNs of the roles that Setpoint writes with in its own account. */
   ownRoles: readonly string[];
+  /** The id of the CloudFormation stack that Setpoint is deployed in. */
+  ownStackId: string;
   warn(message: string): void;
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { addressOf } from '../model/address.ts';
+import { addressOf, OWN_STACK } from '../model/address.ts';
 import { UserError } from '../model/errors.ts';
-import type { RolloutRequest, RolloutSource, StackRecord } from '../model/records.ts';
+import type { Deployment, RolloutRequest, RolloutSource, StackRecord } from '../model/records.ts';
 import { endAlert } from './alerts.ts';
 import { commit, retryingConflicts } from './commit.ts';
 import type { Engine } from './engine.ts';
@@ -32,6 +32,18 @@ export async function requestRollout(
   return request;
 }
 
+/** Guards a CloudFormation stack, or reads it again with other settings. */
+export async function requestGuard(
+  engine: Engine,
+  stack: string,
+  deployment: Omit<Deployment, 'kind' | 'isFollowing'>,
+  actor: string,
+): Promise<RolloutRequest> {
+  const request: RolloutRequest = { id: randomUUID(), stack, source: { kind: 'cloudformation', ...deployment }, actor };
+  await engine.workflows.startRollout(request);
+  return request;
+}
+
 /** The last bundle that was applied whole before the current one. */
 export function bundleToRollBackTo({ stack, bundle, applied }: StackRecord): string {
   const earlier = applied.find((digest) => digest !== bundle);
@@ -44,8 +56,10 @@ export async function forgetResources(
   engine: Engine,
   name: string,
   logicalId: string | undefined,
-  actor: string,
+  actor: string | undefined,
+  fate = 'is left running',
 ): Promise<string[]> {
+  if (name === OWN_STACK) throw new UserError(`${OWN_STACK} is Setpoint's own stack, which it always guards.`);
   const forgotten: string[] = [];
   await retryingConflicts(engine, async () => {
     const stack = await requireStack(engine, name);
@@ -58,7 +72,7 @@ export async function forgetResources(
         address,
         kind: 'forgotten',
         actor,
-        message: `${record.id ?? 'it'} is left running`,
+        message: `${record.id ?? 'it'} ${fate}`,
       } as const;
       await withLease(engine, record, (writer) => forget(engine, writer, entry));
       forgotten.push(address);

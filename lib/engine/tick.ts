@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { accountSubject } from '../model/address.ts';
+import { accountSubject, OWN_STACK } from '../model/address.ts';
 import type { Alert } from '../model/alert.ts';
 import { messageOf } from '../model/errors.ts';
 import { isAhead, type StackRecord, type SweepState } from '../model/records.ts';
@@ -31,9 +31,10 @@ export async function tick(engine: Engine): Promise<void> {
   const limit = pLimit(CHORES_AT_ONCE);
   const chores = [
     collectUploads(engine),
+    engine.prompt({ checkUp: 'all' }),
     pause && !isAhead(pause.until, now) ? endExpiredPause(engine, pause) : undefined,
     ...stacks.map((stack) => limit(tend, engine, stack, sweeps.get(stack.stack))),
-    ...scopesOf(stacks).map((scope) =>
+    ...scopesOf(stacks.filter(({ stack }) => stack !== OWN_STACK)).map((scope) =>
       limit(sweepAccountIfDue, engine, scope, stacks, sweeps.get(accountSubject(scope))).catch(unlessConflict),
     ),
     ...[...sweeps.values()].map((state) => limit(tidySweep, engine, state, stacks).catch(unlessConflict)),

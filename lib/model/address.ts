@@ -24,6 +24,9 @@ export const NAME_PATTERN = /^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$/;
 
 export const DEFAULT_ENVIRONMENT = 'default';
 
+/** The stack as which Setpoint guards its own control plane. It is shown only when it is named. */
+export const OWN_STACK = 'setpoint/control-plane';
+
 export function partitionOf(region: string): string {
   if (region.startsWith('cn-')) return 'aws-cn';
   return region.startsWith('us-gov-') ? 'aws-us-gov' : 'aws';

@@ -17,6 +17,14 @@ export function changeDigest({ path, desired, actual, missing, extra }: Change):
   return digestOf([path, sides]).slice(0, 16);
 }
 
+/** One for each member of a list, so that what was inherited stays so whatever else comes and goes in the list. */
+export function inheritanceOf(change: Change): string[] {
+  const members = [...(change.missing ?? []), ...(change.extra ?? [])];
+  return members.length > 0
+    ? members.map((member) => digestOf([change.path, member]).slice(0, 16))
+    : [changeDigest(change)];
+}
+
 export interface Facts {
   settings: StackSettings;
   resource: Identity;
@@ -105,13 +113,13 @@ function reasonToAsk(facts: Facts, change: Change): string | undefined {
   }
   if (change.replaces) return `${change.path.join('.')} can only be put back by replacing the resource`;
   if (change.harm) return change.harm;
-  if (facts.inherited.includes(changeDigest(change)))
-    return 'the difference was there when the stack was first guarded';
+  if (inheritanceOf(change).some((digest) => facts.inherited.includes(digest)))
+    return 'the difference was there when the stack was first guarded, or came with a deployment';
   const service = authorsOf([change], facts.traces).authors.find(isService)?.via;
   return isAddition(change) && service ? `${service} added it, so something may depend on it` : undefined;
 }
 
-const isAddition = ({ extra, desired }: Change): boolean => (extra ? extra.length > 0 : desired === undefined);
+export const isAddition = ({ extra, desired }: Change): boolean => (extra ? extra.length > 0 : desired === undefined);
 
 /** Whether knowing who made the change could alter the ruling, or belongs in the question that follows from it. */
 export const turnsOnAuthor = ({ action, change }: Ruling): boolean =>

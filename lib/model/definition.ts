@@ -88,6 +88,8 @@ export interface StackDefinition {
   imports: string[];
   /** In guard mode, the resources that Setpoint cannot read. */
   skipped: { logicalId: string; type: string; reason: string }[];
+  /** It was made from a deployed CloudFormation stack, whose word is taken for what exists. */
+  isDeployed?: boolean;
   /** Files that its resources expect in the asset bucket, such as a function's code. A key names its content. */
   assets: { key: string; content(): Uint8Array }[];
 }

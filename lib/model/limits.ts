@@ -1,3 +1,4 @@
+import { OWN_STACK } from './address.ts';
 import type { ComplianceSettings } from './compliance.ts';
 import type { DriftRule, StackSettings } from './definition.ts';
 import { matchesGlob } from './drift-policy.ts';
@@ -58,6 +59,12 @@ export function withMandatoryRules(settings: StackSettings, limits: Limits): Sta
   const rules = merged(limits.driftRules, settings.drift.rules);
   return { ...settings, drift: { ...settings.drift, rules }, ...(compliance && { compliance }) };
 }
+
+/** The same for a recorded stack. Setpoint's own is no bundle of anyone's: a rule for `*` must not stop or widen its repair. */
+export const settingsInForce = (
+  { stack, settings }: { stack: string; settings: StackSettings },
+  limits: Limits,
+): StackSettings => (stack === OWN_STACK ? settings : withMandatoryRules(settings, limits));
 
 /**
  * What a stack's resources are held to, or without a stack those that none records. A pack that any of the stacks in an

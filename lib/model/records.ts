@@ -2,10 +2,10 @@ import type { ResourceRef, Scope } from './address.ts';
 import type { Trace } from './attribution.ts';
 import type { Change } from './change.ts';
 import type { Finding } from './compliance.ts';
-import type { RemovalPolicy, StackSettings } from './definition.ts';
+import type { DriftAction, RemovalPolicy, StackDefinition, StackSettings } from './definition.ts';
 import type { Claim } from './diff.ts';
 import type { Choice } from './drift-policy.ts';
-import type { Json, Properties } from './json.ts';
+import type { Json, JsonObject, Properties } from './json.ts';
 import type { Summary } from './plan.ts';
 
 // What the ledger holds. Times are ISO 8601 text, and no secret appears except as its digest.
@@ -19,6 +19,18 @@ export interface Pause extends Versioned {
   until: string;
   by: string;
   reason?: string;
+}
+
+/** The CloudFormation stack that a guarded stack's bundles are made from. */
+export interface Following {
+  id: string;
+  name: string;
+  /** The keys of `setpoint.yaml` that each of those bundles gets. */
+  settings: JsonObject;
+  /** The root and its nested stacks, each with how it stood for the last bundle that was applied whole. */
+  parts: { path: string; id: string; stamp: string }[];
+  /** Why the last deployment could not be followed. */
+  trouble?: string;
 }
 
 export interface StackRecord extends Versioned {
@@ -40,6 +52,9 @@ export interface StackRecord extends Versioned {
   pause?: Pause;
   outputs: Record<string, { value: Json; exportName?: string; description?: string }>;
   imports: string[];
+  follows?: Following;
+  /** In guard mode, the resources that are not checked at all. */
+  skipped?: StackDefinition['skipped'];
   sweepStartedAt?: string;
   /** When every resource was last read, by a sweep or by a rollout. */
   sweptAt?: string;
@@ -180,7 +195,20 @@ export interface ResourceRecord extends ResourceKey, Versioned {
   heals?: string[];
 }
 
+/** A CloudFormation stack, as it stands when the rollout reads it. */
+export interface Deployment {
+  kind: 'cloudformation';
+  scope: Scope;
+  /** Its name or its id. */
+  name: string;
+  /** Nobody asked: Setpoint is following a deployment. */
+  isFollowing?: true;
+  settings?: JsonObject;
+  drift?: DriftAction;
+}
+
 export type RolloutSource =
+  | Deployment
   | { kind: 'upload'; key: string; versionId: string }
   | { kind: 'stored'; digest: string }
   | { kind: 'current' } // The stack's bundle once more, to update what depends on a healed resource.
@@ -215,6 +243,8 @@ export interface RolloutRecord extends RolloutRequest, Versioned {
   /** The fingerprint of a saved plan. Any other plan is refused. */
   expectedPlan?: string;
   bundle?: string;
+  /** What that bundle was made from. */
+  follows?: Following;
   sequence?: number;
   /** When it began to apply. */
   appliedFrom?: string;

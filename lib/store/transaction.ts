@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Scope } from '../model/address.ts';
+import { OWN_STACK, type Scope } from '../model/address.ts';
 import type { Alert } from '../model/alert.ts';
 import { DAY_MS } from '../model/duration.ts';
 import type { HistoryEntry, NewEntry } from '../model/history.ts';
@@ -114,7 +114,9 @@ export class Transaction {
     const entry = { id: id ?? `${this.entries.length}-${randomUUID()}`, time, actor: actor ?? null, ...rest };
     this.entries.push(entry);
     this.putEntry(entry);
-    if (NOTICED.includes(entry.kind)) this.notify({ ...entry, alert: undefined });
+    // Whoever has installed or upgraded Setpoint needs no notice that it has heard of it.
+    const isRoutine = entry.stack === OWN_STACK && entry.kind === 'applied';
+    if (NOTICED.includes(entry.kind) && !isRoutine) this.notify({ ...entry, alert: undefined });
   }
 
   /** In the same write as what it tells of, so that no notice is lost, and none is sent in error. */

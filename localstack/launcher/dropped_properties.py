@@ -2,7 +2,7 @@
 
 from xml.sax.saxutils import escape
 
-from ministack.services import dynamodb, lambda_svc, s3
+from ministack.services import dynamodb, lambda_svc, s3, sns
 from ministack.services.cloudformation import provisioners
 
 
@@ -10,6 +10,8 @@ def apply_them() -> None:
     _after("AWS::DynamoDB::Table", _finish_table)
     _after("AWS::DynamoDB::GlobalTable", _finish_table)
     _after("AWS::Lambda::Function", _finish_function)
+    _after("AWS::Lambda::EventSourceMapping", _finish_mapping)
+    _after("AWS::SNS::Subscription", _finish_subscription)
     provisioners._S3_BUCKET_CONFIGURATIONS += (
         ("BucketEncryption", _encryption, s3._put_bucket_encryption, s3._delete_bucket_encryption),
         ("LifecycleConfiguration", _lifecycle, s3._put_bucket_lifecycle, s3._delete_bucket_lifecycle),
@@ -36,6 +38,9 @@ def _finish_table(name: str, properties: dict) -> None:
         dynamodb._update_ttl({"TableName": name, "TimeToLiveSpecification": expiry})
     else:
         dynamodb._ttl_settings.pop(name, None)
+    encryption = properties.get("SSESpecification", {})
+    is_on = str(encryption.get("SSEEnabled")).lower() == "true"
+    dynamodb._tables[name]["SSEDescription"] = dynamodb._sse_description_from_spec(is_on and {**encryption, "Enabled": True})
     replica = properties.get("Replicas", [properties])[0]
     recovery = replica.get("PointInTimeRecoverySpecification", {})
     dynamodb._update_continuous_backups({"TableName": name, "PointInTimeRecoverySpecification": recovery})
@@ -44,6 +49,17 @@ def _finish_table(name: str, properties: dict) -> None:
 def _finish_function(name: str, properties: dict) -> None:
     reserved = properties.get("ReservedConcurrentExecutions")
     lambda_svc._functions[name]["concurrency"] = None if reserved is None else int(reserved)
+
+
+def _finish_mapping(uuid: str, properties: dict) -> None:
+    is_on = str(properties.get("Enabled", True)).lower() == "true"
+    lambda_svc._esms[uuid].update(Enabled=is_on, State="Enabled" if is_on else "Disabled")
+
+
+def _finish_subscription(arn: str, properties: dict) -> None:
+    for subscription in sns._topics.get(properties["TopicArn"], {}).get("subscriptions", []):
+        if subscription["arn"] == arn:
+            subscription["attributes"].update({name: properties[name] for name in ("TopicArn", "Protocol", "Endpoint")})
 
 
 def _xml(tag: str, value) -> str:

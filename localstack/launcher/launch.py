@@ -28,6 +28,7 @@ import memory
 import networks
 import queues
 import scaling
+import stacks
 import trails
 from hypercorn.asyncio import serve
 from hypercorn.config import Config
@@ -84,5 +85,10 @@ if __name__ == "__main__":
     networks.keep_whole_rules()
     queues.say_they_are_encrypted()
     scaling.add_the_service()
+    stacks.add_standalone_rules()
+    stacks.announce_their_status()
+    stacks.identify_profiles_by_name()
+    stacks.identify_rules_with_their_bus()
+    stacks.name_their_roots()
     trails.let_stacks_have_them()
     asyncio.run(serve(delivery.accepting_cloudtrail_events(app), listen()))

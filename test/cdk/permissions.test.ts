@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { FUNCTIONS, WRITERS } from '../../lib/cdk/names.ts';
+import { CLOUDFORMATION_ACTIONS } from '../../lib/engine/cloudformation/stacks.ts';
 import { inventoryKinds } from '../../lib/providers/inventory.ts';
 import { decide } from './iam.ts';
 import { arn, Installation, PARTITION, REGION } from './installation.ts';
@@ -132,6 +133,13 @@ describe('watched resources', () => {
     }
   });
 
+  it('include CloudFormation’s stacks, and the control plane’s own among them', () => {
+    const own = arn('cloudformation', 'stack/Setpoint/1234abcd-12ab-34cd-56ef-1234567890ab');
+    for (const action of CLOUDFORMATION_ACTIONS) {
+      for (const who of WRITERS) expect(may(who, action, own), `${who} ${action}`).toBe(true);
+    }
+  });
+
   it('are written by the writers alone', () => {
     const writes = needsTo('write').filter(({ action }) => !actionsTo('read').has(action));
     expect(writes.length).toBeGreaterThan(100);
@@ -179,6 +187,24 @@ describe('no bundle', () => {
         expect(wide.may('rollout', action, someResource(action)), action).toBe(true);
         for (const who of WRITERS) expect(wide.may(who, action, resource), `${action} ${resource}`).toBe(false);
       }
+    }
+  });
+
+  it('does more to one of its rules than to switch it back on', () => {
+    const others = [
+      'PutRule',
+      'DisableRule',
+      'DeleteRule',
+      'PutTargets',
+      'RemoveTargets',
+      'TagResource',
+      'UntagResource',
+    ];
+    const rules = wide.all('Events::Rule');
+    expect(rules.length).toBeGreaterThan(3);
+    for (const { arn: rule } of rules) {
+      expect(whoMay('events:EnableRule', rule), rule).toEqual([...WRITERS]);
+      for (const action of others) expect(whoMay(`events:${action}`, rule, {}, wide), `${action} ${rule}`).toEqual([]);
     }
   });
 

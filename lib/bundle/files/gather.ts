@@ -4,7 +4,7 @@ import { counted, LIMITS } from '../limits.ts';
 import { quoted, refuse, topOf } from '../problems.ts';
 import { didYouMean } from '../suggest.ts';
 import { documentOf } from '../syntax/document.ts';
-import { member, textOf } from '../syntax/node.ts';
+import { itemsOf, member, textOf } from '../syntax/node.ts';
 import { decodeLoosely } from '../syntax/text.ts';
 import { modulePathsIn } from '../template/nesting.ts';
 import { type BundleFile, type Files, pathFrom, type Source } from './source.ts';
@@ -36,6 +36,7 @@ export class Gatherer {
     const file = template === undefined ? undefined : this.keep(template);
     if (file && isAssembly(file)) this.keepAssembly(file);
     else if (file) for (const path of this.withModules(file.path)) this.keep(path);
+    if (manifest) for (const path of this.deployedTemplates(manifest)) this.keep(path);
     return { manifest, template, files: this.kept };
   }
 
@@ -68,6 +69,13 @@ export class Gatherer {
     const kind = this.source.kindOf(path);
     if (kind) return kind === 'file' ? path : this.findTemplate(path, path);
     return refuse(named, `template ${quoted(written)} does not exist${didYouMean(path, this.source.namesIn('.'))}`);
+  }
+
+  /** A deployed stack names its nested stacks by URL, so the manifest says which file each is. */
+  private deployedTemplates(manifest: string): string[] {
+    const file = this.open(manifest);
+    const stacks = itemsOf(member(member(file && documentOf(file).root, 'deployed'), 'stacks'));
+    return stacks.flatMap((stack) => pathFrom('.', textOf(member(stack, 'template')) ?? '') ?? []);
   }
 
   private assemblyIn(folder: string): string | undefined {

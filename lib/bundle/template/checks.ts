@@ -62,6 +62,7 @@ function checkRules(module: Module): void {
 export function checkModule(module: Module, given: Value, isMain: boolean): void {
   const { template, context } = module;
   const { run } = context;
+  if (run.deployed) return;
   if (run.mode === 'manage' && !run.isSurvey) {
     for (const { name, place } of template.macros) {
       run.problems.report(place, `Setpoint does not run ${macroName(name)}; ${USE_GUARD}`);

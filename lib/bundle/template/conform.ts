@@ -61,7 +61,9 @@ function conformFields(value: Mapping<Value>, fields: Fields, path: string, to: 
   }
   return objectOf(value, (member, key) => {
     const field = own(fields, key);
-    return field && conform(member, field, path ? `${path}.${key}` : key, to);
+    // A guarded resource can have a property that is newer than our schema. It is then listed as not checked.
+    if (!field) return to.isComplete ? undefined : KNOWN_AFTER_APPLY;
+    return conform(member, field, path ? `${path}.${key}` : key, to);
   });
 }
 

@@ -1,6 +1,7 @@
 import type { Scope } from '../../model/address.ts';
 import type { StackSettings } from '../../model/definition.ts';
 import type { Answers, Question } from '../answers.ts';
+import type { Deployed } from '../deployed.ts';
 import { ignore, type Place, type Problems, type Report } from '../problems.ts';
 import type { Budget } from './budget.ts';
 import type { Module } from './module.ts';
@@ -17,6 +18,8 @@ export interface Run {
   isSurvey: boolean;
   /** The manifest's physical ids, by logical id. */
   ids?: Record<string, string>;
+  /** CloudFormation has deployed it, so nothing in it is wrong: what cannot be evaluated stays unknown. */
+  deployed?: Deployed;
   problems: Problems;
   imports: Set<string>;
   /** How many have been declared so far. */

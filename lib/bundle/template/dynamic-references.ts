@@ -59,7 +59,9 @@ function referenced(reference: Scalar, context: Context): Value {
       'Setpoint reads a dynamic reference before it creates anything, so one cannot name a resource of the same stack';
     return fail(context, reference, `${why}; move that resource to another stack, or ${USE_GUARD}`);
   }
-  if (reference.text.includes(LATER) || reference.text.includes(OPEN)) {
+  // CloudFormation does not say what it read, and only a numbered version of a plain parameter is sure to be the same now.
+  const mayHaveChanged = context.run.deployed && !(service === 'ssm' && /:\d+$/.test(written.text));
+  if (mayHaveChanged || reference.text.includes(LATER) || reference.text.includes(OPEN)) {
     return { ...unknown(reference, reference.text.includes(LATER) ? LATER : OPEN), secret: service !== 'ssm' };
   }
   if (service === 'ssm' || service === 'ssm-secure') return ssmValue(written, service === 'ssm-secure', context);

@@ -1,5 +1,12 @@
-import type { OutputDefinition, References, RemovalPolicy, ResourceDefinition } from '../../model/definition.ts';
-import { asList, type Json } from '../../model/json.ts';
+import {
+  KNOWN_AFTER_APPLY,
+  type OutputDefinition,
+  type References,
+  type RemovalPolicy,
+  type ResourceDefinition,
+} from '../../model/definition.ts';
+import { UserError } from '../../model/errors.ts';
+import { asList, type Json, own } from '../../model/json.ts';
 import { ignore, type Place, Problems, quoted, whereIs } from '../problems.ts';
 import { mapping, member, textOf } from '../syntax/node.ts';
 import { Budget } from './budget.ts';
@@ -54,15 +61,28 @@ interface Inherited {
   tags(context: Context): Value[];
 }
 
+/** CloudFormation may know an attribute that no read of ours shows. */
+const orUnknown =
+  (references: References): References =>
+  (logicalId, attribute) => {
+    try {
+      return references(logicalId, attribute);
+    } catch (error) {
+      if (error instanceof UserError) return KNOWN_AFTER_APPLY;
+      throw error;
+    }
+  };
+
 /** Evaluates once more, with real ids. They may be secret, so no message shows them. */
 function resolving<T>(subject: string, defined: Context, references: References, work: (context: Context) => T): T {
   const problems = new Problems();
+  const answer = defined.run.deployed ? orUnknown(references) : references;
   const result = work({
     ...defined,
     budget: new Budget(),
     isResolving: true,
     report: defined.report === ignore ? ignore : problems.about(subject),
-    refer: ({ logicalId, attribute, place }) => fromJson(place, references(logicalId, attribute), true),
+    refer: ({ logicalId, attribute, place }) => fromJson(place, answer(logicalId, attribute), true),
   });
   problems.throwIfAny();
   return result;
@@ -112,7 +132,12 @@ export class FlatStack {
     let properties: Value | undefined;
     if (role === 'module') this.addNested(resource, context, { ...inherited, waitsFor });
     else if (role === 'resource') properties = this.addResource(resource, context, { ...inherited, waitsFor });
-    else this.skipped.push({ logicalId, type, reason: whyPassedOver(resource) });
+    else
+      this.skipped.push({
+        logicalId,
+        type,
+        reason: own(run.deployed?.unchecked, logicalId) ?? whyPassedOver(resource),
+      });
     if (run.mode === 'manage' && !run.isSurvey)
       checkManageable(resource, properties, run.problems.about(resource.written));
   }
@@ -128,7 +153,8 @@ export class FlatStack {
       context.report(inputs, 'Parameters must be a mapping, by name');
     const nested = module.moduleOf(resource);
     if (!nested) return;
-    const tags = propertyOf(resource.node, 'Tags');
+    // CloudFormation passes a stack's tags on to some types only.
+    const tags = nested.deployed ? undefined : propertyOf(resource.node, 'Tags');
     this.declared.set(resource.logicalId, nested.isOpenEnded);
     this.addModule(nested, inputs, {
       waitsFor: inherited.waitsFor,
@@ -200,7 +226,8 @@ export class FlatStack {
   }
 
   private exportNameOf(output: Entry['node'], context: Context): string | undefined {
-    const written = member(output, 'Export');
+    // A deployed stack's exports stay CloudFormation's, where importers look them up.
+    const written = context.run.deployed ? undefined : member(output, 'Export');
     const value = written && evaluate(written, context);
     if (!value || !isPresent(value) || value.kind === 'unknown') return undefined;
     const name = value.kind === 'mapping' ? value.entries.get('Name') : undefined;

@@ -1,3 +1,4 @@
+import { own } from '../../model/json.ts';
 import { didYouMean } from '../suggest.ts';
 import { type Mapping, type Node, type Scalar, scalar } from '../syntax/node.ts';
 import { subnetsOf } from './cidr.ts';
@@ -92,6 +93,10 @@ const importValue: Apply = (given, context) => {
   if (comesLater(given)) return fail(context, given, 'the name in Fn::ImportValue cannot depend on a resource');
   if (given.kind === 'unknown') return unknownFrom(given);
   if (given.secret) return fail(context, given, 'the name in Fn::ImportValue cannot be secret');
+  if (context.run.deployed) {
+    const exported = own(context.run.deployed.exports, given.text);
+    return exported === undefined ? unknown(given) : scalar(given, exported);
+  }
   if (!context.isTentative) context.run.imports.add(given.text);
   const key = `export ${given.text}`;
   return lookUp(context, 'the export', given, { key, ask: (lookups) => lookups.exportedValue(given.text) });

@@ -1,8 +1,10 @@
+import { own } from '../../model/json.ts';
+import type { DeployedStack } from '../deployed.ts';
 import { counted, LIMITS, TOO_MANY_RESOURCES } from '../limits.ts';
 import { cycleText } from '../order.ts';
 import { ignore, type Report, refuse } from '../problems.ts';
 import { didYouMean } from '../suggest.ts';
-import { member, type Node, type Scalar, textOf } from '../syntax/node.ts';
+import { member, type Node, type Scalar, scalar, textOf } from '../syntax/node.ts';
 import type { Budget } from './budget.ts';
 import { type Context, fail, type Run } from './context.ts';
 import { withDynamicReferences } from './dynamic-references.ts';
@@ -13,7 +15,17 @@ import { isRemote, propertyOf, templateAt } from './nesting.ts';
 import { Parameter } from './parameters.ts';
 import { isRainModule, MODULE_TYPE, schemaFor, whyUnsupported } from './support.ts';
 import type { Template } from './template.ts';
-import { comesLater, described, isPresent, isText, LATER, type Unknown, unknown, type Value } from './value.ts';
+import {
+  comesLater,
+  described,
+  isPresent,
+  isSecret,
+  isText,
+  LATER,
+  type Unknown,
+  unknown,
+  type Value,
+} from './value.ts';
 
 /** An entry of `Resources`. */
 export interface Declared extends Entry {
@@ -35,8 +47,12 @@ export interface Instance {
 
 const byKey = <T extends Entry>(entries: T[]): Map<string, T> => new Map(entries.map((entry) => [entry.key, entry]));
 
-function roleOf(type: string, node: Node): Declared['role'] {
-  if (type === MODULE_TYPE) return isRemote(node) ? 'unsupported' : 'module';
+const deployedAt = ({ deployed }: Run, path: string): DeployedStack | undefined =>
+  deployed?.stacks.find((stack) => stack.path === path);
+
+function roleOf(type: string, node: Node, logicalId: string, run: Run): Declared['role'] {
+  if (own(run.deployed?.unchecked, logicalId)) return 'unsupported';
+  if (type === MODULE_TYPE) return isRemote(node) && !deployedAt(run, logicalId) ? 'unsupported' : 'module';
   return whyUnsupported(type) ? 'unsupported' : schemaFor(type) ? 'resource' : 'invalid';
 }
 
@@ -53,6 +69,7 @@ export const inside = (module: Module, { bindings }: Entry, asker: Context): Con
 export class Module {
   readonly template: Template;
   readonly prefix: string;
+  readonly deployed: DeployedStack | undefined;
   readonly parameters = new Map<string, Parameter>();
   readonly conditions: ReadonlyMap<string, Entry> = new Map();
   readonly resources: ReadonlyMap<string, Declared> = new Map();
@@ -69,6 +86,7 @@ export class Module {
     this.instance = instance;
     this.template = template;
     this.prefix = parent ? `${parent.resource.logicalId}.` : '';
+    this.deployed = deployedAt(run, parent?.resource.logicalId ?? '');
     const isTentative =
       parent !== undefined && (parent.module.context.isTentative || !parent.module.exists(parent.resource));
     const refer: Context['refer'] = ({ place }) => unknown(place, LATER);
@@ -90,7 +108,8 @@ export class Module {
   /** Nothing can be called wrong under a macro, nor in a module that may not be used with these values. */
   reportAbout(subject?: string, isTentative: boolean = this.context.isTentative): Report {
     const { run } = this.context;
-    return this.template.macros.length > 0 || (isTentative && !run.isSurvey) ? ignore : run.problems.about(subject);
+    const isBeyondDoubt = this.template.macros.length > 0 || run.deployed !== undefined;
+    return isBeyondDoubt || (isTentative && !run.isSurvey) ? ignore : run.problems.about(subject);
   }
 
   /** The context for a resource or an output, given whether it is certain to exist. */
@@ -117,8 +136,18 @@ export class Module {
   parameter(name: Scalar, context: Context): Value | undefined {
     const parameter = this.parameters.get(name.text);
     if (!parameter) return undefined;
+    if (this.deployed) return this.deployedParameter(name, parameter, context);
     const given = context.run.isSurvey ? undefined : (this.input(name.text, context) ?? parameter.fallback);
     return parameter.valueFrom(given ?? unknown(name), context);
+  }
+
+  /** A secret stays unknown, also where a nested stack shows the value that its parent masks. */
+  private deployedParameter(name: Scalar, parameter: Parameter, context: Context): Value {
+    const text = own(this.deployed?.parameters, name.text);
+    const passed = this.input(name.text, { ...context, refer: this.context.refer });
+    if (text === undefined || parameter.isSecret || (passed && isSecret(passed)))
+      return { ...unknown(name), secret: true };
+    return parameter.resolvedAs(scalar(name, text));
   }
 
   /** Whether a condition holds; undefined if that is not known. */
@@ -146,6 +175,7 @@ export class Module {
 
   /** Whether the `Condition` of a resource or an output holds. */
   exists(entry: Entry): boolean | undefined {
+    if (this.deployed && 'logicalId' in entry) return own(this.deployed.resources, entry.key) !== undefined;
     const written = member(entry.node, 'Condition');
     if (!written) return entry.isSample ? undefined : true;
     const context = this.contextFor(entry);
@@ -195,7 +225,10 @@ export class Module {
     }
     const url = propertyOf(resource.node, 'TemplateURL');
     if (!url) context.report(resource.node, `${MODULE_TYPE} needs the property TemplateURL`);
-    const template = url && templateAt(evaluate(url, context), this.files(), context);
+    const deployed = deployedAt(run, resource.logicalId);
+    const template = deployed
+      ? run.template(deployed.template)
+      : url && templateAt(evaluate(url, context), this.files(), context);
     const stackName = `${this.instance.stackName}-${resource.key}`;
     return template && new Module(run, budget, { template, stackName, parent: { module: this, resource } });
   }
@@ -203,7 +236,7 @@ export class Module {
   private declare(entry: Entry): Declared[] {
     const type = textOf(member(entry.node, 'Type')) ?? '';
     if (type === 'AWS::CDK::Metadata') return [];
-    const role = roleOf(type, entry.node);
+    const role = roleOf(type, entry.node, this.prefix + entry.key, this.context.run);
     const { counts } = this.context.run;
     if (role !== 'module' && ++counts.resources > LIMITS.resources) refuse(entry.node, TOO_MANY_RESOURCES);
     return [{ ...entry, logicalId: this.prefix + entry.key, type, role }];

@@ -84,7 +84,12 @@ export class Parameter {
     }
     const value = stored && text.kind === 'scalar' ? ssmValue(text, false, context) : text;
     if (value.kind !== 'scalar') return stored || isListType(this.type) ? unknownFrom(value) : value;
-    if (isListType(stored ?? this.type)) return list<Value>(given, this.split(value));
+    return this.resolvedAs(value);
+  }
+
+  /** What `Ref` gives for a value that needs no lookup. */
+  resolvedAs(value: Scalar): Value {
+    if (isListType(IN_SSM.exec(this.type)?.[1] ?? this.type)) return list<Value>(value, this.split(value));
     return { ...value, flag: value.flag ?? this.allowedAs(value)?.flag };
   }
 

@@ -10,14 +10,16 @@ export const STACK_IDENTITY = ['AWS::StackName', 'AWS::StackId'];
 const textOrOpen = (place: Place, text: string | undefined): Value =>
   text === undefined ? unknown(place) : scalar(place, text);
 
-function stackName(place: Place, { instance, context: { run } }: Module): Value {
+function stackName(place: Place, { instance, deployed, context: { run } }: Module): Value {
+  if (deployed) return scalar(place, deployed.name);
   // CloudFormation ends a nested stack's name with random letters.
   if (run.mode === 'guard' && instance.parent) return unknown(place, LATER);
   return instance.inputs?.get('AWS::StackName') ?? textOrOpen(place, run.isSurvey ? undefined : instance.stackName);
 }
 
 /** Shaped like CloudFormation's and the same at each rollout, since templates cut unique names out of it. */
-export function stackId(place: Place, { instance, context: { run } }: Module): Value {
+export function stackId(place: Place, { instance, deployed, context: { run } }: Module): Value {
+  if (deployed) return scalar(place, deployed.id);
   const { partition, region, account } = run.scope;
   const given = instance.inputs?.get('AWS::StackId');
   if (given || run.mode === 'guard') return given ?? unknown(place, LATER);
@@ -37,6 +39,10 @@ export const PSEUDO_PARAMETERS: Record<string, (place: Place, module: Module) =>
   },
   'AWS::StackName': stackName,
   'AWS::StackId': stackId,
-  'AWS::NotificationARNs': (place) => list<Value>(place, []),
+  'AWS::NotificationARNs': (place, { deployed }) =>
+    list<Value>(
+      place,
+      (deployed?.notificationArns ?? []).map((arn) => scalar(place, arn)),
+    ),
   'AWS::NoValue': nothing,
 };

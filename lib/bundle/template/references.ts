@@ -52,6 +52,8 @@ export function referenceTo(name: Scalar, context: Context): Value {
   if (value) return value;
   const resource = resourceNamed(name, 'a parameter or a resource', context);
   if (!resource) return unknown(name);
+  const physicalId = own(module.deployed?.resources, resource.key);
+  if (physicalId !== undefined) return scalar(name, physicalId);
   if (resource.role === 'resource') return use(resource, undefined, name, context);
   const id = own(context.run.ids, resource.logicalId);
   if (id !== undefined) return scalar(name, id);

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
 import type { ControlPlane } from '../../control-plane/client.ts';
-import { addressOf } from '../../model/address.ts';
+import { addressOf, OWN_STACK } from '../../model/address.ts';
 import { type Alert, alertId, ENDED_BY, type Verdict, verdictsFor } from '../../model/alert.ts';
 import { propertyOf } from '../../model/change.ts';
 import { describeAlert, describeDrift, printable } from '../../model/describe.ts';
@@ -11,7 +11,7 @@ import { masked } from '../../model/secrets.ts';
 import { schemaOf } from '../../schema/index.ts';
 import { follow } from '../follow.ts';
 import { type CommonOptions, indent, type Result, say } from '../output.ts';
-import { controlPlane, oneResource } from '../stacks.ts';
+import { controlPlane, matchingStacks, oneResource } from '../stacks.ts';
 import { waitFor } from '../wait.ts';
 
 const OUTCOME_WITHIN_MS = MINUTE_MS;
@@ -36,9 +36,12 @@ function alertJson(alert: Alert): object {
   };
 }
 
-export async function alerts(options: CommonOptions): Promise<Result> {
-  const { ledger } = await controlPlane(options);
-  const undecided = (await ledger.openAlerts()).filter(({ decision }) => !decision);
+export async function alerts(name: string | undefined, options: CommonOptions): Promise<Result> {
+  const plane = await controlPlane(options);
+  const named = name === undefined ? undefined : (await matchingStacks(plane, name)).map(({ stack }) => stack);
+  const undecided = (await plane.ledger.openAlerts()).filter(
+    ({ decision, stack }) => !decision && (named ? named.includes(stack) : stack !== OWN_STACK),
+  );
   return {
     json: { alerts: undecided.map(alertJson) },
     text: undecided.map((alert) => describeAlert(alert).join('\n')).join('\n\n') || 'No open alerts.',

@@ -2,7 +2,7 @@ import { authorsOf } from '../../model/attribution.ts';
 import type { DriftRule } from '../../model/definition.ts';
 import { describeAuthor, describeDrift, printable } from '../../model/describe.ts';
 import { identityOf, isAbout, nameOfRule } from '../../model/drift-policy.ts';
-import { withMandatoryRules } from '../../model/limits.ts';
+import { settingsInForce } from '../../model/limits.ts';
 import { schemaOf } from '../../schema/index.ts';
 import { type CommonOptions, indent, paint, type Result } from '../output.ts';
 import { controlPlane, oneResource, oneStack } from '../stacks.ts';
@@ -16,7 +16,7 @@ function describeRule({ paths, actor, action }: DriftRule): string {
 export async function explain(name: string, options: CommonOptions): Promise<Result> {
   const plane = await controlPlane(options);
   const record = await oneResource(plane, name);
-  const { drift: policy } = withMandatoryRules((await oneStack(plane, record.stack)).settings, plane.limits);
+  const { drift: policy } = settingsInForce(await oneStack(plane, record.stack), plane.limits);
   const { drift = [], rulings = [], traces = [], lastWrite, accepted = {} } = record;
   const { address, status } = summaryOf(record);
   const identity = identityOf(record, { schema: schemaOf(record.type) }, record.declared.properties);

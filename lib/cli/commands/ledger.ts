@@ -1,8 +1,11 @@
+import type { ControlPlane } from '../../control-plane/client.ts';
 import { EVERY_STACK } from '../../engine/pause.ts';
+import { OWN_STACK } from '../../model/address.ts';
 import { count, printable } from '../../model/describe.ts';
 import { isAhead, type Pause } from '../../model/records.ts';
 import { type CommonOptions, indent, paint, type Result } from '../output.ts';
 import { controlPlane, fullName, isAddress, matchingStacks, oneResource, oneStack } from '../stacks.ts';
+import { uncheckedIn, uncheckedLines } from '../views/guarded.ts';
 import { historyLines } from '../views/history.ts';
 import { propertyLines, resourceLines, resourceTable, summaryOf } from '../views/resources.ts';
 
@@ -16,21 +19,42 @@ export async function status(name: string | undefined, options: CommonOptions): 
       const paused = pause && { until: pause.until, by: pause.by, reason: pause.reason };
       const state = record.lock ? 'applying' : bundle && bundle === applied[0] ? 'applied' : 'incomplete';
       const resources = (await plane.ledger.resources(record)).map(summaryOf);
-      return { stack, ...scope, mode: settings.mode, state, bundle, sweptAt, paused, resources };
+      const follows = record.follows && {
+        name: record.follows.name,
+        id: record.follows.id,
+        trouble: record.follows.trouble,
+      };
+      const notChecked = uncheckedIn(record);
+      return { stack, ...scope, mode: settings.mode, state, bundle, sweptAt, paused, follows, resources, notChecked };
     }),
   );
-  const blocks = stacks.map(({ stack, mode, state, resources, paused }) => {
+  const blocks = stacks.map(({ stack, mode, state, resources, paused, follows, notChecked }) => {
     const facts = [mode, count(resources.length, 'resource'), ...(state === 'applied' ? [] : [`rollout ${state}`])];
+    if (follows) facts.push(`follows ${follows.name}`);
+    const trouble = follows?.trouble
+      ? [paint('red', printable(`Its last deployment could not be followed: ${follows.trouble}`))]
+      : [];
     const heading = `${paint('bold', stack)}  ${[...facts, ...pauseNote(paused)].join(', ')}`;
-    return [heading, ...indent(resourceTable(resources))].join('\n');
+    return [heading, ...indent([...trouble, ...resourceTable(resources), ...uncheckedLines(notChecked)])].join('\n');
   });
   return {
     json: {
-      stacks: stacks.map(({ resources: _, ...stack }) => stack),
+      stacks: stacks.map(({ resources: _, notChecked: __, ...stack }) => stack),
       resources: stacks.flatMap(({ resources }) => resources),
+      notChecked: stacks.flatMap(({ notChecked }) => notChecked),
     },
-    text: blocks.join('\n\n') || 'Nothing is recorded.',
+    text: [blocks.join('\n\n') || 'Nothing is recorded.', ...(name || options.json ? [] : await ownNote(plane))].join(
+      '\n\n',
+    ),
   };
+}
+
+/** Setpoint's own stack gets a line only when something in it needs a look. */
+async function ownNote({ ledger }: ControlPlane): Promise<string[]> {
+  const own = await ledger.stack(OWN_STACK);
+  const amiss = own && !own.lock ? (await ledger.resources(own)).filter(({ status }) => status !== 'in-sync') : [];
+  const note = `Setpoint's own stack has ${count(amiss.length, 'resource')} not in sync: see "setpoint status ${OWN_STACK}".`;
+  return amiss.length > 0 ? [paint('yellow', note)] : [];
 }
 
 const pauseNote = (pause: Pause | undefined): string[] =>

@@ -1,11 +1,13 @@
 import type { Alert } from '../../model/alert.ts';
-import { type Sighting, type Trace, trace } from '../../model/attribution.ts';
+import { authorsOf, type Sighting, type Trace, trace } from '../../model/attribution.ts';
 import { isCapReached, mayBeLagging, newsIn, type Situation } from '../../model/brakes.ts';
-import { isDeletion } from '../../model/decide.ts';
+import type { Change } from '../../model/change.ts';
+import { changeDigest, isAddition, isDeletion } from '../../model/decide.ts';
 import type { ResourceRecord } from '../../model/records.ts';
 import { type Response, respond } from '../../model/response.ts';
 import { askBeforeRecreating } from '../../providers/deletion.ts';
 import { capAlert } from '../cap.ts';
+import { holdOn } from '../cloudformation/hold.ts';
 import type { Reader } from '../engine.ts';
 import { dependantsOf } from './dependants.ts';
 import { type Inspection, inspect, type Known } from './inspect.ts';
@@ -15,8 +17,10 @@ export interface Assessment extends Inspection {
   traces: Trace[];
   alert?: Alert;
   response: Response;
-  /** Why it is too early to believe the difference: a rollout is under way, or the read may be lagging. */
+  /** Why it is too early to believe the difference: a rollout or a deployment is under way, or the read may lag. */
   wait?: string;
+  /** CloudFormation has finished a deployment that has not been followed yet. */
+  isBehind?: boolean;
 }
 
 export async function assess(
@@ -62,7 +66,32 @@ export async function assess(
     now,
   };
   if (mayBeLagging(situation)) return { ...atRest, wait: 'the read may be lagging behind our own write' };
-  return { ...atRest, response: respond(situation) };
+  const assessment = { ...atRest, response: respond(situation) };
+  if (!context.stack.follows || isOldNews(record, assessment)) return assessment;
+  const hold = await holdOn(
+    reader,
+    context.stack,
+    record.logicalId,
+    changes.some((change) => mayBeAStacks(change, traces)),
+  );
+  if (hold?.kind === 'unknown') return { ...atRest, observation: hold };
+  return hold ? { ...atRest, wait: hold.reason, isBehind: hold.isBehind } : assessment;
+}
+
+/** Whether it would lead to no write and no new question, so that CloudFormation need not be asked. */
+function isOldNews({ drift = [], status }: ResourceRecord, { changes, response, alert }: Assessment): boolean {
+  const known = drift.map(changeDigest);
+  return (
+    status !== 'unknown' &&
+    response.heal.length === 0 &&
+    response.question?.fingerprint === alert?.fingerprint &&
+    changes.every((change) => known.includes(changeDigest(change)))
+  );
+}
+
+function mayBeAStacks(change: Change, traces: Trace[]): boolean {
+  const { authors, complete } = authorsOf([change], traces);
+  return isAddition(change) && (!complete || authors.some(({ via }) => via === 'cloudformation.amazonaws.com'));
 }
 
 async function reasonNotToRecreate(

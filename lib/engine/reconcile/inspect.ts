@@ -4,7 +4,7 @@ import { knownPart } from '../../model/definition.ts';
 import { type Claim, withoutClaims } from '../../model/diff.ts';
 import { choose, type Identity, identityOf, ignoredPaths } from '../../model/drift-policy.ts';
 import type { Properties } from '../../model/json.ts';
-import { withMandatoryRules } from '../../model/limits.ts';
+import { settingsInForce } from '../../model/limits.ts';
 import { liveValues } from '../../model/live-values.ts';
 import type { Observation } from '../../model/observation.ts';
 import type { HealBudget, Pause, ResourceRecord, StackRecord } from '../../model/records.ts';
@@ -106,5 +106,5 @@ export async function contextOf(reader: Reader, record: ResourceRecord, known?: 
     reader.ledger.stackAndPause(record.stack),
     known ?? claimsOn(reader, record.scope, { type: record.type, id: record.id ?? '' }),
   ]);
-  return stack && { ...rest, claims, stack: { ...stack, settings: withMandatoryRules(stack.settings, reader.limits) } };
+  return stack && { ...rest, claims, stack: { ...stack, settings: settingsInForce(stack, reader.limits) } };
 }

@@ -12,6 +12,8 @@ import { affectedResources, mentionedResources, touchedBy } from '../../provider
 import { nativeProvider } from '../../providers/index.ts';
 import { EVERYTHING } from '../../providers/provider.ts';
 import type { Holder } from '../../store/transaction.ts';
+import { checkUp, lookAtOwnRulesSoon, stackHasMoved } from '../cloudformation/checkup.ts';
+import { checkOwnRules } from '../cloudformation/self.ts';
 import { commit } from '../commit.ts';
 import { type Changed, checkChanged } from '../compliance/on-change.ts';
 import type { Engine } from '../engine.ts';
@@ -20,7 +22,11 @@ import { claimsAmong, ownerAmong, physicalOf } from '../physical-index.ts';
 import { reconcile } from './reconcile.ts';
 
 /** A reason to look: someone's change, or a request from another part of the engine. */
-export type Prompt = { event: TrailEvent; receivedAt: number } | { recheck: ResourceKey };
+export type Prompt =
+  | { event: TrailEvent; receivedAt: number }
+  | { recheck: ResourceKey }
+  | { stackMoved: string }
+  | { checkUp: 'all' | 'rules' };
 
 /** `again` is no failure: the prompt should come back shortly. */
 export type Fate = 'done' | 'again' | 'failed';
@@ -71,8 +77,20 @@ export async function handlePrompts(engine: Engine, prompts: Prompt[]): Promise<
       attempt(concerned, async () => void (changed && (await checkChanged(engine, changed)))),
     );
   });
-  await Promise.all(lanes);
+  const tending = prompts.map((prompt) =>
+    attempt([prompt], async () => void (await tendStacks(engine, prompt, prompts))),
+  );
+  await Promise.all([...lanes, ...tending]);
   return prompts.map((prompt) => fates.get(prompt) ?? 'done');
+}
+
+/** What a prompt means for whole stacks. Of several prompts that mean the same, the first does for all. */
+async function tendStacks(engine: Engine, prompt: Prompt, batch: Prompt[]): Promise<void> {
+  if ('stackMoved' in prompt) await stackHasMoved(engine, prompt.stackMoved);
+  if ('checkUp' in prompt && prompt === batch.find((other) => 'checkUp' in other && other.checkUp === prompt.checkUp)) {
+    await (prompt.checkUp === 'all' ? checkUp(engine) : checkOwnRules(engine));
+  }
+  if (prompt === batch.find((other) => 'event' in other || 'stackMoved' in other)) await lookAtOwnRulesSoon(engine);
 }
 
 async function pay(engine: Engine, visit: Visit): Promise<boolean | undefined> {
@@ -111,6 +129,7 @@ class Route {
 
   async add(prompt: Prompt): Promise<undefined> {
     if ('recheck' in prompt) return void this.visit(prompt.recheck, prompt);
+    if (!('event' in prompt)) return;
     const { event } = prompt;
     // Our own writes have been read back already.
     if (isOwnWrite(this.engine, event)) return;

@@ -8,6 +8,7 @@ import type { ResourceRecord } from '../../model/records.ts';
 import { pathsWhere } from '../../model/rules.ts';
 import { Conflict } from '../../store/table.ts';
 import { askBeyondCap, leaveCap } from '../cap.ts';
+import { catchUp } from '../cloudformation/follow.ts';
 import { resolveIntent } from '../create.ts';
 import type { Engine } from '../engine.ts';
 import { isLeased, RecordWriter, withLease } from '../lease.ts';
@@ -103,7 +104,8 @@ async function conclude(
   assessment: Assessment,
   occasion: Occasion,
 ): Promise<Outcome> {
-  const { observation, wait, response, context, driver } = assessment;
+  const { observation, wait, isBehind, response, context, driver } = assessment;
+  if (isBehind && context?.stack.follows) await catchUp(engine, { ...context.stack, follows: context.stack.follows });
   if (wait) return { found: 'drift', again: true };
   const before = writer.record;
   const healed = await record(engine, writer, assessment, occasion);

@@ -1,7 +1,7 @@
 import { addressOf } from '../../model/address.ts';
 import { authorsOf } from '../../model/attribution.ts';
 import { type Change, propertyOf } from '../../model/change.ts';
-import { changeDigest, isDeletion, NOT_APPROVED, type Ruling } from '../../model/decide.ts';
+import { changeDigest, inheritanceOf, isDeletion, NOT_APPROVED, type Ruling } from '../../model/decide.ts';
 import type { Choice } from '../../model/drift-policy.ts';
 import type { NewEntry } from '../../model/history.ts';
 import { sortedSet, stableText } from '../../model/json.ts';
@@ -92,7 +92,7 @@ function beliefsAfter(before: ResourceRecord, assessment: Assessment, now: numbe
     alert: alert?.episode,
     capped: response.capped,
     declined: stillThere([...(before.declined ?? []), ...response.declined.map(changeDigest)]),
-    inherited: stillThere(before.inherited),
+    inherited: orNone(drift.flatMap(inheritanceOf).filter((digest) => before.inherited?.includes(digest))),
     behind: orNone(sortedSet(rulings.filter(({ behind }) => behind).map(({ change }) => propertyOf(change)))),
     snooze: drift.length > 0 || isAhead(before.snooze?.until, now) ? before.snooze : undefined,
     incarnation: before.incarnation ?? (driver.provider.incarnation && seen?.[driver.provider.incarnation]),

@@ -3,6 +3,7 @@ import { addressOf } from '../../model/address.ts';
 import { messageOf } from '../../model/errors.ts';
 import { overlaid } from '../../model/live-values.ts';
 import type { ResourceRecord } from '../../model/records.ts';
+import { holdOn } from '../cloudformation/hold.ts';
 import { converge } from '../converge.ts';
 import { desiredOf } from '../declared.ts';
 import type { Engine } from '../engine.ts';
@@ -20,6 +21,7 @@ export async function undo(
   const { driver, subject, observation, concealer } = await inspect(engine, record);
   const context = await contextOf(engine, record);
   if (context?.pause || context?.stack.lock || observation.kind === 'unknown') return false;
+  if (context && (await holdOn(engine, context.stack, record.logicalId))) return false;
 
   const { changes, before } = record.lastWrite ?? {};
   const values = before ? await desiredOf(engine.vault, before) : {};

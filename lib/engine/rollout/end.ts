@@ -2,6 +2,7 @@ import { BundleError } from '../../bundle/index.ts';
 import { UserError } from '../../model/errors.ts';
 import type { HistoryKind } from '../../model/history.ts';
 import {
+  type Following,
   type RolloutEnd,
   type RolloutError,
   type RolloutRecord,
@@ -47,10 +48,13 @@ export async function end(
     const alert = rollout.alert ? await ledger.alert(rollout.alert) : undefined;
     const isOurs = stack && (stack.lock ? stack.lock === rollout.id : stack.newest === rollout.order);
     const isDestroyed = status === 'applied' && rollout.source.kind === 'destroy';
+    const follows = stack?.follows && followingAfter(stack.follows, ended);
     return commit(engine, (transaction) => {
       endAlert(transaction, alert, 'superseded');
       if (isOurs && (isDestroyed || stack.sequence === 0)) transaction.deleteStack(stack);
-      else if (isOurs) transaction.putStack({ ...stack, ...stackAfter(stack, ended, outputs, engine.clock.now()) });
+      else if (isOurs)
+        transaction.putStack({ ...stack, ...stackAfter(stack, ended, outputs, engine.clock.now()), follows });
+      else if (stack && follows !== stack.follows) transaction.putStack({ ...stack, follows });
       if (rollout.stack) {
         const { id, stack: name, actor } = rollout;
         transaction.log({ stack: name, address: name, kind: LOGGED_AS[status], actor, message: reason, rollout: id });
@@ -58,6 +62,13 @@ export async function end(
       return transaction.putRollout(ended);
     });
   });
+}
+
+function followingAfter(before: Following, { source, status, reason, follows, sequence }: RolloutRecord): Following {
+  if (source.kind !== 'cloudformation') return before;
+  if (status === 'applied') return follows ?? before;
+  const leavesItBehind = source.isFollowing || sequence !== undefined;
+  return leavesItBehind && (status === 'failed' || status === 'refused') ? { ...before, trouble: reason } : before;
 }
 
 function stackAfter(

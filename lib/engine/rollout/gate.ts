@@ -6,6 +6,7 @@ import { type Plan, planFingerprint, summaryOf, workOf } from '../../model/plan.
 import { type Pause, type RolloutRecord, type StackRecord, timeOf } from '../../model/records.ts';
 import { Conflict } from '../../store/table.ts';
 import { alertFor, endAlert, MAX_STEPS_SHOWN, storeAlert } from '../alerts.ts';
+import { forgetDeparted, requireRightSource } from '../cloudformation/receive.ts';
 import { commit, retryingConflicts } from '../commit.ts';
 import type { Engine } from '../engine.ts';
 import { checkExports, emptyDefinition, storedDefinition } from './definition.ts';
@@ -15,6 +16,8 @@ import { planWithinRules } from './rules.ts';
 
 /** A rollout's record is one ledger item. */
 const MAX_WARNINGS = 50;
+/** So is a stack's. The plan lists them all. */
+const MAX_SKIPPED = 500;
 
 export async function definitionFor(
   engine: Engine,
@@ -40,15 +43,18 @@ export async function gate(engine: Engine, queued: RolloutRecord): Promise<Rollo
 
   return refusing(engine, queued, async () => {
     const { stack: standing, pause } = await engine.ledger.stackAndPause(queued.stack);
-    const obstacle = await obstacleTo(engine, queued, standing, pause);
+    requireRightSource(queued, standing);
+    // Following writes to no resource, and a paused stack must still know what is intended.
+    const obstacle = await obstacleTo(engine, queued, standing, queued.follows ? undefined : pause);
     if (obstacle) return obstacle;
     const rollout = queued.source.kind === 'current' ? { ...queued, bundle: standing?.bundle } : queued;
     const definition = await definitionFor(engine, rollout);
     if (!(await lock(engine, rollout, definition, standing))) return queued;
 
+    if (rollout.follows) await forgetDeparted(engine, rollout, definition, standing);
     await checkExports(engine, definition);
-    // No rule may stand in the way of removing a stack, or of finishing a heal with the bundle that it already has.
-    const isExempt = rollout.source.kind === 'destroy' || rollout.source.kind === 'current';
+    // No rule may stand in the way of removing a stack, of finishing a heal, or of knowing what is deployed.
+    const isExempt = ['destroy', 'current', 'cloudformation'].includes(rollout.source.kind);
     const { plan, warnings } = isExempt
       ? { plan: await planStack(engine, definition), warnings: [] }
       : await planWithinRules(engine, definition);
@@ -116,7 +122,8 @@ function alertAbout(
   const needing = plan.steps.filter(
     ({ needsApproval, address, action }) => needsApproval && !(action === 'replace' && approved?.includes(address)),
   );
-  const asksAlways = limits.approval === 'all' && source.kind !== 'current';
+  const isUnasked = source.kind === 'current' || (source.kind === 'cloudformation' && source.isFollowing);
+  const asksAlways = limits.approval === 'all' && !isUnasked;
   if (needing.length === 0 && !asksAlways) return undefined;
   const question: Question = {
     kind: 'plan',
@@ -140,7 +147,7 @@ function alertAbout(
 async function admit(
   engine: Engine,
   rollout: RolloutRecord,
-  { settings, imports }: StackDefinition,
+  { settings, imports, skipped }: StackDefinition,
   alert: Alert | undefined,
 ): Promise<RolloutRecord> {
   const admitted = await retryingConflicts(engine, async () => {
@@ -162,7 +169,16 @@ async function admit(
         return transaction.putRollout({ ...rollout, status: 'waiting', alert: alert.episode, reason });
       }
       const sequence = stack.sequence + 1;
-      transaction.putStack({ ...newest, sequence, settings, imports, bundle: rollout.bundle });
+      // Its stamps count only once the bundle is applied whole. Until then, no difference is believed.
+      const follows = rollout.follows && {
+        ...rollout.follows,
+        parts: rollout.follows.parts.map((part) => ({ ...part, stamp: '' })),
+      };
+      const guarded = {
+        follows: follows ?? stack.follows,
+        skipped: skipped.length > 0 ? skipped.slice(0, MAX_SKIPPED) : undefined,
+      };
+      transaction.putStack({ ...newest, ...guarded, sequence, settings, imports, bundle: rollout.bundle });
       return transaction.putRollout({
         ...rollout,
         status: 'applying',

@@ -1,7 +1,10 @@
-import { changeDigest } from '../../model/decide.ts';
-import { knownPart } from '../../model/definition.ts';
+import { OWN_STACK } from '../../model/address.ts';
+import type { Change } from '../../model/change.ts';
+import { inheritanceOf, isAddition } from '../../model/decide.ts';
+import { knownPart, type StackDefinition } from '../../model/definition.ts';
 import { stableText } from '../../model/json.ts';
 import { driftFrom } from '../../model/plan.ts';
+import type { ResourceRecord } from '../../model/records.ts';
 import { OWNER } from '../../store/keys.ts';
 import { Conflict } from '../../store/table.ts';
 import { nameTaken } from '../create.ts';
@@ -29,9 +32,36 @@ export async function adopt({ run, writer, driver, step, wanted, declared }: Job
   }
 }
 
+/**
+ * What has been added to a resource by the time that a deployment is followed. A custom resource may have done it, which
+ * no template shows, so it is asked about. A declared value that differs is no deployment's doing.
+ */
+export function leftByDeployment(
+  { isDeployed }: StackDefinition,
+  record: ResourceRecord,
+  drift: Change[] = [],
+): string[] {
+  const known = record.drift?.flatMap(inheritanceOf) ?? [];
+  return isDeployed
+    ? drift
+        .filter(isAddition)
+        .flatMap(inheritanceOf)
+        .filter((digest) => !known.includes(digest))
+    : [];
+}
+
+/** The differences that are never healed unasked. */
+function inheritedBy({ run: { definition }, writer: { record }, step }: Job, drift: Change[]): string[] | undefined {
+  // A rule of our own that was off before we first looked is still to be switched on.
+  if (definition.stack === OWN_STACK) return undefined;
+  if (step.action === 'adopt') return drift.flatMap(inheritanceOf);
+  const inherited = [...(record.inherited ?? []), ...leftByDeployment(definition, record, drift)];
+  return inherited.length > 0 ? inherited : undefined;
+}
+
 /** A step in guard mode only records. What differs is drift, which the sweep after the rollout deals with. */
 export async function guard(job: Job): Promise<void> {
-  const { writer, driver, step, declared } = job;
+  const { writer, driver, declared } = job;
   const { record } = writer;
   const sides = await readSides(job);
   const drift = await concealed(job, driftFrom(sides).changes);
@@ -40,7 +70,7 @@ export async function guard(job: Job): Promise<void> {
   const beliefs = {
     status: !sides.live ? 'missing' : drift.length > 0 ? 'drifted' : 'in-sync',
     incarnation: record.incarnation ?? (driver.provider.incarnation && sides.live?.[driver.provider.incarnation]),
-    inherited: step.action === 'adopt' ? drift.map(changeDigest) : record.inherited,
+    inherited: inheritedBy(job, drift),
     behind: record.behind?.filter(isUnedited),
     drift: drift.length > 0 ? drift : undefined,
     rulings: undefined,

@@ -1,3 +1,4 @@
+import { OWN_STACK } from '../../model/address.ts';
 import type { ResourceDefinition, StackDefinition } from '../../model/definition.ts';
 import { UserError } from '../../model/errors.ts';
 import { type Limits, withMandatoryRules } from '../../model/limits.ts';
@@ -7,6 +8,7 @@ import { schemaOf } from '../../schema/index.ts';
 /** A definition as the installer's limits leave it. Throws for one that they do not allow. */
 export function withinLimits(definition: StackDefinition, limits: Limits): StackDefinition {
   const { stack, scope, settings, resources } = definition;
+  if (stack === OWN_STACK) return definition;
   if (limits.readOnly && settings.mode === 'manage') {
     throw new UserError(`Setpoint is installed read-only, so it cannot manage ${stack}. Use "mode: guard".`);
   }

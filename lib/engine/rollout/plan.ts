@@ -97,7 +97,9 @@ class Planner {
     const { logicalId, type } = resource;
     const resolved = resolveDesired(resource, driver, this.referents);
     const { desired, secret } = await keepingAccepted(this.reader.vault, recorded?.record, resolved);
-    const live = liveOf(entry);
+    // One resource that cannot be read must not keep a whole deployment from being followed. Sweeps show it as unknown.
+    const isExcused = this.definition.isDeployed && recorded?.record.id && found?.observation.kind === 'unknown';
+    const live = isExcused ? recorded.record.seen : liveOf(entry);
     const planned = this.gated(entry, desired, await this.plan(entry, desired, live));
 
     const isNew = planned.action === 'add' || planned.action === 'replace';
@@ -199,7 +201,7 @@ class Planner {
   private async checkAdoptable({ resource, found }: Surveyed, live: Properties | undefined): Promise<void> {
     const { logicalId, type } = resource;
     if (!found) throw new UserError(`it was not found. Give its id in setpoint.yaml: "ids: { ${logicalId}: … }".`);
-    if (!live) throw new UserError(`there is no ${type} ${found.id}.`);
+    if (!live && !this.definition.isDeployed) throw new UserError(`there is no ${type} ${found.id}.`);
     const owner = ownerAmong(
       await this.reader.ledger.holders(physicalOf(this.definition.scope, { type, id: found.id })),
     );

@@ -3,17 +3,21 @@ import { SECOND_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
 import { type RolloutRecord, type RolloutRequest, timeOf } from '../../model/records.ts';
 import { bundleDigest, type Upload } from '../../store/bundle-store.ts';
+import { receiveDeployment } from '../cloudformation/receive.ts';
 import { commit } from '../commit.ts';
 import type { Engine } from '../engine.ts';
 import { definitionOf } from './definition.ts';
-import { refusing } from './end.ts';
+import { end, refusing } from './end.ts';
 
-/** Takes a request on record and gives it its place in line. An upload is validated, and stored as a bundle. */
+/** Takes a request on record and gives it its place in line. An upload or a deployment is stored as a bundle. */
 export async function receive(engine: Engine, request: RolloutRequest): Promise<RolloutRecord> {
   const startedAt = timeOf(engine.clock.now());
   const rollout: RolloutRecord = { ...request, startedAt, status: 'queued', order: '' };
   return refusing(engine, rollout, async () => {
-    const received = await placeOf(engine, request);
+    const { stack, source } = request;
+    const deployed = source.kind === 'cloudformation' ? await receiveDeployment(engine, stack, source) : undefined;
+    if (deployed && 'status' in deployed) return end(engine, rollout, deployed.status, deployed.reason);
+    const received = { ...(await placeOf(engine, request)), ...deployed };
     return commit(engine, (transaction) => transaction.putRollout({ ...rollout, ...received }));
   });
 }

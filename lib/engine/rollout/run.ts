@@ -43,6 +43,7 @@ export class Run {
   async mayWrite(): Promise<boolean> {
     const now = this.engine.clock.now();
     this.ranOutOfTime ||= now >= this.deadline;
+    if (this.rollout.follows) return !this.ranOutOfTime; // It only records, which no pause stops.
     if (!this.pauseCheck || now - this.pauseCheck.at >= PAUSE_CHECK_MS) {
       const isPaused = this.engine.ledger.stackAndPause(this.rollout.stack).then(({ pause }) => pause !== undefined);
       this.pauseCheck = { at: now, isPaused };

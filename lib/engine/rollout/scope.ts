@@ -1,5 +1,5 @@
 import { type Bundle, BundleError, targetOf, validateBundle } from '../../bundle/index.ts';
-import { isSameScope, partitionOf, type Scope } from '../../model/address.ts';
+import { isSameScope, OWN_STACK, partitionOf, type Scope } from '../../model/address.ts';
 import { KNOWN_AFTER_APPLY, type StackDefinition } from '../../model/definition.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import { mayTarget } from '../../model/limits.ts';
@@ -11,19 +11,15 @@ export const describeScope = ({ account, region }: Scope): string => `account ${
 
 /** Where the bundle puts a stack. It is checked before anything is looked up there. */
 export async function scopeFor(
-  { scope: home, limits, ledger }: Reader,
+  reader: Reader,
   bundle: Bundle,
   stack: string,
   parameters?: Record<string, string>,
 ): Promise<Scope> {
+  const { scope: home, ledger } = reader;
   const { account = home.account, region = home.region } = await targetIn(bundle, stack, parameters);
   const scope = { partition: home.partition, account, region };
-  if (partitionOf(region) !== partitionOf(home.region)) {
-    throw new UserError(`${stack} is meant for ${region}, in another partition of AWS than the control plane.`);
-  }
-  if (!mayTarget(limits, stack, account)) {
-    throw new UserError(`The installer's stackAccounts do not allow ${stack} in account ${account}.`);
-  }
+  requireAllowed(reader, stack, scope);
   const record = await ledger.stack(stack);
   if (record && !isSameScope(record.scope, scope) && (await ledger.resources(record, { limit: 1 })).length > 0) {
     throw new UserError(
@@ -31,6 +27,15 @@ export async function scopeFor(
     );
   }
   return scope;
+}
+
+export function requireAllowed({ scope: home, limits }: Reader, stack: string, { account, region }: Scope): void {
+  if (partitionOf(region) !== partitionOf(home.region)) {
+    throw new UserError(`${stack} is meant for ${region}, in another partition of AWS than the control plane.`);
+  }
+  if (stack !== OWN_STACK && !mayTarget(limits, stack, account)) {
+    throw new UserError(`The installer's stackAccounts do not allow ${stack} in account ${account}.`);
+  }
 }
 
 async function targetIn(bundle: Bundle, stack: string, parameters?: Record<string, string>): Promise<Partial<Scope>> {

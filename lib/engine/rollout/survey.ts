@@ -1,5 +1,5 @@
 import { addressOf } from '../../model/address.ts';
-import { holdsUnknown, type ResourceDefinition, type StackDefinition } from '../../model/definition.ts';
+import { holdsUnknown, knownPart, type ResourceDefinition, type StackDefinition } from '../../model/definition.ts';
 import type { Claim } from '../../model/diff.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import type { Properties } from '../../model/json.ts';
@@ -144,8 +144,13 @@ export function liveOf({ found }: Surveyed): Properties | undefined {
 export function claimsWithin(surveyed: Iterable<Surveyed>, { sealsSecrets = false } = {}): Map<string, Claim[]> {
   const claims = new Map<string, Claim[]>();
   for (const { driver, found, desired, secret } of surveyed) {
-    if (found?.observation.kind !== 'present' || holdsUnknown(desired)) continue;
-    for (const { physical, claim } of indexFor(driver, { id: found.id, desired }, sealsSecrets ? secret : [])) {
+    if (found?.observation.kind !== 'present') continue;
+    // As the ledger's index will have them: a policy claims its place even if some value in it stays unknown.
+    for (const { physical, claim } of indexFor(
+      driver,
+      { id: found.id, desired: knownPart(desired).desired },
+      sealsSecrets ? secret : [],
+    )) {
       if (claim) claims.set(physical, [...(claims.get(physical) ?? []), claim]);
     }
   }

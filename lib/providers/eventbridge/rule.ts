@@ -98,6 +98,7 @@ export const rule: Provider = {
     read: ['events:DescribeRule', 'events:ListRules', 'events:ListTagsForResource', 'events:ListTargetsByRule'],
     write: [
       'events:DeleteRule',
+      'events:EnableRule',
       'events:PutRule',
       'events:PutTargets',
       'events:RemoveTargets',
@@ -151,9 +152,12 @@ export const rule: Provider = {
     const ResourceARN = asText(live.Arn);
     // Targets first, so that a rule which is switched back on does not fire at the wrong ones.
     await notYetOn(isEarly, writeTargets(aws, place, update));
-    if (Object.keys(settings).some((name) => changed.has(name))) {
-      await notYetOn(isEarly, events.putRule(ruleRequest(place, target)));
-    }
+    const request = ruleRequest(place, target);
+    const unsettled = Object.keys(settings).filter((name) => changed.has(name));
+    // The narrower call cannot overwrite a change to another setting, and is all that Setpoint may do to its own rules.
+    if (unsettled.join() === 'State' && live.State === 'DISABLED' && request.State === 'ENABLED') {
+      await notYetOn(isEarly, events.enableRule(place));
+    } else if (unsettled.length > 0) await notYetOn(isEarly, events.putRule(request));
     await writeTags(tags, {
       set: (set) => events.tagResource({ ResourceARN, Tags: tagList(set) }),
       remove: (keys) => events.untagResource({ ResourceARN, TagKeys: keys }),

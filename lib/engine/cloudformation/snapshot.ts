@@ -1,0 +1,85 @@
+import type { Stack } from '@aws-sdk/client-cloudformation';
+import { cloudFormationClient } from '../../aws/clients.ts';
+import { allPages } from '../../aws/paging.ts';
+import type { Aws } from '../../aws/session.ts';
+import type { DeployedStack } from '../../bundle/deployed.ts';
+import { MODULE_TYPE } from '../../bundle/template/support.ts';
+import { UserError } from '../../model/errors.ts';
+import { describeStack, isSettled, stampOf } from './stacks.ts';
+
+/** What CloudFormation shows for the value of a `NoEcho` parameter. */
+const MASKED = /^\*{4,}$/;
+
+/** One stack of a deployment: the root, or a nested one. */
+export interface Part extends Omit<DeployedStack, 'template'> {
+  stamp: string;
+  /** Its template after macros and transforms. */
+  body: string;
+  /** The type of each of its resources. */
+  types: Record<string, string>;
+}
+
+/** A deployment as it stood at one moment. The root comes first. */
+export interface Snapshot {
+  parts: Part[];
+  exports: Record<string, string>;
+}
+
+/** CloudFormation is at work on the stack, or has stopped half-way. */
+export class Unsettled extends UserError {}
+
+export async function snapshotOf(aws: Aws, root: Stack): Promise<Snapshot> {
+  const parts = await partsFrom(aws, root, '');
+  const exports = parts.some(({ body }) => body.includes('ImportValue')) ? await exportsIn(aws) : {};
+  // The reads above are not one read. Only if nothing has moved since the first do they belong together.
+  for (const { id, name, stamp } of parts) {
+    if (stampOf(await describeStack(aws, id)) !== stamp) {
+      throw new Unsettled(`The CloudFormation stack ${name} changed while it was read. Try again.`);
+    }
+  }
+  return { parts, exports };
+}
+
+async function partsFrom(aws: Aws, stack: Stack, path: string): Promise<Part[]> {
+  const { StackId: id = '', StackName: name = '', Parameters = [], NotificationARNs: notificationArns = [] } = stack;
+  if (!isSettled(stack)) {
+    throw new Unsettled(
+      `The CloudFormation stack ${name} is ${stack.StackStatus}. Guard it once a deployment has ended well.`,
+    );
+  }
+  const cloudFormation = await cloudFormationClient(aws);
+  const [{ TemplateBody: body = '' }, listed] = await Promise.all([
+    cloudFormation.getTemplate({ StackName: id, TemplateStage: 'Processed' }),
+    allPages(
+      (NextToken?: string) => cloudFormation.listStackResources({ StackName: id, NextToken }),
+      (page) => [page.StackResourceSummaries, page.NextToken],
+    ),
+  ]);
+  const existing = listed.filter((one) => one.PhysicalResourceId && !one.ResourceStatus?.startsWith('DELETE_'));
+  const byLogicalId = (field: 'PhysicalResourceId' | 'ResourceType'): Record<string, string> =>
+    Object.fromEntries(existing.map((one) => [one.LogicalResourceId, one[field]]));
+  const [resources, types] = [byLogicalId('PhysicalResourceId'), byLogicalId('ResourceType')];
+  // For an SSM type, the value is the parameter's name, and what it held at the deployment is the resolved value.
+  const values = Parameters.map((one) => [one.ParameterKey, one.ResolvedValue ?? one.ParameterValue ?? ''] as const);
+  const parameters = Object.fromEntries(values.filter(([, value]) => !MASKED.test(value)));
+
+  const parts: Part[] = [
+    { path, name, id, stamp: stampOf(stack), body, parameters, notificationArns, resources, types },
+  ];
+  for (const [key, nestedId] of Object.entries(resources)) {
+    const nested = types[key] === MODULE_TYPE ? await describeStack(aws, nestedId) : undefined;
+    if (nested) parts.push(...(await partsFrom(aws, nested, logicalIdIn({ path }, key))));
+  }
+  return parts;
+}
+
+export const logicalIdIn = ({ path }: Pick<Part, 'path'>, key: string): string => (path ? `${path}.${key}` : key);
+
+async function exportsIn(aws: Aws): Promise<Snapshot['exports']> {
+  const cloudFormation = await cloudFormationClient(aws);
+  const listed = await allPages(
+    (NextToken?: string) => cloudFormation.listExports({ NextToken }),
+    (page) => [page.Exports, page.NextToken],
+  );
+  return Object.fromEntries(listed.map(({ Name, Value = '' }) => [Name, Value]));
+}
