@@ -20,8 +20,8 @@ export function identitiesOf(
   const { root, renamed = {}, ids = {} } = manifest;
   if (!root) return () => ({});
 
-  // A loop over a parameter with no value yet can make any name.
-  const isOpenEnded = undecided.some(({ isSample }) => isSample);
+  // A loop over a parameter with no value yet can make any name, and CloudFormation lists CDK's metadata as a resource.
+  const isOpenEnded = manifest.deployed !== undefined || undecided.some(({ isSample }) => isSample);
   for (const [section, entries] of Object.entries({ renamed, ids })) {
     for (const id of Object.keys(entries)) {
       if (isOpenEnded || declared.has(id) || withModules(id).some((module) => declared.get(module))) continue;

@@ -64,11 +64,12 @@ async function ask(
   if (!mayBeAnothers) return undefined;
 
   const [listed, stacks] = await Promise.all([listStacks(aws), reader.ledger.stacks()]);
-  const moving = stacks.find(({ follows, ...other }) => {
-    if (!follows || follows.trouble || !isSameScope(other.scope, scope)) return false;
-    // One that is stuck will not be followed soon, and must not keep every other stack from being healed.
-    const root = listed.find(({ StackId }) => StackId === follows.id);
-    return root && (isBusy(root) || isSettled(root)) && hasMovedIn(listed, { ...other, follows });
-  });
-  return moving && { kind: 'wait', reason: `${moving.stack} is being deployed, and may declare what has been added` };
+  for (const other of stacks) {
+    const { follows } = other;
+    if (!follows || !isSameScope(other.scope, scope) || !hasMovedIn(listed, { ...other, follows })) continue;
+    // One that is stuck is unknown. It will not be followed soon, and must not keep every other from being healed.
+    if ((await ask(reader, other, follows, false))?.kind !== 'wait') continue;
+    return { kind: 'wait', reason: `${other.stack} is being deployed, and may declare what has been added` };
+  }
+  return undefined;
 }

@@ -14,7 +14,7 @@ import { forget } from '../rollout/remove.ts';
 import { describeScope, requireAllowed } from '../rollout/scope.ts';
 import { bundleOf } from './bundle.ts';
 import { ownSettings } from './self.ts';
-import { snapshotOf, Unsettled } from './snapshot.ts';
+import { snapshotOf, UnderWay } from './snapshot.ts';
 import { describeStack } from './stacks.ts';
 import { isRecordOf, uncheckedIn } from './unchecked.ts';
 
@@ -47,7 +47,7 @@ export async function receiveDeployment(engine: Engine, stack: string, source: D
     const parts = snapshot.parts.map(({ path, id, stamp }) => ({ path, id, stamp }));
     return { bundle, follows: { id: root.StackId ?? '', name: root.StackName ?? '', settings, parts } };
   } catch (error) {
-    if (!(error instanceof Unsettled && isFollowing)) throw error;
+    if (!(error instanceof UnderWay && isFollowing)) throw error;
     return { status: 'superseded', reason: 'CloudFormation has not finished with the stack' };
   }
 }

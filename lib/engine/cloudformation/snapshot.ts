@@ -5,7 +5,7 @@ import type { Aws } from '../../aws/session.ts';
 import type { DeployedStack } from '../../bundle/deployed.ts';
 import { MODULE_TYPE } from '../../bundle/template/support.ts';
 import { UserError } from '../../model/errors.ts';
-import { describeStack, isSettled, stampOf } from './stacks.ts';
+import { describeStack, isBusy, isSettled, stampOf } from './stacks.ts';
 
 /** What CloudFormation shows for the value of a `NoEcho` parameter. */
 const MASKED = /^\*{4,}$/;
@@ -25,8 +25,8 @@ export interface Snapshot {
   exports: Record<string, string>;
 }
 
-/** CloudFormation is at work on the stack, or has stopped half-way. */
-export class Unsettled extends UserError {}
+/** CloudFormation is at work on the stack. */
+export class UnderWay extends UserError {}
 
 export async function snapshotOf(aws: Aws, root: Stack): Promise<Snapshot> {
   const parts = await partsFrom(aws, root, '');
@@ -34,7 +34,7 @@ export async function snapshotOf(aws: Aws, root: Stack): Promise<Snapshot> {
   // The reads above are not one read. Only if nothing has moved since the first do they belong together.
   for (const { id, name, stamp } of parts) {
     if (stampOf(await describeStack(aws, id)) !== stamp) {
-      throw new Unsettled(`The CloudFormation stack ${name} changed while it was read. Try again.`);
+      throw new UnderWay(`The CloudFormation stack ${name} changed while it was read. Try again.`);
     }
   }
   return { parts, exports };
@@ -43,9 +43,8 @@ export async function snapshotOf(aws: Aws, root: Stack): Promise<Snapshot> {
 async function partsFrom(aws: Aws, stack: Stack, path: string): Promise<Part[]> {
   const { StackId: id = '', StackName: name = '', Parameters = [], NotificationARNs: notificationArns = [] } = stack;
   if (!isSettled(stack)) {
-    throw new Unsettled(
-      `The CloudFormation stack ${name} is ${stack.StackStatus}. Guard it once a deployment has ended well.`,
-    );
+    const message = `The CloudFormation stack ${name} is ${stack.StackStatus}. Guard it once a deployment has ended well.`;
+    throw isBusy(stack) ? new UnderWay(message) : new UserError(message);
   }
   const cloudFormation = await cloudFormationClient(aws);
   const [{ TemplateBody: body = '' }, listed] = await Promise.all([
