@@ -57,20 +57,22 @@ export async function finish(
   const observations = cloud ? await observeAll(cloud, subjects) : [];
   const owners = (await plane?.ledger.owners(candidates.map((draft) => physicalOf(scope, draft)))) ?? [];
 
-  const skipped: Skipped[] = [];
-  const found = candidates.flatMap((draft, index) => {
-    const [observation, owner] = [observations[index], owners[index]];
-    // A resource that is on record stays in the bundle when it is gone: its deletion is drift.
-    const isKnown = (plane ? earlier.records : earlier.entries).has(keyOf(draft));
-    const reason =
-      owner && owner.stack !== stackOf(destination)
-        ? `it belongs to the stack ${owner.stack}`
-        : observation?.kind === 'absent' &&
-          !isKnown &&
-          `it does not exist in account ${scope.account}, ${scope.region}`;
-    if (reason && !draft.host) skipped.push(...addressesOf(draft).map((address) => ({ address, reason })));
-    return reason ? [] : { draft, observation };
-  });
+  const reasons = new Map(
+    candidates.map((draft, index) => {
+      const owner = owners[index]?.stack ?? stackOf(destination);
+      if (owner !== stackOf(destination)) return [draft, `it belongs to the stack ${owner}`];
+      // A resource that is on record stays in the bundle when it is gone: its deletion is drift.
+      const isKnown = (plane ? earlier.records : earlier.entries).has(keyOf(draft));
+      const isGone = observations[index]?.kind === 'absent' && !isKnown;
+      return [draft, isGone ? `it does not exist in account ${scope.account}, ${scope.region}` : undefined];
+    }),
+  );
+  const skipped = [...reasons].flatMap(([draft, reason]) =>
+    reason && !draft.host ? addressesOf(draft).map((address) => ({ address, reason })) : [],
+  );
+  const found = candidates
+    .map((draft, index) => ({ draft, observation: observations[index] }))
+    .filter(({ draft }) => !reasons.get(draft) && !(draft.host && reasons.get(draft.host.draft)));
   const drafts = found.map(({ draft }) => draft);
 
   const adds = importer === 'live';

@@ -57,15 +57,15 @@ async function candidatesOf(cloud: Cloud, type: string, { ids }: Selection): Pro
   });
 }
 
-function draftFrom(provider: Provider, id: string, live: Properties, stack: string): Draft {
+function draftFrom(provider: Provider, { id, name: listedAs }: Listed, live: Properties, stack: string): Draft {
   const { type } = provider;
   const rules = rulesOf(provider);
-  const { name, arn } = specimenOf(type, id, live, 'live');
+  const { name = listedAs?.replace(/^alias\//, ''), arn } = specimenOf(type, id, live, 'live');
   const draft = draftOf({
     type,
     id,
     arn,
-    label: { words: name ?? id },
+    label: { words: name ?? '' },
     properties: {},
     logicalId: logicalIdIn(name, stack),
   });
@@ -88,8 +88,9 @@ function draftFrom(provider: Provider, id: string, live: Properties, stack: stri
   return draft;
 }
 
-/** A subnet reads with its zone's name and its id, and a template may give only one. */
+/** Defaults, what AWS sets by itself, and the second of two ways to say one thing. */
 const isNoise = (rules: TypeRules, draft: Draft, property: string): boolean =>
+  property === 'WarmThroughput' ||
   (property === 'AvailabilityZoneId' && 'AvailabilityZone' in draft.properties) ||
   (property === 'SecurityGroups' && 'SecurityGroupIds' in draft.properties) ||
   isAtDefault(rules, draft, property);
@@ -121,7 +122,8 @@ export async function importLive(
     const provider = await cloud.providerFor(type, cloud.scope);
     const subjects = candidates.map(({ id }) => ({ id, desired: {}, whole: true }));
     const observations = await observeMany(provider, cloud.awsFor(cloud.scope), subjects);
-    for (const [index, { id, given }] of candidates.entries()) {
+    for (const [index, candidate] of candidates.entries()) {
+      const { id, given } = candidate;
       const observation = observations[index];
       const skip = (reason: string): number => skipped.push({ address: addressOf({ type, id }), reason });
       if (observation?.kind !== 'absent') matched.add(given);
@@ -131,7 +133,7 @@ export async function importLive(
       const { tags } = specimenOf(type, id, observation.live, 'live');
       if (!selection.tags.every(({ key, value = own(tags, key) }) => value !== undefined && own(tags, key) === value))
         continue;
-      const draft = draftFrom(provider, id, observation.live, stackOf(destination));
+      const draft = draftFrom(provider, candidate, observation.live, stackOf(destination));
       const owner = tags['aws:cloudformation:stack-name'];
       const reason =
         (earlier.entries.has(keyOf(draft)) && 'it is in the bundle already, and stays as it is declared') ||
