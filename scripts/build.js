@@ -95,6 +95,17 @@ await step('package', SOURCES, () =>
   }),
 );
 
+await step('simulation', [...SOURCES, 'test/simulation'], async () => {
+  const { substitutes } = await import('../test/simulation/substitutes.js');
+  await bundle('dist/simulation', '.js', {
+    entryPoints: ['test/simulation/main.ts'],
+    packages: 'external',
+    // A chunk would be loaded in real time, which no seed fixes.
+    splitting: false,
+    plugins: [substitutes],
+  });
+});
+
 await step('types', SOURCES, () => {
   const tsc = join(dirname(createRequire(import.meta.url).resolve('typescript/package.json')), 'bin', 'tsc');
   rmSync('dist/types', { recursive: true, force: true });

@@ -1,0 +1,127 @@
+import { attend } from '../../../lib/engine/approval.ts';
+import type { Engine } from '../../../lib/engine/engine.ts';
+import { abandon, advance, type RolloutState } from '../../../lib/engine/rollout/rollout.ts';
+import type { StackShard } from '../../../lib/engine/sweep/shard.ts';
+import { sweepStackShard } from '../../../lib/engine/sweep/stack-shard.ts';
+import { type Beginning, beginSweep, endSweep } from '../../../lib/engine/sweep/sweep.ts';
+import { MINUTE_MS, SECOND_MS } from '../../../lib/model/duration.ts';
+import { messageOf } from '../../../lib/model/errors.ts';
+import type { World } from '../world.ts';
+import { awsError, type Caller } from './access.ts';
+
+export const MACHINES = {
+  rollout: ':stateMachine:rollout',
+  sweep: ':stateMachine:sweep',
+  approval: ':stateMachine:approval',
+};
+
+const RETRIES = 4;
+
+type Wake = { open: boolean; restSeconds: number };
+
+/** The state machines of lib/cdk/state-machines.ts, with their retries and catches. */
+export class Machines {
+  /** How many sweeps have run to their end. */
+  sweeps = 0;
+  private readonly executions = new Map<string, { isRunning: boolean; ended: Promise<unknown> }>();
+  private readonly waiting = new Map<string, (wake: Wake) => void>();
+  private tokens = 0;
+
+  constructor(private readonly world: World) {}
+
+  clientFor(caller: Caller): object {
+    return {
+      startExecution: ({ stateMachineArn, name, input }: { stateMachineArn: string; name: string; input: string }) =>
+        caller.call({ name: 'SFN StartExecution', isWrite: true }, () => void this.start(stateMachineArn, name, input)),
+      describeExecution: ({ executionArn }: { executionArn: string }) =>
+        caller.call({ name: 'SFN DescribeExecution' }, () => ({
+          status: this.executions.get(executionArn)?.isRunning ? 'RUNNING' : 'SUCCEEDED',
+        })),
+      sendTaskSuccess: ({ taskToken, output }: { taskToken: string; output: string }) =>
+        caller.call({ name: 'SFN SendTaskSuccess', isWrite: true }, () => {
+          this.waiting.get(taskToken)?.(JSON.parse(output));
+          if (!this.waiting.delete(taskToken)) throw awsError('SFN SendTaskSuccess', 'TaskTimedOut');
+        }),
+    };
+  }
+
+  private start(machine: string, name: string, input: string): Promise<unknown> {
+    const arn = `${machine.replace(':stateMachine:', ':execution:')}:${name}`;
+    if (this.executions.has(arn)) throw awsError('SFN StartExecution', 'ExecutionAlreadyExists');
+    const state = JSON.parse(input);
+    const run = (): Promise<void> =>
+      machine === MACHINES.rollout
+        ? this.rollout(state)
+        : machine === MACHINES.sweep
+          ? this.sweep(state)
+          : this.approval(state.episode);
+    const stop = (): void => void Object.assign(execution, { isRunning: false });
+    const execution = { isRunning: true, ended: this.world.time.sleep(50).then(run).then(stop, stop) };
+    this.executions.set(arn, execution);
+    return execution.ended;
+  }
+
+  private async task<Result>(
+    name: string,
+    work: (engine: Engine) => Promise<Result>,
+    rollout?: string,
+  ): Promise<Result> {
+    for (let retry = 0; ; retry++) {
+      try {
+        return await this.world.invoke(name, work, rollout);
+      } catch (error) {
+        if (retry === RETRIES) throw error;
+        await this.world.time.sleep(2 * SECOND_MS * 2 ** retry);
+      }
+    }
+  }
+
+  private async rollout({ request }: RolloutState): Promise<void> {
+    try {
+      for (let state: RolloutState = { request }; state.next !== 'end'; ) {
+        const { next, episode = '', waitSeconds = 0 } = state;
+        if (next === 'approval') await this.start(MACHINES.approval, episode, JSON.stringify({ episode }));
+        else await this.world.time.sleep(waitSeconds * SECOND_MS + 20);
+        const before = state;
+        state = await this.task('rollout', (engine) => advance(engine, before), request.id);
+      }
+    } catch (error) {
+      await this.task('rollout', (engine) => abandon(engine, request, messageOf(error)), request.id);
+    }
+  }
+
+  private async sweep(first: Beginning): Promise<void> {
+    let state = first;
+    while (!state.shards) {
+      const before = state;
+      await this.world.time.sleep((state.waitSeconds ?? 0) * SECOND_MS);
+      state = await this.task('sweep', (engine) => beginSweep(engine, before));
+    }
+    const shards = await Promise.all(state.shards.map((shard) => this.shard(shard as StackShard)));
+    await this.task('sweep', (engine) => endSweep(engine, first.request, shards));
+    this.sweeps++;
+  }
+
+  private async shard(shard: StackShard): Promise<StackShard> {
+    if (!shard.more) return shard;
+    return this.task('sweep', (engine) => sweepStackShard(engine, shard)).then(
+      (next) => this.shard(next),
+      (error) => ({ ...shard, failure: error.name }),
+    );
+  }
+
+  private async approval(episode: string): Promise<void> {
+    for (let retry = 0; ; ) {
+      const token = `token-${this.tokens++}`;
+      const wake = await new Promise<Wake | undefined>((resolve) => {
+        this.waiting.set(token, resolve);
+        this.world.invoke('approval', (engine) => attend(engine, episode, token)).catch(() => resolve(undefined));
+      });
+      this.waiting.delete(token);
+      if (wake?.open === false) return;
+      const backOffMs = retry < RETRIES ? 2 * SECOND_MS * 2 ** retry : 2 * MINUTE_MS;
+      retry = wake || retry === RETRIES ? 0 : retry + 1;
+      await this.world.time.sleep(wake ? wake.restSeconds * SECOND_MS + 20 : backOffMs);
+    }
+  }
+}

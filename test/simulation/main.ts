@@ -1,0 +1,89 @@
+import { readFileSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { INVARIANTS, type Violation } from './checks/invariants.ts';
+import { calm, type History, historyFor, SEEDS_A_SCRIPT } from './history.ts';
+import { MUTANTS, type MutantName } from './mutants.ts';
+import { judge, play } from './play.ts';
+import { shrink } from './shrink.ts';
+
+interface Options {
+  runs: number;
+  seed: number;
+  crashes?: true;
+  replay?: string[];
+  mutant?: MutantName;
+  trace?: true;
+  keepGoing?: true;
+}
+
+function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+const options = new Command('npm run simulate --')
+  .description('Runs the engine through seeded histories of faults, and checks its invariants.')
+  .option('--runs <count>', 'how many seeds to run', wholeNumber, 1)
+  .option('--seed <seed>', 'the first seed', wholeNumber, 0)
+  .option('--crashes', 'run each script once for every write in it, with a crash after that write')
+  .option('--replay <files...>', 'run histories that a failure has printed')
+  .addOption(new Option('--mutant <name>', 'take a safeguard away').choices(Object.keys(MUTANTS)))
+  .option('--trace', 'print every call: of the shrunk history, if one fails')
+  .option('--keep-going', 'list every seed that fails, and shrink none')
+  .parse()
+  .opts<Options>();
+
+async function* histories({ runs, seed, crashes, replay, mutant }: Options): AsyncGenerator<History> {
+  for (const file of replay ?? []) yield JSON.parse(readFileSync(file, 'utf8'));
+  for (let run = 0; run < runs && !replay; run++) {
+    const history = { ...historyFor(seed + run * (crashes ? SEEDS_A_SCRIPT : 1)), mutant };
+    if (!crashes) yield history;
+    const { crashPoints = [] } = crashes ? (await play(calm(history))).faults : {};
+    for (const crash of crashPoints) yield { ...calm(history), faults: { exactly: [crash] } };
+  }
+}
+
+const describe = ({ invariant, what }: Violation): string => `${invariant}, "${INVARIANTS[invariant]}": ${what}`;
+
+async function explain(history: History): Promise<void> {
+  const smallest = await shrink(history);
+  const { violation } = await judge(smallest, options.trace && console.log);
+  console.log(`Shrunk, it breaks invariant ${violation && describe(violation)}\nSave this line for --replay:`);
+  console.log(JSON.stringify(smallest));
+}
+
+const struck = new Map<string, number>();
+let [count, compared, failed] = [0, 0, 0];
+for await (const history of histories(options)) {
+  const { violation, faults, end } = await judge(history);
+  count++;
+  if (end) compared++;
+  for (const { kind } of faults.struck) struck.set(kind, (struck.get(kind) ?? 0) + 1);
+  if (count % 5000 === 0) console.error(`${count} histories so far, of which ${failed} failed`);
+  // Real timers that the engine has set can only go when Node's own loop turns.
+  await setImmediate();
+  if (!violation && options.trace) await play(history, console.log);
+  if (!violation) continue;
+  failed++;
+  const crash = options.crashes ? `, with ${JSON.stringify(faults.struck)},` : '';
+  console.log(`Seed ${history.seed}${crash} breaks invariant ${describe(violation)}`);
+  if (options.keepGoing) continue;
+  await explain(history);
+  break;
+}
+
+const { user, system } = process.cpuUsage();
+console.log(
+  `Faults: ${
+    [...struck]
+      .sort()
+      .map(([kind, times]) => `${times} ${kind}`)
+      .join(', ') || 'none'
+  }.`,
+);
+console.log(
+  `${compared} histories were compared with a run without faults. CPU: ${((user + system) / 1000 / count).toFixed(1)} ms each.`,
+);
+console.log(`${count - failed} of ${count} histories pass.`);
+process.exitCode = failed > 0 ? 1 : 0;

@@ -1,0 +1,96 @@
+import { FUNCTION_TIMEOUT_MS } from '../../lib/engine/lease.ts';
+import type { Clock } from '../../lib/model/clock.ts';
+import { SECOND_MS } from '../../lib/model/duration.ts';
+import { awsError, type Call, type Caller } from './aws/access.ts';
+import type { FaultKind } from './faults.ts';
+import type { World } from './world.ts';
+
+const READ: FaultKind[] = ['throttle', 'slow', 'freeze'];
+const WRITE: FaultKind[] = [...READ, 'timeout', 'crash'];
+const ON_RESOURCES = { read: [...READ, 'deny'], write: [...WRITE, 'deny'] } satisfies Record<string, FaultKind[]>;
+
+/** Most calls are reads of Setpoint's own storage, where a fault does least. */
+const STORAGE_READ_WEIGHT = 0.15;
+const STORAGE_WRITE_WEIGHT = 0.5;
+
+/** One invocation of a function. All that the engine does in it goes through `call` and `clock`. */
+export class Worker implements Caller {
+  readonly name = 'setpoint';
+  readonly clock: Clock;
+  private isDead = false;
+  private frozenUntil = 0;
+  private fail: (error: Error) => void = () => {};
+
+  constructor(
+    private readonly world: World,
+    readonly label: string,
+    /** The rollout that it takes a turn of. */
+    readonly rollout?: string,
+  ) {
+    const { now } = world.time;
+    this.clock = { now, sleep: (ms) => new Promise((resolve) => this.resume(ms, resolve)) };
+  }
+
+  /** Ends as Lambda would report it. A frozen worker is reported as timed out, and later goes on all the same. */
+  run<Result>(work: () => Promise<Result>): Promise<Result> {
+    return new Promise<Result>((resolve, reject) => {
+      this.fail = reject;
+      const timeOut = (): void => (this.frozenUntil > 0 ? reject(new Error('Timed out')) : this.die('Timed out'));
+      this.world.time.after(FUNCTION_TIMEOUT_MS, timeOut, true);
+      work()
+        .finally(() => {
+          this.isDead = true;
+        })
+        .then(resolve, reject);
+    });
+  }
+
+  call<Result>(call: Call, effect: (isStale: boolean) => Result): Promise<Result> {
+    const { world } = this;
+    const fault = this.faultFor(call);
+    const arrival = fault === 'slow' ? world.timing.between(1000, 9000) : world.timing.between(2, 30);
+    return new Promise((resolve, reject) => {
+      // A call that has been sent arrives, whatever has become of its sender.
+      world.time.after(arrival, () => {
+        let answer: () => void;
+        try {
+          if (fault === 'throttle') throw awsError(call.name, 'ThrottlingException');
+          if (fault === 'deny') throw awsError(call.name, 'AccessDenied');
+          const result = world.during(this, call, fault, () => effect(fault === 'stale'));
+          answer = () => resolve(result);
+        } catch (error) {
+          world.note(() => `${this.label}: ${call.name} fails: ${(error as Error).name}`);
+          answer = () => reject(error);
+        }
+        if (fault === 'crash') this.die('Runtime exited');
+        if (fault === 'freeze') this.frozenUntil = world.time.now() + world.timing.between(140, 400) * SECOND_MS;
+        if (fault === 'timeout') this.resume(10 * SECOND_MS, () => reject(awsError(call.name, 'TimeoutError')));
+        else this.proceed(answer);
+      });
+    });
+  }
+
+  private faultFor({ name, isWrite, onResource, canLag }: Call): FaultKind | undefined {
+    const { faults } = this.world;
+    if (!onResource)
+      return faults.at(name, isWrite ? WRITE : READ, isWrite ? STORAGE_WRITE_WEIGHT : STORAGE_READ_WEIGHT);
+    return faults.at(name, isWrite ? ON_RESOURCES.write : canLag ? ['stale', ...ON_RESOURCES.read] : ON_RESOURCES.read);
+  }
+
+  private resume(ms: number, next: () => void): void {
+    this.world.time.after(ms, () => this.proceed(next));
+  }
+
+  private proceed(next: () => void): void {
+    const frozenFor = this.frozenUntil - this.world.time.now();
+    if (this.isDead) return;
+    if (frozenFor > 0) this.resume(frozenFor, next);
+    else next();
+  }
+
+  private die(cause: string): void {
+    if (this.isDead) return;
+    this.isDead = true;
+    this.fail(new Error(cause));
+  }
+}
