@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import type { Scope } from '../model/address.ts';
 import type { Clock } from '../model/clock.ts';
 import { hasCode, isUnreachable, nameTheCall } from './errors.ts';
+import { keepTheDeadline } from './deadline.ts';
 import { paceTheCall } from './pacing.ts';
 
 /** How to reach AWS. Whatever is left out comes from the SDK's usual chain. */
@@ -71,6 +72,7 @@ export function createClient<Client extends SdkClient>(
   client.middlewareStack.add(nameTheCall, { step: 'initialize' });
   const limit = pLimit(CALLS_AT_ONCE);
   client.middlewareStack.add((next) => (args) => limit(() => next(args)), { step: 'deserialize' });
+  client.middlewareStack.add(keepTheDeadline, { step: 'deserialize' });
   return client;
 }
 

@@ -121,7 +121,9 @@ async function recordCreated(engine: Engine, writer: RecordWriter, intent: Inten
     intent: undefined,
     removing: undefined,
     incarnation: undefined,
-  };
+    // What was in sync is the resource that this one replaces.
+    status: 'applying',
+  } as const;
   try {
     await writer.save({ ...fresh, type, id, declared, generatedName, index, leftovers });
   } catch (error) {

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { sendingUntil } from '../aws/deadline.ts';
 import { SECOND_MS } from '../model/duration.ts';
 import { isAhead, type ResourceRecord, timeOf } from '../model/records.ts';
 import { resourceKey } from '../store/keys.ts';
@@ -90,7 +91,8 @@ export async function withLease<Result>(
   const writer = new RecordWriter(engine, record);
   await writer.save({ lease: { owner: randomUUID(), until: timeOf(now + LEASE_MS) } });
   try {
-    return await work(writer);
+    // AWS knows nothing of the lease. A function that was frozen must not wake and write under the next holder.
+    return await sendingUntil(engine.clock, now + FUNCTION_TIMEOUT_MS, () => work(writer));
   } finally {
     if (writer.record.lease) await writer.save({ lease: undefined });
   }

@@ -14,9 +14,6 @@ const LAZY_CLIENT = `export function lazyClient(load) {
   return async ({ clients }) => clients[name] ?? Promise.reject(new TypeError(name + ' is not simulated'));
 }`;
 
-// Only the SDK's middleware reads this storage, and to keep it slows down every promise.
-const NO_STORAGE = 'export class AsyncLocalStorage { run(_store, work) { return work(); } }';
-
 /** An esbuild plugin: what the simulation's bundle has in place of the engine's ways out of the process. */
 export const substitutes = {
   name: 'substitutes',
@@ -24,7 +21,5 @@ export const substitutes = {
     build.onLoad({ filter: /lib[\\/]aws[\\/]session\.ts$/ }, ({ path }) =>
       replacing(path, 'export function lazyClient', LAZY_CLIENT),
     );
-    build.onResolve({ filter: /^node:async_hooks$/ }, ({ path }) => ({ path, namespace: 'substitute' }));
-    build.onLoad({ filter: /./, namespace: 'substitute' }, () => ({ contents: NO_STORAGE }));
   },
 };

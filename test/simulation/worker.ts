@@ -1,3 +1,4 @@
+import { refuseIfLate } from '../../lib/aws/deadline.ts';
 import { FUNCTION_TIMEOUT_MS } from '../../lib/engine/lease.ts';
 import type { Clock } from '../../lib/model/clock.ts';
 import { SECOND_MS } from '../../lib/model/duration.ts';
@@ -45,7 +46,9 @@ export class Worker implements Caller {
     });
   }
 
-  call<Result>(call: Call, effect: (isStale: boolean) => Result): Promise<Result> {
+  async call<Result>(call: Call, effect: (isStale: boolean) => Result): Promise<Result> {
+    // As each real client does.
+    refuseIfLate();
     const { world } = this;
     const fault = this.faultFor(call);
     const arrival = fault === 'slow' ? world.timing.between(1000, 9000) : world.timing.between(2, 30);
