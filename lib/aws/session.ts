@@ -2,8 +2,8 @@ import type { AwsCredentialIdentity, InitializeMiddleware, MiddlewareStack, Prov
 import pLimit from 'p-limit';
 import type { Scope } from '../model/address.ts';
 import type { Clock } from '../model/clock.ts';
-import { hasCode, isUnreachable, nameTheCall } from './errors.ts';
 import { keepTheDeadline } from './deadline.ts';
+import { hasCode, isUnreachable, nameTheCall } from './errors.ts';
 import { paceTheCall } from './pacing.ts';
 
 /** How to reach AWS. Whatever is left out comes from the SDK's usual chain. */

@@ -47,11 +47,12 @@ export async function findIntended(
   return provider.find(aws, withName(provider, desired, intent.generatedName), intent.token);
 }
 
-/** Takes on record what an unfinished create has made. Returns its id, if there is one. */
+/** Takes on record what an unfinished create has made, and returns its id. Throws `NotYet` while it may still show up. */
 export async function resolveIntent(engine: Engine, writer: RecordWriter): Promise<string | undefined> {
   const { intent } = writer.record;
   const id = intent && (await findIntended(engine, writer.record, intent));
   if (intent && id) await recordCreated(engine, writer, intent, id);
+  else if (isAhead(intent?.inDoubtUntil, engine.clock.now())) throw new NotYet('an earlier create may still show up');
   return id;
 }
 
@@ -66,7 +67,6 @@ export async function create(
   const { desired, declared, replaces } = wanted;
   const earlier = writer.record.intent;
   if (!provider.create) throw new UserError(`Setpoint can guard a ${provider.type}, but not create one.`);
-  if (isAhead(earlier?.inDoubtUntil, engine.clock.now())) throw new NotYet('an earlier create may still show up');
 
   const isRepeat =
     earlier?.type === provider.type && stableText(earlier.declared.properties) === stableText(declared.properties);
@@ -74,13 +74,13 @@ export async function create(
   const generatedName = wanted.generatedName ?? nameFor(provider, writer.record, desired, token);
   const named = withName(provider, desired, generatedName);
   const intent: Intent = { token, type: provider.type, declared, generatedName, replaces };
-  if (!isRepeat) {
-    const taken = await provider.find(aws, named);
-    if (taken) throw await nameTaken(engine, writer.record, provider.type, taken);
-    // Claims come first, or a heal of the resource that it is part of could take it for a stranger's.
-    const claims = indexFor(driver, { id: '', desired }, declared.secret);
-    await writer.save({ intent, index: sortedSet([...writer.record.index, ...claims]) });
-  }
+  const taken = !isRepeat && (await provider.find(aws, named));
+  if (taken) throw await nameTaken(engine, writer.record, provider.type, taken);
+  // Claims come first, or a heal of the resource that it is part of could take it for a stranger's.
+  const claims = indexFor(driver, { id: '', desired }, declared.secret);
+  // If nothing more is ever recorded, the create can have been sent at any time until the lease ends.
+  const inDoubtUntil = timeOf(Date.parse(writer.record.lease?.until ?? '') + provider.settlesInMs);
+  await writer.save({ intent: { ...intent, inDoubtUntil }, index: sortedSet([...writer.record.index, ...claims]) });
 
   let id: string;
   try {
@@ -104,6 +104,7 @@ async function afterFailure(
   if (mayHaveWorked) {
     return writer.save({ intent: { ...intent, inDoubtUntil: timeOf(engine.clock.now() + provider.settlesInMs) } });
   }
+  writer.note({ intent });
   if (isPassing(error)) return;
   // A create of several calls can fail half done. An intent that made nothing must go, or it would one day adopt
   // a stranger's resource of that name.

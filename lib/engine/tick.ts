@@ -2,10 +2,10 @@ import pLimit from 'p-limit';
 import { accountSubject, OWN_STACK } from '../model/address.ts';
 import type { Alert } from '../model/alert.ts';
 import { messageOf } from '../model/errors.ts';
-import { isAhead, type StackRecord, type SweepState } from '../model/records.ts';
+import { hasEnded, isAhead, type StackRecord, type SweepState } from '../model/records.ts';
 import { Conflict } from '../store/table.ts';
 import { doWhatIsDue } from './approval.ts';
-import { nudge } from './commit.ts';
+import { commit, nudge } from './commit.ts';
 import type { Engine } from './engine.ts';
 import { endExpiredPause } from './pause.ts';
 import { collectUploads } from './rollout/inbox.ts';
@@ -49,7 +49,7 @@ export async function tick(engine: Engine): Promise<void> {
 }
 
 async function tend(engine: Engine, stack: StackRecord, sweeps: SweepState | undefined): Promise<void> {
-  if (stack.lock) return freeIfDead(engine, stack.lock);
+  if (stack.lock) return freeIfDead(engine, stack, stack.lock).catch(unlessConflict);
   if (stack.pause && !isAhead(stack.pause.until, engine.clock.now())) return endExpiredPause(engine, stack);
   return sweepStackIfDue(engine, stack, sweeps);
 }
@@ -65,8 +65,12 @@ async function tendAlert(engine: Engine, alert: Alert): Promise<void> {
   await doWhatIsDue(engine, alert);
 }
 
-async function freeIfDead(engine: Engine, id: string): Promise<void> {
+async function freeIfDead(engine: Engine, stack: StackRecord, id: string): Promise<void> {
   if (await engine.workflows.isRunning('rollout', id)) return;
   const rollout = await engine.ledger.rollout(id);
-  if (rollout) await abandon(engine, rollout, 'its execution stopped before it was done');
+  if (rollout && !hasEnded(rollout)) return abandon(engine, rollout, 'its execution stopped before it was done');
+  // A function that woke late has taken the lock for a rollout that was over.
+  await commit(engine, (transaction) =>
+    stack.sequence === 0 ? transaction.deleteStack(stack) : transaction.putStack({ ...stack, lock: undefined }),
+  );
 }

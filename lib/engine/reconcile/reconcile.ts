@@ -1,15 +1,16 @@
+import { NotYet } from '../../aws/errors.ts';
 import { type Sighting, touches } from '../../model/attribution.ts';
 import { newsIn } from '../../model/brakes.ts';
 import { propertyOf } from '../../model/change.ts';
 import { changeDigest, isDeletion, turnsOnAuthor } from '../../model/decide.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { stableText } from '../../model/json.ts';
-import type { ResourceRecord } from '../../model/records.ts';
+import { isAhead, type ResourceRecord } from '../../model/records.ts';
 import { pathsWhere } from '../../model/rules.ts';
 import { Conflict } from '../../store/table.ts';
 import { askBeyondCap, leaveCap } from '../cap.ts';
 import { catchUp } from '../cloudformation/follow.ts';
-import { resolveIntent } from '../create.ts';
+import { findIntended, resolveIntent } from '../create.ts';
 import type { Engine } from '../engine.ts';
 import { isLeased, RecordWriter, withLease } from '../lease.ts';
 import { accept } from './accept.ts';
@@ -41,13 +42,29 @@ const BUSY: Outcome = { found: 'unknown', again: true };
 export async function reconcile(engine: Engine, resource: ResourceRecord, occasion: Occasion = {}): Promise<Outcome> {
   if (isLeased(resource, engine.clock.now())) return BUSY;
   try {
-    if (occasion.readOnly || !(resource.intent || resource.undoing)) return await look(engine, resource, occasion);
+    if (occasion.readOnly || !(await hasBegun(engine, resource))) return await look(engine, resource, occasion);
     const current = await finishWhatWasBegun(engine, resource);
     return current ? await look(engine, current, { sightings: occasion.sightings }) : BUSY;
   } catch (error) {
-    if (error instanceof Conflict) return BUSY;
+    if (error instanceof Conflict || error instanceof NotYet) return BUSY;
     throw error;
   }
+}
+
+/** An intent that has made nothing needs no lease, or each sweep would write to its record. */
+async function hasBegun(engine: Engine, resource: ResourceRecord): Promise<boolean> {
+  const { intent, undoing } = resource;
+  if (undoing || isAhead(intent?.inDoubtUntil, engine.clock.now())) return true;
+  return intent !== undefined && (await findIntended(engine, resource, intent)) !== undefined;
+}
+
+/** Only a rollout creates it, so once none is under way it has failed. */
+async function lookAtUncreated(engine: Engine, resource: ResourceRecord): Promise<Outcome> {
+  if (resource.status !== 'failed' && !(await engine.ledger.stack(resource.stack))?.lock) {
+    const reason = 'its rollout ended before it was created';
+    await new RecordWriter(engine, resource).save({ status: 'failed', reason, lease: undefined });
+  }
+  return { found: 'nothing' };
 }
 
 async function finishWhatWasBegun(engine: Engine, resource: ResourceRecord): Promise<ResourceRecord | undefined> {
@@ -66,7 +83,7 @@ const needsAuthor = ({ drift = [] }: ResourceRecord, { response }: Assessment): 
   );
 
 async function look(engine: Engine, resource: ResourceRecord, occasion: Occasion): Promise<Outcome> {
-  if (!resource.id) return { found: 'nothing' };
+  if (!resource.id) return lookAtUncreated(engine, resource);
   const { sightings = [], readOnly } = occasion;
   const first = await assess(engine, resource, sightings, occasion);
   if (occasion.mayTrace && needsAuthor(resource, first)) return { found: 'drift', needsAuthor: true };

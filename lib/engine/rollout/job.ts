@@ -12,7 +12,7 @@ import { type Driver, driverFor } from '../driver.ts';
 import type { RecordWriter } from '../lease.ts';
 import { claimsOn, indexFor } from '../physical-index.ts';
 import type { Wanted } from '../reconcile/accept.ts';
-import { type Run, readForWrite } from './run.ts';
+import { type Run, readRecorded } from './run.ts';
 
 /** One attempt at one step of a plan, under the resource's lease. */
 export interface Job {
@@ -33,7 +33,11 @@ export async function readSides({ run, writer: { record }, driver, resource, ste
   const previous = await desiredOf(engine.vault, record.declared);
   const desired = knownPart(type === resource.type ? wanted.desired : previous).desired;
   const live = id
-    ? await readForWrite(await driverFor(engine, record), { id, desired, previous: knownPart(previous).desired })
+    ? await readRecorded(await driverFor(engine, record), record, {
+        id,
+        desired,
+        previous: knownPart(previous).desired,
+      })
     : undefined;
   const claims: Claim[] = id && live ? [...(await claimsOn(engine, scope, { type, id })), ...(step.claims ?? [])] : [];
   const identity = identityOf(resource, driver.rules, wanted.desired);

@@ -17,7 +17,7 @@ import { PATIENCE_MS } from '../reconcile/heal.ts';
 import { successor } from '../reconcile/inspect.ts';
 import type { Progress, Task } from './graph.ts';
 import { isGone } from './plan-removals.ts';
-import { type Run, readForWrite } from './run.ts';
+import { type Run, readForWrite, readRecorded } from './run.ts';
 
 /** Deletes a resource, and returns only once a read shows that it is gone. */
 export async function destroy({ provider, aws }: Driver, subject: Subject): Promise<void> {
@@ -89,16 +89,20 @@ async function removeLeftovers(run: Run, writer: RecordWriter): Promise<void> {
 async function removeRecorded(run: Run, writer: RecordWriter, step: Step): Promise<void> {
   const { engine } = run;
   const { id, declared } = writer.record;
-  if (step.action === 'destroy' && id) {
+  // Also for one that the plan took for gone: to forget it on a read that lagged would leave it running.
+  if (!step.retains && id) {
     const driver = await driverFor(engine, writer.record);
     const subject = { id, desired: await desiredOf(engine.vault, declared) };
-    const live = await readForWrite(driver, subject);
-    if (id !== step.id || (live && successor(driver, writer.record, live).length > 0)) {
+    const live = await readRecorded(driver, writer.record, subject);
+    if (step.action === 'forget' && live && !isGone({ kind: 'present', live })) {
+      throw new UserError('it did not show when the plan was made, but it exists. Plan and apply again.');
+    }
+    if ((live && id !== step.id) || (live && successor(driver, writer.record, live).length > 0)) {
       throw new UserError('another resource has taken its place since the plan was made. Plan and apply again.');
     }
     await writer.save({ removing: true, status: 'applying' });
     try {
-      if (live) await destroy(driver, subject);
+      if (live && step.action === 'destroy') await destroy(driver, subject);
     } catch (error) {
       if (!isPassing(error)) await writer.save({ removing: undefined });
       throw error;

@@ -1,5 +1,6 @@
 import { isPassing, NotYet } from '../../aws/errors.ts';
 import { addressOf } from '../../model/address.ts';
+import { isDeletion } from '../../model/decide.ts';
 import type { StackDefinition } from '../../model/definition.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import type { HistoryKind, NewEntry } from '../../model/history.ts';
@@ -18,7 +19,7 @@ import { PATIENCE_MS } from '../reconcile/heal.ts';
 import type { Progress } from './graph.ts';
 import type { Referent } from './references.ts';
 
-/** How often a long turn looks whether it has been paused. */
+/** How often a long turn looks whether it has been paused, or has lost its lock. */
 const PAUSE_CHECK_MS = 1000;
 
 /** One turn of applying a plan. How far each resource has come is in its record, so any turn can follow any other. */
@@ -27,7 +28,7 @@ export class Run {
   /** Whether it stopped only for lack of time, so that the next turn need not wait. */
   ranOutOfTime = false;
   private readonly deadline: number;
-  private pauseCheck?: { at: number; isPaused: Promise<boolean> };
+  private pauseCheck?: { at: number; isStopped: Promise<boolean> };
 
   constructor(
     readonly engine: Engine,
@@ -42,13 +43,17 @@ export class Run {
 
   async mayWrite(): Promise<boolean> {
     const now = this.engine.clock.now();
-    this.ranOutOfTime ||= now >= this.deadline;
     if (this.rollout.follows) return !this.ranOutOfTime; // It only records, which no pause stops.
     if (!this.pauseCheck || now - this.pauseCheck.at >= PAUSE_CHECK_MS) {
-      const isPaused = this.engine.ledger.stackAndPause(this.rollout.stack).then(({ pause }) => pause !== undefined);
-      this.pauseCheck = { at: now, isPaused };
+      const isStopped = this.engine.ledger
+        .stackAndPause(this.rollout.stack)
+        .then(({ stack, pause }) => pause !== undefined || stack?.lock !== this.rollout.id);
+      this.pauseCheck = { at: now, isStopped };
     }
-    return !this.ranOutOfTime && !(await this.pauseCheck.isPaused);
+    const isStopped = await this.pauseCheck.isStopped;
+    // Last, since a function can be frozen during any wait, and wake when its rollout is over.
+    this.ranOutOfTime ||= this.engine.clock.now() >= this.deadline;
+    return !this.ranOutOfTime && !isStopped;
   }
 
   /** How far this rollout has come with a resource. */
@@ -127,4 +132,16 @@ export async function readForWrite({ provider, aws }: Driver, subject: Subject):
   const observation = await observe(provider, aws, subject);
   if (observation.kind !== 'unknown') return observation.kind === 'present' ? observation.live : undefined;
   throw observation.denied ? new UserError(observation.reason) : new NotYet(observation.reason);
+}
+
+/** The same for a recorded resource. One that was created a moment ago may only not show yet. */
+export async function readRecorded(
+  driver: Driver,
+  { createdAt = '', removing, drift }: ResourceRecord,
+  subject: Subject,
+): Promise<Properties | undefined> {
+  const live = await readForWrite(driver, subject);
+  const isNew = driver.aws.clock.now() - Date.parse(createdAt) < driver.provider.settlesInMs;
+  if (!live && isNew && !removing && !drift?.some(isDeletion)) throw new NotYet('it is new, and does not show yet');
+  return live;
 }
