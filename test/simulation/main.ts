@@ -63,7 +63,7 @@ for await (const history of histories(options)) {
   if (count % 5000 === 0) console.error(`${count} histories so far, of which ${failed} failed`);
   // Real timers that the engine has set can only go when Node's own loop turns.
   await setImmediate();
-  if (!violation && options.trace) await play(history, console.log);
+  if (options.trace && (!violation || options.keepGoing)) await play(history, console.log);
   if (!violation) continue;
   failed++;
   const crash = options.crashes ? `, with ${JSON.stringify(faults.struck)},` : '';

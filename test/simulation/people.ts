@@ -9,7 +9,7 @@ import { MINUTE_MS, SECOND_MS } from '../../lib/model/duration.ts';
 import { UserError } from '../../lib/model/errors.ts';
 import type { Properties } from '../../lib/model/json.ts';
 import type { Update } from '../../lib/model/update.ts';
-import { type Access, accessFor, type Caller } from './aws/access.ts';
+import { type Access, accessFor, directCaller } from './aws/access.ts';
 import { roleOf } from './aws/account.ts';
 import { GROUP, QUEUE, queueUrl, setRule, simulatedProviders, simulatedQueue, truthOf, VPC } from './aws/providers.ts';
 import { bundleOf, type Design, type LogicalId, ruleFor, STACK } from './design.ts';
@@ -18,13 +18,6 @@ import type { World } from './world.ts';
 
 const OPERATOR = roleOf('operator');
 const HOLD_MS = 3 * MINUTE_MS;
-
-/** Someone whose calls arrive at once, and never fail for a fault. */
-export const directCaller = (name: string, clock: Caller['clock']): Caller => ({
-  name,
-  clock,
-  call: async (_call, effect) => effect(false),
-});
 
 /** Sets properties, as a person would in the console. */
 export const setByHand = (hand: Access, type: string, id: string, target: Properties): Promise<void> | undefined =>

@@ -48,6 +48,7 @@ class Play {
     const { watch, faults } = world;
     for (const { afterMs, ...deed } of history.steps) {
       await (afterMs === undefined ? this.untilNoticed() : this.until(afterMs, () => false));
+      watch.step++;
       if (!watch.violation) this.people.act(deed);
     }
     // The faults go on for the work that the last step brings.
@@ -58,7 +59,12 @@ class Play {
     await this.untilQuiet();
     if (goal) await this.insistOn(goal);
     await this.comeToRest(goal);
-    return { violation: watch.violation, faults, end: goal && endOf(world), decisions: watch.decisions };
+    return {
+      violation: watch.violation,
+      faults,
+      end: goal && endOf(world),
+      decisions: [...watch.decisions].map(String),
+    };
   }
 
   private until(ms: number, isDone: () => boolean): Promise<boolean> {

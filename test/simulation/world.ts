@@ -155,6 +155,9 @@ export class World {
         worker.call({ name: 'SQS SendMessage', isWrite: true }, () =>
           this.ledger.write(this.ledger.query(OUTBOX).map((notice) => ({ delete: notice }))),
         ),
+      // No CloudFormation stack is simulated, so a check-up would have nothing to look at.
+      prompt: async () => {},
+      ownStackId: '',
       measure: () => {},
       ownRoles: [roleOf(worker.name)],
       warn: (message) => this.note(() => `${worker.label} warns: ${message}`),

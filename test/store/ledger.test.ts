@@ -7,6 +7,7 @@ import { Ledger } from '../../lib/store/ledger.ts';
 import { Conflict } from '../../lib/store/table.ts';
 import type { Transaction } from '../../lib/store/transaction.ts';
 import { ACCOUNT, as, awsAs, REGION, uniqueName } from '../support/aws.ts';
+import { createTable } from './support.ts';
 
 const TableName = uniqueName('ledger');
 const scope = { partition: 'aws', account: ACCOUNT, region: REGION };
@@ -16,15 +17,7 @@ let ledger: Ledger;
 beforeAll(async () => {
   dynamo = new DynamoDB(as('store'));
   ledger = new Ledger(new DynamoTable(awsAs('store'), TableName), systemClock);
-  await dynamo.createTable({
-    TableName,
-    BillingMode: 'PAY_PER_REQUEST',
-    AttributeDefinitions: ['pk', 'sk'].map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
-    KeySchema: [
-      { AttributeName: 'pk', KeyType: 'HASH' },
-      { AttributeName: 'sk', KeyType: 'RANGE' },
-    ],
-  });
+  await createTable(TableName);
 });
 
 const aRecord = (stack: string, where = scope): ResourceRecord => ({

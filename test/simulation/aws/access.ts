@@ -28,6 +28,13 @@ export interface Access extends Aws {
   clients?: Record<string, object>;
 }
 
+/** Someone whose calls arrive at once, and never fail for a fault. */
+export const directCaller = (name: string, clock: Clock): Caller => ({
+  name,
+  clock,
+  call: async (_call, effect) => effect(false),
+});
+
 export const accessFor = (caller: Caller, resources: Account): Access => ({
   ...SCOPE,
   clock: caller.clock,

@@ -7,6 +7,7 @@ import { declaredPlacement, idOf } from '../../../lib/providers/ec2/rule-placeme
 import { securityGroup } from '../../../lib/providers/ec2/security-group.ts';
 import { securityGroupIngress } from '../../../lib/providers/ec2/standalone-rule.ts';
 import { vpc } from '../../../lib/providers/ec2/vpc.ts';
+import { rulesOf } from '../../../lib/providers/index.ts';
 import type { Provider } from '../../../lib/providers/provider.ts';
 import { queue } from '../../../lib/providers/sqs/queue.ts';
 import { type Access, awsError, SCOPE } from './access.ts';
@@ -100,6 +101,7 @@ export const simulatedQueue: Provider = {
 /** It has no name: only the create's token leads to it, and a second create makes a twin. */
 export const simulatedVpc: Provider = {
   ...only(vpc, 'CidrBlock', 'EnableDnsHostnames'),
+  schema: { ...rulesOf(vpc).schema, attributes: ['VpcId'] },
   read: (aws, { id }) => describe(aws, 'EC2 DescribeVpcs', id),
   find: async (aws, _desired, token) => token && search(aws, 'EC2 DescribeTags', VPC, (thing) => thing.token === token),
   create: (aws, { CidrBlock }, token) =>

@@ -31,8 +31,9 @@ export class Watch {
   violation?: Violation;
   readonly records = new Map<string, ResourceRecord>();
   stack?: StackRecord;
-  /** What has been healed or asked about, in order. */
-  readonly decisions: string[] = [];
+  /** Whether each resource was first healed or first asked about, after each step. */
+  readonly decisions = new Map<string, string>();
+  step = 0;
   /** Every write that a sweep at rest must not make. */
   readonly stirs: string[] = [];
   /** What each worker's reads have shown of each resource, oldest first. */
@@ -116,7 +117,9 @@ export class Watch {
 
   private onEntry({ kind, address, message }: HistoryEntry): void {
     this.world.note(() => `    history: ${address} ${kind}: ${message}`);
-    if (kind === 'healed' || kind === 'asked') this.decisions.push(`${address} ${kind}`);
+    const occasion = `step ${this.step}: ${address}`;
+    const isFirst = address !== STACK && !this.decisions.has(occasion);
+    if (isFirst && (kind === 'healed' || kind === 'asked')) this.decisions.set(occasion, kind);
   }
 
   private onStack(stack: StackRecord | undefined): void {
