@@ -42,18 +42,22 @@ export class Run {
   }
 
   async mayWrite(): Promise<boolean> {
+    // One that follows a deployment only records, which no pause stops.
+    const isStopped = !this.rollout.follows && (await this.isStopped());
+    // Last, since a function can be frozen during any wait, and wake when its rollout is over.
+    this.ranOutOfTime ||= this.engine.clock.now() >= this.deadline;
+    return !this.ranOutOfTime && !isStopped;
+  }
+
+  private isStopped(): Promise<boolean> {
     const now = this.engine.clock.now();
-    if (this.rollout.follows) return !this.ranOutOfTime; // It only records, which no pause stops.
     if (!this.pauseCheck || now - this.pauseCheck.at >= PAUSE_CHECK_MS) {
       const isStopped = this.engine.ledger
         .stackAndPause(this.rollout.stack)
         .then(({ stack, pause }) => pause !== undefined || stack?.lock !== this.rollout.id);
       this.pauseCheck = { at: now, isStopped };
     }
-    const isStopped = await this.pauseCheck.isStopped;
-    // Last, since a function can be frozen during any wait, and wake when its rollout is over.
-    this.ranOutOfTime ||= this.engine.clock.now() >= this.deadline;
-    return !this.ranOutOfTime && !isStopped;
+    return this.pauseCheck.isStopped;
   }
 
   /** How far this rollout has come with a resource. */
