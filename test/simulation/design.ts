@@ -104,6 +104,15 @@ export function firstDesign(random: Random): Design {
   return Object.fromEntries(chosen.map((logicalId) => [logicalId, whole[logicalId]]));
 }
 
+/** The design with another value for what a change by hand touches, so that a heal and a rollout can meet. */
+export function contested(design: Design, target: LogicalId): Design {
+  const { Net, Rule, Dead, Jobs } = design;
+  if (target === 'Net' && Net) return { ...design, Net: { ...Net, dns: !Net.dns } };
+  if (target === 'Dead' && Dead) return { ...design, Dead: { ...Dead, delay: Dead.delay + 1 } };
+  if (target === 'Jobs' && Jobs) return { ...design, Jobs: { ...Jobs, delay: Jobs.delay + 1 } };
+  return { ...design, Rule: { port: SIBLING_PORTS.find((port) => port !== Rule?.port) as number } };
+}
+
 /** The design with one resource added, dropped or changed. */
 export function edited(design: Design, random: Random): Design {
   const whole = anyWhole(random);

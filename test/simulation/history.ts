@@ -1,5 +1,14 @@
 import type { Verdict } from '../../lib/model/alert.ts';
-import { type Design, edited, firstDesign, type LogicalId, logicalIdsOf, type Policy, QUEUE_NAMES } from './design.ts';
+import {
+  contested,
+  type Design,
+  edited,
+  firstDesign,
+  type LogicalId,
+  logicalIdsOf,
+  type Policy,
+  QUEUE_NAMES,
+} from './design.ts';
 import { FAULTS, type FaultKind, type FaultPlan } from './faults.ts';
 import type { MutantName } from './mutants.ts';
 import { Random } from './random.ts';
@@ -37,7 +46,11 @@ function scriptFor(number: number): Script {
   const random = new Random(number, 'script');
   const isUnruly = random.chance(0.4);
   let design = firstDesign(random);
-  const deedOf = (): Deed => {
+  const deedAfter = (last: Deed): Deed => {
+    if ((last.do === 'change' || last.do === 'delete') && random.chance(0.35)) {
+      design = contested(design, last.target);
+      return { do: 'deploy', design };
+    }
     const kind = random.pick([
       ...(['deploy', 'deploy', 'deploy', 'change', 'change', 'change', 'delete', 'delete', 'sweep', 'squat'] as const),
       ...(isUnruly ? (['pause', 'rollback', 'destroy', 'undo'] as const) : []),
@@ -49,8 +62,8 @@ function scriptFor(number: number): Script {
     design = edited(design, random);
     return { do: kind, design };
   };
-  const first: Deed = { do: 'deploy', design };
-  const steps = [first, ...Array.from({ length: random.between(2, 5) }, deedOf)];
+  const steps: Deed[] = [{ do: 'deploy', design }];
+  for (let more = random.between(2, 4); more > 0; more--) steps.push(deedAfter(steps.at(-1) as Deed));
   const limits = isUnruly
     ? { resource: random.between(1, 3), stack: random.between(1, 4) }
     : { resource: 99, stack: 99 };
@@ -83,6 +96,6 @@ export function historyFor(seed: number): History {
   const history = { ...scriptFor(Math.floor(seed / SEEDS_A_SCRIPT)), seed, faults: anyRates(random) };
   if (seed % SEEDS_A_SCRIPT === 0) return { ...calm(history), withoutEvents: true };
   const gap = (): number | undefined =>
-    random.chance(0.4) ? undefined : random.between(0, random.pick([300, 3000, 30_000, 200_000]));
+    random.chance(0.4) ? undefined : random.between(0, random.pick([300, 3000, 6000, 30_000, 200_000]));
   return { ...history, steps: history.steps.map((step, index) => ({ ...step, afterMs: index > 0 ? gap() : 0 })) };
 }

@@ -8,11 +8,9 @@ import type { World } from './world.ts';
 
 const READ: FaultKind[] = ['throttle', 'slow', 'freeze'];
 const WRITE: FaultKind[] = [...READ, 'timeout', 'crash'];
-const ON_RESOURCES = { read: [...READ, 'deny'], write: [...WRITE, 'deny'] } satisfies Record<string, FaultKind[]>;
 
-/** Most calls are reads of Setpoint's own storage, where a fault does least. */
-const STORAGE_READ_WEIGHT = 0.15;
-const STORAGE_WRITE_WEIGHT = 0.5;
+/** Most calls go to Setpoint's own storage. The few writes to resources are where a fault does most. */
+const WEIGHT = { ownRead: 0.1, ownWrite: 0.5, write: 2.5 };
 
 /** One invocation of a function. All that the engine does in it goes through `call` and `clock`. */
 export class Worker implements Caller {
@@ -66,7 +64,7 @@ export class Worker implements Caller {
           answer = () => reject(error);
         }
         if (fault === 'crash') this.die('Runtime exited');
-        if (fault === 'freeze') this.frozenUntil = world.time.now() + world.timing.between(140, 400) * SECOND_MS;
+        if (fault === 'freeze') this.frozenUntil = world.time.now() + world.timing.between(136, 240) * SECOND_MS;
         if (fault === 'timeout') this.resume(10 * SECOND_MS, () => reject(awsError(call.name, 'TimeoutError')));
         else this.proceed(answer);
       });
@@ -75,9 +73,9 @@ export class Worker implements Caller {
 
   private faultFor({ name, isWrite, onResource, canLag }: Call): FaultKind | undefined {
     const { faults } = this.world;
-    if (!onResource)
-      return faults.at(name, isWrite ? WRITE : READ, isWrite ? STORAGE_WRITE_WEIGHT : STORAGE_READ_WEIGHT);
-    return faults.at(name, isWrite ? ON_RESOURCES.write : canLag ? ['stale', ...ON_RESOURCES.read] : ON_RESOURCES.read);
+    if (!onResource) return isWrite ? faults.at(name, WRITE, WEIGHT.ownWrite) : faults.at(name, READ, WEIGHT.ownRead);
+    if (isWrite) return faults.at(name, ['deny', ...WRITE], WEIGHT.write);
+    return faults.at(name, canLag ? ['stale', 'deny', ...READ] : ['deny', ...READ]);
   }
 
   private resume(ms: number, next: () => void): void {
