@@ -4,7 +4,7 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import * as sfn from 'aws-cdk-lib/aws-stepfunctions';
 import { LambdaInvoke, StepFunctionsStartExecution } from 'aws-cdk-lib/aws-stepfunctions-tasks';
 import { Construct } from 'constructs';
-import { MAX_TURNS, SHARDS_AT_ONCE } from '../engine/sweep/shard.ts';
+import { SHARDS_AT_ONCE } from '../engine/sweep/shard.ts';
 import { IAM_PATH, type MachineName, nameOf } from './names.ts';
 
 /** Every task is safe to repeat, so any failure is worth a few more tries. */
@@ -104,7 +104,7 @@ export function sweepMachine(
   const done = new sfn.Succeed(scope, 'Shard done');
   const turn = new sfn.Choice(scope, 'More to check?')
     .when(Condition.booleanEquals('$.more', false), done)
-    .when(Condition.numberGreaterThanEquals('$.parts', MAX_TURNS), done)
+    .when(Condition.numberLessThanEquals('$.turnsLeft', 0), done)
     .when(Condition.stringEquals('$.of', 'stack'), ofStack)
     .otherwise(ofAccount);
   // What it had not come to is reported as unknown. The cause can be long, and the logs have it.
@@ -122,8 +122,16 @@ export function sweepMachine(
   const ending = { step: 'end', request: JsonPath.objectAt('$.request'), shards: JsonPath.objectAt('$.shards') };
   const begin = task(scope, 'Lock and split', sweep, { step: 'begin', state: JsonPath.entirePayload });
   const wait = new sfn.Wait(scope, 'Follow the sweep under way', { time: sfn.WaitTime.secondsPath('$.waitSeconds') });
+  const report = task(scope, 'Report', sweep, ending);
+  const failing = {
+    step: 'fail',
+    request: JsonPath.objectAt('$.request'),
+    error: JsonPath.stringAt('$.failure.Error'),
+  };
+  const failed = task(scope, 'Give the sweep up', sweep, failing).next(new sfn.Fail(scope, 'Failed'));
+  for (const state of [begin, report]) state.addCatch(failed, { resultPath: '$.failure' });
   const hasLock = new sfn.Choice(scope, 'Locked?')
-    .when(Condition.isPresent('$.shards'), shards.next(task(scope, 'Report', sweep, ending)))
+    .when(Condition.isPresent('$.shards'), shards.next(report))
     .otherwise(wait.next(begin));
   return machine(scope, 'sweep', begin.next(hasLock));
 }

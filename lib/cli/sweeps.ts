@@ -1,9 +1,10 @@
+import pLimit from 'p-limit';
 import type { ControlPlane } from '../control-plane/client.ts';
-import { scopesOf } from '../engine/sweep/schedule.ts';
-import { accountSubject, isSameScope } from '../model/address.ts';
+import { SWEEPS_AT_ONCE, scopesOf } from '../engine/sweep/schedule.ts';
+import { accountSubject } from '../model/address.ts';
 import { HOUR_MS } from '../model/duration.ts';
 import { UserError } from '../model/errors.ts';
-import { complianceFor } from '../model/limits.ts';
+import { hasPack } from '../model/limits.ts';
 import type { StackRecord, SweepRecord } from '../model/records.ts';
 import type { Report } from '../model/report.ts';
 import { waitFor } from './wait.ts';
@@ -14,24 +15,23 @@ const END_WITHIN_MS = 2 * HOUR_MS;
 export async function accountsWith(plane: ControlPlane, named: StackRecord[] | undefined): Promise<string[]> {
   const all = await plane.ledger.stacks();
   if (!named) return scopesOf([plane, ...all]).map(accountSubject);
-  const hasPack = (scope: StackRecord['scope']): boolean => {
-    const neighbours = all.filter((stack) => isSameScope(stack.scope, scope));
-    return complianceFor(neighbours, plane.limits).packs.length > 0;
-  };
-  return scopesOf(named).filter(hasPack).map(accountSubject);
+  return scopesOf(named)
+    .filter((scope) => hasPack(all, scope, plane.limits))
+    .map(accountSubject);
 }
 
-/** Starts a sweep of each subject, and waits for them all. */
+async function runSweep(plane: ControlPlane, subject: string, readOnly?: boolean): Promise<SweepRecord> {
+  const { id } = await plane.call(['decisions', 'deployments'], 'sweep', { subject, readOnly });
+  const sweep = await waitFor(() => plane.ledger.sweep(id), END_WITHIN_MS);
+  if (sweep && !sweep.failure) return sweep;
+  const what = sweep ? `made no report: ${sweep.failure}` : 'has not ended';
+  throw new UserError(`The sweep of ${subject} ${what}. Look at the execution ${id} of setpoint-sweep.`);
+}
+
+/** Sweeps each subject, a few at a time, and waits for them all. */
 export async function runSweeps(plane: ControlPlane, subjects: string[], readOnly?: boolean): Promise<SweepRecord[]> {
-  const ids: string[] = [];
-  for (const subject of subjects)
-    ids.push((await plane.call(['decisions', 'deployments'], 'sweep', { subject, readOnly })).id);
-  const sweeps = ids.map(async (id) => {
-    const sweep = await waitFor(() => plane.ledger.sweep(id), END_WITHIN_MS);
-    if (!sweep) throw new UserError(`The sweep has not ended. Look at the execution ${id} of setpoint-sweep.`);
-    return sweep;
-  });
-  return Promise.all(sweeps);
+  const limit = pLimit(SWEEPS_AT_ONCE);
+  return limit.map(subjects, (subject) => runSweep(plane, subject, readOnly)).finally(() => limit.clearQueue());
 }
 
 export async function reportsOf({ bundles }: ControlPlane, sweeps: { report?: string }[]): Promise<Report[]> {

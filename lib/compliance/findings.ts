@@ -23,6 +23,8 @@ export interface Judgement extends Candidate {
   verdicts: [Rule, Verdict][];
 }
 
+export const isIncomplete = ({ verdicts }: Judgement): boolean => verdicts.some(([, { kind }]) => kind === 'unknown');
+
 const findingIdOf = (rule: Rule, physical: string): string => digestOf([rule.id, physical]).slice(0, 24);
 
 const editOf = (logicalId: string, edit: Properties): string => stringify({ [logicalId]: { Properties: edit } });

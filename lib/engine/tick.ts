@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { accountSubject, OWN_STACK } from '../model/address.ts';
 import type { Alert } from '../model/alert.ts';
 import { messageOf } from '../model/errors.ts';
-import { hasEnded, isAhead, type StackRecord, type SweepState } from '../model/records.ts';
+import { hasEnded, isAhead, type StackRecord } from '../model/records.ts';
 import { Conflict } from '../store/table.ts';
 import { doWhatIsDue } from './approval.ts';
 import { commit, nudge } from './commit.ts';
@@ -10,7 +10,14 @@ import type { Engine } from './engine.ts';
 import { endExpiredPause } from './pause.ts';
 import { collectUploads } from './rollout/inbox.ts';
 import { abandon } from './rollout/rollout.ts';
-import { isSweepOverdue, scopesOf, sweepAccountIfDue, sweepStackIfDue, tidySweep } from './sweep/schedule.ts';
+import {
+  isSweepOverdue,
+  scopesOf,
+  stacksDue,
+  sweepAccountIfDue,
+  sweepOnSchedule,
+  tidySweep,
+} from './sweep/schedule.ts';
 
 const CHORES_AT_ONCE = 10;
 
@@ -28,12 +35,13 @@ export async function tick(engine: Engine): Promise<void> {
   ]);
   engine.measure('OpenAlerts', alerts.length);
   engine.measure('OverdueSweeps', stacks.filter((stack) => isSweepOverdue(stack, now)).length);
+  const due = stacksDue(stacks, [...sweeps.values()], now);
   const limit = pLimit(CHORES_AT_ONCE);
   const chores = [
     collectUploads(engine),
     engine.prompt({ checkUp: 'all' }),
     pause && !isAhead(pause.until, now) ? endExpiredPause(engine, pause) : undefined,
-    ...stacks.map((stack) => limit(tend, engine, stack, sweeps.get(stack.stack))),
+    ...stacks.map((stack) => limit(tend, engine, stack, due.includes(stack))),
     ...scopesOf(stacks.filter(({ stack }) => stack !== OWN_STACK)).map((scope) =>
       limit(sweepAccountIfDue, engine, scope, stacks, sweeps.get(accountSubject(scope))).catch(unlessConflict),
     ),
@@ -48,10 +56,10 @@ export async function tick(engine: Engine): Promise<void> {
   if (failures.length > 0) throw new Error(failures.map(messageOf).join('\n'));
 }
 
-async function tend(engine: Engine, stack: StackRecord, sweeps: SweepState | undefined): Promise<void> {
+async function tend(engine: Engine, stack: StackRecord, isDue: boolean): Promise<void> {
   if (stack.lock) return freeIfDead(engine, stack, stack.lock).catch(unlessConflict);
   if (stack.pause && !isAhead(stack.pause.until, engine.clock.now())) return endExpiredPause(engine, stack);
-  return sweepStackIfDue(engine, stack, sweeps);
+  if (isDue) await sweepOnSchedule(engine, stack);
 }
 
 /** Whoever got there first has done what was due. */

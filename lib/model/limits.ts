@@ -1,4 +1,4 @@
-import { OWN_STACK } from './address.ts';
+import { isSameScope, OWN_STACK, type Scope } from './address.ts';
 import type { ComplianceSettings } from './compliance.ts';
 import type { DriftRule, StackSettings } from './definition.ts';
 import { matchesGlob } from './drift-policy.ts';
@@ -88,6 +88,16 @@ export function complianceFor(
   };
   const whole = withMandatoryCompliance(settings, limits) ?? settings;
   return stack === undefined ? { ...whole, rules: [], ...(whole.packs.length === 0 && { enforced: [] }) } : whole;
+}
+
+/** Whether the installer, or any of these stacks that is there, has a pack on in an account and region. */
+export function hasPack(
+  stacks: readonly { stack: string; scope: Scope; settings: StackSettings }[],
+  scope: Scope,
+  limits: Limits,
+): boolean {
+  const neighbours = stacks.filter((stack) => isSameScope(stack.scope, scope));
+  return complianceFor(neighbours, limits).packs.length > 0;
 }
 
 export const mayTarget = ({ stackAccounts }: Limits, stack: string, account: string): boolean =>

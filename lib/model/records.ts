@@ -268,6 +268,8 @@ export interface SweepRecord extends SweepTally, Versioned {
   endedAt: string;
   /** The key of its report in the bucket. A refresh leaves none. */
   report?: string;
+  /** Why it came to no end of its own. */
+  failure?: string;
 }
 
 /** Where the sweeps of a stack, or of an account and region, stand. */
@@ -277,9 +279,11 @@ export interface SweepState extends Versioned {
   /** When the latest began. */
   startedAt: string;
   /** The lock. `width` is how many of its shards can be calling one service at a time. */
-  running?: { id: string; width: number };
+  running?: { id: string; width: number; hasPack?: boolean };
   /** The key of the latest report. */
   report?: string;
+  /** Whether a pack was on when the sweep that made it began. */
+  hadPack?: boolean;
 }
 
 /** One resource's findings. */

@@ -1,4 +1,5 @@
 import type { Aws } from '../aws/session.ts';
+import type { TrailEvent } from '../model/cloudtrail.ts';
 import type { Specimen } from '../model/compliance.ts';
 import type { Json, Properties } from '../model/json.ts';
 
@@ -32,6 +33,8 @@ export interface Kind {
   actions: string[];
   /** CloudTrail's names for the calls that create one. */
   createdBy: string[];
+  /** Where those calls also update, and their events show which they did. */
+  isCreation?(event: TrailEvent): boolean;
   /** It is a setting of the account, not a resource: rules check it, but it is never listed as unmanaged. */
   isSetting?: true;
   /** All of them, or it throws. A kind that has no native provider gives `live` for each. */

@@ -34,6 +34,8 @@ export interface Outcome {
   /** The matter is not settled: look again shortly. */
   again?: boolean;
   needsAuthor?: true;
+  /** It differs, but a rollout is under way. */
+  isApplying?: boolean;
 }
 
 const BUSY: Outcome = { found: 'unknown', again: true };
@@ -123,7 +125,7 @@ async function conclude(
 ): Promise<Outcome> {
   const { observation, wait, isBehind, response, context, driver } = assessment;
   if (isBehind && context?.stack.follows) await catchUp(engine, { ...context.stack, follows: context.stack.follows });
-  if (wait) return { found: 'drift', again: true };
+  if (wait) return { found: 'drift', again: true, isApplying: context?.stack.lock !== undefined };
   const before = writer.record;
   const healed = await record(engine, writer, assessment, occasion);
   const after = writer.record;

@@ -1,7 +1,10 @@
 import type { Pacer } from '../../aws/pacing.ts';
+import { isIncomplete } from '../../compliance/findings.ts';
 import { NOTHING, type Part, sumOf } from '../../compliance/report.ts';
+import type { Scope } from '../../model/address.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
+import type { Standing } from '../../model/records.ts';
 import { type Kind, kindOf } from '../../providers/inventory.ts';
 import { standingsOfType } from '../../store/keys.ts';
 import { judge, undeclared } from '../compliance/judge.ts';
@@ -9,7 +12,18 @@ import { type Policy, policyFor } from '../compliance/policy.ts';
 import { nameOf, recordFindings, resolveFindings } from '../compliance/standing.ts';
 import type { Engine } from '../engine.ts';
 import { type Entry, inventoryPart, listKind, unlisted } from './inventory.ts';
-import { type AccountShard, AUDIT_TIMEOUT_MS, pacerFor, withPart, withSmallerBatches } from './shard.ts';
+import {
+  type AccountShard,
+  AUDIT_TIMEOUT_MS,
+  afterTurn,
+  BATCH_SIZE,
+  pacerFor,
+  smallerThan,
+  upToFirst,
+} from './shard.ts';
+
+// A turn works through types, and through each type's resources by name, until its pacer runs out. Whatever fails
+// from then on is left to the next turn, unless it has had a whole turn to itself: then it is a gap.
 
 const READ_FOR_MS = AUDIT_TIMEOUT_MS - 3 * MINUTE_MS;
 
@@ -17,64 +31,93 @@ interface Turn {
   engine: Engine;
   policy: Policy;
   pacer: Pacer;
-  parts: Part[];
+  /** Where the shard stood when the turn began. */
+  start: AccountShard;
+  found: Part[];
 }
 
 /** Takes one turn through a service's resources that no stack records. A stack's own sweep checks the rest. */
 export async function sweepAccountShard(engine: Engine, start: AccountShard): Promise<AccountShard> {
   const pacer = await pacerFor(engine, start, engine.clock.now() + READ_FOR_MS);
   const policy = await policyFor(engine, await engine.ledger.stacks(), start.scope);
-  const turn = { engine, policy, pacer, parts: [] };
+  const turn: Turn = { engine, policy, pacer, start, found: [] };
   let shard = start;
-  while (shard.types.length > 0 && !pacer.ranOut) shard = await sweepKind(turn, shard);
-  return withPart(engine, { ...shard, more: shard.types.length > 0 }, sumOf(turn.parts));
+  while (shard.types.length > 0 && !pacer.ranOut) shard = await sweepFirstType(turn, shard);
+  return afterTurn(engine, { ...shard, more: shard.types.length > 0 }, sumOf(turn.found));
 }
 
-async function sweepKind(turn: Turn, start: AccountShard): Promise<AccountShard> {
-  const { engine, policy, pacer, parts } = turn;
-  const { request, scope, types } = start;
-  const [type = '', ...otherTypes] = types;
-  const kind = kindOf(type) as Kind;
-  const done = { ...start, types: otherTypes, after: '' };
-  const isFirstOfTurn = parts.length === 0;
-  const known = (await engine.ledger.standings(request.subject, standingsOfType(type))).filter(
-    ({ name }) => name > start.after,
-  );
+const pastFirstType = (shard: AccountShard): AccountShard => ({
+  ...shard,
+  types: shard.types.slice(1),
+  after: '',
+  batchSize: BATCH_SIZE,
+});
+
+/** Lists the type and checks what lies past the cursor. Returns how far it has come. */
+async function sweepFirstType(turn: Turn, shard: AccountShard): Promise<AccountShard> {
+  const { engine, pacer, found } = turn;
+  const { request, scope, after } = shard;
+  const kind = kindOf(shard.types[0] ?? '') as Kind;
+  // Before any resource is read, so that a verdict on an older read cannot overwrite one on a newer.
+  const standings = await engine.ledger.standings(request.subject, standingsOfType(kind.type));
+  const known = standings.filter(({ name }) => name > after);
 
   let listed: Entry[];
   try {
     listed = await pacer.run(() => listKind(engine, scope, kind));
   } catch (error) {
-    if (pacer.ranOut && !isFirstOfTurn) return start;
-    parts.push({ ...unlisted(scope, type, messageOf(error)), findings: known.flatMap(({ findings }) => findings) });
-    return done;
+    if (pacer.ranOut && shard !== turn.start) return shard;
+    const findings = known.flatMap((standing) => standing.findings);
+    found.push({ ...unlisted(scope, kind.type, messageOf(error)), findings });
+    return pastFirstType(shard);
   }
 
-  // Listings lag, so a resource with a finding is believed gone only once it has been asked for by its id.
+  const ahead = [...listed, ...missingFrom(listed, known, scope)].filter((entry) => nameOf(entry) > after);
+  const pending = inOrder(await unowned(engine, ahead));
+  const names = new Set(pending.map(nameOf));
+  const adoptedOrGone = known.filter(({ name }) => !names.has(name));
+  found.push({ ...NOTHING, findings: await resolveFindings(engine, adoptedOrGone) });
+  return checkInBatches(turn, shard, { kind, pending, known });
+}
+
+/** Listings lag, so a resource with a finding is believed gone only once it has been asked for by its id. */
+function missingFrom(listed: Entry[], known: Standing[], scope: Scope): Entry[] {
   const names = new Set(listed.map(nameOf));
-  const unseen = known
+  return known
     .filter(({ name }) => !names.has(name))
     .flatMap(({ findings }) => findings.find(({ status }) => status !== 'resolved') ?? [])
-    .map((ref): Entry => ({ ...undeclared(scope, ref), isDefault: true }));
-  const candidates = [...listed, ...unseen];
-  const owners = await engine.ledger.owners(candidates.map(({ physical }) => physical));
-  const pending = candidates
-    .filter((entry, index) => !owners[index] && nameOf(entry) > start.after)
-    .sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
-  const pendingNames = new Set(pending.map(nameOf));
+    .map((ref) => ({ ...undeclared(scope, ref), isUnlisted: true }));
+}
 
-  let shard = start;
-  while (pending.length > 0) {
-    const batch = pending.splice(0, shard.batchSize);
-    const judgements = await pacer.run(() => judge(engine, policy, batch));
-    if (pacer.ranOut && parts.length > 0) break;
-    if (pacer.ranOut && batch.length > 1) return withSmallerBatches(shard, batch.length);
-    const findings = await recordFindings(engine, request.subject, policy, judgements, known);
-    parts.push({ ...inventoryPart(kind, batch, judgements), findings });
-    shard = { ...shard, after: nameOf(batch.at(-1) as Entry) };
-    if (pacer.ranOut) break;
+async function unowned({ ledger }: Engine, entries: Entry[]): Promise<Entry[]> {
+  const owners = await ledger.owners(entries.map(({ physical }) => physical));
+  return entries.filter((_, index) => !owners[index]);
+}
+
+/** Each once, in the cursor's order. A listing that shifts between its pages can show one twice. */
+const inOrder = (entries: Entry[]): Entry[] =>
+  [...new Map(entries.map((entry) => [nameOf(entry), entry]))]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([, entry]) => entry);
+
+async function checkInBatches(
+  { engine, policy, pacer, start, found }: Turn,
+  from: AccountShard,
+  { kind, pending, known }: { kind: Kind; pending: Entry[]; known: Standing[] },
+): Promise<AccountShard> {
+  let [shard, rest] = [from, pending];
+  while (rest.length > 0 && !pacer.ranOut) {
+    const batch = rest.slice(0, shard.batchSize);
+    const hasTheTurn = shard === start;
+    const all = await pacer.run(() => judge(engine, policy, batch));
+    const judgements = pacer.ranOut && !(hasTheTurn && batch.length === 1) ? upToFirst(all, isIncomplete) : all;
+    const last = judgements.at(-1);
+    if (!last) return hasTheTurn ? { ...shard, batchSize: smallerThan(batch) } : shard;
+
+    const findings = await recordFindings(engine, shard.request.subject, policy, judgements, known);
+    found.push({ ...inventoryPart(kind, batch.slice(0, judgements.length), judgements), findings });
+    shard = { ...shard, after: nameOf(last) };
+    rest = rest.slice(judgements.length);
   }
-  const left = known.filter(({ name }) => !pendingNames.has(name) && (!pacer.ranOut || name <= shard.after));
-  parts.push({ ...NOTHING, findings: await resolveFindings(engine, left) });
-  return pacer.ranOut ? shard : { ...done, batchSize: shard.batchSize };
+  return rest.length > 0 ? shard : pastFirstType(shard);
 }

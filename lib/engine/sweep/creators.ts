@@ -1,5 +1,5 @@
 import type { Scope } from '../../model/address.ts';
-import { authorOf } from '../../model/cloudtrail.ts';
+import { authorOf, type TrailEvent } from '../../model/cloudtrail.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import type { Report, Unmanaged } from '../../model/report.ts';
 import { leavesOf } from '../../model/secrets.ts';
@@ -10,6 +10,7 @@ import { physicalOf } from '../physical-index.ts';
 import { LOOKUP_LAG_MS, lookUp } from './lookup.ts';
 
 const PAGES_FOR_A_CALL = 4;
+const CLOCKS_DIFFER_MS = 30 * SECOND_MS;
 const WITHIN_MS = 60 * SECOND_MS;
 
 /** Adds who created each, from the last report or else from CloudTrail. Each is looked for once or twice. */
@@ -34,7 +35,7 @@ export async function withCreators(
 
   const deadline = engine.clock.now() + WITHIN_MS;
   for (const type of new Set(wanted.map((resource) => resource.type))) {
-    const { createdBy = [], global } = kindOf(type) ?? {};
+    const { createdBy = [], isCreation = () => true, global } = kindOf(type) ?? {};
     for (const AttributeValue of createdBy) {
       const lacking = wanted.filter((resource) => resource.type === type && !resource.creator);
       if (lacking.length === 0) break;
@@ -42,22 +43,29 @@ export async function withCreators(
       const isNew = lacking.every(({ createdAt = '' }) => Date.parse(createdAt) >= (since ?? Infinity));
       const by = { AttributeKey: 'EventName', AttributeValue } as const;
       const lookup = { scope, global, by, since: isNew ? since : undefined, maxPages: PAGES_FOR_A_CALL, deadline };
-      const creations = (await lookUp(engine, lookup)).events.filter(({ errorCode }) => !errorCode);
-      const named = creations.map((event) => {
-        const refs = affectedResources(event).filter((ref) => ref.type === type);
-        // A type that no provider knows is named somewhere in the call or its answer.
-        const ids =
-          refs.length > 0
-            ? refs.map(({ id }) => id)
-            : leavesOf([event.requestParameters ?? null, event.responseElements ?? null]);
-        return { event, physicals: ids.map((id) => physicalOf(scope, { type, id })) };
-      });
+      const calls = (await lookUp(engine, lookup)).events
+        .filter((event) => !event.errorCode && isCreation(event))
+        .map((event) => ({ event, physicals: namedIn(event, type).map((id) => physicalOf(scope, { type, id })) }));
       for (const resource of lacking) {
-        const { event } = named.find(({ physicals }) => physicals.includes(physicalOf(scope, resource))) ?? {};
+        const physical = physicalOf(scope, resource);
+        const naming = calls.flatMap(({ event, physicals }) => (physicals.includes(physical) ? event : []));
+        const event = creationAmong(naming, resource);
         resource.creator = event ? authorOf(event).actor : null;
         resource.createdAt ??= event?.eventTime;
       }
     }
   }
   return all;
+}
+
+/** A type that no provider knows is named somewhere in the call or its answer. */
+function namedIn(event: TrailEvent, type: string): string[] {
+  const ids = affectedResources(event).flatMap((ref) => (ref.type === type ? ref.id : []));
+  return ids.length > 0 ? ids : leavesOf([event.requestParameters ?? null, event.responseElements ?? null]);
+}
+
+/** A call such as `PutRule` also updates, and whoever made the last update is not the creator. */
+function creationAmong(newestFirst: TrailEvent[], { createdAt }: Unmanaged): TrailEvent | undefined {
+  if (!createdAt) return newestFirst.at(-1);
+  return newestFirst.find(({ eventTime = '' }) => Date.parse(eventTime) <= Date.parse(createdAt) + CLOCKS_DIFFER_MS);
 }

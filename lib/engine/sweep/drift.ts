@@ -18,7 +18,11 @@ const RECONCILES_AT_ONCE = 8;
 
 /** Drift whose fate turns on its author waits this long for CloudTrail, and is then decided without. */
 const HOLD_MS = 5 * SECOND_MS;
+
+/** Other drift has been dealt with by the time it is traced, so there is less hurry. */
 const TRACE_MS = 20 * SECOND_MS;
+
+export const BEING_APPLIED = 'a rollout is under way';
 
 export interface Swept extends Outcome {
   record: ResourceRecord;
@@ -34,71 +38,94 @@ interface Pass {
   deadline: number;
 }
 
+/** Reconciles resources that have just been read, and finds out who made their drift. */
+export async function sweepDrift(
+  engine: Engine,
+  observed: { record: ResourceRecord; observation?: Observation }[],
+  pass: Pass,
+): Promise<Swept[]> {
+  const limit = pLimit(RECONCILES_AT_ONCE);
+  const looked = await limit.map(observed, ({ record, observation }) =>
+    sweepOne(engine, record, pass, { observation, mayTrace: !pass.readOnly }),
+  );
+
+  const held = looked.filter(({ needsAuthor }) => needsAuthor);
+  const earlyEvents = await trace(engine, held, pass, HOLD_MS);
+  const decided = await limit.map(looked, (one) => (one.needsAuthor ? decideHeld(engine, one, pass) : one));
+
+  const anonymous = pass.readOnly ? [] : decided.filter((one) => isWorthTracing(one, pass));
+  const events = [...earlyEvents, ...(await trace(engine, anonymous, pass, TRACE_MS))];
+  return limit.map(decided, (one) => (one.found === 'nothing' ? one : described(engine, one, events)));
+}
+
 /** One resource's trouble must not keep the others from being checked. */
 async function sweepOne(engine: Engine, record: ResourceRecord, pass: Pass, occasion: Occasion): Promise<Swept> {
   const { readOnly, deadline } = pass;
   if (engine.clock.now() > deadline) return { record, found: 'unknown', again: true, reason: 'time ran out' };
   try {
-    return { record, ...(await reconcile(engine, record, { ...occasion, readOnly, quiet: !readOnly })) };
+    const outcome = await reconcile(engine, record, { ...occasion, readOnly, quiet: !readOnly });
+    // The difference may be the rollout's own work, which is no drift.
+    return { record, ...outcome, ...(outcome.isApplying && { found: 'unknown', reason: BEING_APPLIED }) };
   } catch (error) {
     const reason = messageOf(error);
     engine.warn(`${addressOf(record.stack, record.logicalId)}: ${reason}`);
-    const marked = record.status === 'unknown' || new RecordWriter(engine, record).save({ status: 'unknown', reason });
-    await Promise.allSettled([marked]);
+    if (record.status !== 'unknown') {
+      // The trouble may be with the ledger itself. The report has the gap either way.
+      await new RecordWriter(engine, record).save({ status: 'unknown', reason }).catch(() => {});
+    }
     return { record, found: 'unknown', reason };
   }
 }
 
-/** Reconciles resources that have just been read, and finds out who made their drift. */
-export async function sweepDrift(
-  engine: Engine,
-  observed: Map<ResourceRecord, Observation | undefined>,
-  pass: Pass,
-): Promise<Swept[]> {
-  const { stack, readOnly, deadline } = pass;
-  const limit = pLimit(RECONCILES_AT_ONCE);
-  const firsts = await limit.map([...observed], ([record, observation]) =>
-    sweepOne(engine, record, pass, { observation, mayTrace: !readOnly }),
-  );
+const lastSweepOf = ({ stack }: Pass): number => Date.parse(stack.sweptAt ?? '') || 0;
 
-  const lastSweep = Date.parse(stack.sweptAt ?? '') || 0;
-  // Two intervals, since an event can show too late for the sweep that first sees its change.
-  const since = Math.max(0, lastSweep - stack.settings.sweepEveryMs - LOOKUP_LAG_MS);
-  const replay = (some: Swept[], withinMs: number): Promise<TrailEvent[]> => {
-    const window = { since, lastSweep, deadline: Math.min(deadline, engine.clock.now() + withinMs) };
-    return replayEvents(
-      engine,
-      some.map(({ record }) => record),
-      window,
-    );
-  };
-  const held = firsts.filter(({ needsAuthor }) => needsAuthor);
-  const events = await replay(held, HOLD_MS);
-  const seconds = await limit.map(firsts, async (first): Promise<Swept> => {
-    const current = first.needsAuthor && (await engine.ledger.resource(first.record));
-    if (!current) return first;
-    const { again, healed } = await sweepOne(engine, current, pass, {});
-    const wasHealed = current.lastWrite?.stage === 'confirmed' && current.lastWrite.at !== first.record.lastWrite?.at;
-    return { ...first, again, healed: healed || wasHealed };
+/** Two sweeps back, since an event can show too late for the one that first sees its change. */
+const tracedSince = (pass: Pass): number => lastSweepOf(pass) - pass.stack.settings.sweepEveryMs;
+
+function trace(engine: Engine, some: Swept[], pass: Pass, withinMs: number): Promise<TrailEvent[]> {
+  const records = some.map(({ record }) => record);
+  return replayEvents(engine, records, {
+    since: Math.max(0, tracedSince(pass) - LOOKUP_LAG_MS),
+    lastSweep: lastSweepOf(pass),
+    deadline: Math.min(pass.deadline, engine.clock.now() + withinMs),
   });
-
-  const isUntraced = ({ record: { drift = [], traces = [], seenAt = '' }, healed }: Swept): boolean =>
-    healed || drift.length === 0 || (!authorsOf(drift, traces).complete && Date.parse(seenAt) > since + LOOKUP_LAG_MS);
-  const rest = seconds.filter((one) => !readOnly && one.found === 'drift' && !one.needsAuthor && isUntraced(one));
-  events.push(...(await replay(rest, TRACE_MS)));
-  return limit.map(seconds, (one) => (one.found === 'nothing' ? one : described(engine, one, events)));
 }
 
+/** Its event, if that was found, has been handled and may have healed it. What is left is decided without. */
+async function decideHeld(engine: Engine, held: Swept, pass: Pass): Promise<Swept> {
+  const current = await engine.ledger.resource(held.record);
+  if (!current) return { record: held.record, found: 'nothing' };
+  const second = await sweepOne(engine, current, pass, {});
+  const isHealedByEvent =
+    current.lastWrite?.stage === 'confirmed' && current.lastWrite.at !== held.record.lastWrite?.at;
+  const healed = second.healed || isHealedByEvent;
+  // If it differs no more and nothing healed it, then what is declared has moved since the first look.
+  if (!healed && (second.found === 'nothing' || second.isApplying)) return second;
+  return { ...held, again: second.again, healed };
+}
+
+/** `record` is as it was before the sweep. Drift that has gone without an author for two sweeps is left so. */
+function isWorthTracing({ record, found, needsAuthor, healed }: Swept, pass: Pass): boolean {
+  if (found !== 'drift' || needsAuthor) return false;
+  const { drift = [], traces = [], seenAt = '' } = record;
+  const isNew = healed || drift.length === 0;
+  return isNew || (!authorsOf(drift, traces).complete && Date.parse(seenAt) > tracedSince(pass));
+}
+
+/** Adds what the report says of a resource, from its record as the sweep has left it. */
 async function described(engine: Engine, swept: Swept, events: TrailEvent[]): Promise<Swept> {
-  const before = swept.record;
+  const { record: before, found, healed, again } = swept;
   const record = (await engine.ledger.resource(before)) ?? before;
-  if (swept.found === 'unknown') {
+  if (found === 'unknown') {
     const reason = swept.reason ?? (record.status === 'unknown' ? record.reason : 'Setpoint was writing to it');
     return { ...swept, record, reason };
   }
-  const { stack, logicalId, type, id = '', status, drift = [], traces = [], lastWrite } = record;
-  const changes = [...((swept.healed && lastWrite?.changes) || []), ...drift].flatMap(describeDrift);
-  const healersActor = swept.healed ? await creditHeal(engine, before, record, events) : undefined;
-  const actor = healersActor ?? authorsOf(drift, traces).authors[0]?.actor ?? null;
+  const { stack, logicalId, type, id = '', drift = [], traces = [], lastWrite } = record;
+  const undone = healed ? (lastWrite?.changes ?? []) : [];
+  const changes = [...undone, ...drift].flatMap(describeDrift);
+  const author = healed ? await creditHeal(engine, before, record, events) : undefined;
+  const actor = author ?? authorsOf(drift, traces).authors[0]?.actor ?? null;
+  // In a report `in-sync` means healed, and drift that is left for another look is not in the record yet.
+  const status = again && !healed && record.status === 'in-sync' ? 'drifted' : record.status;
   return { ...swept, record, drift: { address: addressOf(stack, logicalId), type, id, status, changes, actor } };
 }

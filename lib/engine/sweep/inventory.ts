@@ -8,7 +8,10 @@ import type { Cloud } from '../engine.ts';
 
 // What a sweep of an account and `scan` both do with one kind of resource.
 
-export type Entry = Sighted & Omit<Listed, 'live'>;
+export interface Entry extends Sighted, Omit<Listed, 'live'> {
+  /** Only a finding tells of it, so it is checked but not listed as unmanaged. */
+  isUnlisted?: true;
+}
 
 export async function listKind(cloud: Cloud, scope: Scope, kind: Kind): Promise<Entry[]> {
   const listed = await kind.list(cloud.awsFor(scope));
@@ -28,7 +31,7 @@ export const unlisted = ({ account, region }: Scope, type: string, reason: strin
 
 export function inventoryPart(kind: Kind, entries: Entry[], judgements: Judgement[]): Part {
   const unmanaged = entries
-    .filter(({ isDefault }) => !isDefault && !kind.isSetting)
+    .filter(({ isDefault, isUnlisted }) => !isDefault && !isUnlisted && !kind.isSetting)
     .map(({ type, id, name, createdAt, scope: { account, region } }): Unmanaged => {
       return { type, id, name, account, region, creator: null, createdAt };
     });

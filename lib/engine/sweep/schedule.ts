@@ -5,23 +5,40 @@ import { complianceFor, type Limits } from '../../model/limits.ts';
 import { isAhead, type StackRecord, type SweepState, timeOf } from '../../model/records.ts';
 import { changeStack, commit } from '../commit.ts';
 import type { Engine } from '../engine.ts';
-import { startSweep } from './start.ts';
+import { abandonSweep, startSweep } from './start.ts';
 
 // What the tick does about sweeps.
 
 /** Ticks are not exactly a minute apart, and a sweep that is due a moment after one should not wait for the next. */
 const TICK_JITTER_MS = 20 * SECOND_MS;
 
+/** In one account and region. They divide its quotas, and with too small a part not one resource is read in a turn. */
+export const SWEEPS_AT_ONCE = 8;
+
 const GRACE_MS = 15 * MINUTE_MS;
 
 export const isSweepOverdue = ({ sweptAt, settings }: StackRecord, now: number): boolean =>
   sweptAt !== undefined && now > Date.parse(sweptAt) + settings.sweepEveryMs + GRACE_MS;
 
-export async function sweepStackIfDue(engine: Engine, stack: StackRecord, state?: SweepState): Promise<void> {
+function dueAt({ sweptAt = '', sweepStartedAt = '', settings, snoozesEnd = [] }: StackRecord): number {
+  const last = Math.max(Date.parse(sweptAt) || 0, Date.parse(sweepStartedAt) || 0);
+  return Math.min(last + settings.sweepEveryMs - TICK_JITTER_MS, ...snoozesEnd.map((end) => Date.parse(end)));
+}
+
+/** The stacks to sweep now: those that have waited longest, as far as their account and region has room. */
+export function stacksDue(stacks: StackRecord[], states: SweepState[], now: number): StackRecord[] {
+  const running = states.filter((state) => state.running);
+  const due = stacks
+    .filter((stack) => !stack.lock && dueAt(stack) <= now && !running.some(({ subject }) => subject === stack.stack))
+    .sort((a, b) => dueAt(a) - dueAt(b));
+  return scopesOf(due).flatMap((scope) => {
+    const isThere = (one: { scope: Scope }): boolean => isSameScope(one.scope, scope);
+    return due.filter(isThere).slice(0, Math.max(0, SWEEPS_AT_ONCE - running.filter(isThere).length));
+  });
+}
+
+export async function sweepOnSchedule(engine: Engine, stack: StackRecord): Promise<void> {
   const now = engine.clock.now();
-  const last = [stack.sweptAt ?? '', stack.sweepStartedAt ?? '', timeOf(0)].sort().at(-1) ?? '';
-  const isDue = now >= Date.parse(last) + stack.settings.sweepEveryMs - TICK_JITTER_MS;
-  if (state?.running || (!isDue && (stack.snoozesEnd ?? []).every((end) => isAhead(end, now)))) return;
   await startSweep(engine, stack.stack);
   // Marked as it starts, so that a sweep which is slow to begin is not started twice.
   await changeStack(engine, stack.stack, ({ snoozesEnd }) => ({
@@ -62,7 +79,7 @@ export async function tidySweep(engine: Engine, state: SweepState, stacks: Stack
   const { subject, running } = state;
   if (running) {
     if (await engine.workflows.isRunning('sweep', running.id)) return;
-    await commit(engine, (transaction) => transaction.putSweepState({ ...state, running: undefined }));
+    await abandonSweep(engine, { id: running.id, subject }, 'its execution stopped before it was done');
   } else if (!scopeOfSubject(subject) && !stacks.some(({ stack }) => stack === subject)) {
     for (const standing of await engine.ledger.standings(subject)) {
       await commit(engine, (transaction) => transaction.putStanding({ ...standing, findings: [] }));

@@ -12,8 +12,12 @@ export const BATCH_SIZE = 250;
 /** An account's shard takes no lease, so a turn can last as long as Lambda allows. A listing must fit in one. */
 export const AUDIT_TIMEOUT_MS = 15 * MINUTE_MS;
 
-/** A shard that has taken this many turns is given up on. */
-export const MAX_TURNS = 300;
+/** An execution fails at 25,000 events of history, and a turn makes seven. The rest is for retries and waiting. */
+const TURNS_OF_A_SWEEP = 2400;
+const TURNS_OF_A_SHARD = 300;
+
+export const turnsForOneOf = (shards: number): number =>
+  Math.min(TURNS_OF_A_SHARD, Math.ceil(TURNS_OF_A_SWEEP / shards));
 
 interface Progress {
   request: SweepRequest;
@@ -23,6 +27,8 @@ interface Progress {
   parts: number;
   /** It shrinks when a batch cannot be read in one turn. */
   batchSize: number;
+  /** When none are left it is given up on. */
+  turnsLeft: number;
   /** It needs another turn. */
   more: boolean;
   /** The error's name, which Step Functions adds when it has given up on the shard. */
@@ -54,14 +60,22 @@ export async function pacerFor(engine: Engine, { scope }: Shard, deadline: numbe
   return new Pacer(engine.clock, engine.limits.sweepQuotaShare / Math.max(1, sharers), deadline);
 }
 
-export const withSmallerBatches = <Kind extends Shard>(shard: Kind, tried: number): Kind => ({
-  ...shard,
-  batchSize: Math.ceil(tried / 4),
-});
+export const smallerThan = (batch: unknown[]): number => Math.ceil(batch.length / 4);
+
+/** What can be kept of a batch that ran out of time. The cursor then stops at the first that needs another try. */
+export function upToFirst<Result>(results: Result[], isUnknown: (result: Result) => boolean): Result[] {
+  const first = results.findIndex(isUnknown);
+  return first < 0 ? results : results.slice(0, first);
+}
 
 export const partName = ({ request, index }: Shard, part: number): string => `${request.id}/${index}-${part}`;
 
 export async function withPart<Kind extends Shard>(engine: Engine, shard: Kind, part: Part): Promise<Kind> {
   await engine.bundles.putSweepPart(partName(shard, shard.parts), part);
   return { ...shard, parts: shard.parts + 1 };
+}
+
+/** Stores what the turn found, if anything. A turn that is taken again stores it under the same name. */
+export async function afterTurn<Kind extends Shard>(engine: Engine, shard: Kind, part?: Part): Promise<Kind> {
+  return { ...(part ? await withPart(engine, shard, part) : shard), turnsLeft: shard.turnsLeft - 1 };
 }

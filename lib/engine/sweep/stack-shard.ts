@@ -1,10 +1,10 @@
-import type { Judgement } from '../../compliance/findings.ts';
+import { isIncomplete, type Judgement } from '../../compliance/findings.ts';
 import { type Part, partOf } from '../../compliance/report.ts';
 import { readsOf } from '../../compliance/rule.ts';
 import { addressOf } from '../../model/address.ts';
 import { knownPart } from '../../model/definition.ts';
 import type { Observation } from '../../model/observation.ts';
-import type { ResourceRecord } from '../../model/records.ts';
+import type { ResourceRecord, StackRecord } from '../../model/records.ts';
 import type { Gap } from '../../model/report.ts';
 import { declared, judge } from '../compliance/judge.ts';
 import { covers, type Policy, policyFor } from '../compliance/policy.ts';
@@ -13,8 +13,8 @@ import { concealerFor, desiredOf } from '../declared.ts';
 import type { Engine } from '../engine.ts';
 import { FUNCTION_TIMEOUT_MS } from '../lease.ts';
 import { observeAll } from '../observe.ts';
-import { type Swept, sweepDrift } from './drift.ts';
-import { pacerFor, type StackShard, withPart, withSmallerBatches } from './shard.ts';
+import { BEING_APPLIED, type Swept, sweepDrift } from './drift.ts';
+import { afterTurn, BATCH_SIZE, pacerFor, type StackShard, smallerThan, upToFirst } from './shard.ts';
 
 const READ_FOR_MS = FUNCTION_TIMEOUT_MS / 3;
 const HEAL_FOR_MS = (FUNCTION_TIMEOUT_MS * 2) / 3;
@@ -23,13 +23,23 @@ const NO_RULES: Policy = { rules: [], exceptions: [], needsFacts: false };
 
 type Run = <Result>(work: () => Promise<Result>) => Promise<Result>;
 
+/** One that has not been created has neither an observation nor a judgement. */
+interface Reading {
+  record: ResourceRecord;
+  observation?: Observation;
+  judgement?: Judgement;
+}
+
+const isUnknown = ({ observation, judgement }: Reading): boolean =>
+  observation?.kind === 'unknown' || (judgement !== undefined && isIncomplete(judgement));
+
 /** One read of each resource serves both the diff and the rules. */
 async function readAndJudge(
   engine: Engine,
-  policy: Policy,
+  { stack, policy }: { stack: StackRecord; policy: Policy },
   records: ResourceRecord[],
   paced: Run,
-): Promise<Map<ResourceRecord, { observation?: Observation; judgement?: Judgement }>> {
+): Promise<Reading[]> {
   const existing = records.filter(({ id }) => id);
   const subjects = await Promise.all(
     existing.map(async ({ id = '', type, scope, declared }) => {
@@ -39,7 +49,10 @@ async function readAndJudge(
   );
   const observations = await paced(() => observeAll(engine, subjects));
   const sighted = existing.map(async (record, index) => {
-    const observation = observations[index];
+    // A half-built resource would raise findings that the rollout's next step resolves.
+    const observation: Observation | undefined = stack.lock
+      ? { kind: 'unknown', reason: BEING_APPLIED }
+      : observations[index];
     if (observation?.kind !== 'unknown') return { ...declared(record), observation };
     const concealer = await concealerFor(engine.vault, record.declared.secret);
     const reason = concealer.message(observation.reason, subjects[index]?.desired ?? {});
@@ -47,7 +60,10 @@ async function readAndJudge(
   });
   const candidates = await Promise.all(sighted);
   const judgements = await paced(() => judge(engine, policy, candidates));
-  return new Map(existing.map((record, at) => [record, { observation: observations[at], judgement: judgements[at] }]));
+  const read = new Map(
+    existing.map((record, at) => [record, { observation: observations[at], judgement: judgements[at] }]),
+  );
+  return records.map((record) => ({ record, ...read.get(record) }));
 }
 
 export const gapFor = ({ stack, logicalId, scope, type, id }: ResourceRecord, reason: string): Gap => ({
@@ -68,6 +84,14 @@ function partFrom(swept: Swept[], judgements: Judgement[]): Part {
   return { ...judged, gaps, drift, checked: swept.length, drifted: drift.length, healed, unknown: gaps.length };
 }
 
+/** A heal may have mended a violation, in its own resource or in the one that it is a part of. */
+function mendedIn(swept: Swept[], policy: Policy): ResourceRecord[] {
+  const mended = swept.flatMap(({ healed, record }) => (healed ? record.index.map(({ physical }) => physical) : []));
+  return swept
+    .map(({ record }) => record)
+    .filter((record) => covers(policy, record.type) && mended.includes(declared(record).physical));
+}
+
 /** Takes one turn: reads a batch, deals with its drift, and puts it to the rules. */
 export async function sweepStackShard(engine: Engine, shard: StackShard): Promise<StackShard> {
   const start = engine.clock.now();
@@ -80,26 +104,28 @@ export async function sweepStackShard(engine: Engine, shard: StackShard): Promis
   ]);
   const stack = stacks.find((record) => record.stack === subject);
   if (!stack) return { ...shard, more: false };
-  const [records, next] = [ahead.slice(0, batchSize), ahead[batchSize]];
   const policy = readOnly ? NO_RULES : await policyFor(engine, stacks, scope, subject);
   const known = policy.rules.length > 0 ? await engine.ledger.standings(subject, { from, to }) : [];
 
-  const read = await readAndJudge(engine, policy, records, (work) => pacer.run(work));
-  if (pacer.ranOut && records.length > 1) return withSmallerBatches(shard, records.length);
-  const observed = new Map(records.map((record) => [record, read.get(record)?.observation]));
-  const swept = await sweepDrift(engine, observed, { stack, readOnly, deadline: start + HEAL_FOR_MS });
+  const batch = ahead.slice(0, batchSize);
+  const all = await readAndJudge(engine, { stack, policy }, batch, (work) => pacer.run(work));
+  const hadTimeToSpare = engine.clock.now() - start < READ_FOR_MS / 2;
+  // One that cannot be read in a turn of its own is a gap.
+  const read = pacer.ranOut && batch.length > 1 ? upToFirst(all, isUnknown) : all;
+  const nextSize = pacer.ranOut
+    ? Math.max(read.length, smallerThan(batch))
+    : Math.min(BATCH_SIZE, batchSize * (hadTimeToSpare ? 2 : 1));
+  if (read.length === 0 && batch.length > 0) return afterTurn(engine, { ...shard, batchSize: nextSize });
+
+  const swept = await sweepDrift(engine, read, { stack, readOnly, deadline: start + HEAL_FOR_MS });
   // What needs a wait goes to the queue, where waiting is free.
   if (!readOnly) await engine.recheck(swept.filter(({ again }) => again).map(({ record }) => record));
 
-  // A heal may have mended a violation, here or in the resource that the healed one is a part of.
-  const mended = swept.flatMap(({ healed, record }) => (healed ? record.index.map(({ physical }) => physical) : []));
-  const outdated = swept
-    .map(({ record }) => record)
-    .filter((record) => covers(policy, record.type) && mended.includes(declared(record).physical));
-  const reread = await readAndJudge(engine, policy, outdated, (work) => work());
-  const latest = new Map([...read, ...reread].map(([{ logicalId }, { judgement }]) => [logicalId, judgement]));
+  const reread = await readAndJudge(engine, { stack, policy }, mendedIn(swept, policy), (work) => work());
+  const latest = new Map([...read, ...reread].map(({ record, judgement }) => [record.logicalId, judgement]));
   const judgements = [...latest.values()].filter((judgement) => judgement !== undefined);
   const findings = await recordFindings(engine, subject, policy, judgements, known);
-  const advanced = { ...shard, from: next?.logicalId ?? to, more: next !== undefined };
-  return withPart(engine, advanced, { ...partFrom(swept, judgements), findings });
+  const next = ahead[read.length];
+  const advanced = { ...shard, from: next?.logicalId ?? to, more: next !== undefined, batchSize: nextSize };
+  return afterTurn(engine, advanced, { ...partFrom(swept, judgements), findings });
 }

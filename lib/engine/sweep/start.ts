@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { accountSubject } from '../../model/address.ts';
 import type { StackDefinition } from '../../model/definition.ts';
-import { timeOf } from '../../model/records.ts';
+import { hasPack } from '../../model/limits.ts';
+import { timeOf, totalOf } from '../../model/records.ts';
+import { commit, retryingConflicts } from '../commit.ts';
 import type { Engine, SweepRequest } from '../engine.ts';
 
 /** `subject` is a stack, or an account and region. A sweep that finds another of its subject under way follows it. */
@@ -11,12 +13,26 @@ export async function startSweep(engine: Engine, subject: string, readOnly?: boo
   return request;
 }
 
+/** Ends a sweep that will make no report, so that nobody goes on waiting for one. */
+export function abandonSweep(engine: Engine, { id, subject }: SweepRequest, failure: string): Promise<void> {
+  return retryingConflicts(engine, async () => {
+    const state = await engine.ledger.sweepState(subject);
+    if (await engine.ledger.sweep(id)) return;
+    await commit(engine, (transaction) => {
+      transaction.putSweep({ id, subject, endedAt: timeOf(engine.clock.now()), failure, ...totalOf([]) });
+      if (state?.running?.id === id) transaction.putSweepState({ ...state, running: undefined });
+    });
+  });
+}
+
 /** What differs in a guarded stack is drift, and a rollout's own events are not put to the rules. A sweep sees to both. */
 export async function sweepAfterRollout(engine: Engine, { stack, scope, settings }: StackDefinition): Promise<void> {
   const { mode, compliance, sweepEveryMs } = settings;
-  if (compliance || mode === 'guard') await startSweep(engine, stack);
+  // The pack may be a neighbour's. A rollout puts the next scheduled sweep off, so frequent ones would let none come.
+  const isPackOn = hasPack(await engine.ledger.stacks(), scope, engine.limits);
+  if (compliance || isPackOn || mode === 'guard') await startSweep(engine, stack);
   if (!compliance?.packs.length) return;
   const account = await engine.ledger.sweepState(accountSubject(scope));
-  const isRecent = account?.report && account.startedAt > timeOf(engine.clock.now() - sweepEveryMs);
-  if (!account?.running && !isRecent) await startSweep(engine, accountSubject(scope));
+  const isRecent = account?.hadPack && account.startedAt > timeOf(engine.clock.now() - sweepEveryMs);
+  if (!account?.running?.hasPack && !isRecent) await startSweep(engine, accountSubject(scope));
 }

@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { inChunks } from '../../aws/paging.ts';
 import { NOTHING, type Part, reportOf } from '../../compliance/report.ts';
 import { type Scope, scopeOfSubject } from '../../model/address.ts';
+import { hasPack } from '../../model/limits.ts';
 import { type SweepState, timeOf, totalOf } from '../../model/records.ts';
 import { inventoryKinds } from '../../providers/inventory.ts';
 import { standingsOfType } from '../../store/keys.ts';
@@ -12,7 +13,7 @@ import { resolveFindings } from '../compliance/standing.ts';
 import type { Engine, SweepRequest } from '../engine.ts';
 import { withCreators } from './creators.ts';
 import { unlisted } from './inventory.ts';
-import { BATCH_SIZE, partName, SHARDS_AT_ONCE, type Shard, withPart } from './shard.ts';
+import { BATCH_SIZE, partName, SHARDS_AT_ONCE, type Shard, turnsForOneOf, withPart } from './shard.ts';
 import { gapFor } from './stack-shard.ts';
 
 // The first and the last step of the sweep state machine. The shards come between.
@@ -39,7 +40,8 @@ export async function beginSweep(engine: Engine, { request, waitSeconds = 0 }: B
   const { shards, names } = account ? accountShards(request, scope) : await stackShards(engine, request, scope);
   const startedAt = timeOf(engine.clock.now());
   // An account's shards each call another service, so together they count as one.
-  const running = { id, width: account ? 1 : Math.min(shards.length, SHARDS_AT_ONCE) };
+  const width = account ? 1 : Math.min(shards.length, SHARDS_AT_ONCE);
+  const running = { id, width, hasPack: hasPack(await engine.ledger.stacks(), scope, engine.limits) };
   try {
     await commit(engine, (transaction) => transaction.putSweepState({ ...stored, subject, scope, startedAt, running }));
   } catch (error) {
@@ -54,14 +56,19 @@ export async function beginSweep(engine: Engine, { request, waitSeconds = 0 }: B
   return { request, shards: noted };
 }
 
-const FRESH = { parts: 0, batchSize: BATCH_SIZE, more: true };
+const freshOneOf = ({ length }: unknown[]) => ({
+  parts: 0,
+  batchSize: BATCH_SIZE,
+  turnsLeft: turnsForOneOf(length),
+  more: true,
+});
 
 function accountShards(request: SweepRequest, scope: Scope): { shards: Shard[]; names?: undefined } {
   const serviceOf = (type: string): string | undefined => type.split('::')[1];
   const all = inventoryKinds.map(({ type }) => type);
-  const shards = [...new Set(all.map(serviceOf))].map((service, index): Shard => {
+  const shards = [...new Set(all.map(serviceOf))].map((service, index, services): Shard => {
     const types = all.filter((type) => serviceOf(type) === service);
-    return { ...FRESH, of: 'account', request, scope, index, types, after: '' };
+    return { ...freshOneOf(services), of: 'account', request, scope, index, types, after: '' };
   });
   return { shards };
 }
@@ -72,8 +79,8 @@ async function stackShards(
   scope: Scope,
 ): Promise<{ shards: Shard[]; names: string[] }> {
   const names = (await engine.ledger.resources({ stack: request.subject, scope })).map(({ logicalId }) => logicalId);
-  const shards = inChunks(names, BATCH_SIZE).map((run, index): Shard => {
-    return { ...FRESH, of: 'stack', request, scope, index, from: run[0] ?? '', to: run.at(-1) ?? '' };
+  const shards = inChunks(names, BATCH_SIZE).map((run, index, runs): Shard => {
+    return { ...freshOneOf(runs), of: 'stack', request, scope, index, from: run[0] ?? '', to: run.at(-1) ?? '' };
   });
   return { shards, names };
 }
@@ -144,7 +151,11 @@ export async function endSweep(engine: Engine, request: SweepRequest, shards: Sh
     const current = (await engine.ledger.sweepState(subject)) ?? state;
     await commit(engine, (transaction) => {
       transaction.putSweep({ id, subject, endedAt, report, ...totalOf(parts) });
-      transaction.putSweepState({ ...current, running: undefined, report: report ?? current.report });
+      transaction.putSweepState({
+        ...current,
+        running: undefined,
+        ...(report && { report, hadPack: state.running?.hasPack }),
+      });
     });
   });
 }

@@ -8,6 +8,7 @@ export const parameterKind: Kind = {
   type: parameter.type,
   actions: [],
   createdBy: ['PutParameter'],
+  isCreation: ({ responseElements }) => (responseElements?.version ?? 1) === 1,
   async list(aws) {
     const ssm = await ssmClient(aws);
     const parameters = await allPages(

@@ -1,0 +1,89 @@
+import { SSM } from '@aws-sdk/client-ssm';
+import { describe, expect, it } from 'vitest';
+import { withCreators } from '../../../lib/engine/sweep/creators.ts';
+import { SWEEPS_AT_ONCE, stacksDue, tidySweep } from '../../../lib/engine/sweep/schedule.ts';
+import { turnsForOneOf } from '../../../lib/engine/sweep/shard.ts';
+import { sweepAfterRollout } from '../../../lib/engine/sweep/start.ts';
+import { beginSweep } from '../../../lib/engine/sweep/sweep.ts';
+import { accountSubject } from '../../../lib/model/address.ts';
+import type { StackDefinition } from '../../../lib/model/definition.ts';
+import { HOUR_MS } from '../../../lib/model/duration.ts';
+import { type StackRecord, type SweepState, timeOf } from '../../../lib/model/records.ts';
+import { arnOfUser, as, uniqueName } from '../../support/aws.ts';
+import { aStack, aWorld, SCOPE } from './world.ts';
+
+const ACCOUNT = accountSubject(SCOPE);
+
+it('starts the stacks that have waited longest, as far as each region has room', () => {
+  const now = Date.now();
+  const many = Array.from({ length: 20 }, (_, age) => aStack(`s/${age}`, { sweptAt: timeOf(now - HOUR_MS - age) }));
+  const elsewhere = aStack('far/away', { scope: { ...SCOPE, region: 'eu-west-1' } });
+  const running = [{ subject: 's/19', scope: SCOPE, startedAt: '', running: { id: 'x', width: 1 } }];
+
+  const due = stacksDue([...many, elsewhere, aStack('being/applied', { lock: 'x' })], running, now);
+
+  expect(due).toEqual([...many.slice(-SWEEPS_AT_ONCE, -1).reverse(), elsewhere]);
+});
+
+it("keeps the turns of a sweep of any size within an execution's history", () => {
+  const EVENTS_OF_A_TURN = 7;
+  for (const shards of [1, 16, 40, 200]) expect(shards * turnsForOneOf(shards) * EVENTS_OF_A_TURN).toBeLessThan(20_000);
+});
+
+it('frees the lock of a sweep that died, and tells whoever waits for it', async () => {
+  const { engine } = await aWorld();
+  const begin = (id: string) => beginSweep(engine, { request: { id, subject: ACCOUNT } });
+  await begin('dies');
+  expect((await begin('follows')).shards).toBeUndefined();
+
+  await tidySweep(engine, (await engine.ledger.sweepState(ACCOUNT)) as SweepState, []);
+
+  expect(await engine.ledger.sweep('dies')).toMatchObject({ failure: expect.stringContaining('stopped') });
+  expect((await begin('follows')).shards).toBeDefined();
+});
+
+describe('after a rollout', () => {
+  const rolledOut = (stack: StackRecord) => stack as unknown as StackDefinition;
+
+  it('the account is swept, unless a recent sweep had the pack', async () => {
+    const { engine, sweep, add, started } = await aWorld();
+    await sweep(ACCOUNT);
+    const stack = await add(aStack('shop/prod'));
+
+    await sweepAfterRollout(engine, rolledOut(stack));
+    await sweep(ACCOUNT);
+    await sweepAfterRollout(engine, rolledOut(stack));
+
+    expect(started).toEqual(['shop/prod', ACCOUNT, 'shop/prod']);
+  });
+
+  it("a stack is swept if a neighbour's pack covers it", async () => {
+    const { engine, add, started } = await aWorld();
+    const plain = aStack('plain/prod');
+    delete plain.settings.compliance;
+    await sweepAfterRollout(engine, rolledOut(await add(plain)));
+    expect(started).toEqual([]);
+
+    await add(aStack('shop/prod'));
+    await sweepAfterRollout(engine, rolledOut(plain));
+
+    expect(started).toEqual(['plain/prod']);
+  });
+});
+
+it('does not take whoever last updated a resource for its creator', async () => {
+  const { engine } = await aWorld();
+  const Name = uniqueName('theirs');
+  for (const user of ['maker', 'editor']) {
+    await new SSM({ ...as(user), region: SCOPE.region }).putParameter({
+      Name,
+      Value: user,
+      Type: 'String',
+      Overwrite: true,
+    });
+  }
+
+  const listed = [{ ...SCOPE, type: 'AWS::SSM::Parameter', id: Name, creator: null }];
+
+  expect(await withCreators(engine, SCOPE, listed, undefined)).toMatchObject([{ creator: arnOfUser('maker') }]);
+});
