@@ -194,3 +194,32 @@ describe("a pack's control", () => {
     expect(await review(filesOf('rules: [{ id: SQS.1, enforce: true }]', [PLAIN]))).toEqual(BROKEN);
   });
 });
+
+describe('a policy that a sibling declares', () => {
+  const enforced = (id: string, ...resources: string[]) => filesOf(`rules: [{ id: ${id}, enforce: true }]`, resources);
+  const policy = (type: string, target: string, statement: string) =>
+    `Access: { Type: AWS::${type}, Properties: { ${target}, PolicyDocument: { Statement: [{ Effect: Allow, Resource: !Ref It, ${statement} }] } } }`;
+  const BUCKET =
+    'It: { Type: AWS::S3::Bucket, Properties: { PublicAccessBlockConfiguration: { BlockPublicAcls: true, RestrictPublicBuckets: false } } }';
+  const onBucket = (statement: string) => policy('S3::BucketPolicy', 'Bucket: !Ref It', statement);
+
+  it.each([
+    ['S3.2', BUCKET, 'S3::BucketPolicy', 'Bucket: !Ref It'],
+    ['S3.3', BUCKET, 'S3::BucketPolicy', 'Bucket: !Ref It'],
+    ['S3.6', BUCKET, 'S3::BucketPolicy', 'Bucket: !Ref It'],
+    ['SQS.3', aQueue('', 'It'), 'SQS::QueuePolicy', 'Queues: [!Ref It]'],
+    ['SNS.4', 'It: { Type: AWS::SNS::Topic }', 'SNS::TopicPolicy', 'Topics: [!Ref It]'],
+  ])('is refused by %s if it is public, and not if a condition narrows it', async (id, host, type, target) => {
+    const open = 'Principal: "*", Action: "*"';
+    const narrowed = `${open}, Condition: { ArnEquals: { "aws:SourceArn": !GetAtt Other.Arn } }`;
+    expect(await review(enforced(id, host))).toEqual(CLEAN);
+    expect(await review(enforced(id, host, policy(type, target, open)))).toEqual(BROKEN);
+    expect(await planned(enforced(id, host, OWNED, policy(type, target, narrowed)))).toEqual(WARNED);
+  });
+
+  it("is not taken for another account's until the stack's account is known", async () => {
+    const files = enforced('S3.6', BUCKET, onBucket('Principal: { AWS: "999988887777" }, Action: "s3:*"'));
+    expect(await review(files)).toEqual(WARNED);
+    expect(await planned(files)).toEqual(BROKEN);
+  });
+});

@@ -41,10 +41,12 @@ const WRITE: Access = {
 
 const EXPOSURE = ['AccessControl', 'Policy', 'PublicAccessBlockConfiguration'] as const;
 
-function failIfExposed({ properties, facts }: Seen<(typeof EXPOSURE)[number]>, access: Access): Verdict {
+function failIfExposed({ id, properties, facts }: Seen<(typeof EXPOSURE)[number]>, access: Access): Verdict {
+  // A template must keep the bucket private by itself: the account's block is not its to declare.
+  const isLive = id !== '';
   const isBlocked = (name: string): boolean =>
     isOn(objectOf(properties.PublicAccessBlockConfiguration)[name]) ||
-    isOn(objectOf(facts.AccountPublicAccessBlock)[name]);
+    (isLive && isOn(objectOf(facts.AccountPublicAccessBlock)[name]));
   const grantsIt = (statement: JsonObject): boolean =>
     actionsOf(statement).some((action) => access.actions.test(action)) ||
     access.samples.some((action) => coversAction(statement, action));
@@ -57,7 +59,9 @@ function failIfExposed({ properties, facts }: Seen<(typeof EXPOSURE)[number]>, a
   // The other two switches refuse new grants, and leave those that exist in force.
   const byPolicy = statements.length > 0 && !isBlocked('RestrictPublicBuckets') ? statements : [];
   const byAcl = hasPublicGrant && !isBlocked('IgnorePublicAcls') ? [`its ACL allows anyone to ${access.verb}`] : [];
-  return failOn([...byPolicy.map((one) => describePublic(one, `anyone to ${access.verb}`)), ...byAcl], ALL_BLOCKED);
+  const faults = [...byPolicy.map((one) => describePublic(one, `anyone to ${access.verb}`)), ...byAcl];
+  // On a new bucket the block alone is no fix: S3 would then refuse the grant, and the rollout would fail.
+  return failOn(faults, isLive ? ALL_BLOCKED : undefined);
 }
 
 const CONTROLLING_ACTIONS = [
@@ -69,7 +73,10 @@ const CONTROLLING_ACTIONS = [
 ];
 
 function reachesOtherAccounts(statement: JsonObject, account: string): boolean {
-  const isOurs = (idOrArn: string): boolean => idOrArn === account || idOrArn.split(':')[4] === account;
+  const isOurs = (idOrArn: string): boolean => {
+    if (!account) throw new Error("the stack's account is not known");
+    return idOrArn === account || idOrArn.split(':')[4] === account;
+  };
   if (namesEveryone(statement)) {
     // The keys about a network or an access point say whose that is, and not who calls through it.
     const aboutCaller = narrowingTests(statement).filter(({ key }) => /^aws:(principal|source(a|owner))/.test(key));
@@ -100,7 +107,6 @@ export const bucketAccessControls: Control[] = [
     fix: 'Take the public grant out of the policy or the ACL, and block public access. Serve a site through CloudFront.',
     types: BUCKET,
     reads: [...EXPOSURE],
-    liveOnly: true,
     check: (seen) => failIfExposed(seen, READ),
   }),
   control({
@@ -111,7 +117,6 @@ export const bucketAccessControls: Control[] = [
     fix: 'Take the public grant out of the policy or the ACL, and block public access. Take uploads by presigned URL.',
     types: BUCKET,
     reads: [...EXPOSURE],
-    liveOnly: true,
     check: (seen) => failIfExposed(seen, WRITE),
   }),
   control({
@@ -122,7 +127,6 @@ export const bucketAccessControls: Control[] = [
     fix: `Take these out of what the policy grants to other accounts: ${CONTROLLING_ACTIONS.join(', ')}.`,
     types: BUCKET,
     reads: ['Policy'],
-    liveOnly: true,
     check: ({ properties }, { account }) =>
       failOn(
         statementsOf(properties.Policy).flatMap((statement) => {

@@ -27,7 +27,6 @@ export const messagingControls: Control[] = [
     fix: NARROW_IT,
     types: QUEUE,
     reads: ['Policy'],
-    liveOnly: true,
     check: ({ properties }) => failIfPublic(properties.Policy),
   }),
   control({
@@ -48,7 +47,6 @@ export const messagingControls: Control[] = [
     fix: NARROW_IT,
     types: TOPIC,
     reads: ['Policy'],
-    liveOnly: true,
     check: ({ properties }) => failIfPublic(properties.Policy),
   }),
 ];

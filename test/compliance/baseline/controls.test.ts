@@ -72,7 +72,9 @@ describe.each(baseline)('$id', (control) => {
 
   it('covers types that the inventory lists, and is live-only if it needs a fact', () => {
     expect(control.types.filter((type) => !kindOf(type))).toEqual([]);
-    if (fail.some(([, { facts }]) => facts)) expect(control.liveOnly).toBe(true);
+    const failsOnTemplate = ({ facts: _, ...properties }: Properties) =>
+      control.judge(specimenOf(control.types[0] ?? '', '', properties), circumstances).kind === 'fail';
+    if (!fail.every(([, resource]) => failsOnTemplate(resource))) expect(control.liveOnly).toBe(true);
   });
 });
 
