@@ -1,7 +1,9 @@
 import { type Finding, SEVERITIES, type Severity } from '../model/compliance.ts';
+import { stableText } from '../model/json.ts';
 import { type SweepTally, totalOf } from '../model/records.ts';
 import { type Coverage, type Gap, REPORT_FORMAT, type Report, type RuleResult } from '../model/report.ts';
 import type { Judgement } from './findings.ts';
+import { isControl } from './rules.ts';
 
 // Reports, and the parts that they are added up from.
 
@@ -37,9 +39,12 @@ const byRuleId = (a: string, b: string): number => a.localeCompare(b, 'en', { nu
 function addedUp(results: RuleResult[]): RuleResult[] {
   const totals = new Map<string, RuleResult>();
   for (const result of results) {
-    const total = totals.get(result.id) ?? { ...result, passed: 0, failed: 0, unknown: 0 };
+    const { id, title, severity, explanation, fix, stacks } = result;
+    const key = isControl(result) ? id : stableText([id, title, severity, explanation, fix]);
+    const total = totals.get(key) ?? { ...result, passed: 0, failed: 0, unknown: 0 };
     for (const outcome of ['passed', 'failed', 'unknown'] as const) total[outcome] += result[outcome];
-    totals.set(result.id, total);
+    if (stacks) total.stacks = [...new Set([...(total.stacks ?? []), ...stacks])];
+    totals.set(key, total);
   }
   return [...totals.values()].sort((a, b) => byRuleId(a.id, b.id));
 }
@@ -86,6 +91,11 @@ export function reportOf(coverage: Coverage, parts: Part[], previous?: Report): 
   return { format: REPORT_FORMAT, sweeps: [coverage], ...sum, trend: thinned([...(previous?.trend ?? []), point]) };
 }
 
+function withStacksOfRules(report: Report): Report {
+  const stacks = report.sweeps.map(({ subject }) => subject);
+  return { ...report, rules: report.rules.map((rule) => (isControl(rule) ? rule : { stacks, ...rule })) };
+}
+
 /** Several reports as one. At each time, its trend adds up what each of them had last found. */
 export function combined(reports: Report[], more: Part = NOTHING): Report {
   const times = [...new Set(reports.flatMap(({ trend }) => trend.map(({ time }) => time)))].sort();
@@ -96,5 +106,5 @@ export function combined(reports: Report[], more: Part = NOTHING): Report {
     return { time, drifted: total('drifted'), unknown: total('unknown'), ...bySeverity(total) };
   });
   const sweeps = reports.flatMap((report) => report.sweeps);
-  return { format: REPORT_FORMAT, sweeps, ...sumOf([...reports, more]), trend: thinned(trend) };
+  return { format: REPORT_FORMAT, sweeps, ...sumOf([...reports.map(withStacksOfRules), more]), trend: thinned(trend) };
 }

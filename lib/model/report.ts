@@ -36,6 +36,8 @@ export interface Unmanaged extends ResourceRef, Place {
 
 /** How many resources a rule was checked on, by outcome. `failed` includes those with an exception. */
 export interface RuleResult extends RuleSummary {
+  /** For a custom rule in a combined report: the stacks that have it. Others may have another rule of this id. */
+  stacks?: string[];
   passed: number;
   failed: number;
   unknown: number;

@@ -1,3 +1,4 @@
+import { ruleFinder } from '../../compliance/formats/reading.ts';
 import { openIn } from '../../compliance/report.ts';
 import { type Finding, SEVERITIES, type Severity } from '../../model/compliance.ts';
 import { count, printable } from '../../model/describe.ts';
@@ -21,9 +22,15 @@ const findingLines = ({ address, id, message, edit }: Finding): string[] => [
 
 function ruleLines(report: Report): string[] {
   const open = openIn(report);
-  return [...new Set(open.map(({ rule }) => rule))].flatMap((id) => {
-    const findings = open.filter(({ rule }) => rule === id);
-    const { title = '', fix = '' } = report.rules.find((rule) => rule.id === id) ?? {};
+  const ruleOf = ruleFinder(report);
+  const groups = new Map<string, Finding[]>();
+  for (const finding of open) {
+    const key = JSON.stringify(ruleOf(finding));
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)?.push(finding);
+  }
+  return [...groups.values()].flatMap((findings) => {
+    const { id, title, fix } = ruleOf(findings[0] as Finding);
     const severity = findings[0]?.severity ?? 'medium';
     const heading = `${paint(STYLES[severity], severity)}  ${paint('bold', printable(id))}  ${printable(title)}`;
     const remedy = fix && findings.some(({ edit }) => !edit) ? [paint('dim', printable(`Fix: ${fix}`))] : [];

@@ -26,8 +26,10 @@ export type RuleOf = (finding: Finding) => RuleSummary;
 
 /** A resolved finding can outlive its rule, of which only the id is then known. */
 export function ruleFinder({ rules }: Report): RuleOf {
-  const byId = new Map(rules.map((rule) => [rule.id, rule]));
-  return ({ rule: id, severity }) => byId.get(id) ?? { id, title: id, severity, explanation: '', fix: '' };
+  return ({ rule: id, severity, address }) =>
+    rules.find(
+      (rule) => rule.id === id && (rule.stacks?.some((stack) => address?.startsWith(`${stack}/`)) ?? true),
+    ) ?? { id, title: id, severity, explanation: '', fix: '' };
 }
 
 /** Anything but a web address, such as `javascript:`, is no link. */

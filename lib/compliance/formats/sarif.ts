@@ -68,8 +68,11 @@ function resultOf(finding: Finding, ruleIndex: number): JsonObject {
 export function toSarif(report: Report): JsonObject {
   // A result that is absent is how SARIF's readers learn that it was fixed.
   const findings = findingsInOrder(report).filter(({ status }) => status !== 'resolved');
-  const rules = new Map([...report.rules, ...findings.map(ruleFinder(report))].map((rule) => [rule.id, rule]));
-  const indexes = new Map([...rules.keys()].map((id, index) => [id, index]));
+  const ruleOf = ruleFinder(report);
+  // Two stacks can mean different rules by one id, which a result's index then tells apart.
+  const keyOf = (rule: RuleSummary): string => JSON.stringify(descriptorOf(rule));
+  const rules = new Map([...new Set([...report.rules, ...findings.map(ruleOf)])].map((rule) => [keyOf(rule), rule]));
+  const indexes = new Map([...rules.keys()].map((key, index) => [key, index]));
   const { start, end } = periodOf(report);
   const invocation = {
     executionSuccessful: isComplete(report),
@@ -84,7 +87,7 @@ export function toSarif(report: Report): JsonObject {
   const run = {
     tool: { driver: { name: 'Setpoint', rules: [...rules.values()].map(descriptorOf) } },
     invocations: [invocation],
-    results: findings.map((finding) => resultOf(finding, indexes.get(finding.rule) ?? -1)),
+    results: findings.map((finding) => resultOf(finding, indexes.get(keyOf(ruleOf(finding))) ?? -1)),
   };
   return { $schema: SCHEMA, version: '2.1.0', runs: [run] };
 }

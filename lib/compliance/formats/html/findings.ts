@@ -56,7 +56,7 @@ function ruleArticle(group: Group, rule: RuleSummary, index: number): Markup {
 }
 
 function openSection(report: Report, open: Finding[], ruleOf: RuleOf): Section {
-  const groups = groupedBy(open, ({ severity, rule }) => `${severity} ${rule}`);
+  const groups = groupedBy(open, (finding) => JSON.stringify([finding.severity, ruleOf(finding)]));
   const index = groups.map(
     ([first, ...rest], at) =>
       html`<li>${badge(first.severity)}<a href="#rule-${String(at)}"><b>${first.rule}</b> ${titleOf(ruleOf(first))}</a><span>${figure(rest.length + 1)}</span></li>`,
@@ -134,7 +134,11 @@ export function rulesSection({ rules }: Report): Section {
       'Rules',
       sorted,
       [
-        { heading: 'Rule', cell: (rule) => html`${badge(rule.severity)} <b>${rule.id}</b> ${titleOf(rule)}` },
+        {
+          heading: 'Rule',
+          cell: (rule) =>
+            html`${badge(rule.severity)} <b>${rule.id}</b> ${titleOf(rule)}${rule.stacks && aside(rule.stacks.join(', '))}`,
+        },
         outcome('Passed', 'passed'),
         outcome('Failed', 'failed'),
         outcome('Unknown', 'unknown'),
