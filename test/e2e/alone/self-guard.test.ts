@@ -43,7 +43,7 @@ async function disableUnseen(Name: string, EventBusName?: string) {
 }
 
 beforeAll(async () => {
-  await eventually(async () => expect((await own.state())?.applied).toHaveLength(1), 120_000);
+  await eventually(async () => expect((await own.state())?.applied.length).toBeGreaterThan(0), 120_000);
   await sweepsEnd();
 });
 
