@@ -11,6 +11,7 @@ import { expect, vi } from 'vitest';
 import { tolerate } from '../../lib/aws/errors.ts';
 import { type ControlPlane, connect } from '../../lib/control-plane/client.ts';
 import type { Scope } from '../../lib/model/address.ts';
+import { OWN_STACK } from '../../lib/model/address.ts';
 import { alertId } from '../../lib/model/alert.ts';
 import { ACCOUNT, arnOfUser, as, controls, REGION, uniqueName } from '../support/aws.ts';
 import { folderWith, run, setpoint } from '../support/cli.ts';
@@ -234,3 +235,12 @@ export const sweepsEnd = () =>
   eventually(async () =>
     expect((await (await plane()).ledger.sweepStates()).filter(({ running }) => running)).toEqual([]),
   );
+
+/** A new control plane takes a moment to guard its own stack, and to sweep it. */
+export async function guardsItself() {
+  await eventually(
+    async () => expect((await (await plane()).ledger.sweepState(OWN_STACK))?.report).toBeDefined(),
+    120_000,
+  );
+  await sweepsEnd();
+}

@@ -16,6 +16,17 @@ const RULE = 'AWS::Events::Rule';
 /** The names of all its rules begin so. */
 const OWN_RULES = 'setpoint-';
 
+/** People are meant to subscribe to its notices, and to be given its policies. */
+const ORDINARY_USE = [
+  { type: 'AWS::SNS::Topic', paths: ['Subscription'], action: 'ignore' },
+  ...['Viewer', 'Approver', 'Deployer'].map((who) => ({
+    type: 'AWS::IAM::ManagedPolicy',
+    resource: `*Policies${who}*`,
+    paths: ['Groups', 'Roles', 'Users'],
+    action: 'ignore',
+  })),
+];
+
 /** It switches its own rules back on, and only reports the rest. Events find most of that, so sweeps can be rare. */
 export function ownSettings({ parts }: Snapshot): JsonObject {
   const rules = parts.flatMap((part) =>
@@ -23,7 +34,7 @@ export function ownSettings({ parts }: Snapshot): JsonObject {
       .filter(([key, id]) => part.types[key] === RULE && placeOf(id).Name.startsWith(OWN_RULES))
       .map(([key]) => ({ resource: logicalIdIn(part, key), paths: ['State'], action: 'heal' })),
   );
-  return { drift: { default: 'report', rules }, sweep: '12h' };
+  return { drift: { default: 'report', rules: [...rules, ...ORDINARY_USE] }, sweep: '12h' };
 }
 
 /** Begins to guard it. With no stamp, whatever CloudFormation shows is news. */

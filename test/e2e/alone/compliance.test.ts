@@ -7,6 +7,7 @@ import {
   aBucket,
   aQueue,
   eventually,
+  guardsItself,
   OWN_ROLES,
   openPort,
   openPorts,
@@ -37,6 +38,7 @@ const about = (findings: { id: string; rule: string }[], id: string, rule: strin
   findings.find((finding) => finding.id === id && finding.rule === rule);
 
 beforeAll(async () => {
+  await guardsItself();
   await alice.s3.createBucket({ Bucket });
   await alice.s3.deletePublicAccessBlock({ Bucket });
   await stack.deploy({ Plain: aQueue(), Logs: aBucket() });

@@ -9,9 +9,11 @@ import { DeployedStack } from '../cloudformation.ts';
 import {
   aQueue,
   eventually,
+  guardsItself,
   OWN_ROLES,
   observer,
   person,
+  personIn,
   plane,
   queueAttribute,
   sweepsEnd,
@@ -19,6 +21,7 @@ import {
   tick,
   writesTo,
 } from '../world.ts';
+import { mailbox } from './mailbox.ts';
 
 const own = Object.assign(new TestStack(), { stack: OWN_STACK });
 const events = new EventBridge(observer.hand);
@@ -42,12 +45,17 @@ async function disableUnseen(Name: string, EventBusName?: string) {
   await new EventBridge(hand).disableRule({ Name, EventBusName });
 }
 
-beforeAll(async () => {
-  await eventually(async () => expect((await own.state())?.applied.length).toBeGreaterThan(0), 120_000);
-  await sweepsEnd();
-});
+beforeAll(guardsItself);
 
-it('guards itself from the start, in sync and out of the way', async () => {
+it('guards itself from the start, takes ordinary use for no drift, and stays out of the way', async () => {
+  const { ledger, scope } = await plane();
+  const viewer = (await ledger.resources({ stack: OWN_STACK, scope })).find(({ logicalId }) =>
+    /PoliciesViewer/.test(logicalId),
+  );
+  await observer.iam.attachRolePolicy({ RoleName: (await personIn(uniqueName('viewer'))).user, PolicyArn: viewer?.id });
+  await mailbox();
+  await own.sweep();
+
   const { resources } = (await setpoint('status', OWN_STACK, '--json')).json;
   const unnamed = await Promise.all(
     ['status', 'history', 'alerts', 'unmanaged'].map((command) => setpoint(command, '--json')),
