@@ -35,7 +35,7 @@ const options = new Command('npm run simulate --')
   .opts<Options>();
 
 async function* histories({ runs, seed, crashes, replay, mutant }: Options): AsyncGenerator<History> {
-  for (const file of replay ?? []) yield JSON.parse(readFileSync(file, 'utf8'));
+  for (const file of replay ?? []) yield { mutant, ...JSON.parse(readFileSync(file, 'utf8')) };
   for (let run = 0; run < runs && !replay; run++) {
     const history = { ...historyFor(seed + run * (crashes ? SEEDS_A_SCRIPT : 1)), mutant };
     if (!crashes) yield history;

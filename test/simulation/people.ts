@@ -17,6 +17,8 @@ import type { Deed, Script } from './history.ts';
 import type { World } from './world.ts';
 
 const OPERATOR = roleOf('operator');
+/** How often people approve another try at a heal that has failed. */
+const RETRIES = 3;
 const HOLD_MS = 3 * MINUTE_MS;
 
 /** Sets properties, as a person would in the console. */
@@ -30,6 +32,7 @@ export class People {
   /** The design behind each upload, by the id of its rollout, oldest first. */
   readonly uploads = new Map<string, Design>();
   private readonly verdicts?: Verdict[];
+  private failures = 0;
   private readonly heard = new Set<string>();
 
   constructor(
@@ -114,6 +117,7 @@ export class People {
     const id = alertId(alert);
     if (alert.announced !== alert.revision || this.heard.has(id)) return;
     this.heard.add(id);
+    if (alert.kind === 'failure' && ++this.failures > RETRIES) return;
     const wanted = this.verdicts ? this.verdicts.shift() : 'approve';
     if (wanted) void this.decide(id, verdictsFor(alert).includes(wanted) ? wanted : 'reject');
   }

@@ -88,7 +88,8 @@ class Play {
 
   private async insistOn(design: Design): Promise<void> {
     const last = () => this.world.watch.rollout([...this.people.uploads.keys()].at(-1) ?? '');
-    for (let uploads = 0; last()?.status !== 'applied' && !this.world.watch.violation; uploads++) {
+    const isDone = (): boolean => last()?.status === 'applied' && this.world.watch.openAlerts().length === 0;
+    for (let uploads = 0; !isDone() && !this.world.watch.violation; uploads++) {
       if (uploads === MAX_UPLOADS) return this.world.watch.fail(1, `the bundle cannot be applied: ${last()?.reason}`);
       this.people.act({ do: 'deploy', design });
       await this.untilQuiet();

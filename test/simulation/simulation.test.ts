@@ -26,6 +26,35 @@ describe('the simulation', { timeout: 300_000 }, () => {
     expect(output).toContain(`${files.length} of ${files.length} histories pass`);
   });
 
+  it('keeps them with a crash after each write in turn', async () => {
+    const { status, output } = await simulate('--crashes', '--seed', '20');
+    expect(output).toMatch(/Faults: (\d{2,}) crash\..*\b\1 of \1 histories pass/s);
+    expect(status).toBe(0);
+  });
+
+  it.each([
+    ['no-intent', 4],
+    ['no-read-back', 9],
+    ['unknown-is-absent', 6],
+  ])('fails with the mutant %s, on invariant %i, and shrinks the history', async (mutant, invariant) => {
+    const { status, output } = await simulate('--runs', '500', '--mutant', mutant);
+    expect(output).toMatch(new RegExp(`^Seed \\d+ breaks invariant ${invariant},`, 'm'));
+    const shrunk = JSON.parse(/^\{.*/m.exec(output)[0]);
+    expect(shrunk.faults.exactly.length).toBeLessThanOrEqual(1);
+    expect(status).toBe(1);
+  });
+
+  // Few seeds have a second worker come while a heal's write is on its way, so this history is pinned.
+  it('fails with the mutant no-lease', async () => {
+    const { output } = await simulate(
+      '--replay',
+      join(PINNED, 'slow-heal-meets-a-rollout.json'),
+      '--mutant',
+      'no-lease',
+    );
+    expect(output).toMatch(/breaks invariant (7|13),/);
+  });
+
   it('gives the same history for the same seed', async () => {
     const runs = await Promise.all([1, 2].map(() => simulate('--seed', '7', '--trace')));
     const [first, second] = runs.map(({ output }) => output.replace(/CPU.*/, ''));

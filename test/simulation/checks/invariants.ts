@@ -17,6 +17,7 @@ export const INVARIANTS = {
   10: 'Event or sweep',
   11: 'Recovers from a crash after any write',
   12: 'Events are optional',
+  13: 'One writer',
 } as const;
 
 export interface Violation {

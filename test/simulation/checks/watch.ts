@@ -26,7 +26,7 @@ const refersTo = (declared: Properties, { id, live }: Thing): boolean =>
   [declared.VpcId, declared.GroupId].includes(id) ||
   (live?.Arn !== undefined && (declared.RedrivePolicy as Properties | undefined)?.deadLetterTargetArn === live.Arn);
 
-/** Checks invariants 4 to 9 after every write, to a resource or to the ledger. */
+/** Checks invariants 4 to 9, and 13, after every write, to a resource or to the ledger. */
 export class Watch {
   violation?: Violation;
   readonly records = new Map<string, ResourceRecord>();
@@ -38,6 +38,8 @@ export class Watch {
   readonly stirs: string[] = [];
   /** What each worker's reads have shown of each resource, oldest first. */
   private readonly reads = new WeakMap<Worker, Map<string, (Properties | 'absent' | 'failed')[]>>();
+  /** Who last wrote each record. */
+  private readonly writers = new Map<string, Worker>();
   private readonly lastRead = new Map<string, Properties | undefined>();
   /** The workers that have found a queue's name free, and may be about to claim it. */
   private readonly sought = new Set<string>();
@@ -92,15 +94,19 @@ export class Watch {
 
   onResourceWrite(worker: Worker, mutation: Mutation, before: Thing | undefined): void {
     const { id, call, live } = mutation;
+    const thing = this.world.resources.things.get(id) as Thing;
     this.stirs.push(`${call} ${id}`);
     if (worker.rollout && this.stack?.lock !== worker.rollout)
       this.fail(7, `${worker.label} made ${call} on ${id} for a rollout that is over`);
-    if (!before?.live) this.checkCreate(worker, this.world.resources.things.get(id) as Thing);
+    if (!before?.live) this.checkCreate(worker, thing);
     else if (before.maker === 'stranger' || this.holdersOf(before).length === 0)
       this.fail(5, `${call} reached ${id}, which no record claims`);
     else if (!live) this.checkDelete(before);
     else this.checkUpdate(worker, mutation, before.live);
     this.checkLeaks();
+    const concerned = [...this.holdersOf(before?.live ? before : thing), ...this.rulesOn(id)];
+    if (!concerned.some(({ logicalId }) => this.writers.get(logicalId) === worker))
+      this.fail(13, `${worker.label} made ${call} on ${id} after another worker had taken it over`);
   }
 
   onLedgerWrite(worker: Worker, writes: Write[]): void {
@@ -131,6 +137,7 @@ export class Watch {
 
   private onRecord(worker: Worker, logicalId: string, record: ResourceRecord | undefined): void {
     const before = this.records.get(logicalId);
+    this.writers.set(logicalId, worker);
     if (record) this.records.set(logicalId, record);
     else this.records.delete(logicalId);
     this.world.note(() => `    ${logicalId}: ${describe(record)}`);
@@ -168,6 +175,13 @@ export class Watch {
     return [...this.records.values()].filter(
       ({ id, intent, leftovers = [] }) =>
         id === thing.id || isIntended(thing, intent) || leftovers.some((leftover) => leftover.id === thing.id),
+    );
+  }
+
+  private rulesOn(group: string): ResourceRecord[] {
+    return [...this.records.values()].filter(
+      ({ type, declared, intent, leftovers = [] }) =>
+        type === RULE && [{ declared }, intent, ...leftovers].some((one) => one?.declared.properties.GroupId === group),
     );
   }
 
