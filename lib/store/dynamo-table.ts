@@ -1,10 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { AttributeValue, Put, TransactWriteItem } from '@aws-sdk/client-dynamodb';
 import { dynamoDbClient } from '../aws/clients.ts';
 import { hasCode, NotYet } from '../aws/errors.ts';
 import { allPages, inChunks } from '../aws/paging.ts';
 import type { Aws } from '../aws/session.ts';
-import { UserError } from '../model/errors.ts';
+import { messageOf, UserError } from '../model/errors.ts';
 import { Conflict, type Item, type Key, type Range, type Table, type Write } from './table.ts';
 
 /** Goes up with any change that an older Setpoint would misread. */
@@ -12,7 +13,7 @@ export const LEDGER_FORMAT = 1;
 
 const COMPRESS_FROM_BYTES = 32_000;
 const BATCH_GET_LIMIT = 100;
-const BATCH_GET_ATTEMPTS = 6;
+const ATTEMPTS_WHEN_BUSY = 6;
 
 type Attributes = Record<string, AttributeValue>;
 
@@ -49,12 +50,20 @@ function conditionOf(write: Write): Pick<Put, 'ConditionExpression' | 'Expressio
   return { ConditionExpression: tests.join(' OR '), ...(versions.length > 0 && { ExpressionAttributeValues: values }) };
 }
 
+const reasonsIn = (error: unknown): (string | undefined)[] =>
+  ((error as { CancellationReasons?: { Code?: string }[] }).CancellationReasons ?? []).map(({ Code }) => Code);
+
+/** A throttled transaction is cancelled, which the SDK takes for final. So is a repeat that meets its own first try. */
+const isBusy = (error: unknown): boolean =>
+  hasCode(error, 'TransactionInProgressException') ||
+  reasonsIn(error).some((reason) => reason === 'ThrottlingError' || reason === 'ProvisionedThroughputExceeded');
+
 function conflictIn(error: unknown, writes: Write[]): Conflict | undefined {
-  const reasons = (error as { CancellationReasons?: { Code?: string }[] }).CancellationReasons ?? [];
+  const reasons = reasonsIn(error);
   const isSingle = hasCode(error, ['ConditionalCheckFailedException', 'TransactionConflictException']);
-  const failed = writes[isSingle ? 0 : reasons.findIndex(({ Code }) => Code === 'ConditionalCheckFailed')];
+  const failed = writes[isSingle ? 0 : reasons.indexOf('ConditionalCheckFailed')];
   if (failed) return new Conflict('put' in failed ? failed.put : failed.delete);
-  return reasons.some(({ Code }) => Code === 'TransactionConflict') ? new Conflict(undefined) : undefined;
+  return reasons.includes('TransactionConflict') ? new Conflict(undefined) : undefined;
 }
 
 export class DynamoTable implements Table {
@@ -81,7 +90,7 @@ export class DynamoTable implements Table {
     let Keys = keys.map(keyAttributes);
     // A busy table answers with a part, and no error.
     for (let attempt = 0; Keys.length > 0; attempt++) {
-      if (attempt === BATCH_GET_ATTEMPTS) throw new NotYet('DynamoDB BatchGetItem left ledger items unread');
+      if (attempt === ATTEMPTS_WHEN_BUSY) throw new NotYet('DynamoDB BatchGetItem left ledger items unread');
       if (attempt > 0) await this.aws.clock.sleep(25 * 2 ** attempt);
       const answer = await dynamo.batchGetItem({ RequestItems: { [this.name]: { Keys, ConsistentRead: true } } });
       items.push(...(answer.Responses?.[this.name] ?? []).map(decode<Body>));
@@ -127,13 +136,21 @@ export class DynamoTable implements Table {
         : { Delete: { ...common, Key: keyAttributes(write.delete) } };
     });
     const [first] = TransactItems;
-    try {
-      // A transaction costs twice as much, so a single write is not sent as one.
-      if (TransactItems.length > 1) await dynamo.transactWriteItems({ TransactItems });
-      else if (first?.Put) await dynamo.putItem(first.Put);
-      else if (first?.Delete) await dynamo.deleteItem(first.Delete);
-    } catch (error) {
-      throw conflictIn(error, writes) ?? error;
+    // One token for all attempts, so that a transaction which did go through is not made twice.
+    const ClientRequestToken = randomUUID();
+    for (let attempt = 1; ; attempt++) {
+      try {
+        // A transaction costs twice as much, so a single write is not sent as one.
+        if (TransactItems.length > 1) await dynamo.transactWriteItems({ TransactItems, ClientRequestToken });
+        else if (first?.Put) await dynamo.putItem(first.Put);
+        else if (first?.Delete) await dynamo.deleteItem(first.Delete);
+        return;
+      } catch (error) {
+        const conflict = conflictIn(error, writes);
+        if (conflict || !isBusy(error)) throw conflict ?? error;
+        if (attempt === ATTEMPTS_WHEN_BUSY) throw new NotYet(messageOf(error));
+        await this.aws.clock.sleep(50 * 2 ** attempt * Math.random());
+      }
     }
   }
 }

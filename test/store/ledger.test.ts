@@ -1,12 +1,15 @@
 import { DynamoDB } from '@aws-sdk/client-dynamodb';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { NotYet } from '../../lib/aws/errors.ts';
 import { systemClock } from '../../lib/model/clock.ts';
 import type { ResourceRecord } from '../../lib/model/records.ts';
 import { DynamoTable } from '../../lib/store/dynamo-table.ts';
 import { Ledger } from '../../lib/store/ledger.ts';
 import { Conflict } from '../../lib/store/table.ts';
 import type { Transaction } from '../../lib/store/transaction.ts';
+import { json } from '../providers/json-stubs.ts';
 import { ACCOUNT, as, awsAs, REGION, uniqueName } from '../support/aws.ts';
+import { startStub } from '../support/stub.ts';
 import { createTable } from './support.ts';
 
 const TableName = uniqueName('ledger');
@@ -46,6 +49,26 @@ describe('the ledger', () => {
     await expect(attempt('second')).rejects.toBeInstanceOf(Conflict);
     expect(await ledger.resource(record)).toMatchObject({ reason: 'first' });
     expect(await ledger.history(record.stack, {})).toMatchObject([{ message: 'first' }]);
+  });
+
+  it.each([
+    { __type: 'TransactionCanceledException', CancellationReasons: [{ Code: 'None' }, { Code: 'ThrottlingError' }] },
+    { __type: 'TransactionCanceledException', CancellationReasons: [{ Code: 'ProvisionedThroughputExceeded' }] },
+    { __type: 'TransactionInProgressException' },
+  ])('repeats a write that a busy table turns down, and never calls that a failure: %j', async (refusal) => {
+    let refusals = 2;
+    const stub = await startStub(() => (refusals-- > 0 ? { ...json(refusal), status: 400 } : undefined));
+    const clock = { ...systemClock, sleep: async () => {} };
+    const table = new DynamoTable(awsAs('store', { endpoint: stub.endpoint, clock }), TableName);
+    const pk = uniqueName('busy');
+    const writes = ['a', 'b'].map((sk) => ({ put: { pk, sk, version: '1', body: {} } }));
+
+    await table.write(writes);
+    expect(await table.query(pk)).toHaveLength(2);
+
+    refusals = Infinity;
+    await expect(table.write(writes)).rejects.toBeInstanceOf(NotYet);
+    stub.close();
   });
 
   it('gives a physical resource one owner', async () => {
