@@ -122,7 +122,14 @@ export function planResource(sides: ThreeWay): Verdict {
   const isUnedited = (path: string[]): boolean =>
     previous !== undefined && stableText(editedAt(desired, path)) === stableText(editedAt(previous, path));
 
-  const { changes: outside = [], ignored = [] } = previous ? driftFrom({ ...sides, desired: previous }) : {};
+  // A plan knows no authors. What is ignored for all but a few is left to the reconciler, which does.
+  const forAnyone = {
+    ...settings,
+    drift: { ...settings.drift, rules: settings.drift.rules.filter(({ actor }) => !actor) },
+  };
+  const { changes: outside = [], ignored = [] } = previous
+    ? driftFrom({ ...sides, settings: forAnyone, desired: previous })
+    : {};
   // What is ignored stays as it is, until a bundle gives it a new value.
   const keep = ignored.filter(isUnedited);
   const { action, changes, notChecked } = diff(rules, { desired, live }, { previous, claims, keep });
