@@ -1,4 +1,5 @@
 import type { ControlPlane } from '../control-plane/client.ts';
+import { addressOf } from '../model/address.ts';
 import { alertId } from '../model/alert.ts';
 import { printable } from '../model/describe.ts';
 import { MINUTE_MS, SECOND_MS } from '../model/duration.ts';
@@ -14,6 +15,9 @@ const START_WITHIN_MS = 3 * MINUTE_MS;
 
 /** Entries are written side by side, so one can appear with a time just before the newest seen. */
 const OVERLAP_MS = 10 * SECOND_MS;
+
+/** After this long with no progress, it says what the rollout is waiting for. */
+const QUIET_MS = 15 * SECOND_MS;
 
 const PROGRESS: HistoryKind[] = [
   'created',
@@ -43,6 +47,7 @@ export async function follow(
 
   const shown = new Set<string>();
   let since = Date.parse(started.startedAt);
+  let lookedAt = Date.now();
   const sayOnce = (key: string, line: string): void => {
     if (!shown.has(key)) say(options, line);
     shown.add(key);
@@ -61,10 +66,22 @@ export async function follow(
     }
     if (rollout.status === 'queued' && rollout.reason)
       sayOnce(rollout.reason, `  Waiting: ${printable(rollout.reason)}`);
+    if (rollout.status === 'applying' && Date.now() - Math.max(since, lookedAt) > QUIET_MS) {
+      lookedAt = Date.now();
+      for (const wait of await waitsOf(plane, rollout)) sayOnce(wait, `  Waiting: ${printable(wait)}`);
+    }
     if (rollout.status === 'waiting') await approveIfAgreed(plane, rollout, approved);
     return hasEnded(rollout) ? rollout : undefined;
   }, Infinity);
   return resultOf(plane, ended ?? started);
+}
+
+async function waitsOf({ ledger }: ControlPlane, rollout: RolloutRecord): Promise<string[]> {
+  const { stack, pause } = await ledger.stackAndPause(rollout.stack);
+  if (pause) return [`the stack is paused until ${pause.until}`];
+  return (stack ? await ledger.resources(stack) : [])
+    .filter(({ status, step, reason }) => status === 'applying' && step?.rollout === rollout.id && reason)
+    .map(({ logicalId, reason }) => `${addressOf(rollout.stack, logicalId)}: ${reason}`);
 }
 
 async function approveIfAgreed(
