@@ -156,6 +156,8 @@ export interface ResourceRecord extends ResourceKey, Versioned {
   sequence: number;
   dependsOn: string[];
   deletionPolicy: RemovalPolicy;
+  /** It came on record in guard mode, and nobody has approved managing it. */
+  guardedOnly?: true;
   generatedName?: string;
   createdAt?: string;
   index: IndexEntry[];

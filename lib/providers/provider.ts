@@ -73,6 +73,8 @@ export interface Provider extends Omit<TypeRules, 'schema'> {
    * these values, or recreate it with this warning.
    */
   whenDeleted: { ask: string; unless?: { property: string; values: string[] } } | { recreate: true; warning?: string };
+  /** By type, the properties through which another resource keeps AWS from deleting this one. */
+  heldBy?: Record<string, string[]>;
   /** The read-only attribute that tells a resource from a later one under the same id. */
   incarnation?: string;
   /** Where CloudTrail hides the values that a call writes: the attribute that counts writes, and its place in the event. */

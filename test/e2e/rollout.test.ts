@@ -8,6 +8,7 @@ import {
   aGroup,
   aParameter,
   aQueue,
+  aRole,
   bucketExists,
   eventually,
   executionsOf,
@@ -195,6 +196,48 @@ describe('a rollout', () => {
       Filters: [{ Name: 'group-name', Values: [GroupName] }],
     });
     expect(SecurityGroups).toMatchObject([{ Description: 'two', GroupId: await stack.id('It') }]);
+  });
+
+  it('puts back the parts that went with a resource which was deleted first', async () => {
+    const RoleName = uniqueName('host');
+    const PolicyDocument = { Statement: [{ Effect: 'Allow', Action: 's3:GetObject', Resource: 'arn:aws:s3:::a/*' }] };
+    const parts = {
+      ByRef: { Type: 'AWS::IAM::Policy', Properties: { PolicyName: 'a', Roles: [{ Ref: 'Role' }], PolicyDocument } },
+      ByName: { Type: 'AWS::IAM::RolePolicy', Properties: { PolicyName: 'b', RoleName, PolicyDocument } },
+    };
+    const stack = await TestStack.of({ Role: aRole({ RoleName }), ...parts }, { drift: { default: 'ask' } });
+
+    await stack.apply({ Role: aRole({ RoleName, Path: '/new/' }), ...parts });
+
+    expect((await observer.iam.listRolePolicies({ RoleName })).PolicyNames?.sort()).toEqual(['a', 'b']);
+  });
+
+  it('is refused where resources of the stack stand in the way of each other', async () => {
+    const [RoleName, QueueName] = [uniqueName('held'), uniqueName('twin')];
+    const Profile = { Type: 'AWS::IAM::InstanceProfile', Properties: { Roles: [{ Ref: 'Role' }] } };
+    const stack = await TestStack.of({ Role: aRole({ RoleName }), Profile });
+
+    const twins = { A: aQueue({ QueueName }), B: aQueue({ QueueName }) };
+    const upload = await stack.upload({ Role: aRole({ RoleName, Path: '/new/' }), Profile, ...twins });
+
+    const { status, errors } = await stack.result(upload);
+    expect([status, errors.length]).toEqual(['refused', 2]);
+    expect(JSON.stringify(errors)).toContain('is in use by Profile. Give it a new name.');
+    expect(JSON.stringify(errors)).toContain('it has the same name as A.');
+  });
+
+  it('asks before it manages what was guarded, and destroys none of it', async () => {
+    const names = [uniqueName('kept'), uniqueName('dropped')];
+    for (const QueueName of names) await observer.sqs.createQueue({ QueueName });
+    const [Kept, Dropped] = names.map((QueueName) => aQueue({ QueueName }));
+    const stack = await TestStack.of({ Kept, Dropped }, { mode: 'guard' });
+
+    stack.manifest = {};
+    const { alert, summary } = await stack.result(await stack.upload({ Kept }), ['waiting']);
+    expect(summary).toMatchObject({ adopt: 1, forget: 1, destroy: 0 });
+
+    await setpoint('approve', alert);
+    expect((await stack.plan({ Other: aQueue() })).stdout).toContain('1 to destroy');
   });
 
   it('leaves retained resources running', async () => {

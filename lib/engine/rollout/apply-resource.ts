@@ -37,7 +37,9 @@ export async function applyResource(run: Run, resource: ResourceDefinition, step
   const wanted = await keepingAccepted(engine.vault, record, resolved);
   if (
     step.action === 'none' &&
-    (isManaged ? record.status === 'in-sync' : leftByDeployment(definition, record, step.outside).length === 0) &&
+    (isManaged
+      ? record.status === 'in-sync' && !run.hasNewHost(record)
+      : leftByDeployment(definition, record, step.outside).length === 0) &&
     (await isRecorded(run, record, resource, wanted))
   ) {
     return 'done';

@@ -70,6 +70,7 @@ export async function guard(job: Job): Promise<void> {
   const beliefs = {
     status: !sides.live ? 'missing' : drift.length > 0 ? 'drifted' : 'in-sync',
     incarnation: record.incarnation ?? (driver.provider.incarnation && sides.live?.[driver.provider.incarnation]),
+    guardedOnly: job.step.action === 'adopt' || record.guardedOnly,
     inherited: inheritedBy(job, drift),
     behind: record.behind?.filter(isUnedited),
     drift: drift.length > 0 ? drift : undefined,

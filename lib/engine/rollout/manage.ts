@@ -18,7 +18,7 @@ export async function manage(job: Job): Promise<void> {
   const verdict = planResource({ ...sides, isHeld: isHeld(writer.record) });
   const action = sides.live && writer.record.type !== resource.type ? 'replace' : verdict.action;
   // One that an earlier turn has created is only filled in, even if a lagging read does not show it yet.
-  const isCreated = (writer.record.createdAt ?? '') >= (run.rollout.appliedFrom ?? '~');
+  const isCreated = run.hasCreated(writer.record);
   if (!isCreated) holdToPlan(job, action, verdict);
 
   const mustCreate = !isCreated && (action === 'add' || action === 'replace');
@@ -37,7 +37,7 @@ export async function manage(job: Job): Promise<void> {
     incarnation: driver.provider.incarnation && live[driver.provider.incarnation],
     lastWrite: changes.length > 0 ? { at: timeOf(run.engine.clock.now()), changes, stage: 'confirmed' } : undefined,
     ...{ drift: undefined, rulings: undefined, traces: undefined, declined: undefined, inherited: undefined },
-    ...{ behind: undefined, snooze: undefined, undoing: undefined },
+    ...{ behind: undefined, snooze: undefined, undoing: undefined, guardedOnly: undefined },
   };
   await finish(job, { ...sides, live }, beliefs, written);
 }
@@ -48,6 +48,7 @@ function holdToPlan(
   action: Verdict['action'],
   { needsApproval }: Verdict,
 ): void {
+  if (action !== 'replace' && run.hasNewHost(record)) return;
   const harsher = {
     replace: step.action !== 'replace' || record.id !== step.id,
     add: step.action !== 'add' && step.action !== 'replace',

@@ -45,7 +45,8 @@ async function planDropped(
   errors: RolloutError[],
 ): Promise<Step[]> {
   const doomed = dropped.filter(
-    ({ record }) => record.id && record.deletionPolicy === 'Delete' && settings.mode === 'manage',
+    ({ record }) =>
+      record.id && !record.guardedOnly && record.deletionPolicy === 'Delete' && settings.mode === 'manage',
   );
   const subjects = doomed.map(({ record, previous }) => ({ ...record, id: record.id ?? '', desired: previous }));
   const observations = await observeAll(reader, subjects);

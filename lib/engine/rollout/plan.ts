@@ -19,6 +19,7 @@ import { keepingAccepted } from '../reconcile/accept.ts';
 import { successor } from '../reconcile/inspect.ts';
 import { planRemovals } from './plan-removals.ts';
 import { type Referent, resolveDesired } from './references.ts';
+import { requireRoom } from './room.ts';
 import { requireReach } from './scope.ts';
 import { canBeFound, claimsWithin, inDependencyOrder, liveOf, type Recorded, type Surveyed, survey } from './survey.ts';
 
@@ -63,6 +64,7 @@ export async function planStack(
 
   const kept = new Set(resources.map(recordedFor));
   const dropped = records.filter((recorded) => !kept.has(recorded));
+  requireRoom(definition, { steps, referents, records });
   const removals = await planRemovals(reader, definition, { records, dropped });
   return {
     stack,
@@ -136,7 +138,7 @@ class Planner {
     if (!record && (found || isGuarded)) await this.checkAdoptable(entry, live);
 
     if (record && live && record.type !== resource.type) {
-      if (isGuarded)
+      if (isGuarded || record.guardedOnly)
         throw new UserError(`it is recorded as a ${record.type}. Give the new resource another logical id.`);
       const changes = [{ ...changeAt(['Type'], resource.type, record.type), replaces: true } as const];
       return this.withRoom(entry, desired, { action: 'replace', changes, needsApproval: 'it replaces the resource' });
@@ -145,7 +147,9 @@ class Planner {
     // A resource that asks before it is recreated asks a rollout too.
     const isWary = record && (isHeld(record) || (!live && askBeforeRecreating(driver.provider, desired) !== undefined));
     const identity = identityOf(resource, driver.rules, desired);
-    const previous = record && recorded?.previous;
+    // An upload that merely lacks its setpoint.yaml must not take over a guarded stack.
+    const isTakeover = !isGuarded && (record ? record.guardedOnly && live : found);
+    const previous = record && !isTakeover ? recorded?.previous : undefined;
     const sides = await this.withClaims(entry, {
       rules: driver.rules,
       settings,
@@ -168,7 +172,7 @@ class Planner {
     }
     const { keep: _, ...verdict } = planResource(sides);
     if (verdict.action !== 'none' && driver.provider.unwritable) throw new UserError(driver.provider.unwritable);
-    if (found && !record) {
+    if (isTakeover) {
       if (verdict.action === 'replace')
         throw new UserError('it differs from the resource to import in what cannot be changed.');
       return { ...verdict, action: 'adopt', needsApproval: 'it takes over a resource that Setpoint did not create' };

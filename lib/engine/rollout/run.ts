@@ -65,6 +65,15 @@ export class Run {
     return record?.step?.rollout === this.rollout.id ? record.step.stage : undefined;
   }
 
+  hasCreated(record: ResourceRecord | undefined): boolean {
+    return (record?.createdAt ?? '') >= (this.rollout.appliedFrom ?? '~');
+  }
+
+  /** Whether it is part of a resource that this rollout has made anew, and so may have gone with the old one. */
+  hasNewHost({ index, dependsOn }: ResourceRecord): boolean {
+    return index.some(({ claim }) => claim) && dependsOn.some((other) => this.hasCreated(this.records.get(other)));
+  }
+
   stepAt(record: ResourceRecord, stage: NonNullable<ResourceRecord['step']>['stage']): ResourceRecord['step'] {
     const since = this.stageOf(record) && record.step ? record.step.since : timeOf(this.engine.clock.now());
     return { rollout: this.rollout.id, since, stage };

@@ -125,7 +125,7 @@ export function canBeFound({ provider: { name } }: Pick<Driver, 'provider'>, des
 }
 
 /** Besides its name, only plain values such as a VPC or a bus can say where a resource is. */
-const placeOf = (desired: Properties): unknown[] =>
+export const placeOf = (desired: Properties): unknown[] =>
   Object.entries(desired).flatMap(([property, value]) => (/(VpcId|BusName)$/.test(property) ? [value] : []));
 
 /** A read is guided by what is declared, and must not be handed values that are not known yet. */

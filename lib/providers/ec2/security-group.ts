@@ -106,6 +106,12 @@ export const securityGroup: Provider = {
   },
   settlesInMs: 10 * SECOND_MS,
   name: { property: 'GroupName', maxLength: 255 },
+  heldBy: {
+    'AWS::EC2::SecurityGroup': ['SecurityGroupIngress', 'SecurityGroupEgress'],
+    'AWS::EC2::SecurityGroupIngress': ['SourceSecurityGroupId'],
+    'AWS::EC2::SecurityGroupEgress': ['DestinationSecurityGroupId'],
+    'AWS::Lambda::Function': ['VpcConfig'],
+  },
   whenDeleted: { ask: 'a new group would have a new id' },
   indexKey: (idOrName) => idOrName.toLowerCase(),
   // In the default VPC, a call can give a group by its name alone.

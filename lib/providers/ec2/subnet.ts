@@ -125,6 +125,7 @@ export const subnet: Provider = {
   },
   settlesInMs: 10 * SECOND_MS,
   whenDeleted: { ask: 'a new subnet would have a new id' },
+  heldBy: { 'AWS::Lambda::Function': ['VpcConfig'] },
 
   ...readsOf(subnets, liveSubnet),
 

@@ -67,6 +67,7 @@ export const managedPolicy: Provider = {
     ],
   },
   name: { property: 'ManagedPolicyName', maxLength: 128 },
+  heldBy: { 'AWS::IAM::Role': ['ManagedPolicyArns', 'PermissionsBoundary'] },
   whenDeleted: { recreate: true, warning: 'its earlier versions, and attachments that no stack declares, are gone' },
   incarnation: 'PolicyId',
   links: ({ id, desired }) => identitiesIn(desired).map((identity) => claimOn(identity, 'ManagedPolicyArns', id)),

@@ -93,6 +93,7 @@ export const role: Provider = {
     ],
   },
   name: { property: 'RoleName', maxLength: 64 },
+  heldBy: { 'AWS::IAM::InstanceProfile': ['Roles'] },
   whenDeleted: { ask: 'a new role has another unique id, so policies that named the old one will not apply to it' },
   incarnation: 'RoleId',
   // A managed policy that lists its own roles must not detach itself from this one.
