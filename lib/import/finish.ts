@@ -1,4 +1,5 @@
 import { BundleError, validateBundle } from '../bundle/index.ts';
+import { LIMITS, TOO_MANY_RESOURCES } from '../bundle/limits.ts';
 import { settingsOf } from '../bundle/manifest.ts';
 import type { Cloud, Reader } from '../engine/engine.ts';
 import { observeAll } from '../engine/observe.ts';
@@ -7,6 +8,7 @@ import type { Change } from '../model/change.ts';
 import type { StackSettings } from '../model/definition.ts';
 import type { Claim } from '../model/diff.ts';
 import { identityOf } from '../model/drift-policy.ts';
+import { UserError } from '../model/errors.ts';
 import type { Observation } from '../model/observation.ts';
 import { driftFrom } from '../model/plan.ts';
 import { pathsWhere, ruleAt } from '../model/rules.ts';
@@ -53,6 +55,8 @@ export async function finish(
   given: Settings,
 ): Promise<Finished> {
   const { importer, folder, name, environment, scope } = destination;
+  if (candidates.length > LIMITS.resources)
+    throw new UserError(`${stackOf(destination)} would have ${TOO_MANY_RESOURCES}.`);
   const subjects = candidates.map((draft) => ({ type: draft.type, id: draft.id, desired: declaredBy(draft), scope }));
   const observations = cloud ? await observeAll(cloud, subjects) : [];
   const owners = (await plane?.ledger.owners(candidates.map((draft) => physicalOf(scope, draft)))) ?? [];

@@ -1,7 +1,9 @@
+import { numberIn } from '../bundle/template/conform.ts';
 import { diff } from '../model/diff.ts';
 import { memberPlace, type Place, placeInside, placeOf, sameDocument } from '../model/equivalence.ts';
 import { asList, isObject, type Json, type JsonObject, own, type Properties, parseIfJson } from '../model/json.ts';
 import { ruleAt, type TypeRules } from '../model/rules.ts';
+import type { Shape } from '../model/schema.ts';
 import { tagList, tagsOf } from '../model/tags.ts';
 import { defaultPolicy } from '../providers/kms/key-policy.ts';
 import { INTENT_TAG } from '../providers/shared/tags.ts';
@@ -23,6 +25,13 @@ export const AS_READ: Dialect = { memberOf: own, isUnset: () => false };
 
 const unlessEmpty = <T extends object>(value: T): T | undefined => (Object.keys(value).length > 0 ? value : undefined);
 
+/** Some attributes hold their numbers and switches as text. */
+function typed({ kind }: Shape, value: Value): Value {
+  if (typeof value !== 'string') return value;
+  if (kind === 'number') return numberIn(value) ?? value;
+  return kind === 'boolean' && /^(true|false)$/.test(value) ? value === 'true' : value;
+}
+
 /** Where an empty text is not the same as none. */
 const MEANS_EVERYTHING = /^ReplicationConfiguration\.Rules\.(Filter\.)?Prefix$/;
 
@@ -33,7 +42,7 @@ export function fit(place: Place, given: Value, dialect: Dialect): Value {
     const members = asList(given).map((member) => fit(memberPlace(place), member, dialect));
     return unlessEmpty(members.filter((member) => member !== undefined));
   }
-  const value = Array.isArray(given) && shape.kind !== 'json' ? given[0] : given;
+  const value = typed(shape, Array.isArray(given) && shape.kind !== 'json' ? given[0] : given);
   if (value === '') return MEANS_EVERYTHING.test(place.rulePath) ? value : undefined;
   if (value === undefined || value === null || dialect.isUnset(place.path.at(-1) ?? '', value)) return undefined;
   if (shape.kind === 'string') return isObject(value) ? (shape.allowed ? undefined : JSON.stringify(value)) : value;

@@ -46,6 +46,8 @@ async function main(): Promise<void> {
   }
 }
 
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+
 await main().catch((error) => {
   console.error(`Error: ${messageOf(error)}`);
   process.exitCode = 1;

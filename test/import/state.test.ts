@@ -31,6 +31,7 @@ describe('a state file', () => {
     ['points to a backend', json({ version: 3, backend: { type: 's3' } }), /^state:3: this file only says where/],
     ['is configuration', 'resource "aws_vpc" "main" {}', /^state:1: this is not a JSON object/],
     ['is other JSON', json({ Resources: {} }), /^state:1: this is not a Terraform state/],
+    ['has an unknown mode', STATE.replace('managed', 'Managed'), /^state:5: resources.0.mode is missing/],
     ['has a damaged entry', STATE.replace('"jobs"', '7'), /^state:7: resources.0.name is missing, or is not as/],
   ])('is refused when it %s, without quoting it', (_, text, message) => {
     expect(() => instancesIn(text)).toThrow(message);

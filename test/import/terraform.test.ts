@@ -266,6 +266,12 @@ describe('an import', () => {
     expect(bundles.map(({ files }) => files['template.yaml']?.includes('ecr:*'))).toEqual([false, true]);
   });
 
+  it('reads numbers and switches that are written as text', async () => {
+    const group = { id: 'app', name: 'app', retention_in_days: '0', deletion_protection_enabled: 'true' };
+    const { resources } = await imported(aState(aResource('aws_cloudwatch_log_group.app', group)));
+    expect(resources.AppLogGroup).toEqual({ LogGroupName: 'app', DeletionProtectionEnabled: true });
+  });
+
   it('leaves text as text', async () => {
     const tags_all = { '<<': 'yes', Account: '012345678901', Date: '2026-01-01', 'a: b': '#{x}\n!Ref y' };
     const { resources, template } = await imported(

@@ -94,7 +94,8 @@ export function importResult(
   };
   if (bundles.length === 0) {
     const error = 'There is nothing to import, so nothing was written.';
-    return { json: { error, ...json }, text: [...skippedLines(skipped), '', error].join('\n').trim(), exitCode: 1 };
+    process.stderr.write(`Error: ${error}\n`);
+    return { json: { error, ...json }, text: skippedLines(skipped).join('\n').trim(), exitCode: 1 };
   }
 
   const isTerraform = bundles[0]?.destination.importer === 'terraform';

@@ -10,7 +10,7 @@ import { driverFor } from '../driver.ts';
 import type { RecordWriter } from '../lease.ts';
 import { keepingAccepted, type Wanted } from '../reconcile/accept.ts';
 import type { Progress } from './graph.ts';
-import { adopt, guard, leftByDeployment } from './guard.ts';
+import { adopt, guard, isRedeployed, leftByDeployment } from './guard.ts';
 import { manage } from './manage.ts';
 import { resolveDesired } from './references.ts';
 import type { Run } from './run.ts';
@@ -37,6 +37,7 @@ export async function applyResource(run: Run, resource: ResourceDefinition, step
   const wanted = await keepingAccepted(engine.vault, record, resolved);
   if (
     step.action === 'none' &&
+    !isRedeployed(driver, record) &&
     (isManaged
       ? record.status === 'in-sync' && !run.hasNewHost(record)
       : leftByDeployment(definition, record, step.outside).length === 0) &&

@@ -8,6 +8,7 @@ import type { ResourceRecord } from '../../model/records.ts';
 import { OWNER } from '../../store/keys.ts';
 import { Conflict } from '../../store/table.ts';
 import { nameTaken } from '../create.ts';
+import type { Driver } from '../driver.ts';
 import { indexFor } from '../physical-index.ts';
 import { concealed, finish, type Job, readSides } from './job.ts';
 
@@ -50,6 +51,10 @@ export function leftByDeployment(
     : [];
 }
 
+/** A deployer has made it anew under the same id. No property of a bundle can catch up with that, so any rollout does. */
+export const isRedeployed = ({ provider }: Driver, { behind = [] }: ResourceRecord): boolean =>
+  behind.some((property) => property === provider.incarnation);
+
 /** The differences that are never healed unasked. */
 function inheritedBy({ run: { definition }, writer: { record }, step }: Job, drift: Change[]): string[] | undefined {
   // A rule of our own that was off before we first looked is still to be switched on.
@@ -67,12 +72,13 @@ export async function guard(job: Job): Promise<void> {
   const drift = await concealed(job, driftFrom(sides).changes);
   const isUnedited = (name: string): boolean =>
     stableText(declared.properties[name]) === stableText(record.declared.properties[name]);
+  const known = isRedeployed(driver, record) ? undefined : record.incarnation;
   const beliefs = {
     status: !sides.live ? 'missing' : drift.length > 0 ? 'drifted' : 'in-sync',
-    incarnation: record.incarnation ?? (driver.provider.incarnation && sides.live?.[driver.provider.incarnation]),
+    incarnation: known ?? (driver.provider.incarnation && sides.live?.[driver.provider.incarnation]),
     guardedOnly: job.step.action === 'adopt' || record.guardedOnly,
     inherited: inheritedBy(job, drift),
-    behind: record.behind?.filter(isUnedited),
+    behind: record.behind?.filter((name) => isUnedited(name) && name !== driver.provider.incarnation),
     drift: drift.length > 0 ? drift : undefined,
     rulings: undefined,
   } as const;

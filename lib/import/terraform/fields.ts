@@ -77,7 +77,14 @@ export const unless =
 
 export const texts = (block: Block, path: string): string[] => asList(at(block, path)).map(String).filter(Boolean);
 
-const plain = (name: string): string => name.toLowerCase().replaceAll('_', '').replace(/s$/, '');
+// A large state has few names, and each of them thousands of times.
+const plainNames = new Map<string, string>();
+
+function plain(name: string): string {
+  const known = plainNames.get(name) ?? name.toLowerCase().replaceAll('_', '').replace(/s$/, '');
+  plainNames.set(name, known);
+  return known;
+}
 
 /** Elsewhere, Terraform stores 0 for a number that is not set. */
 const CAN_BE_ZERO =
@@ -86,6 +93,8 @@ const CAN_BE_ZERO =
 /** A member that the table does not mention comes from the attribute of the same name: `CorsRules` from `cors_rule`. */
 export const TERRAFORM: Dialect = {
   memberOf: (block, name) =>
-    Object.hasOwn(block, name) ? block[name] : Object.entries(block).find(([key]) => plain(key) === plain(name))?.[1],
+    Object.hasOwn(block, name)
+      ? block[name]
+      : block[Object.keys(block).find((key) => plain(key) === plain(name)) ?? ''],
   isUnset: (name, value) => value === 0 && !CAN_BE_ZERO.test(name),
 };

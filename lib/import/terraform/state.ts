@@ -21,6 +21,7 @@ export interface Instance {
 }
 
 const attributes = z.custom<JsonObject>(isObject);
+const mode = z.enum(['managed', 'data', 'ephemeral']);
 const step = z.object({ value: z.unknown() });
 
 const stateSchema = z.object({
@@ -28,7 +29,7 @@ const stateSchema = z.object({
     z.array(
       z.object({
         module: z.nullish(z.string()),
-        mode: z.string(),
+        mode,
         type: z.string(),
         name: z.string(),
         provider: z.string(),
@@ -51,7 +52,7 @@ const shownModule = z.object({
     z.array(
       z.object({
         address: z.string(),
-        mode: z.string(),
+        mode,
         type: z.string(),
         provider_name: z.string(),
         tainted: z.nullish(z.boolean()),
