@@ -37,7 +37,7 @@ export async function applyResource(run: Run, resource: ResourceDefinition, step
   const wanted = await keepingAccepted(engine.vault, record, resolved);
   if (
     step.action === 'none' &&
-    !isRedeployed(driver, record) &&
+    !isRedeployed(definition, driver, record) &&
     (isManaged
       ? record.status === 'in-sync' && !run.hasNewHost(record)
       : leftByDeployment(definition, record, step.outside).length === 0) &&

@@ -1,7 +1,10 @@
 import { OWN_STACK } from '../../model/address.ts';
+import { authorsOf } from '../../model/attribution.ts';
 import type { Change } from '../../model/change.ts';
+import type { Author } from '../../model/cloudtrail.ts';
 import { inheritanceOf, isAddition } from '../../model/decide.ts';
 import { knownPart, type StackDefinition } from '../../model/definition.ts';
+import { matchesActor } from '../../model/drift-policy.ts';
 import { stableText } from '../../model/json.ts';
 import { driftFrom } from '../../model/plan.ts';
 import type { ResourceRecord } from '../../model/records.ts';
@@ -10,6 +13,7 @@ import { Conflict } from '../../store/table.ts';
 import { nameTaken } from '../create.ts';
 import type { Driver } from '../driver.ts';
 import { indexFor } from '../physical-index.ts';
+import { successor } from '../reconcile/inspect.ts';
 import { concealed, finish, type Job, readSides } from './job.ts';
 
 /** What an address knew of a resource that another has replaced. */
@@ -52,8 +56,11 @@ export function leftByDeployment(
 }
 
 /** A deployer has made it anew under the same id. No property of a bundle can catch up with that, so any rollout does. */
-export const isRedeployed = ({ provider }: Driver, { behind = [] }: ResourceRecord): boolean =>
-  behind.some((property) => property === provider.incarnation);
+export function isRedeployed({ settings }: StackDefinition, driver: Driver, record: ResourceRecord): boolean {
+  const { authors } = authorsOf(successor(driver, record, record.seen ?? {}), record.traces ?? []);
+  const isDeployer = (author: Author): boolean => settings.deployers.some((pattern) => matchesActor(pattern, author));
+  return settings.mode === 'guard' && authors.some(isDeployer);
+}
 
 /** The differences that are never healed unasked. */
 function inheritedBy({ run: { definition }, writer: { record }, step }: Job, drift: Change[]): string[] | undefined {
@@ -72,7 +79,7 @@ export async function guard(job: Job): Promise<void> {
   const drift = await concealed(job, driftFrom(sides).changes);
   const isUnedited = (name: string): boolean =>
     stableText(declared.properties[name]) === stableText(record.declared.properties[name]);
-  const known = isRedeployed(driver, record) ? undefined : record.incarnation;
+  const known = isRedeployed(job.run.definition, driver, record) ? undefined : record.incarnation;
   const beliefs = {
     status: !sides.live ? 'missing' : drift.length > 0 ? 'drifted' : 'in-sync',
     incarnation: known ?? (driver.provider.incarnation && sides.live?.[driver.provider.incarnation]),
