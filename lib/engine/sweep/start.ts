@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { accountSubject } from '../../model/address.ts';
+import { accountSubject, isSameScope, OWN_STACK } from '../../model/address.ts';
 import type { StackDefinition } from '../../model/definition.ts';
 import { hasPack } from '../../model/limits.ts';
 import { timeOf, totalOf } from '../../model/records.ts';
@@ -34,5 +34,8 @@ export async function sweepAfterRollout(engine: Engine, { stack, scope, settings
   if (!compliance?.packs.length) return;
   const account = await engine.ledger.sweepState(accountSubject(scope));
   const isRecent = account?.hadPack && account.startedAt > timeOf(engine.clock.now() - sweepEveryMs);
-  if (!account?.running?.hasPack && !isRecent) await startSweep(engine, accountSubject(scope));
+  if (account?.running?.hasPack || isRecent) return;
+  // The pack covers the control plane's own resources too, which the account's sweep leaves to their stack's.
+  if (isSameScope(scope, engine.scope) && (await engine.ledger.stack(OWN_STACK))) await startSweep(engine, OWN_STACK);
+  await startSweep(engine, accountSubject(scope));
 }
