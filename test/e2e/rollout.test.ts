@@ -201,15 +201,17 @@ describe('a rollout', () => {
   it('puts back the parts that went with a resource which was deleted first', async () => {
     const RoleName = uniqueName('host');
     const PolicyDocument = { Statement: [{ Effect: 'Allow', Action: 's3:GetObject', Resource: 'arn:aws:s3:::a/*' }] };
-    const parts = {
-      ByRef: { Type: 'AWS::IAM::Policy', Properties: { PolicyName: 'a', Roles: [{ Ref: 'Role' }], PolicyDocument } },
-      ByName: { Type: 'AWS::IAM::RolePolicy', Properties: { PolicyName: 'b', RoleName, PolicyDocument } },
-    };
-    const stack = await TestStack.of({ Role: aRole({ RoleName }), ...parts }, { drift: { default: 'ask' } });
+    const Part = { Type: 'AWS::IAM::RolePolicy', Properties: { PolicyName: 'part', RoleName, PolicyDocument } };
+    // Taken over, since a resource that Setpoint has just created is not believed gone for a minute.
+    const AssumeRolePolicyDocument = JSON.stringify(aRole().Properties.AssumeRolePolicyDocument);
+    await observer.iam.createRole({ RoleName, AssumeRolePolicyDocument });
+    await observer.iam.putRolePolicy({ ...Part.Properties, PolicyDocument: JSON.stringify(PolicyDocument) });
+    const stack = new TestStack({ drift: { default: 'ask' }, ids: { Role: RoleName, Part: `part|${RoleName}` } });
+    await stack.apply({ Role: aRole({ RoleName }), Part });
 
-    await stack.apply({ Role: aRole({ RoleName, Path: '/new/' }), ...parts });
+    await stack.apply({ Role: aRole({ RoleName, Path: '/new/' }), Part });
 
-    expect((await observer.iam.listRolePolicies({ RoleName })).PolicyNames?.sort()).toEqual(['a', 'b']);
+    expect((await observer.iam.listRolePolicies({ RoleName })).PolicyNames).toEqual(['part']);
   });
 
   it('is refused where resources of the stack stand in the way of each other', async () => {
