@@ -55,7 +55,11 @@ async function explain(history: History): Promise<void> {
 
 const struck = new Map<string, number>();
 let [count, compared, failed] = [0, 0, 0];
+// A long run that is interrupted still says how far it came.
+let isStopped = false;
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => (isStopped = true));
 for await (const history of histories(options)) {
+  if (isStopped) break;
   const { violation, faults, end } = await judge(history);
   count++;
   if (end) compared++;

@@ -14,6 +14,10 @@ function* shorter<Member>(members: readonly Member[]): Generator<Member[]> {
 function* simpler(history: History, faults: Fault[]): Generator<History> {
   for (const exactly of shorter(faults)) yield { ...history, faults: { exactly } };
   for (const steps of shorter(history.steps)) yield { ...history, steps };
+  // Without the others, a fault's call often has a lower number.
+  for (const fault of faults) {
+    for (let nth = 1; nth < fault.nth; nth++) yield { ...history, faults: { exactly: [{ ...fault, nth }] } };
+  }
   for (const verdicts of shorter(history.verdicts ?? [])) yield { ...history, verdicts };
 }
 

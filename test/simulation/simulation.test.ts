@@ -20,7 +20,7 @@ describe('the simulation', { timeout: 300_000 }, () => {
     expect(status).toBe(0);
   });
 
-  it('keeps them through the histories that once broke one', async () => {
+  it('keeps them through the pinned histories', async () => {
     const files = readdirSync(PINNED).map((name) => join(PINNED, name));
     const { output } = await simulate('--replay', ...files);
     expect(output).toContain(`${files.length} of ${files.length} histories pass`);
@@ -35,24 +35,20 @@ describe('the simulation', { timeout: 300_000 }, () => {
   it.each([
     ['no-intent', 4],
     ['no-read-back', 9],
-    ['unknown-is-absent', 6],
   ])('fails with the mutant %s, on invariant %i, and shrinks the history', async (mutant, invariant) => {
-    const { status, output } = await simulate('--runs', '500', '--mutant', mutant);
+    const { status, output } = await simulate('--runs', '500', '--seed', '1', '--mutant', mutant);
     expect(output).toMatch(new RegExp(`^Seed \\d+ breaks invariant ${invariant},`, 'm'));
-    const shrunk = JSON.parse(/^\{.*/m.exec(output)[0]);
-    expect(shrunk.faults.exactly.length).toBeLessThanOrEqual(1);
+    expect(JSON.parse(/^\{.*/m.exec(output)[0])).toMatchObject({ steps: [{ do: 'deploy' }], faults: { exactly: [] } });
     expect(status).toBe(1);
   });
 
-  // Few seeds have a second worker come while a heal's write is on its way, so this history is pinned.
-  it('fails with the mutant no-lease', async () => {
-    const { output } = await simulate(
-      '--replay',
-      join(PINNED, 'slow-heal-meets-a-rollout.json'),
-      '--mutant',
-      'no-lease',
-    );
-    expect(output).toMatch(/breaks invariant (7|13),/);
+  // These two take a fault at the right call, which fewer seeds have.
+  it.each([
+    ['no-lease', 7, 'slow-heal-meets-a-rollout.json'],
+    ['unknown-is-absent', 6, 'throttled-sweep-deletes-nothing.json'],
+  ])('fails with the mutant %s, on invariant %i', async (mutant, invariant, file) => {
+    const { output } = await simulate('--replay', join(PINNED, file), '--mutant', mutant);
+    expect(output).toContain(`breaks invariant ${invariant},`);
   });
 
   it('gives the same history for the same seed', async () => {
