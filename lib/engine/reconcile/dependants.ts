@@ -6,6 +6,7 @@ import { endAlert } from '../alerts.ts';
 import type { Engine } from '../engine.ts';
 import type { RecordWriter } from '../lease.ts';
 import type { Assessment } from './assess.ts';
+import { inspect } from './inspect.ts';
 
 // Where healing one resource concerns others of its stack.
 
@@ -16,17 +17,23 @@ export async function dependantsOf(
   return (await ledger.resources(record)).filter(({ dependsOn }) => dependsOn.includes(record.logicalId));
 }
 
-/** Whether something that this resource needs must come back before it can be recreated. */
+/**
+ * Whether something that this resource needs must come back before it can be recreated: by its record, or so far only
+ * by a read, as when a sweep comes to both at once.
+ */
 export async function lacksDependency(
-  { ledger }: Engine,
+  engine: Engine,
   record: ResourceRecord,
   { response }: Assessment,
-): Promise<boolean> {
-  if (!response.heal.some(isDeletion)) return false;
-  const dependencies = await Promise.all(
-    record.dependsOn.map((logicalId) => ledger.resource({ ...record, logicalId })),
+): Promise<'recorded' | 'read' | undefined> {
+  if (!response.heal.some(isDeletion)) return undefined;
+  const stored = await Promise.all(
+    record.dependsOn.map((logicalId) => engine.ledger.resource({ ...record, logicalId })),
   );
-  return dependencies.some((dependency) => dependency?.drift?.some(isDeletion));
+  const dependencies = stored.flatMap((dependency) => (dependency?.id ? dependency : []));
+  if (dependencies.some(({ drift }) => drift?.some(isDeletion))) return 'recorded';
+  const inspections = await Promise.all(dependencies.map((dependency) => inspect(engine, dependency)));
+  return inspections.some(({ changes }) => changes.some(isDeletion)) ? 'read' : undefined;
 }
 
 /** What depends on a recreated resource may have gone with it, or may name what it no longer is. */

@@ -94,8 +94,12 @@ async function look(engine: Engine, resource: ResourceRecord, occasion: Occasion
     await accept(engine, unleased, first);
     return look(engine, unleased.record, { sightings, observation: first.observation });
   }
-  if (!mayHeal(first) || readOnly || (await lacksDependency(engine, resource, first))) {
-    return conclude(engine, unleased, first, occasion);
+  if (!mayHeal(first) || readOnly) return conclude(engine, unleased, first, occasion);
+  const lack = await lacksDependency(engine, resource, first);
+  if (lack) {
+    const outcome = await conclude(engine, unleased, first, occasion);
+    // The read may be lagging, and then no heal of the dependency will come back to this resource.
+    return { ...outcome, again: outcome.again || lack === 'read' };
   }
 
   return withLease(engine, resource, async (writer) => {
