@@ -73,7 +73,12 @@ class Play {
 
   private isQuiet(): boolean {
     const { time, watch } = this.world;
-    return time.isQuiet && [...this.people.uploads.keys()].every((id) => watch.rollout(id));
+    // An upload or an alert that a fault has left lying waits for the next tick.
+    return (
+      time.isQuiet &&
+      [...this.people.uploads.keys()].every((id) => watch.rollout(id)) &&
+      watch.openAlerts().every(({ announced, revision, decision }) => decision || announced === revision)
+    );
   }
 
   private async untilQuiet(): Promise<void> {
@@ -88,7 +93,7 @@ class Play {
 
   private async insistOn(design: Design): Promise<void> {
     const last = () => this.world.watch.rollout([...this.people.uploads.keys()].at(-1) ?? '');
-    const isDone = (): boolean => last()?.status === 'applied' && this.world.watch.openAlerts().length === 0;
+    const isDone = (): boolean => last()?.status === 'applied' && !this.world.watch.hasRolloutFailed;
     for (let uploads = 0; !isDone() && !this.world.watch.violation; uploads++) {
       if (uploads === MAX_UPLOADS) return this.world.watch.fail(1, `the bundle cannot be applied: ${last()?.reason}`);
       this.people.act({ do: 'deploy', design });

@@ -36,12 +36,18 @@ export async function lacksDependency(
   return inspections.some(({ changes }) => changes.some(isDeletion)) ? 'read' : undefined;
 }
 
-/** What depends on a recreated resource may have gone with it, or may name what it no longer is. */
-export async function followUp(engine: Engine, record: ResourceRecord, { driver }: Assessment): Promise<void> {
-  const dependants = await dependantsOf(engine, record);
-  const hasNewIdentity = 'ask' in driver.provider.whenDeleted;
-  if (!hasNewIdentity) await engine.recheck(dependants);
-  else if (dependants.length > 0) await applyAgain(engine, record, [], record.lastWrite?.approvedBy);
+/**
+ * What depends on a recreated resource may name what it no longer is. Call it before the heal is recorded: after a crash
+ * in between, nothing would come back to start this rollout.
+ */
+export async function moveDependants(engine: Engine, record: ResourceRecord, { driver }: Assessment): Promise<void> {
+  if (!('ask' in driver.provider.whenDeleted) || (await dependantsOf(engine, record)).length === 0) return;
+  await applyAgain(engine, record, [], record.lastWrite?.approvedBy);
+}
+
+/** What depends on one that keeps its identity may have gone with it. A sweep would find that too. */
+export async function recheckDependants(engine: Engine, record: ResourceRecord, { driver }: Assessment): Promise<void> {
+  if (!('ask' in driver.provider.whenDeleted)) await engine.recheck(await dependantsOf(engine, record));
 }
 
 /** A replacement touches dependants, so an approved one is handed to a rollout. */

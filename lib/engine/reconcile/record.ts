@@ -27,6 +27,7 @@ export async function record(
   writer: RecordWriter,
   assessment: Assessment,
   { readOnly, quiet }: Recording = {},
+  beforeConfirming?: (heal: LastWrite) => Promise<void>,
 ): Promise<LastWrite | undefined> {
   const before = writer.record;
   const { observation, concealer, subject, traces, seen, context } = assessment;
@@ -59,6 +60,7 @@ export async function record(
   const healed = lastWrite?.stage === 'confirmed' && before.lastWrite?.stage !== 'confirmed' ? lastWrite : undefined;
   const known = before.drift?.map(changeDigest) ?? [];
   const isNews = status !== 'waiting' && drift.some((change) => !known.includes(changeDigest(change)));
+  if (healed) await beforeConfirming?.(healed);
   await writer.save({ ...beliefs, seen, seenAt: timeOf(now) }, (transaction) => {
     if (healed) transaction.log({ ...where, ...healedEntry(healed, assessment) });
     if (isNews) {

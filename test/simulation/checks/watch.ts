@@ -34,6 +34,8 @@ export class Watch {
   /** Whether each resource was first healed or first asked about, after each step. */
   readonly decisions = new Map<string, string>();
   step = 0;
+  /** Whether the last rollout to end was failed or refused. */
+  hasRolloutFailed = false;
   /** Every write that a sweep at rest must not make. */
   readonly stirs: string[] = [];
   /** What each worker's reads have shown of each resource, oldest first. */
@@ -123,6 +125,8 @@ export class Watch {
 
   private onEntry({ kind, address, message }: HistoryEntry): void {
     this.world.note(() => `    history: ${address} ${kind}: ${message}`);
+    if (address === STACK && ['applied', 'failed', 'refused'].includes(kind))
+      this.hasRolloutFailed = kind !== 'applied';
     const occasion = `step ${this.step}: ${address}`;
     const isFirst = address !== STACK && !this.decisions.has(occasion);
     if (isFirst && (kind === 'healed' || kind === 'asked')) this.decisions.set(occasion, kind);
