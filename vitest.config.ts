@@ -30,6 +30,7 @@ export default defineConfig({
           include: alone,
           globalSetup: 'test/support/start-strict-control-plane.ts',
           fileParallelism: false,
+          sequence: { groupOrder: 1 },
           ...patient,
         },
       },
