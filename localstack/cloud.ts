@@ -4,7 +4,8 @@ import type { AddressInfo } from 'node:net';
 import { messageOf, UserError } from '../lib/model/errors.ts';
 import { startEmulator } from './emulator.ts';
 import { clientEnvironment, type Environment, endpointOf } from './environment.ts';
-import { createProxy, type Watcher } from './proxy/proxy.ts';
+import type { Watcher } from './proxy/calls.ts';
+import { createProxy } from './proxy/proxy.ts';
 import { Upstream } from './proxy/upstream.ts';
 import { installEmulator } from './python.ts';
 
@@ -15,7 +16,7 @@ export interface CloudOptions {
   upstream?: number;
   /** A file descriptor for the emulator's log. */
   log?: number;
-  /** Is shown each call to AWS, whole, before it is answered. */
+  /** Is shown each call to AWS, whole, with its answer. */
   watch?: Watcher;
 }
 

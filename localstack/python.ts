@@ -16,16 +16,33 @@ export interface Installation {
 
 export type Progress = (message: string) => void;
 
+interface Pinned {
+  name: string;
+  requirements: string;
+  /** Python that shows the installation to work, by printing where its models are. That is kept, as `found`. */
+  probe: string;
+}
+
+const FIND_MODELS = 'import botocore; print(botocore.__path__[0] + "/data")';
 const OLDEST_MINOR = 10;
 const INSTALL_TIMEOUT_MS = 9 * 60_000;
 
 /** Installs the pinned emulator into a private virtual environment, unless it is there already. */
 export async function installEmulator(progress: Progress = () => {}): Promise<Installation> {
   const requirements = packageFile('localstack', 'requirements.txt');
+  const { python, found } = await installPinned({ name: 'emulator', requirements, probe: FIND_MODELS }, progress);
+  return { python, models: found };
+}
+
+/** A private virtual environment with pinned requirements, which is made on first use. */
+export async function installPinned(
+  { name, requirements, probe }: Pinned,
+  progress: Progress = () => {},
+): Promise<{ python: string; found: string }> {
   const digest = createHash('sha256')
     .update(await readFile(requirements))
     .digest('hex');
-  const venv = cacheFile(`emulator-${digest.slice(0, 12)}`);
+  const venv = cacheFile(`${name}-${digest.slice(0, 12)}`);
   const python = join(venv, 'bin', 'python');
   // Written last, so an interrupted installation is started again. `python` is a link that an upgrade can break.
   const receipt = join(venv, 'models-path');
@@ -35,14 +52,14 @@ export async function installEmulator(progress: Progress = () => {}): Promise<In
     const systemPython = await findPython();
     await exclusively(venv, async () => {
       if (isInstalled()) return;
-      progress('Installing the emulator (first run only)');
+      progress(`Installing the ${name} (first run only)`);
       await rm(venv, { recursive: true, force: true });
       await createVenv(systemPython, venv);
-      await pipInstall(python, requirements);
-      await writeFile(receipt, join(await run(python, '-c', 'import botocore; print(botocore.__path__[0])'), 'data'));
+      await pipInstall(python, name, requirements);
+      await writeFile(receipt, await run(python, '-c', probe));
     });
   }
-  return { python, models: await readFile(receipt, 'utf8') };
+  return { python, found: await readFile(receipt, 'utf8') };
 }
 
 async function findPython(): Promise<string> {
@@ -68,11 +85,11 @@ async function createVenv(python: string, venv: string): Promise<void> {
   });
 }
 
-async function pipInstall(python: string, requirements: string): Promise<void> {
+async function pipInstall(python: string, name: string, requirements: string): Promise<void> {
   await run(python, '-m', 'pip', 'install', '--no-input', '--disable-pip-version-check', '-r', requirements).catch(
     (error) => {
       throw new UserError(
-        `pip could not install the emulator (${lastWords(error)}): check that pip can reach PyPI, then try again.`,
+        `pip could not install the ${name} (${lastWords(error)}): check that pip can reach PyPI, then try again.`,
       );
     },
   );

@@ -12,6 +12,7 @@ import { sparingMember } from './member-access.ts';
 import { type MemberSettings, memberSettingsOf, type SetpointMemberProps } from './member-props.ts';
 import { arnOf, FORWARDER_PATH, type FunctionName, IAM_PATH, nameOf, ROLE_PATHS } from './names.ts';
 import { allow, managedPolicies } from './statements.ts';
+import { acknowledgeDepartures } from './suppressions.ts';
 import { lookups, reading, writing } from './watched.ts';
 
 /**
@@ -32,6 +33,7 @@ export class SetpointMember extends Construct {
     // Roles are global, so one region makes them. In its own account the control plane needs none.
     const isRoleRegion = Fn.conditionEquals(Aws.REGION, roleRegion);
     onlyIf(Fn.conditionAnd(isOtherAccount, isRoleRegion), roles(new Construct(this, 'Access'), settings));
+    acknowledgeDepartures(this);
   }
 }
 

@@ -21,6 +21,7 @@ import { grantInternalAccess } from './permissions.ts';
 import { type SetpointProps, settingsOf } from './props.ts';
 import { approvalMachine, rolloutMachine, sweepMachine } from './state-machines.ts';
 import { Storage } from './storage.ts';
+import { acknowledgeDepartures } from './suppressions.ts';
 import { Trail } from './trail.ts';
 import { Triggers } from './triggers.ts';
 import { grantWatchedAccess } from './watched.ts';
@@ -84,6 +85,7 @@ export class Setpoint extends Construct {
     grantWatchedAccess(this, { writers: this.writerRoles, readers: [roles.audit] }, storage, settings);
     grantMemberAccess(roles, settings);
     this.policies = peoplePolicies(this, storage, settings);
+    acknowledgeDepartures(this);
 
     const authType = FunctionUrlAuthType.AWS_IAM;
     const urls = {

@@ -1,4 +1,18 @@
 import { z } from 'zod';
+import type { ApiRequest } from '../protocol/request.ts';
+import type { Caller } from './callers.ts';
+
+/** A call as a watcher sees it: whole, where the log keeps only a part, and only of the latest. */
+export interface Exchange {
+  request: ApiRequest;
+  caller: Caller;
+  status: number;
+}
+
+export type Watcher = (exchange: Exchange) => void;
+
+/** Marks the copy of a call that something in front of the proxy has answered, with this status. It is only watched. */
+export const ANSWERED_HEADER = 'x-setpoint-answered';
 
 export interface Call {
   sequence: number;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { IAM_PATH } from '../../lib/model/members.ts';
-import type { HttpReply, HttpRequest } from '../protocol/http.ts';
+import { type HttpReply, type HttpRequest, headerOf, jsonReply } from '../protocol/http.ts';
 import { isData, isWrite } from '../protocol/kinds.ts';
 import type { Models } from '../protocol/models.ts';
 import { errorReply } from '../protocol/reply.ts';
@@ -9,7 +9,7 @@ import { lookupEvents } from '../trail/lookup.ts';
 import { recordOf } from '../trail/record.ts';
 import { Trail } from '../trail/trail.ts';
 import { type Caller, callersOf } from './callers.ts';
-import { type Call, remember } from './calls.ts';
+import { ANSWERED_HEADER, type Call, remember, type Watcher } from './calls.ts';
 import { type Fault, refusalOf, strike } from './faults.ts';
 import { functionUrlsOf } from './function-url.ts';
 import { Members } from './members.ts';
@@ -27,14 +27,16 @@ export class Gateway {
   readonly members: Members;
   readonly #upstream: Upstream;
   readonly #models: Models;
+  readonly #watch: Watcher;
   readonly #callerOf: ReturnType<typeof callersOf>;
   readonly #functionUrls: ReturnType<typeof functionUrlsOf>;
 
-  constructor(upstream: Upstream, models: Models) {
+  constructor(upstream: Upstream, models: Models, watch: Watcher = () => {}) {
     this.trail = new Trail(upstream);
     this.members = new Members(upstream);
     this.#upstream = upstream;
     this.#models = models;
+    this.#watch = watch;
     this.#callerOf = callersOf(upstream, this.members);
     this.#functionUrls = functionUrlsOf(upstream);
   }
@@ -47,6 +49,11 @@ export class Gateway {
   async handle(http: HttpRequest, abandoned: AbortSignal): Promise<HttpReply | undefined> {
     const request = identify(http, this.#models);
     const caller = await this.#callerOf(request.accessKey);
+    const answered = Number(headerOf(http, ANSWERED_HEADER));
+    if (answered) {
+      this.#watch({ request, caller, status: answered });
+      return jsonReply(200, null);
+    }
     if (caller.sessionContext?.sessionIssuer.arn.includes(`:role${IAM_PATH}`)) {
       await this.members.enrol(caller.accountId, request.region);
     }
@@ -61,6 +68,7 @@ export class Gateway {
 
     const reply = refusal ?? (await this.#answer(request, caller));
     call.status = reply.status;
+    this.#watch({ request, caller, status: reply.status });
     if (call.write && !call.data) {
       this.#functionUrls.forget();
       this.trail.add(call, recordOf(request, reply, caller));

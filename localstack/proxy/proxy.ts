@@ -5,6 +5,7 @@ import { messageOf } from '../../lib/model/errors.ts';
 import { CONTROL_PATH } from '../controls.ts';
 import { type HttpReply, type HttpRequest, jsonReply, replyOf } from '../protocol/http.ts';
 import { modelsIn } from '../protocol/models.ts';
+import type { Watcher } from './calls.ts';
 import { Gateway } from './gateway.ts';
 import { routesOf } from './routes.ts';
 import type { Upstream } from './upstream.ts';
@@ -14,8 +15,6 @@ const refusal = (status: number, reason: string): HttpReply => replyOf(status, '
 /** S3 Control clients call `<account>.<endpoint>`, a name that resolves nowhere, unless we are their HTTP proxy. */
 const OWN_ORIGIN = /^http:\/\/([\w.-]+\.)?(127\.0\.0\.1|localhost)(:\d+)?(?=\/)/;
 
-export type Watcher = (request: HttpRequest) => void;
-
 /** The HTTP face of the local cloud. */
 export function createProxy(parts: {
   upstream: Upstream;
@@ -23,7 +22,7 @@ export function createProxy(parts: {
   stop: () => void;
   watch?: Watcher;
 }): RequestListener {
-  const gateway = new Gateway(parts.upstream, modelsIn(parts.models));
+  const gateway = new Gateway(parts.upstream, modelsIn(parts.models), parts.watch);
   const routes = routesOf(gateway, parts.upstream, parts.stop);
 
   async function answer(http: HttpRequest, abandoned: AbortSignal): Promise<HttpReply | undefined> {
@@ -31,10 +30,7 @@ export function createProxy(parts: {
     // The emulator runs code on request, so no web page that the user happens to open may call it.
     if (http.headers.origin) return refusal(403, 'The local cloud does not answer web pages.');
     if (/^\/_(mini|local)stack\//.test(http.url)) return parts.upstream.forward(http);
-    if (!http.url.startsWith(CONTROL_PATH)) {
-      parts.watch?.(http);
-      return gateway.handle(http, abandoned);
-    }
+    if (!http.url.startsWith(CONTROL_PATH)) return gateway.handle(http, abandoned);
 
     const route = http.method === 'POST' && routes.get(http.url.slice(CONTROL_PATH.length));
     if (!route) return refusal(404, `POST to one of: ${[...routes.keys()].join(', ')}`);

@@ -75,7 +75,7 @@ async function main(folder: string): Promise<void> {
       console.log(['', ...gauges].join('\n'));
       if (!hasLived || gauges.some(({ holds }) => !holds)) process.exitCode = 1;
     },
-    { watch: (request) => ledger.watch(request) },
+    { watch: ({ request }) => ledger.watch(request.http) },
   );
 }
 

@@ -31,11 +31,15 @@ function holds(operator: string, wanted: Texts, given: Texts | undefined): boole
   throw new Error(`the operator ${operator} is not known here`);
 }
 
-function applies(statement: Statement, { action, resource, context }: Request) {
-  const { Action, NotAction, Resource, NotResource, Condition = {} } = statement;
+export function concerns({ Action, NotAction }: Statement, action: string) {
   const actions = asList(Action ?? NotAction).map((one) => one.toLowerCase());
+  return isLike(actions, action.toLowerCase()) === (Action !== undefined);
+}
+
+function applies(statement: Statement, { action, resource, context }: Request) {
+  const { Resource, NotResource, Condition = {} } = statement;
   return (
-    isLike(actions, action.toLowerCase()) === (Action !== undefined) &&
+    concerns(statement, action) &&
     isLike(Resource ?? NotResource, resource) === (Resource !== undefined) &&
     Object.entries(Condition).every(([operator, tests]) =>
       Object.entries(tests).every(([key, wanted]) => holds(operator, wanted, context[key])),

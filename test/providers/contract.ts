@@ -10,7 +10,7 @@ import { touchedBy } from '../../lib/providers/events.ts';
 import { nativeProvider, rulesOf } from '../../lib/providers/index.ts';
 import { EVERYTHING, type Link, type Provider } from '../../lib/providers/provider.ts';
 import { stubbed as onlyStubbed } from '../../scripts/type-reference/stubbed.ts';
-import { as, awsAs, controls, endpoint, uniqueName } from '../support/aws.ts';
+import { as, awsAs, controls, endpoint, ONLY_READING, uniqueName } from '../support/aws.ts';
 import { type Stub, startStub } from '../support/stub.ts';
 
 /** SDK client settings for the person who changes things by hand. */
@@ -80,11 +80,12 @@ function runExample(provider: Provider, { stub, noAttribute = {} }: Contract, ex
   const token = uniqueName('token');
   let server: Awaited<ReturnType<typeof startStub>> | undefined;
   let aws: Aws;
+  let reader: Aws;
   let hand: Hand;
   let desired: Properties;
   let id: string;
 
-  const look = () => observe(provider, aws, { id, desired });
+  const look = () => observe(provider, reader, { id, desired });
   const writes = () => controls().calls({ caller: setpoint, write: true });
   async function read() {
     const seen = await look();
@@ -114,13 +115,14 @@ function runExample(provider: Provider, { stub, noAttribute = {} }: Contract, ex
     server = stub && (await startStub(stub));
     const via = { endpoint: server?.endpoint ?? endpoint() };
     aws = awsAs(setpoint, via);
+    reader = awsAs(`${setpoint}${ONLY_READING}`, via);
     hand = { ...as(alice), ...via };
     desired = await example.desired(hand);
   });
   afterAll(() => server?.close());
 
   it('is created in sync, and can then be found', async () => {
-    expect(await provider.find(aws, desired, token)).toBeUndefined();
+    expect(await provider.find(reader, desired, token)).toBeUndefined();
     id = await (example.createByHand?.(hand, desired) ?? (provider.create?.(aws, desired, token) as Promise<string>));
     await converge(provider, aws, { subject: { id, desired } });
     expect(compare(provider, desired, await read()).changes).toEqual([]);
@@ -142,7 +144,7 @@ function runExample(provider: Provider, { stub, noAttribute = {} }: Contract, ex
   if (provider.readMany) {
     it('reads the same in bulk', async () => {
       const subject = { id, desired };
-      expect((await provider.readMany?.(aws, [subject]))?.get(id)).toEqual(await read());
+      expect((await provider.readMany?.(reader, [subject]))?.get(id)).toEqual(await read());
     });
   }
 

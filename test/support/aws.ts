@@ -12,6 +12,9 @@ export const controls = () => controlsOf(endpoint());
 /** Test files share one cloud, so every name is their own. */
 export const uniqueName = (prefix: string) => `${prefix}-${randomBytes(4).toString('hex')}`;
 
+/** The calls of a user whose name starts with `setpoint` are held to a writer's policy, or with this ending a reader's. */
+export const ONLY_READING = '-reading';
+
 export const arnOfUser = (name: string) => `arn:aws:iam::${ACCOUNT}:user/${name}`;
 
 /** Settings for an SDK client whose calls the local cloud attributes to this IAM user. */

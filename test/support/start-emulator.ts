@@ -1,6 +1,7 @@
 import type { TestProject } from 'vitest/node';
-import { serveCloud } from '../../localstack/cloud.ts';
 import { clientEnvironment, type Environment } from '../../localstack/environment.ts';
+import { providerRoles, providerUser } from '../privilege/provider-roles.ts';
+import { watchedCloud } from '../privilege/watched-cloud.ts';
 
 declare module 'vitest' {
   interface ProvidedContext {
@@ -9,9 +10,8 @@ declare module 'vitest' {
 }
 
 /** Gives the tests a local cloud with no control plane: a new one, or the one on SETPOINT_TEST_PORT. */
-export default async function startEmulator(project: TestProject): Promise<(() => Promise<void>) | undefined> {
-  const runningPort = Number(process.env.SETPOINT_TEST_PORT);
-  const cloud = runningPort ? undefined : await serveCloud();
-  project.provide('cloudEnvironment', clientEnvironment(cloud?.port ?? runningPort));
-  return cloud?.stop;
+export default async function startEmulator(project: TestProject) {
+  const { port, checkAndStop } = await watchedCloud(project, providerUser, providerRoles);
+  project.provide('cloudEnvironment', clientEnvironment(port));
+  return checkAndStop;
 }

@@ -1,0 +1,100 @@
+import { execFile } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { App, Stack, Validations } from 'aws-cdk-lib';
+import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { Bucket } from 'aws-cdk-lib/aws-s3';
+import { AwsSolutionsChecks } from 'cdk-nag';
+import { afterAll, describe, expect, it } from 'vitest';
+import { memberTemplate, Setpoint, SetpointMember } from '../../lib/cdk/index.ts';
+import { installPinned } from '../../localstack/python.ts';
+
+const scratch = mkdtempSync(join(tmpdir(), 'setpoint-nag-'));
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+/** As a user's own app has it. */
+function synthesized(fill: (stack: Stack) => unknown, env?: { account: string; region: string }) {
+  const app = new App({
+    outdir: mkdtempSync(join(scratch, 'app-')),
+    context: { 'aws:cdk:disable-asset-staging': true },
+  });
+  fill(new Stack(app, 'Platform', { env }));
+  return { app, template: app.synth().getStackByName('Platform').template };
+}
+
+const findingsIn = (app: App) =>
+  new AwsSolutionsChecks()
+    .validateScope(app)
+    .violations.flatMap(({ ruleName, violatingResources }) =>
+      violatingResources.map(({ constructPath }) => `${constructPath} ${ruleName}`),
+    )
+    .sort();
+
+const controlPlane = { account: '111122223333', region: 'eu-west-1' };
+const limits = { permissionsBoundary: 'arn:aws:iam::111122223333:policy/boundary', genericWrites: ['Kinesis'] };
+const members = { accounts: ['444455556666'], organization: 'o-a1b2c3d4e5' };
+
+const stacks = {
+  default: synthesized((stack) => new Setpoint(stack, 'Setpoint')),
+  'read-only': synthesized((stack) => new Setpoint(stack, 'Setpoint', { readOnly: true, createTrail: true })),
+  wide: synthesized((stack) => new Setpoint(stack, 'Drift', { ...limits, members }), controlPlane),
+  member: synthesized((stack) => new SetpointMember(stack, 'Member', { controlPlane, ...limits })),
+};
+
+describe('cdk-nag', () => {
+  it.each(Object.keys(stacks))('finds nothing in the %s stack, and nothing is waived without need', (name) => {
+    const { app } = stacks[name as keyof typeof stacks];
+    expect(findingsIn(app)).toEqual([]);
+
+    const waived = app.node.findAll().flatMap(({ node }) => {
+      const entries = node.metadata.filter(({ type }) => type === Validations.ACKNOWLEDGED_RULES_METADATA_KEY);
+      const ids = new Set(entries.flatMap(({ data }) => Object.keys(data)).filter((id) => id.includes('AwsSolutions')));
+      for (const entry of entries) entry.data = {};
+      return [...ids].map((id) => `${node.path} ${id.replace(/^Annotation::/, '')}`);
+    });
+    expect(waived.length).toBeGreaterThan(0);
+    expect(findingsIn(app)).toEqual(waived.sort());
+  });
+
+  it('still finds what the user adds, beside Setpoint or to one of its roles', () => {
+    const { app } = synthesized((stack) => {
+      const [role] = new Setpoint(stack, 'Setpoint').writerRoles;
+      role?.addToPrincipalPolicy(new PolicyStatement({ actions: ['glue:GetTable'], resources: ['*'] }));
+      new Bucket(stack, 'Theirs', { enforceSSL: true });
+    });
+    expect(findingsIn(app)).toEqual([
+      'Platform/Setpoint/Roles/reconcile/DefaultPolicy/Resource AwsSolutions-IAM5[Resource::*]',
+      'Platform/Theirs/Resource AwsSolutions-S1',
+    ]);
+  });
+});
+
+it('cfn-lint finds no error in the templates, and finds one that is put there', { timeout: 600_000 }, async () => {
+  const requirements = fileURLToPath(new URL('cfn-lint.txt', import.meta.url));
+  const probe = 'import cfnlint; print(cfnlint.__path__[0] + "/data")';
+  const { python } = await installPinned({ name: 'linter', requirements, probe });
+  const templates = {
+    ...Object.fromEntries(Object.entries(stacks).map(([name, { template }]) => [name, template])),
+    member: memberTemplate({ controlPlane, ...limits }),
+    broken: { Resources: { Queue: { Type: 'AWS::SQS::Queue', Properties: { Colour: 'red' } } } },
+  };
+  const files = Object.entries(templates).map(([name, template]) => {
+    writeFileSync(join(scratch, `${name}.json`), JSON.stringify(template));
+    return join(scratch, `${name}.json`);
+  });
+
+  const options = ['--format', 'json', '--non-zero-exit-code', 'none', '--regions', controlPlane.region];
+  const { stdout } = await promisify(execFile)(
+    join(dirname(python), 'cfn-lint'),
+    [...options, '--ignore-checks', 'W', '--', ...files],
+    { cwd: scratch, maxBuffer: 2 ** 24 },
+  );
+  const errors = JSON.parse(stdout).map(
+    ({ Filename, Rule, Location, Message }) =>
+      `${basename(Filename)} ${Rule.Id} ${Location.Path?.join('/')}: ${Message}`,
+  );
+  expect(errors).toEqual([expect.stringMatching(/^broken.json E3002 Resources\/Queue/)]);
+});

@@ -1,0 +1,105 @@
+import { SQS } from '@aws-sdk/client-sqs';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { s3Client } from '../../lib/aws/clients.ts';
+import { asList } from '../../lib/model/json.ts';
+import { nativeProvider } from '../../lib/providers/index.ts';
+import type { Provider } from '../../lib/providers/provider.ts';
+import { DynamoTable } from '../../lib/store/dynamo-table.ts';
+import { serveCloud } from '../../localstack/cloud.ts';
+import type { Statement } from '../cdk/iam.ts';
+import { Installation } from '../cdk/installation.ts';
+import { deployed } from '../providers/lifecycle.ts';
+import { ACCOUNT, as, awsAs, endpoint, REGION, uniqueName } from '../support/aws.ts';
+import { startStub } from '../support/stub.ts';
+import { CallRecord } from './record.ts';
+import { problemsOf } from './watched-cloud.ts';
+
+// The check itself, on real calls: a second proxy, in front of the tests' cloud, keeps a record of its own.
+
+const record = new CallRecord(({ userName }) => userName);
+let cloud: Awaited<ReturnType<typeof serveCloud>>;
+
+beforeAll(async () => {
+  cloud = await serveCloud({ upstream: Number(new URL(endpoint()).port), watch: record.watch });
+});
+afterAll(() => cloud.stop());
+
+const newUser = () => {
+  const name = uniqueName('checked');
+  return { name, aws: awsAs(name, { endpoint: cloud.endpoint }) };
+};
+const refusalsOf = (user: string, statements: Statement[], keys = {}) =>
+  record.refusals((holder) => (holder === user ? [{ name: 'the role', statements, keys }] : []));
+const allow = (Action: string, Resource: string, Condition = {}): Statement => ({
+  Effect: 'Allow',
+  Action,
+  Resource,
+  Condition,
+});
+
+describe('the permission check', () => {
+  it("passes a writer's synthesized policy, and fails it when any one needed action is removed", async () => {
+    const { name, aws } = newUser();
+    const QueueName = uniqueName('orders');
+    const declared = { QueueName, Tags: [{ Key: 'team', Value: 'shop' }] };
+    const queue = await deployed(nativeProvider('AWS::SQS::Queue') as Provider, declared, aws);
+    await queue.rollOut({ VisibilityTimeout: 5 });
+    await queue.destroy();
+    const statements = new Installation().statementsOf('rollout');
+
+    expect(await refusalsOf(name, statements)).toEqual([]);
+    // It never calls TagQueue, and IAM asks for it all the same.
+    for (const action of ['CreateQueue', 'TagQueue', 'GetQueueAttributes', 'SetQueueAttributes', 'DeleteQueue']) {
+      const without = statements.map((one) =>
+        one.Action ? { ...one, Action: asList(one.Action).filter((other) => other !== `sqs:${action}`) } : one,
+      );
+      expect(await refusalsOf(name, without)).toEqual([
+        expect.stringContaining(
+          `the role is not allowed sqs:${action} on arn:aws:sqs:${REGION}:${ACCOUNT}:${QueueName}`,
+        ),
+      ]);
+    }
+  });
+
+  it("asks about each part of a transaction, its item's key, and the table's KMS key", async () => {
+    const { name, aws } = newUser();
+    const table = `arn:aws:dynamodb:${REGION}:${ACCOUNT}:table/${name}`;
+    const writes = [{ put: { pk: 'A', sk: '1', version: '1', body: {} } }, { delete: { pk: 'B', sk: '1' } }];
+    await expect(new DynamoTable(aws, name).write(writes)).rejects.toThrow();
+    const onlyA = allow('dynamodb:*', table, { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['A'] } });
+
+    expect(await refusalsOf(name, [onlyA], { [table]: 'key' })).toEqual([
+      expect.stringMatching(/dynamodb:DeleteItem on .* dynamodb:LeadingKeys B/),
+      expect.stringContaining('kms:Decrypt on key'),
+    ]);
+  });
+
+  it('knows that reading an object takes its key, and that missing one takes the right to list', async () => {
+    const { name: Bucket, aws } = newUser();
+    const [s3, bucket] = [await s3Client(aws), `arn:aws:s3:::${Bucket}`];
+    const statements = [allow('s3:CreateBucket', bucket), allow('s3:*', `${bucket}/*`)];
+    const refused = async () =>
+      (await refusalsOf(Bucket, statements, { [bucket]: 'key' })).map((line) => /\w+:\w+/.exec(line)?.[0]);
+    await s3.createBucket({ Bucket });
+    await s3.putObject({ Bucket, Key: 'open', Body: '<', ServerSideEncryption: 'AES256' });
+    await s3.headObject({ Bucket, Key: 'open' });
+    expect(await refused()).toEqual([]);
+
+    await s3.putObject({ Bucket, Key: 'sealed', Body: 'secret' });
+    await s3.headObject({ Bucket, Key: 'sealed' });
+    await expect(s3.headObject({ Bucket, Key: 'absent' })).rejects.toThrow();
+    expect(await refused()).toEqual(['kms:Decrypt', 'kms:GenerateDataKey', 's3:ListBucket']);
+  });
+
+  it('sees a call that a stub has answered', async () => {
+    const { name } = newUser();
+    const stub = await startStub(() => ({ body: '{}' }), cloud.endpoint);
+    await new SQS({ ...as(name), endpoint: stub.endpoint }).listQueues({}).finally(stub.close);
+    expect(await refusalsOf(name, [])).toEqual(['the role is not allowed sqs:ListQueues on * (for sqs ListQueues)']);
+  });
+
+  it('fails a whole run in which it has seen no call', async () => {
+    const problems = (isWholeRun: boolean) => problemsOf(new CallRecord(() => undefined), () => () => [], isWholeRun);
+    expect([await problems(true), await problems(false)]).toEqual([["None of Setpoint's calls was seen"], []]);
+  });
+});
