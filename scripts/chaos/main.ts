@@ -122,7 +122,7 @@ async function run(setpoint: Setpoint, port: number, killer: Killer, folder: str
 
 const [scratch, killer] = [mkdtempSync(join(tmpdir(), 'setpoint-chaos-')), new Killer(PERSON)];
 await inScratchCloud((setpoint, port) => run(setpoint, port, killer, scratch), {
-  watch: (request) => killer.watch(request),
+  watch: ({ request }) => killer.watch(request.http),
 })
   .catch((error) => console.error(`Error: ${messageOf(error)}`))
   .then((hasHeld) => {
