@@ -1,4 +1,4 @@
-import type { Scope } from '../model/address.ts';
+import type { ResourceRef, Scope } from '../model/address.ts';
 import type { Limits } from '../model/limits.ts';
 
 /** The SSM parameters under this path are Setpoint's own. No bundle reads or writes them. */
@@ -21,7 +21,20 @@ export const DESCRIPTION_FORMAT = 1;
 /** The CloudFormation stack that `setpoint install` and this package's own CDK app make. */
 export const STACK_NAME = 'Setpoint';
 
-/** Where that stack's template keeps the props that it was made with, so that an upgrade can keep them. */
+/** They tell Setpoint's stacks from others, whatever a StackSet or a person has named them. */
+export const STACK_DESCRIPTIONS = {
+  controlPlane: 'The Setpoint control plane',
+  member: 'Opens this account and region to a Setpoint control plane',
+};
+
+/** It holds the functions' code and the template. CDK's own bootstrap would also make a role that is an administrator. */
+export const stagingBucketOf = ({ account, region }: Scope): string => `setpoint-install-${account}-${region}`;
+
+/** No stack owns it, since `install` needs it before there is one. */
+export const isStagingBucket = (scope: Scope, { type, id }: ResourceRef): boolean =>
+  type === 'AWS::S3::Bucket' && id === stagingBucketOf(scope);
+
+/** Where the control plane's template keeps the props that it was made with, so that an upgrade can keep them. */
 export const PROPS_METADATA = 'Setpoint::Props';
 
 /** The rules for changes are numbered, as are those by which a member forwards them. */

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { didYouMean } from '../bundle/index.ts';
+import { isStagingBucket, STACK_NAME } from '../control-plane/description.ts';
 import type { Cloud, Reader } from '../engine/engine.ts';
 import { observeMany } from '../engine/observe.ts';
 import type { ResourceRef } from '../model/address.ts';
@@ -17,6 +18,7 @@ import { type Finished, finish } from './finish.ts';
 import { logicalIdIn } from './generated-names.ts';
 import type { Settings } from './manifest.ts';
 import { needsSibling, withSiblings } from './siblings.ts';
+import { stackOwnersIn } from './stack-owners.ts';
 import { AS_READ, fitProperty, isAtDefault } from './values.ts';
 
 /** A resource must meet every kind of condition that is given: one of the types, one of the ids, and all of the tags. */
@@ -34,7 +36,7 @@ const addressOf = ({ type, id }: ResourceRef): string => `${type} ${id}`;
 
 /** Those of the control plane's resources that may lack CloudFormation's tags. */
 const OWN =
-  /:(role|policy|parameter)\/setpoint\/|:(log-group:\/|alarm:)setpoint\/|:rule\/setpoint-(changes-\d+|uploads|tick)$|^alias\/setpoint$/;
+  /:(role|policy|parameter)\/setpoint\/|:(log-group:\/|alarm:)setpoint\/|:rule\/(setpoint-members\/)?setpoint-(changes-(\d+|stacks|members)|forward-\d{12}-.+|uploads|tick)$|^alias\/setpoint$/;
 
 function typesIn({ types, ids }: Selection): string[] {
   for (const type of types) {
@@ -112,8 +114,10 @@ export async function importLive(
   const earlier = await readEarlier(destination, plane);
   const isManaged = (settings.mode ?? earlier.manifest.mode) === 'manage';
   const [drafts, skipped, matched] = [[] as Draft[], [] as Skipped[], new Set<string | undefined>()];
+  const types = typesIn(selection);
+  const stackOwners = await stackOwnersIn(cloud.awsFor(cloud.scope));
 
-  await pLimit(LISTINGS_AT_ONCE).map(typesIn(selection), async (type) => {
+  await pLimit(LISTINGS_AT_ONCE).map(types, async (type) => {
     const candidates = await candidatesOf(cloud, type, selection).catch((error) => {
       skipped.push({ address: type, reason: `it could not be listed: ${messageOf(error)}` });
       return [];
@@ -134,11 +138,12 @@ export async function importLive(
       if (!selection.tags.every(({ key, value = own(tags, key) }) => value !== undefined && own(tags, key) === value))
         continue;
       const draft = draftFrom(provider, candidate, observation.live, stackOf(destination));
-      const owner = tags['aws:cloudformation:stack-name'];
+      const owner = stackOwners.get(keyOf(draft)) ?? tags['aws:cloudformation:stack-name'];
+      const isOwn = owner === STACK_NAME || OWN.test(draft.arn ?? id) || isStagingBucket(cloud.scope, draft);
       const reason =
         (earlier.entries.has(keyOf(draft)) && 'it is in the bundle already, and stays as it is declared') ||
+        (isOwn && "it is part of Setpoint's control plane") ||
         (owner && `the CloudFormation stack ${owner} owns it; use "setpoint guard cloudformation"`) ||
-        (OWN.test(draft.arn ?? id) && "it is part of Setpoint's control plane") ||
         (isManaged && whyUnmanageable(provider, draft));
       if (reason) skip(reason);
       else drafts.push(...(nativeProvider(type) ? withSiblings(draft) : [draft]));

@@ -3,13 +3,10 @@ import { CliCredentialsStackSynthesizer } from 'aws-cdk-lib';
 import type { Aws } from '../aws/session.ts';
 import { createApp } from '../cdk/app.ts';
 import type { SetpointProps } from '../cdk/props.ts';
-import { STACK_NAME } from '../control-plane/description.ts';
+import { STACK_NAME, stagingBucketOf } from '../control-plane/description.ts';
 import type { Scope } from '../model/address.ts';
 import type { JsonObject } from '../model/json.ts';
 import { bucket } from '../providers/s3/bucket.ts';
-
-/** It holds the functions' code and the template. CDK's own bootstrap would also make a role that is an administrator. */
-export const stagingBucketOf = ({ account, region }: Scope): string => `setpoint-install-${account}-${region}`;
 
 /** Writes the cloud assembly to `outdir`, and returns its template. It calls nothing. */
 export function synthesize(scope: Scope, props: SetpointProps, outdir: string): JsonObject {

@@ -1,9 +1,8 @@
-import type { Stack } from '@aws-sdk/client-cloudformation';
 import { cloudFormationClient, ssmClient } from '../aws/clients.ts';
 import { tolerate } from '../aws/errors.ts';
-import { allPages } from '../aws/paging.ts';
 import type { Aws } from '../aws/session.ts';
 import { DESCRIPTION_PARAMETER, PROPS_METADATA, STACK_NAME } from '../control-plane/description.ts';
+import { describeStack, listResources } from '../engine/cloudformation/stacks.ts';
 import { MINUTE_MS, SECOND_MS } from '../model/duration.ts';
 import { UserError } from '../model/errors.ts';
 import { isObject, type JsonObject, parseIfJson, valueAt } from '../model/json.ts';
@@ -20,17 +19,9 @@ export interface Installed {
   retained: { type: string; id: string }[];
 }
 
-async function describe(aws: Aws, StackName: string): Promise<Stack | undefined> {
-  const cloudFormation = await cloudFormationClient(aws);
-  const found = await cloudFormation.describeStacks({ StackName }).catch((error: Error) => {
-    if (error.name !== 'ValidationError' || !/does not exist/.test(error.message)) throw error;
-  });
-  return found?.Stacks?.find(({ StackStatus }) => StackStatus !== 'DELETE_COMPLETE');
-}
-
 /** Throws if the control plane is part of a stack of the user's own, or if another stack has its name. */
 export async function installedStack(aws: Aws): Promise<Installed | undefined> {
-  const id = (await describe(aws, STACK_NAME))?.StackId;
+  const id = (await describeStack(aws, STACK_NAME))?.StackId;
   if (!id) {
     const ssm = await ssmClient(aws);
     if (!(await tolerate('ParameterNotFound', ssm.getParameter({ Name: DESCRIPTION_PARAMETER })))) return undefined;
@@ -41,10 +32,7 @@ export async function installedStack(aws: Aws): Promise<Installed | undefined> {
   const props = parseIfJson(valueAt(template, ['Metadata', PROPS_METADATA]));
   if (!isObject(props))
     throw new UserError(`The stack ${STACK_NAME} in ${aws.region} is not one that this command made.`);
-  const resources = await allPages(
-    (NextToken: string | undefined) => cloudFormation.listStackResources({ StackName: id, NextToken }),
-    (page) => [page.StackResourceSummaries, page.NextToken],
-  );
+  const resources = await listResources(aws, id);
   const retained = resources
     .filter(
       ({ LogicalResourceId = '' }) =>
@@ -57,7 +45,7 @@ export async function installedStack(aws: Aws): Promise<Installed | undefined> {
 export async function deleteStack(aws: Aws, { id }: Installed): Promise<void> {
   await (await cloudFormationClient(aws)).deleteStack({ StackName: id });
   for (const deadline = aws.clock.now() + DELETE_WITHIN_MS; aws.clock.now() < deadline; ) {
-    const stack = await describe(aws, id);
+    const stack = await describeStack(aws, id);
     if (!stack) return;
     if (stack.StackStatus === 'DELETE_FAILED') {
       throw new UserError(`CloudFormation could not delete the stack ${STACK_NAME}: ${stack.StackStatusReason}`);

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Aws } from '../../aws/session.ts';
-import { STACK_NAME } from '../../control-plane/description.ts';
+import { STACK_NAME, stagingBucketOf } from '../../control-plane/description.ts';
 import { isTrailLogging } from '../../control-plane/trail.ts';
 import { type Access, accessIn, CONDITIONAL } from '../../install/permissions.ts';
 import { deleteStack, installedStack } from '../../install/stack.ts';
@@ -81,7 +81,7 @@ export async function install(options: InstallOptions): Promise<Result> {
       props.readOnly
         ? 'It is read-only: it reports drift and findings, and can change none of your resources.'
         : paint('yellow', 'It can write all of the above, IAM included. --read-only leaves the writes out.'),
-      `This ${installed ? 'updates' : 'creates'} the stack ${STACK_NAME} in ${region}, and keeps its code in the bucket ${cdk.stagingBucketOf(aws)}.`,
+      `This ${installed ? 'updates' : 'creates'} the stack ${STACK_NAME} in ${region}, and keeps its code in the bucket ${stagingBucketOf(aws)}.`,
       printable(`Props: ${JSON.stringify(props)}`),
       ...(await trailNote(aws, props)),
     ];

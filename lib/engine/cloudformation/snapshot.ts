@@ -5,7 +5,7 @@ import type { Aws } from '../../aws/session.ts';
 import type { DeployedStack } from '../../bundle/deployed.ts';
 import { MODULE_TYPE } from '../../bundle/template/support.ts';
 import { UserError } from '../../model/errors.ts';
-import { describeStack, isBusy, isSettled, stampOf } from './stacks.ts';
+import { describeStack, isBusy, isSettled, listResources, stampOf } from './stacks.ts';
 
 /** What CloudFormation shows for the value of a `NoEcho` parameter. */
 const MASKED = /^\*{4,}$/;
@@ -49,10 +49,7 @@ async function partsFrom(aws: Aws, stack: Stack, path: string): Promise<Part[]> 
   const cloudFormation = await cloudFormationClient(aws);
   const [{ TemplateBody: body = '' }, listed] = await Promise.all([
     cloudFormation.getTemplate({ StackName: id, TemplateStage: 'Processed' }),
-    allPages(
-      (NextToken?: string) => cloudFormation.listStackResources({ StackName: id, NextToken }),
-      (page) => [page.StackResourceSummaries, page.NextToken],
-    ),
+    listResources(aws, id),
   ]);
   const existing = listed.filter((one) => one.PhysicalResourceId && !one.ResourceStatus?.startsWith('DELETE_'));
   const byLogicalId = (field: 'PhysicalResourceId' | 'ResourceType'): Record<string, string> =>

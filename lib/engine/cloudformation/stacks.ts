@@ -1,4 +1,4 @@
-import type { Stack, StackSummary } from '@aws-sdk/client-cloudformation';
+import type { Stack, StackResourceSummary, StackSummary } from '@aws-sdk/client-cloudformation';
 import { cloudFormationClient } from '../../aws/clients.ts';
 import { hasCode } from '../../aws/errors.ts';
 import { allPages } from '../../aws/paging.ts';
@@ -63,5 +63,13 @@ export async function listStacks(aws: Aws): Promise<StackSummary[]> {
   return allPages(
     (NextToken?: string) => cloudFormation.listStacks({ StackStatusFilter, NextToken }),
     (page) => [page.StackSummaries, page.NextToken],
+  );
+}
+
+export async function listResources(aws: Aws, StackName: string): Promise<StackResourceSummary[]> {
+  const cloudFormation = await cloudFormationClient(aws);
+  return allPages(
+    (NextToken?: string) => cloudFormation.listStackResources({ StackName, NextToken }),
+    (page) => [page.StackResourceSummaries, page.NextToken],
   );
 }
