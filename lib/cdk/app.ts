@@ -1,5 +1,5 @@
 import { App, CfnOutput, Stack, type StackProps } from 'aws-cdk-lib';
-import { PROPS_METADATA, STACK_NAME } from '../control-plane/description.ts';
+import { PROPS_METADATA, STACK_DESCRIPTIONS, STACK_NAME } from '../control-plane/description.ts';
 import type { SetpointProps } from './props.ts';
 import { Setpoint } from './setpoint.ts';
 
@@ -12,7 +12,7 @@ interface AppOptions {
 /** The control plane in a stack of its own. */
 export function createApp({ outdir, props = {}, stack: stackProps }: AppOptions = {}): App {
   const app = new App({ outdir, analyticsReporting: false });
-  const stack = new Stack(app, STACK_NAME, { description: 'The Setpoint control plane', ...stackProps });
+  const stack = new Stack(app, STACK_NAME, { description: STACK_DESCRIPTIONS.controlPlane, ...stackProps });
   stack.addMetadata(PROPS_METADATA, JSON.stringify(props));
   const setpoint = new Setpoint(stack, 'Setpoint', props);
   const { viewer, approver, deployer } = setpoint.policies;

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { App, BootstraplessSynthesizer, Stack } from 'aws-cdk-lib';
+import { STACK_DESCRIPTIONS } from '../control-plane/description.ts';
 import type { JsonObject } from '../model/json.ts';
 import { SetpointMember } from './member.ts';
 import type { SetpointMemberProps } from './member-props.ts';
@@ -12,7 +13,7 @@ export function memberTemplate(props: SetpointMemberProps): JsonObject {
   try {
     const app = new App({ outdir, analyticsReporting: false, autoSynth: false });
     const stack = new Stack(app, 'SetpointMember', {
-      description: 'Opens this account and region to a Setpoint control plane',
+      description: STACK_DESCRIPTIONS.member,
       synthesizer: new BootstraplessSynthesizer(),
     });
     new SetpointMember(stack, 'Member', props);

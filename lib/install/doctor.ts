@@ -1,15 +1,16 @@
 import { eventBridgeClient, sqsClient } from '../aws/clients.ts';
 import { tolerate } from '../aws/errors.ts';
-import { allPages } from '../aws/paging.ts';
 import type { Aws } from '../aws/session.ts';
 import type { ControlPlane } from '../control-plane/client.ts';
-import { QUEUES, RULES, WRITER_FUNCTIONS } from '../control-plane/description.ts';
+import { QUEUES, WRITER_FUNCTIONS } from '../control-plane/description.ts';
 import { isTrailLogging } from '../control-plane/trail.ts';
+import { ownRulesAmong } from '../engine/cloudformation/self.ts';
+import { listResources } from '../engine/cloudformation/stacks.ts';
 import { isSweepOverdue } from '../engine/sweep/schedule.ts';
 import { count } from '../model/describe.ts';
 import { messageOf } from '../model/errors.ts';
 import { isAhead } from '../model/records.ts';
-import { changePatterns } from '../providers/event-patterns.ts';
+import { DEFAULT_BUS } from '../providers/eventbridge/rule-id.ts';
 import { iamClient } from '../providers/iam/api.ts';
 import { lambdaClient } from '../providers/lambda/api.ts';
 
@@ -41,26 +42,19 @@ const trail: Check = async (_, aws) =>
         },
       ];
 
-const rules: Check = async (_, aws) => {
+const rules: Check = async ({ description }, aws) => {
   const events = await eventBridgeClient(aws);
-  const listed = await allPages(
-    (NextToken: string | undefined) => events.listRules({ NamePrefix: RULES.changes, NextToken }),
-    (page) => [page.Rules, page.NextToken],
-  );
-  const expected = changePatterns().map((_, index) => `${RULES.changes}${index + 1}`);
-  // With generic services there can be more rules for changes, or fewer.
-  const changes = listed.length > 0 ? listed.map(({ Name = '' }) => Name) : expected;
-  const numbers = Array.from({
-    length: Math.max(...changes.map((name) => Number(name.slice(RULES.changes.length)) || 1)),
-  });
-  const names = [...numbers.map((_, index) => `${RULES.changes}${index + 1}`), RULES.uploads, RULES.tick];
-  const found = names.map(async (Name): Promise<Problem[]> => {
-    const rule = await tolerate('ResourceNotFoundException', events.describeRule({ Name }));
+  // Only the stack knows which there should be: their number goes with the generic services.
+  const places = ownRulesAmong(await listResources(aws, description.stackId));
+  const found = places.map(async ({ Name, EventBusName }): Promise<Problem[]> => {
+    const rule = await tolerate('ResourceNotFoundException', events.describeRule({ Name, EventBusName }));
     if (!rule) return [{ problem: `The rule ${Name} is gone.`, remedy: REDEPLOY }];
     if (rule.State === 'DISABLED') {
-      return [{ problem: `The rule ${Name} is disabled.`, remedy: `Run "aws events enable-rule --name ${Name}".` }];
+      const bus = EventBusName === DEFAULT_BUS ? '' : ` --event-bus-name ${EventBusName}`;
+      const remedy = `Run "aws events enable-rule --name ${Name}${bus}".`;
+      return [{ problem: `The rule ${Name} is disabled.`, remedy }];
     }
-    const { Targets = [] } = await events.listTargetsByRule({ Rule: Name });
+    const { Targets = [] } = await events.listTargetsByRule({ Rule: Name, EventBusName });
     return Targets.length > 0 ? [] : [{ problem: `The rule ${Name} has no target.`, remedy: REDEPLOY }];
   });
   return (await Promise.all(found)).flat();

@@ -1,3 +1,5 @@
+import type { StackSummary } from '@aws-sdk/client-cloudformation';
+import { STACK_DESCRIPTIONS } from '../../control-plane/description.ts';
 import type { Scope } from '../../model/address.ts';
 import type { Engine } from '../engine.ts';
 import { isSettled, listStacks } from './stacks.ts';
@@ -8,16 +10,22 @@ export interface Passed {
   reason: string;
 }
 
+export function whySkipped(stack: StackSummary, ownStackId: string): string | undefined {
+  const { StackName, StackId, StackStatus, RootId, TemplateDescription = '' } = stack;
+  if (StackId === ownStackId) return 'Setpoint guards its own stack by itself';
+  if (RootId) return `it is nested in ${RootId.split('/')[1]}, and is guarded with that`;
+  if (StackName === 'CDKToolkit') return "it is CDK's own, and is guarded only when named";
+  // IAM denies every heal in a member's stack, and in another control plane's.
+  if (StackName === 'SetpointMember' || Object.values(STACK_DESCRIPTIONS).includes(TemplateDescription))
+    return "it is Setpoint's own, and is guarded only when named";
+  return isSettled(stack) ? undefined : `it is ${StackStatus}`;
+}
+
 /** The stacks that `--all` guards, and those that it passes over. */
 export async function candidatesIn(engine: Engine, scope: Scope): Promise<{ names: string[]; skipped: Passed[] }> {
   const [names, skipped]: [string[], Passed[]] = [[], []];
   for (const stack of await listStacks(engine.awsFor(scope))) {
-    const { StackName: name = '', StackId, StackStatus, RootId } = stack;
-    const reason =
-      (StackId === engine.ownStackId && 'Setpoint guards its own stack by itself') ||
-      (RootId && `it is nested in ${RootId.split('/')[1]}, and is guarded with that`) ||
-      (name === 'CDKToolkit' && "it is CDK's own, and is guarded only when named") ||
-      (!isSettled(stack) && `it is ${StackStatus}`);
+    const [name = '', reason] = [stack.StackName, whySkipped(stack, engine.ownStackId)];
     if (reason) skipped.push({ cloudFormation: name, reason });
     else names.push(name);
   }

@@ -1,13 +1,15 @@
+import type { StackResourceSummary } from '@aws-sdk/client-cloudformation';
 import { eventBridgeClient } from '../../aws/clients.ts';
 import { allPages } from '../../aws/paging.ts';
 import { MEMBER_BUS } from '../../control-plane/description.ts';
-import { OWN_STACK } from '../../model/address.ts';
+import { isSameScope, OWN_STACK, type Scope } from '../../model/address.ts';
 import type { JsonObject } from '../../model/json.ts';
-import { DEFAULT_BUS, idOf, placeOf } from '../../providers/eventbridge/rule-id.ts';
+import { DEFAULT_BUS, idOf, placeOf, type RulePlace } from '../../providers/eventbridge/rule-id.ts';
 import type { Engine } from '../engine.ts';
 import { physicalOf } from '../physical-index.ts';
 import { catchUp } from './follow.ts';
 import { logicalIdIn, type Snapshot } from './snapshot.ts';
+import { listResources } from './stacks.ts';
 
 // Setpoint's own stack is followed like any other. Here is the little that sets it apart.
 
@@ -15,6 +17,12 @@ const RULE = 'AWS::Events::Rule';
 
 /** The names of all its rules begin so. */
 const OWN_RULES = 'setpoint-';
+
+/** Its stack may be a user's, with other rules in it. */
+export const ownRulesAmong = (resources: StackResourceSummary[]): RulePlace[] =>
+  resources
+    .flatMap(({ ResourceType, PhysicalResourceId: id }) => (ResourceType === RULE && id ? placeOf(id) : []))
+    .filter(({ Name }) => Name.startsWith(OWN_RULES));
 
 /** People are meant to subscribe to its notices, and to be given its policies. */
 const ORDINARY_USE = [
@@ -41,6 +49,19 @@ export function ownSettings({ parts }: Snapshot): JsonObject {
 export function guardSelf(engine: Engine): Promise<void> {
   const { ownStackId: id, scope } = engine;
   return catchUp(engine, { stack: OWN_STACK, scope, follows: { id, parts: [{ path: '', id, stamp: '' }] } });
+}
+
+/** The physical names of its resources, for as long as the ledger may lack some. Until then they look like nobody's. */
+export async function ownUnrecorded(engine: Engine, scope: Scope): Promise<Set<string>> {
+  if (!isSameScope(scope, engine.scope)) return new Set();
+  const own = await engine.ledger.stack(OWN_STACK);
+  if (own?.applied.length && !own.lock) return new Set();
+  const resources = await listResources(engine.awsFor(scope), engine.ownStackId);
+  return new Set(
+    resources.flatMap(({ ResourceType: type = '', PhysicalResourceId: id }) =>
+      id ? physicalOf(scope, { type, id }) : [],
+    ),
+  );
 }
 
 /** A rule that is off may be the very one that would have told of it. One call shows all on a bus. */

@@ -7,6 +7,7 @@ import { messageOf } from '../../model/errors.ts';
 import type { Standing } from '../../model/records.ts';
 import { type Kind, kindOf } from '../../providers/inventory.ts';
 import { standingsOfType } from '../../store/keys.ts';
+import { ownUnrecorded } from '../cloudformation/self.ts';
 import { judge, undeclared } from '../compliance/judge.ts';
 import { type Policy, policyFor } from '../compliance/policy.ts';
 import { nameOf, recordFindings, resolveFindings } from '../compliance/standing.ts';
@@ -33,6 +34,8 @@ interface Turn {
   pacer: Pacer;
   /** Where the shard stood when the turn began. */
   start: AccountShard;
+  /** The control plane's resources that are not yet on record. Their own stack's sweep will check them. */
+  own: Set<string>;
   found: Part[];
 }
 
@@ -40,7 +43,12 @@ interface Turn {
 export async function sweepAccountShard(engine: Engine, start: AccountShard): Promise<AccountShard> {
   const pacer = await pacerFor(engine, start, engine.clock.now() + READ_FOR_MS);
   const policy = await policyFor(engine, await engine.ledger.stacks(), start.scope);
-  const turn: Turn = { engine, policy, pacer, start, found: [] };
+  // Listing a few of our own is better than listing nothing.
+  const own = await ownUnrecorded(engine, start.scope).catch((error) => {
+    engine.warn(messageOf(error));
+    return new Set<string>();
+  });
+  const turn: Turn = { engine, policy, pacer, start, own, found: [] };
   let shard = start;
   while (shard.types.length > 0 && !pacer.ranOut) shard = await sweepFirstType(turn, shard);
   return afterTurn(engine, { ...shard, more: shard.types.length > 0 }, sumOf(turn.found));
@@ -73,7 +81,7 @@ async function sweepFirstType(turn: Turn, shard: AccountShard): Promise<AccountS
   }
 
   const ahead = [...listed, ...missingFrom(listed, known, scope)].filter((entry) => nameOf(entry) > after);
-  const pending = inOrder(await unowned(engine, ahead));
+  const pending = inOrder(await unowned(turn, ahead));
   const names = new Set(pending.map(nameOf));
   const adoptedOrGone = known.filter(({ name }) => !names.has(name));
   found.push({ ...NOTHING, findings: await resolveFindings(engine, adoptedOrGone) });
@@ -89,9 +97,9 @@ function missingFrom(listed: Entry[], known: Standing[], scope: Scope): Entry[] 
     .map((ref) => ({ ...undeclared(scope, ref), isUnlisted: true }));
 }
 
-async function unowned({ ledger }: Engine, entries: Entry[]): Promise<Entry[]> {
+async function unowned({ engine: { ledger }, own }: Turn, entries: Entry[]): Promise<Entry[]> {
   const owners = await ledger.owners(entries.map(({ physical }) => physical));
-  return entries.filter((_, index) => !owners[index]);
+  return entries.filter(({ physical }, index) => !owners[index] && !own.has(physical));
 }
 
 /** Each once, in the cursor's order. A listing that shifts between its pages can show one twice. */

@@ -1,5 +1,6 @@
 import type { Judgement } from '../../compliance/findings.ts';
 import { NOTHING, type Part, partOf } from '../../compliance/report.ts';
+import { isStagingBucket } from '../../control-plane/description.ts';
 import type { Scope } from '../../model/address.ts';
 import type { Unmanaged } from '../../model/report.ts';
 import type { Kind, Listed } from '../../providers/inventory.ts';
@@ -32,6 +33,7 @@ export const unlisted = ({ account, region }: Scope, type: string, reason: strin
 export function inventoryPart(kind: Kind, entries: Entry[], judgements: Judgement[]): Part {
   const unmanaged = entries
     .filter(({ isDefault, isUnlisted }) => !isDefault && !isUnlisted && !kind.isSetting)
+    .filter((entry) => !isStagingBucket(entry.scope, entry))
     .map(({ type, id, name, createdAt, scope: { account, region } }): Unmanaged => {
       return { type, id, name, account, region, creator: null, createdAt };
     });
