@@ -3,7 +3,7 @@ import { DEFAULT_ACCOUNT, DEFAULT_REGION } from '../environment.ts';
 import { fieldsOf } from '../protocol/text-formats.ts';
 import type { Upstream } from './upstream.ts';
 
-const STACK = 'SetpointLocalMember';
+const STACK = 'StackSet-SetpointMember-local';
 const DEPLOY_WITHIN_MS = 20_000;
 const POLL_MS = 25;
 

@@ -10,6 +10,7 @@ const aStack = (StackName: string, TemplateDescription?: string) =>
 it("`--all` passes over members' stacks and other control planes, whatever their names", () => {
   const ours = [
     aStack('SetpointMember'),
+    aStack('StackSet-SetpointMember-9b2e'),
     aStack('StackSet-access-1f0c', STACK_DESCRIPTIONS.member),
     aStack('Setpoint', STACK_DESCRIPTIONS.controlPlane),
   ];

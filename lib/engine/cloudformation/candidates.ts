@@ -16,7 +16,7 @@ export function whySkipped(stack: StackSummary, ownStackId: string): string | un
   if (RootId) return `it is nested in ${RootId.split('/')[1]}, and is guarded with that`;
   if (StackName === 'CDKToolkit') return "it is CDK's own, and is guarded only when named";
   // IAM denies every heal in a member's stack, and in another control plane's.
-  if (StackName === 'SetpointMember' || Object.values(STACK_DESCRIPTIONS).includes(TemplateDescription))
+  if (StackName?.includes('SetpointMember') || Object.values(STACK_DESCRIPTIONS).includes(TemplateDescription))
     return "it is Setpoint's own, and is guarded only when named";
   return isSettled(stack) ? undefined : `it is ${StackStatus}`;
 }
