@@ -74,11 +74,18 @@ async function tendAlert(engine: Engine, alert: Alert): Promise<void> {
 }
 
 async function freeIfDead(engine: Engine, stack: StackRecord, id: string): Promise<void> {
-  if (await engine.workflows.isRunning('rollout', id)) return;
+  if (await engine.workflows.isRunning('rollout', id)) return freeIfWaiting(engine, stack, id);
   const rollout = await engine.ledger.rollout(id);
   if (rollout && !hasEnded(rollout)) return abandon(engine, rollout, 'its execution stopped before it was done');
   // A function that woke late has taken the lock for a rollout that was over.
   await commit(engine, (transaction) =>
     stack.sequence === 0 ? transaction.deleteStack(stack) : transaction.putStack({ ...stack, lock: undefined }),
   );
+}
+
+/** A rollout that waits for a person has given its lock back. If it has one, a function that woke late took it. */
+async function freeIfWaiting(engine: Engine, stack: StackRecord, id: string): Promise<void> {
+  const { status, alert: episode } = (await engine.ledger.rollout(id)) ?? {};
+  const alert = status === 'waiting' && episode ? await engine.ledger.alert(episode) : undefined;
+  if (alert && !alert.end) await commit(engine, (transaction) => transaction.putStack({ ...stack, lock: undefined }));
 }
