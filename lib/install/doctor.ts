@@ -7,6 +7,8 @@ import { isTrailLogging } from '../control-plane/trail.ts';
 import { ownRulesAmong } from '../engine/cloudformation/self.ts';
 import { listResources } from '../engine/cloudformation/stacks.ts';
 import { isSweepOverdue } from '../engine/sweep/schedule.ts';
+import { addressOf, OWN_STACK } from '../model/address.ts';
+import { propertyOf } from '../model/change.ts';
 import { count } from '../model/describe.ts';
 import { messageOf } from '../model/errors.ts';
 import { isAhead } from '../model/records.ts';
@@ -42,10 +44,20 @@ const trail: Check = async (_, aws) =>
         },
       ];
 
-const rules: Check = async ({ description }, aws) => {
+/** A rule with another pattern or schedule looks well, and hears nothing. The other checks need no ledger. */
+async function rewrittenRules({ ledger, scope }: ControlPlane): Promise<Problem[]> {
+  const records = await ledger.resources({ stack: OWN_STACK, scope }).catch(() => []);
+  return records.flatMap(({ type, id, logicalId, drift = [] }) => {
+    const changed = drift.map(propertyOf).find((name) => name === 'EventPattern' || name === 'ScheduleExpression');
+    const remedy = `Put back what "setpoint show ${addressOf(OWN_STACK, logicalId)}" gives, with "aws events put-rule".`;
+    return type === 'AWS::Events::Rule' && changed ? { problem: `The rule ${id} has another ${changed}.`, remedy } : [];
+  });
+}
+
+const rules: Check = async (plane, aws) => {
   const events = await eventBridgeClient(aws);
   // Only the stack knows which there should be: their number goes with the generic services.
-  const places = ownRulesAmong(await listResources(aws, description.stackId));
+  const places = ownRulesAmong(await listResources(aws, plane.description.stackId));
   const found = places.map(async ({ Name, EventBusName }): Promise<Problem[]> => {
     const rule = await tolerate('ResourceNotFoundException', events.describeRule({ Name, EventBusName }));
     if (!rule) return [{ problem: `The rule ${Name} is gone.`, remedy: REDEPLOY }];
@@ -57,7 +69,7 @@ const rules: Check = async ({ description }, aws) => {
     const { Targets = [] } = await events.listTargetsByRule({ Rule: Name, EventBusName });
     return Targets.length > 0 ? [] : [{ problem: `The rule ${Name} has no target.`, remedy: REDEPLOY }];
   });
-  return (await Promise.all(found)).flat();
+  return (await Promise.all([...found, rewrittenRules(plane)])).flat();
 };
 
 const roles: Check = async ({ description, limits }, aws) => {
