@@ -87,7 +87,13 @@ describe('a parameter that someone turned into a SecureString', () => {
     await encrypt(mode.id);
     const inBulk = await parameter.readMany?.(aws, [{ id: mode.id, desired: {} }]);
     for (const live of [await mode.read(), inBulk?.get(mode.id)]) {
-      expect(live).toEqual({ Arn: expect.any(String), DataType: 'text', Name: mode.id, Type: 'SecureString' });
+      expect(live).toEqual({
+        Arn: expect.any(String),
+        DataType: 'text',
+        Name: mode.id,
+        Type: 'SecureString',
+        Version: 2,
+      });
     }
     expect(await mode.drift()).toMatchObject({
       changes: [{ path: ['Type'], harm: expect.stringContaining('encrypted') }],
