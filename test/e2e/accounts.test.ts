@@ -196,6 +196,7 @@ describe('an account that cannot be reached', () => {
       measure() {},
       warn() {},
       async sendNotices() {},
+      async prompt() {},
     } as Partial<Engine> as Engine;
     const recheck = { stack: near.stack, scope: reader.scope, logicalId: 'Queue' };
     const fates = await handlePrompts(engine, [{ event: event as TrailEvent, receivedAt: Date.now() }, { recheck }]);
