@@ -78,8 +78,10 @@ export class OpenDrift {
   /** The parts of a resource's drift that no deployer is known to have made. */
   private openParts({ drift = [], traces = [], behind = [] }: ResourceRecord): Change[] {
     return drift.flatMap(partsOf).filter((part) => {
-      const { authors } = authorsOf([part], traces);
+      const { authors, complete } = authorsOf([part], traces);
       if (authors.length === 0) return part.extra !== undefined || !behind.includes(propertyOf(part));
+      // That a deployer once touched the property does not vouch for a grant that no event names.
+      if (!complete && (part.extra !== undefined || part.desired === undefined)) return true;
       return !authors.some((author) => this.deployers.some((pattern) => matchesActor(pattern, author)));
     });
   }

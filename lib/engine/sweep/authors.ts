@@ -22,6 +22,14 @@ const isAbout = ({ scope, index }: ResourceRecord, event: TrailEvent): boolean =
     index.some(({ physical }) => physical === physicalOf(scope, ref)),
   );
 
+/** An event from before a read that was all accounted for explains nothing. Or its creator would be blamed for anything. */
+export function mayExplain(record: ResourceRecord, event: TrailEvent): boolean {
+  const { drift = [], traces = [], seenAt, inherited, step } = record;
+  const accountedFor = authorsOf(drift, traces).complete ? seenAt : inherited?.length ? undefined : step?.since;
+  // CloudTrail's times have only whole seconds.
+  return isAbout(record, event) && (event.eventTime ?? '').slice(0, 19) >= (accountedFor ?? '').slice(0, 19);
+}
+
 /** In a quiet account one lookup serves every resource. In a busy one, each is then looked up by its name. */
 async function eventsAbout(
   engine: Engine,
@@ -35,11 +43,11 @@ async function eventsAbout(
   const all = await lookUp(engine, { ...where, by: byAnyone, maxPages: PAGES_OF_ALL_WRITES });
   const events = all.events.filter((event) => !isOwnWrite(engine, event));
   for (const record of all.isComplete || all.events.length === 0 ? [] : records) {
-    if (events.some((event) => isAbout(record, event))) continue;
+    if (events.some((event) => mayExplain(record, event))) continue;
     const by = { AttributeKey: 'ResourceName', AttributeValue: record.id } as const;
     events.push(...(await lookUp(engine, { ...where, by, maxPages: 1 })).events);
   }
-  return events.filter((event) => records.some((record) => isAbout(record, event)));
+  return events.filter((event) => records.some((record) => mayExplain(record, event)));
 }
 
 /** Looks up the events of these resources, and handles them as if they had just arrived. */
