@@ -12,7 +12,7 @@ export interface Connection {
   credentials?: AwsCredentialIdentity | Provider<AwsCredentialIdentity>;
   endpoint?: string;
   /** Whether its clients slow down to the rate that AWS allows, where others would soon give up. */
-  isPaced?: boolean;
+  isPatient?: boolean;
   /** How long a service that has not answered is left alone. Calls to it fail at once until then. */
   restMs?: number;
 }
@@ -33,13 +33,13 @@ const LIMITS = {
 /** Fewer than the SDK's 50 sockets. It would count a call's wait for one of them toward the connection timeout. */
 const CALLS_AT_ONCE = 32;
 
-const PACING = { retryMode: 'adaptive', maxAttempts: 8 };
-const pacedTwins = new WeakMap<Aws, Aws>();
+const PATIENCE = { retryMode: 'adaptive', maxAttempts: 8 };
+const patientTwins = new WeakMap<Aws, Aws>();
 
 /** The same access, for work that reads a great deal and has the time to wait. */
-export function paced(aws: Aws): Aws {
-  const twin = pacedTwins.get(aws) ?? { ...aws, isPaced: true };
-  pacedTwins.set(aws, twin);
+export function patient(aws: Aws): Aws {
+  const twin = patientTwins.get(aws) ?? { ...aws, isPatient: true };
+  patientTwins.set(aws, twin);
   return twin;
 }
 
@@ -63,10 +63,10 @@ type ClientClass<Client> = new (config: object) => Client;
 
 export function createClient<Client extends SdkClient>(
   Class: ClientClass<Client>,
-  { region, credentials, endpoint, isPaced, restMs }: Connection,
+  { region, credentials, endpoint, isPatient, restMs }: Connection,
   settings: object = {},
 ): Client {
-  const client = new Class({ ...LIMITS, ...(isPaced && PACING), region, credentials, endpoint, ...settings });
+  const client = new Class({ ...LIMITS, ...(isPatient && PATIENCE), region, credentials, endpoint, ...settings });
   client.middlewareStack.add(paceTheCall, { step: 'initialize' });
   if (restMs) client.middlewareStack.add(restingAfterSilence(restMs), { step: 'initialize' });
   client.middlewareStack.add(nameTheCall, { step: 'initialize' });

@@ -16,7 +16,7 @@ import { summaryOf } from '../../lib/model/plan.ts';
 import type { ResourceRecord, StackRecord } from '../../lib/model/records.ts';
 import * as keys from '../../lib/store/keys.ts';
 import { as, awsAs, uniqueName } from '../support/aws.ts';
-import { createTable } from './table.ts';
+import { createTable } from './support.ts';
 
 // What a control plane once stored, byte for byte. These files never change: a new format gets a folder of its own.
 

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { posix } from 'node:path';
 import { ssmClient } from '../../aws/clients.ts';
 import { tolerate } from '../../aws/errors.ts';
-import { type Aws, paced } from '../../aws/session.ts';
+import { type Aws, patient } from '../../aws/session.ts';
 import { NAME_RULE } from '../../bundle/fields.ts';
 import { awsLookups, cloudFormationExport, defineStack, readBundle, targetOf } from '../../bundle/index.ts';
 import { type ControlPlane, connect, FIRST_CALL_TIMEOUT_MS } from '../../control-plane/client.ts';
@@ -80,7 +80,7 @@ export async function live(options: LiveOptions): Promise<Result> {
   const tags = tag.map((text) => text.split(/=(.*)/s)).map(([key = '', value]) => ({ key, value }));
 
   const aws = await ownAccount(options.region);
-  const [cloud, plane] = [cloudOf(paced(aws), []), await controlPlaneIfAny(aws)];
+  const [cloud, plane] = [cloudOf(patient(aws), []), await controlPlaneIfAny(aws)];
   const destination = { ...place, importer: 'live', scope: cloud.scope } as const;
   const bundle = await importLive({ cloud, plane }, destination, { types, ids, tags }, { mode, drift, deployers });
   const bundles = bundle.adopted.length > 0 ? [bundle] : [];
@@ -105,7 +105,7 @@ async function rebuild(path: string, options: LiveOptions): Promise<Result> {
     throw new UserError(
       `${stack} is meant for account ${wanted.account}, but these credentials are for ${aws.account}.`,
     );
-  const [cloud, plane] = [cloudOf(paced(aws), []), await controlPlaneIfAny(aws)];
+  const [cloud, plane] = [cloudOf(patient(aws), []), await controlPlaneIfAny(aws)];
   const exports = (await plane?.ledger.stacks())?.flatMap(({ outputs }) => Object.values(outputs)) ?? [];
   const exportedValue = async (name: string): Promise<string | undefined> =>
     optionalText(exports.find(({ exportName }) => exportName === name)?.value) ?? cloudFormationExport(aws, name);

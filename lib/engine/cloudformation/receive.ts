@@ -1,5 +1,5 @@
 import type { Stack } from '@aws-sdk/client-cloudformation';
-import { paced } from '../../aws/session.ts';
+import { patient } from '../../aws/session.ts';
 import { packBundle } from '../../bundle/index.ts';
 import { addressOf, isSameScope, OWN_STACK } from '../../model/address.ts';
 import type { StackDefinition } from '../../model/definition.ts';
@@ -26,7 +26,7 @@ export type Received = { bundle: string; follows: Following } | { status: 'appli
 export async function receiveDeployment(engine: Engine, stack: string, source: Deployment): Promise<Received> {
   const { scope, name, isFollowing } = source;
   requireAllowed(engine, stack, scope);
-  const aws = paced(engine.awsFor(scope));
+  const aws = patient(engine.awsFor(scope));
   const [root, standing] = await Promise.all([describeStack(aws, name), engine.ledger.stack(stack)]);
   if (isFollowing && stack !== OWN_STACK && standing?.follows?.id !== name) {
     return { status: 'superseded', reason: 'the CloudFormation stack is no longer followed' };

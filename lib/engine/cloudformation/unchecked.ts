@@ -1,5 +1,5 @@
 import { isPassing } from '../../aws/errors.ts';
-import { paced } from '../../aws/session.ts';
+import { patient } from '../../aws/session.ts';
 import { addressOf } from '../../model/address.ts';
 import { knownPart, type ResourceDefinition, type StackDefinition } from '../../model/definition.ts';
 import { messageOf } from '../../model/errors.ts';
@@ -41,7 +41,7 @@ export async function uncheckedIn(reader: Reader, definition: StackDefinition): 
     if (owner && owner.stack !== stack) return `it is recorded as ${addressOf(owner.stack, owner.logicalId)}`;
     const { provider, aws } = driver;
     const { desired, unresolved } = knownPart(declared);
-    const live = await provider.read(paced(aws), { id, desired }).catch((error) => {
+    const live = await provider.read(patient(aws), { id, desired }).catch((error) => {
       if (isPassing(error)) throw error;
       throw new Error(`it cannot be read: ${new Concealer(secret, undefined).message(messageOf(error), desired)}`);
     });

@@ -1,4 +1,4 @@
-import { paced } from '../../aws/session.ts';
+import { patient } from '../../aws/session.ts';
 import { addressOf } from '../../model/address.ts';
 import { changeAt } from '../../model/change.ts';
 import { holdsUnknown, type ResourceDefinition, type StackDefinition } from '../../model/definition.ts';
@@ -33,7 +33,7 @@ export async function planStack(
   referents = new Map<string, Referent>(),
 ): Promise<Plan> {
   // One failed read spoils a plan, and a large stack has more to read than AWS allows in a burst.
-  const reader: Reader = { ...hasty, awsFor: (scope) => paced(hasty.awsFor(scope)) };
+  const reader: Reader = { ...hasty, awsFor: (scope) => patient(hasty.awsFor(scope)) };
   const { stack, settings, resources } = definition;
   await requireReach(reader, definition);
   const records = await Promise.all((await reader.ledger.resources(definition)).map((record) => open(reader, record)));

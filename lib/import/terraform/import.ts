@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Aws } from '../../aws/session.ts';
-import { paced } from '../../aws/session.ts';
+import { patient } from '../../aws/session.ts';
 import { cloudOf } from '../../control-plane/reader.ts';
 import type { Reader } from '../../engine/engine.ts';
 import { partitionOf } from '../../model/address.ts';
@@ -79,7 +79,7 @@ export async function importTerraform(
     const drift = new OpenDrift(earlier, deployers, request.accepted);
     for (const draft of drafts) drift.doubtInline(draft);
     const candidates = drift.keepOpen(drafts.flatMap(withSiblings));
-    const cloud = aws && cloudOf(paced({ ...aws, ...scope }), []);
+    const cloud = aws && cloudOf(patient({ ...aws, ...scope }), []);
     const settings = { drift: request.drift, deployers: request.deployers };
     const finished = await finish({ cloud, plane }, destination, earlier, candidates, settings);
     skipped.push(...finished.skipped);
