@@ -49,7 +49,7 @@ export function grantInternalAccess(
 
   grant(
     [audit],
-    allow(prefixed('dynamodb', 'BatchGetItem', 'Query'), [ledger.tableArn]),
+    allow(prefixed('dynamodb', 'GetItem', 'BatchGetItem', 'Query'), [ledger.tableArn]),
     allow(
       prefixed('dynamodb', 'PutItem', 'DeleteItem'),
       [ledger.tableArn],
