@@ -4,7 +4,7 @@ import { alertId } from '../model/alert.ts';
 import { printable } from '../model/describe.ts';
 import { MINUTE_MS, SECOND_MS } from '../model/duration.ts';
 import { messageOf, UserError } from '../model/errors.ts';
-import type { HistoryKind } from '../model/history.ts';
+import { PROGRESS } from '../model/history.ts';
 import { hasEnded, type RolloutRecord, timeOf } from '../model/records.ts';
 import { type CommonOptions, indent, paint, type Result, say } from './output.ts';
 import { propertyLines } from './views/resources.ts';
@@ -18,17 +18,6 @@ const OVERLAP_MS = 10 * SECOND_MS;
 
 /** After this long with no progress, it says what the rollout is waiting for. */
 const QUIET_MS = 15 * SECOND_MS;
-
-const PROGRESS: HistoryKind[] = [
-  'created',
-  'updated',
-  'replaced',
-  'destroyed',
-  'adopted',
-  'renamed',
-  'forgotten',
-  'failed',
-];
 
 /**
  * Follows a rollout to its end. If it asks about the very plan with the fingerprint `approved`, which the user has

@@ -1,24 +1,12 @@
 import pLimit from 'p-limit';
 import type { ControlPlane } from '../control-plane/client.ts';
-import { SWEEPS_AT_ONCE, scopesOf } from '../engine/sweep/schedule.ts';
-import { accountSubject } from '../model/address.ts';
+import { SWEEPS_AT_ONCE } from '../engine/sweep/schedule.ts';
 import { HOUR_MS } from '../model/duration.ts';
 import { UserError } from '../model/errors.ts';
-import { hasPack } from '../model/limits.ts';
-import type { StackRecord, SweepRecord } from '../model/records.ts';
-import type { Report } from '../model/report.ts';
+import type { SweepRecord } from '../model/records.ts';
 import { waitFor } from './wait.ts';
 
 const END_WITHIN_MS = 2 * HOUR_MS;
-
-/** The accounts and regions that go with these stacks: those that a pack covers, or for "everything" all of them. */
-export async function accountsWith(plane: ControlPlane, named: StackRecord[] | undefined): Promise<string[]> {
-  const all = await plane.ledger.stacks();
-  if (!named) return scopesOf([plane, ...all]).map(accountSubject);
-  return scopesOf(named)
-    .filter((scope) => hasPack(all, scope, plane.limits))
-    .map(accountSubject);
-}
 
 async function runSweep(plane: ControlPlane, subject: string, readOnly?: boolean): Promise<SweepRecord> {
   const { id } = await plane.call(['decisions', 'deployments'], 'sweep', { subject, readOnly });
@@ -32,9 +20,4 @@ async function runSweep(plane: ControlPlane, subject: string, readOnly?: boolean
 export async function runSweeps(plane: ControlPlane, subjects: string[], readOnly?: boolean): Promise<SweepRecord[]> {
   const limit = pLimit(SWEEPS_AT_ONCE);
   return limit.map(subjects, (subject) => runSweep(plane, subject, readOnly)).finally(() => limit.clearQueue());
-}
-
-export async function reportsOf({ bundles }: ControlPlane, sweeps: { report?: string }[]): Promise<Report[]> {
-  const reports = await Promise.all(sweeps.map(({ report }) => (report ? bundles.report(report) : undefined)));
-  return reports.filter((report) => report !== undefined);
 }

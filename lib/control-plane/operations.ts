@@ -50,7 +50,7 @@ export const operations = {
   }),
   undo: operation({
     routes: ['decisions'],
-    input: z.strictObject({ stack: name, logicalId: name, forMs }),
+    input: z.strictObject({ stack: name, logicalId: name, forMs, healedAt: name.optional() }),
     run: requestUndo,
   }),
   pause: operation({

@@ -58,10 +58,10 @@ export function snoozeAlert(engine: Engine, id: string, forMs: number, by: strin
   });
 }
 
-/** Has what the last heal removed put back, and snoozes the resource so that it stays. */
+/** Has what the last heal removed put back, and snoozes the resource so that it stays. `healedAt` names the heal meant. */
 export async function requestUndo(
   engine: Engine,
-  { stack, logicalId, forMs }: { stack: string; logicalId: string; forMs: number },
+  { stack, logicalId, forMs, healedAt }: { stack: string; logicalId: string; forMs: number; healedAt?: string },
   by: string,
 ): Promise<Snooze> {
   const key = { stack, logicalId, scope: (await requireStack(engine, stack)).scope };
@@ -72,6 +72,11 @@ export async function requestUndo(
     if (!record.lastWrite?.before) {
       throw new UserError(
         `${addressOf(stack, logicalId)} has no heal to undo: there was none since its last rollout or undo, or it recreated the resource.`,
+      );
+    }
+    if (healedAt && healedAt !== record.lastWrite.at) {
+      throw new UserError(
+        `${addressOf(stack, logicalId)} has been healed again since that was shown. Nothing was undone.`,
       );
     }
     const snooze = await beginSnooze(engine, stack, forMs, by);

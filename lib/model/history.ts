@@ -48,3 +48,18 @@ export interface HistoryEntry {
 
 export type NewEntry = Omit<HistoryEntry, 'id' | 'time' | 'actor'> &
   Partial<Pick<HistoryEntry, 'id' | 'time'>> & { actor?: string };
+
+/** What a rollout logs of each resource that it is done with. */
+export const PROGRESS: HistoryKind[] = [
+  'created',
+  'updated',
+  'replaced',
+  'destroyed',
+  'adopted',
+  'renamed',
+  'forgotten',
+  'failed',
+];
+
+/** Their changes read from live to declared. All others tell of drift, the other way round. */
+export const FIXES: HistoryKind[] = ['healed', 'updated', 'replaced', 'approved'];

@@ -307,6 +307,9 @@ export const isAhead = (time: string | undefined, now: number): boolean => time 
 
 export const hasEnded = ({ status }: RolloutRecord): boolean => !['queued', 'waiting', 'applying'].includes(status);
 
+export const rolloutStateOf = ({ lock, bundle, applied }: StackRecord): 'applying' | 'applied' | 'incomplete' =>
+  lock ? 'applying' : bundle && bundle === applied[0] ? 'applied' : 'incomplete';
+
 export function totalOf(tallies: SweepTally[]): SweepTally {
   const total = (field: keyof SweepTally): number => tallies.reduce((sum, tally) => sum + tally[field], 0);
   return { checked: total('checked'), drifted: total('drifted'), healed: total('healed'), unknown: total('unknown') };

@@ -1,14 +1,10 @@
-import { stringify } from 'yaml';
+import { templateEdit } from '../../control-plane/accepted.ts';
 import type { ControlPlane } from '../../control-plane/client.ts';
 import { addressOf, OWN_STACK } from '../../model/address.ts';
 import { type Alert, alertId, ENDED_BY, type Verdict, verdictsFor } from '../../model/alert.ts';
-import { propertyOf } from '../../model/change.ts';
-import { describeAlert, describeDrift, printable } from '../../model/describe.ts';
+import { describeAlert, describeDrift } from '../../model/describe.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
-import { sortedSet } from '../../model/json.ts';
-import { masked } from '../../model/secrets.ts';
-import { schemaOf } from '../../schema/index.ts';
 import { follow } from '../follow.ts';
 import { type CommonOptions, indent, type Result, say } from '../output.ts';
 import { controlPlane, matchingStacks, oneResource } from '../stacks.ts';
@@ -79,28 +75,6 @@ async function decide(id: string, verdict: Exclude<Verdict, 'snooze'>, options: 
   if (after.end === 'accepted') return result(after.end, ...(await templateEdit(plane, after)));
   if (after.end === 'approved') return result(after.end, `Setpoint has acted on ${address}.`);
   return result(after.end, after.end === 'rejected' ? `${address} stays as it is.` : 'There was nothing left to do.');
-}
-
-async function templateEdit({ ledger }: ControlPlane, { resource, changes }: Alert): Promise<string[]> {
-  const record = resource && (await ledger.resource(resource));
-  if (!record) return ['The resource is no longer recorded.'];
-  const { logicalId, type, declared } = record;
-  const names = sortedSet(changes.map(propertyOf)).filter((name) => record.accepted?.[name]);
-  const [own, foreign] = [true, false].map((isOwn) =>
-    names.filter((name) => Boolean(schemaOf(type)?.properties[name]) === isOwn),
-  );
-  const Properties = Object.fromEntries(
-    (own ?? []).map((name) => [name, declared.properties[name] ?? { Ref: 'AWS::NoValue' }]),
-  );
-  const edit = stringify(masked({ [logicalId]: { Properties } }))
-    .trimEnd()
-    .split('\n')
-    .map(printable);
-  return [
-    'The live values hold until a bundle changes them.',
-    ...(own?.length ? ['To make that permanent, edit the template:', '', ...indent(edit)] : []),
-    ...(foreign ?? []).map((name) => `To make its ${name} permanent, declare that as a resource of its own.`),
-  ];
 }
 
 /** The alert once it has ended, or has been asked again. */

@@ -2,7 +2,7 @@ import type { ControlPlane } from '../../control-plane/client.ts';
 import { EVERY_STACK } from '../../engine/pause.ts';
 import { OWN_STACK } from '../../model/address.ts';
 import { count, printable } from '../../model/describe.ts';
-import { isAhead, type Pause } from '../../model/records.ts';
+import { isAhead, type Pause, rolloutStateOf } from '../../model/records.ts';
 import { type CommonOptions, indent, paint, type Result } from '../output.ts';
 import { controlPlane, fullName, isAddress, matchingStacks, oneResource, oneStack } from '../stacks.ts';
 import { uncheckedIn, uncheckedLines } from '../views/guarded.ts';
@@ -14,10 +14,10 @@ export async function status(name: string | undefined, options: CommonOptions): 
   const [records, everyones] = await Promise.all([matchingStacks(plane, name), plane.ledger.globalPause()]);
   const stacks = await Promise.all(
     records.map(async (record) => {
-      const { stack, scope, settings, bundle, applied, sweptAt } = record;
+      const { stack, scope, settings, bundle, sweptAt } = record;
       const pause = [record.pause, everyones].find((candidate) => isAhead(candidate?.until, plane.clock.now()));
       const paused = pause && { until: pause.until, by: pause.by, reason: pause.reason };
-      const state = record.lock ? 'applying' : bundle && bundle === applied[0] ? 'applied' : 'incomplete';
+      const state = rolloutStateOf(record);
       const resources = (await plane.ledger.resources(record)).map(summaryOf);
       const follows = record.follows && {
         name: record.follows.name,

@@ -1,12 +1,13 @@
 import { combined } from '../../compliance/report.ts';
 import type { ControlPlane } from '../../control-plane/client.ts';
+import { accountsWith, reportsOf } from '../../control-plane/reports.ts';
 import type { ResourceSummary } from '../../engine/check.ts';
 import { scopeOfSubject } from '../../model/address.ts';
 import { count } from '../../model/describe.ts';
 import { type StackRecord, totalOf } from '../../model/records.ts';
 import { type CommonOptions, indent, type Result } from '../output.ts';
 import { controlPlane, matchingStacks } from '../stacks.ts';
-import { accountsWith, reportsOf, runSweeps } from '../sweeps.ts';
+import { runSweeps } from '../sweeps.ts';
 import { complianceFields, complianceLines, exitCodeOf, gapLines } from '../views/findings.ts';
 import { resourceTable, summaryOf } from '../views/resources.ts';
 

@@ -1,5 +1,5 @@
 import { describeDrift, describeFix, printable } from '../../model/describe.ts';
-import type { HistoryEntry, HistoryKind } from '../../model/history.ts';
+import { FIXES, type HistoryEntry, type HistoryKind } from '../../model/history.ts';
 import { columns, indent, type Style } from '../output.ts';
 
 const STYLES: Partial<Record<HistoryKind, Style>> = {
@@ -12,8 +12,6 @@ const STYLES: Partial<Record<HistoryKind, Style>> = {
   failed: 'red',
   refused: 'red',
 };
-
-const FIXES: HistoryKind[] = ['healed', 'updated', 'replaced', 'approved'];
 
 export function historyLines(entries: HistoryEntry[]): string[] {
   const rows = entries.map(({ time, kind, address, actor, message }) => {

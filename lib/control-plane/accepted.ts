@@ -1,0 +1,34 @@
+import { stringify } from 'yaml';
+import type { Alert } from '../model/alert.ts';
+import { propertyOf } from '../model/change.ts';
+import { printable } from '../model/describe.ts';
+import { sortedSet } from '../model/json.ts';
+import { masked } from '../model/secrets.ts';
+import { schemaOf } from '../schema/index.ts';
+import type { ControlPlane } from './client.ts';
+
+/** For an alert that has been accepted: in lines, how to make the live values permanent. */
+export async function templateEdit(
+  { ledger }: Pick<ControlPlane, 'ledger'>,
+  { resource, changes }: Alert,
+): Promise<string[]> {
+  const record = resource && (await ledger.resource(resource));
+  if (!record) return ['The resource is no longer recorded.'];
+  const { logicalId, type, declared } = record;
+  const names = sortedSet(changes.map(propertyOf)).filter((name) => record.accepted?.[name]);
+  const [own, foreign] = [true, false].map((isOwn) =>
+    names.filter((name) => Boolean(schemaOf(type)?.properties[name]) === isOwn),
+  );
+  const Properties = Object.fromEntries(
+    (own ?? []).map((name) => [name, declared.properties[name] ?? { Ref: 'AWS::NoValue' }]),
+  );
+  const edit = stringify(masked({ [logicalId]: { Properties } }))
+    .trimEnd()
+    .split('\n')
+    .map(printable);
+  return [
+    'The live values hold until a bundle changes them.',
+    ...(own?.length ? ['To make that permanent, edit the template:', '', ...edit.map((line) => `  ${line}`)] : []),
+    ...(foreign ?? []).map((name) => `To make its ${name} permanent, declare that as a resource of its own.`),
+  ];
+}
