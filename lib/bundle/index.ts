@@ -1,7 +1,6 @@
 export { type Bundle, openBundle, packBundle, readBundle } from './bundle.ts';
-export { type DefinedStack, defineStack, graphOf, reviewBundle, validateBundle } from './define.ts';
+export { defineStack, graphOf, reviewBundle, validateBundle } from './define.ts';
 export { MAX_BUNDLE_BYTES } from './limits.ts';
 export { awsLookups, cloudFormationExport, type Lookups } from './lookups.ts';
 export { BundleError, type Problem } from './problems.ts';
-export { didYouMean } from './suggest.ts';
 export { targetOf } from './target.ts';

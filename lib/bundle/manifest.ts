@@ -2,12 +2,12 @@ import * as z from 'zod/mini';
 import type { StackSettings } from '../model/definition.ts';
 import { DAY_MS, HOUR_MS, parseDuration } from '../model/duration.ts';
 import type { Json } from '../model/json.ts';
+import { didYouMean } from '../model/suggest.ts';
 import { publishedTypes } from '../schema/index.ts';
 import { complianceOf, complianceSection } from './compliance.ts';
 import { deployedSection } from './deployed.ts';
 import { expects, listOf, name, named, oneOf, type ReportAt, reportIssue, section, text } from './fields.ts';
 import { type Problem, Problems, quoted, type Report, whereIs } from './problems.ts';
-import { didYouMean } from './suggest.ts';
 import { isBlank, member, type Node } from './syntax/node.ts';
 
 const action = oneOf('heal', 'ask', 'report', 'ignore');
@@ -113,7 +113,7 @@ export function parseManifest(root: Node, report: Report): Manifest {
 export async function problemsInRules({ root }: Manifest): Promise<Problem[]> {
   const section = member(root, 'compliance');
   if (!section || !(member(section, 'rules') ?? member(section, 'exceptions'))) return [];
-  const { checkCompliance } = await import('../compliance/rules-check.ts');
+  const { checkCompliance } = await import('./rules-check.ts');
   const problems = new Problems();
   const report: ReportAt = (path, message) => problems.report(nodeAt(section, path), message);
   problems.attempt(() => checkCompliance(plain(section, ['compliance']), report));

@@ -1,15 +1,8 @@
 import { UserError } from '../model/errors.ts';
+import type { Place, Problem } from '../model/problem.ts';
 import { LIMITS } from './limits.ts';
 
-/** `file` is relative to the bundle's root. */
-export interface Place {
-  file: string;
-  line: number;
-}
-
-export interface Problem extends Place {
-  message: string;
-}
+export type { Place, Problem };
 
 export type Report = (place: Place, message: string) => void;
 

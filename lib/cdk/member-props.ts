@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { accountId, boundaryArn, matching, parseProps, type SetpointProps, services } from './props.ts';
 
 /** Give `permissionsBoundary`, `genericEvents` and `genericWrites` the values that the control plane has. */

@@ -1,8 +1,10 @@
 import { Token } from 'aws-cdk-lib';
-import { z } from 'zod';
+import * as z from 'zod';
+// By way of `z.core`, the bundler would keep all of zod, with its locales.
+import { toDotPath } from 'zod/v4/core';
 import { type ComplianceSection, complianceOf, complianceSection } from '../bundle/compliance.ts';
 import { reportIssue } from '../bundle/fields.ts';
-import { checkCompliance } from '../compliance/rules-check.ts';
+import { checkCompliance } from '../bundle/rules-check.ts';
 import type { DriftRule } from '../model/definition.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import { DEFAULT_LIMITS, type Limits } from '../model/limits.ts';
@@ -164,7 +166,7 @@ export function parseProps<Parsed>(
   if (!error) return data;
   const problems = error.issues.map(({ path, message, code }) => {
     const known = code === 'unrecognized_keys' && Object.keys(objectAt(path).shape);
-    return `  ${z.core.toDotPath(path) || 'props'}: ${message}${known ? `; the keys here are ${known.join(', ')}` : ''}`;
+    return `  ${toDotPath(path) || 'props'}: ${message}${known ? `; the keys here are ${known.join(', ')}` : ''}`;
   });
   throw new UserError([`${construct}'s props are not valid:`, ...problems].join('\n'));
 }

@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
-import { didYouMean } from '../bundle/suggest.ts';
 import { FORMATS, type Format, render } from '../compliance/formats/index.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import type { Report } from '../model/report.ts';
+import { didYouMean } from '../model/suggest.ts';
 import type { CommonOptions } from './output.ts';
 
 export interface ReportOptions extends CommonOptions {

@@ -1,5 +1,5 @@
 import { open, readFile, writeFile } from 'node:fs/promises';
-import { z } from 'zod';
+import * as z from 'zod/mini';
 import { UserError } from '../model/errors.ts';
 import { parseIfJson } from '../model/json.ts';
 

@@ -1,8 +1,8 @@
-import { didYouMean } from '../bundle/suggest.ts';
 import { type ControlPlane, connect } from '../control-plane/client.ts';
 import { DEFAULT_ENVIRONMENT, OWN_STACK, splitAddress } from '../model/address.ts';
 import { UserError } from '../model/errors.ts';
 import type { ResourceRecord, StackRecord } from '../model/records.ts';
+import { didYouMean } from '../model/suggest.ts';
 import type { CommonOptions } from './output.ts';
 
 // From the names that people type to what the ledger holds.

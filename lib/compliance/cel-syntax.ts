@@ -1,7 +1,7 @@
 import { type ASTNode, Environment, type ParseError } from '@marcbachmann/cel-js';
 import { RE2JS } from 're2js';
-import { didYouMean } from '../bundle/suggest.ts';
 import { messageOf, UserError } from '../model/errors.ts';
+import { didYouMean } from '../model/suggest.ts';
 
 export const CEL_LIMITS = {
   characters: 2000,

@@ -21,7 +21,7 @@ const EITHER = [true, false];
 /** A member of which it is not even known whether it is there. */
 export class Unread extends Gap {}
 
-export const unknown = (why: string): Gap => new Gap(why, EITHER);
+const unknown = (why: string): Gap => new Gap(why, EITHER);
 
 export const isGap = (value: unknown): value is Gap => value instanceof Gap;
 

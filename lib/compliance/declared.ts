@@ -1,9 +1,9 @@
-import type { Problem } from '../bundle/problems.ts';
 import { addressOf, type Scope } from '../model/address.ts';
 import type { ComplianceSettings, Exception } from '../model/compliance.ts';
 import { holdsUnknown, type References, type StackDefinition } from '../model/definition.ts';
 import { MINUTE_MS } from '../model/duration.ts';
 import type { Properties } from '../model/json.ts';
+import type { Problem } from '../model/problem.ts';
 import { type Declared, declaredIn } from './declared-siblings.ts';
 import { judgeOf } from './declared-verdicts.ts';
 import { exceptionFor, exceptionsAbout, hasExpired, mayExcuse } from './exceptions.ts';

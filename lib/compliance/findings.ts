@@ -7,7 +7,7 @@ import { timeOf } from '../model/records.ts';
 import { exceptionFor, hasExpired } from './exceptions.ts';
 import type { Rule } from './rule.ts';
 
-export const KEEP_RESOLVED_MS = 30 * DAY_MS;
+const KEEP_RESOLVED_MS = 30 * DAY_MS;
 
 /** A resource to check. */
 export interface Candidate extends ResourceRef {

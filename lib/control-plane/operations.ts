@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { GUARD_SETTINGS } from '../bundle/deployed.ts';
 import { candidatesIn } from '../engine/cloudformation/candidates.ts';
 import { commit } from '../engine/commit.ts';

@@ -1,6 +1,7 @@
 import type { SQSBatchResponse, SQSRecord } from 'aws-lambda';
 import { sqsClient } from '../aws/clients.ts';
 import { inChunks } from '../aws/paging.ts';
+import { bringBack } from '../aws/redelivery.ts';
 import type { Aws } from '../aws/session.ts';
 import type { Fate, Prompt } from '../engine/reconcile/prompts.ts';
 import { trailEventIn } from '../model/cloudtrail.ts';
@@ -57,23 +58,6 @@ export class WorkQueue {
     });
     return bringBack(this.aws, this.url, returning, MAX_BACKOFF_SECONDS);
   }
-}
-
-/** The answer that has these messages received again, each after half its age. */
-export async function bringBack(
-  aws: Aws,
-  QueueUrl: string,
-  records: SQSRecord[],
-  maxSeconds: number,
-): Promise<SQSBatchResponse> {
-  const backOff = async ({ receiptHandle: ReceiptHandle, attributes }: SQSRecord): Promise<void> => {
-    const ageSeconds = (aws.clock.now() - Number(attributes.SentTimestamp)) / SECOND_MS;
-    const VisibilityTimeout = Math.min(maxSeconds, Math.max(1, Math.floor(ageSeconds / 2)));
-    await (await sqsClient(aws)).changeMessageVisibility({ QueueUrl, ReceiptHandle, VisibilityTimeout });
-  };
-  // If this fails, the message comes back at the queue's own timeout.
-  await Promise.allSettled(records.map(backOff));
-  return { batchItemFailures: records.map(({ messageId }) => ({ itemIdentifier: messageId })) };
 }
 
 function promptIn({ body, attributes }: SQSRecord): Prompt | undefined {

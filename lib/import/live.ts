@@ -1,5 +1,4 @@
 import pLimit from 'p-limit';
-import { didYouMean } from '../bundle/index.ts';
 import { isStagingBucket, STACK_NAME } from '../control-plane/description.ts';
 import type { Cloud, Reader } from '../engine/engine.ts';
 import { observeMany } from '../engine/observe.ts';
@@ -7,6 +6,7 @@ import type { ResourceRef } from '../model/address.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import { own, type Properties, withValueAt } from '../model/json.ts';
 import { isHandled, ruleAt, type TypeRules } from '../model/rules.ts';
+import { didYouMean } from '../model/suggest.ts';
 import { nativeProvider, rulesOf } from '../providers/index.ts';
 import { inventoryKinds, kindOf, type Listed } from '../providers/inventory.ts';
 import type { Provider } from '../providers/provider.ts';

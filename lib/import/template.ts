@@ -38,7 +38,7 @@ const YAML_OPTIONS = { compat: 'yaml-1.1', merge: true, logLevel: 'error' } as c
 
 export const yamlText = (document: Document): string => document.toString({ lineWidth: 0 });
 
-export const parseYaml = (text: string): Document => parseDocument(text, YAML_OPTIONS);
+const parseYaml = (text: string): Document => parseDocument(text, YAML_OPTIONS);
 
 function nodeOf(value: Written | undefined, leading: string[] = LEADING): Node {
   if (value instanceof Reference) return Object.assign(new Scalar(value.text), { tag: value.tag });

@@ -1,7 +1,7 @@
 import type { Scope } from '../model/address.ts';
 import { describeAlert, describeDrift, describeFix, printable } from '../model/describe.ts';
 import type { Notice } from '../model/notice.ts';
-import { clip, lengthOf } from './text.ts';
+import { clip, lengthOf } from '../model/text.ts';
 
 /** Notices that are sent together. */
 export interface Digest {

@@ -6,13 +6,13 @@ import { MINUTE_MS, SECOND_MS } from '../model/duration.ts';
 import type { Notice } from '../model/notice.ts';
 import type { Versioned } from '../model/records.ts';
 import { masked } from '../model/secrets.ts';
+import { sendable } from '../model/text.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { Conflict } from '../store/table.ts';
 import type { Channels } from './channels.ts';
 import { type Delivery, toEvents, toTopic, toWebhook } from './deliveries.ts';
 import { digestOf } from './digest.ts';
 import { briefly, bytesOf, inPayloads } from './published.ts';
-import { sendable } from './text.ts';
 
 const QUIET_MS = 2 * SECOND_MS;
 const BURST_SIZE = 5;

@@ -1,7 +1,7 @@
 import { type Alert, alertId, verdictsFor } from '../model/alert.ts';
 import type { Change } from '../model/change.ts';
 import type { Notice } from '../model/notice.ts';
-import { clip } from './text.ts';
+import { clip } from '../model/text.ts';
 
 // A notice as programs get it, in an event or from the webhook. docs/notices.md is its reference.
 
@@ -12,7 +12,7 @@ export const EVENT_SOURCE = 'setpoint';
 export const EVENT_DETAIL_TYPE = 'Setpoint Notice';
 
 /** For one call to SQS or EventBridge. Both take 256 KB at the least, and a webhook's text needs some of it. */
-export const MAX_PAYLOAD_BYTES = 200_000;
+const MAX_PAYLOAD_BYTES = 200_000;
 
 const MAX_NOTICE_BYTES = 60_000;
 const MAX_TEXT_LENGTH = 1000;

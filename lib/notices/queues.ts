@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { SQSBatchResponse, SQSRecord } from 'aws-lambda';
 import { sqsClient } from '../aws/clients.ts';
+import { bringBack } from '../aws/redelivery.ts';
 import type { Aws } from '../aws/session.ts';
-import { bringBack } from '../control-plane/work-queue.ts';
 import { messageOf } from '../model/errors.ts';
 
 /** After this many tries, in about six hours, a delivery becomes a dead letter. */

@@ -3,14 +3,14 @@ import { type Fields, type Member, type Model, membersOf, shapeOf } from './mode
 
 const xml = new XMLParser({ ignoreDeclaration: true, parseTagValue: false, htmlEntities: true });
 
-export const parseXml = (body: Buffer): Fields => xml.parse(body);
+const parseXml = (body: Buffer): Fields => xml.parse(body);
 
 /** The content of a document's root element. */
 export const xmlRoot = (body: Buffer): Fields => fieldsOf(Object.values(parseXml(body))[0]);
 
 export const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value ? (value as Fields) : {});
 
-export const upperFirst = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1);
+const upperFirst = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1);
 export const lowerFirst = (name: string): string => name.charAt(0).toLowerCase() + name.slice(1);
 
 /** Turns `A.1.B=x` into `{ A: { 1: { B: 'x' } } }`. */

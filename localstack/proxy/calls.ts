@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ApiRequest } from '../protocol/request.ts';
 import type { Caller } from './callers.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ApiError } from '../protocol/reply.ts';
 import { type Call, filterSchema, matches } from './calls.ts';
 

@@ -1,6 +1,6 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../../lib/model/errors.ts';
 import { CONTROL_PATH } from '../controls.ts';
 import { type HttpReply, type HttpRequest, jsonReply, replyOf } from '../protocol/http.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DEFAULT_ACCOUNT, DEFAULT_REGION } from '../environment.ts';
 import { fieldsOf } from '../protocol/text-formats.ts';
 import { disturbanceSchema } from '../trail/trail.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type HttpReply, replyOf } from '../protocol/http.ts';
 import { errorReply } from '../protocol/reply.ts';
 import { type ApiRequest, inputOf } from '../protocol/request.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../../lib/model/errors.ts';
 import { type Call, type Filter, matches, remember } from '../proxy/calls.ts';
 import type { Upstream } from '../proxy/upstream.ts';

@@ -13,7 +13,7 @@ export const [PARTITION, REGION, ACCOUNT] = ['aws-us-gov', 'ap-southeast-2', '11
 export const arn = (service: string, resource: string, region = REGION) =>
   `arn:${PARTITION}:${service}:${region}:${ACCOUNT}:${resource}`;
 
-export function inScratch<Result>(work: (outdir: string) => Result) {
+function inScratch<Result>(work: (outdir: string) => Result) {
   const outdir = mkdtempSync(join(tmpdir(), 'setpoint-cdk-test-'));
   try {
     return work(outdir);

@@ -5,7 +5,7 @@ import { readState } from '../../lib/import/terraform/state.ts';
 import type { Properties } from '../../lib/model/json.ts';
 import { folderWith } from '../support/cli.ts';
 
-export const AWS = 'provider["registry.terraform.io/hashicorp/aws"]';
+const AWS = 'provider["registry.terraform.io/hashicorp/aws"]';
 
 /** One entry of a version 4 state. The address is `type.name`. */
 export function aResource(address: string, attributes: object, instance: object = {}, rest: object = {}) {

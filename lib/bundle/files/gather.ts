@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
+import { didYouMean } from '../../model/suggest.ts';
 import { ASSEMBLY_FILE, isAssembly, readAssembly } from '../cdk/assembly.ts';
 import { counted, LIMITS } from '../limits.ts';
 import { quoted, refuse, topOf } from '../problems.ts';
-import { didYouMean } from '../suggest.ts';
 import { documentOf } from '../syntax/document.ts';
 import { itemsOf, member, textOf } from '../syntax/node.ts';
 import { decodeLoosely } from '../syntax/text.ts';

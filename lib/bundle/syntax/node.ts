@@ -63,7 +63,7 @@ export const textOf = (node: Node | undefined): string | undefined =>
 export const itemsOf = (node: Node | undefined): Node[] =>
   node === undefined || isBlank(node) ? [] : node.kind === 'list' ? node.items : [node];
 
-export const childrenOf = (node: Node): Iterable<Node> =>
+const childrenOf = (node: Node): Iterable<Node> =>
   node.kind === 'scalar' ? [] : node.kind === 'list' ? node.items : node.entries.values();
 
 export function walk(node: Node, visit: (node: Node) => void): void {

@@ -1,4 +1,4 @@
-import { didYouMean } from '../suggest.ts';
+import { didYouMean } from '../../model/suggest.ts';
 import { list, type Mapping, mapEntries, mapping, type Node, scalar } from '../syntax/node.ts';
 import { type Context, fail, tentatively } from './context.ts';
 import { FUNCTIONS } from './functions.ts';

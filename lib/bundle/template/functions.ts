@@ -1,5 +1,5 @@
 import { own } from '../../model/json.ts';
-import { didYouMean } from '../suggest.ts';
+import { didYouMean } from '../../model/suggest.ts';
 import { type Mapping, type Node, type Scalar, scalar } from '../syntax/node.ts';
 import { subnetsOf } from './cidr.ts';
 import { fail, lookUp } from './context.ts';

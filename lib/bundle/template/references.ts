@@ -1,5 +1,5 @@
 import { own } from '../../model/json.ts';
-import { didYouMean } from '../suggest.ts';
+import { didYouMean } from '../../model/suggest.ts';
 import { member, type Scalar, scalar, textOf } from '../syntax/node.ts';
 import { type Context, fail } from './context.ts';
 import type { Declared } from './module.ts';

@@ -2,7 +2,7 @@ import { partitionOf } from '../../model/address.ts';
 import type { Finding, RuleSummary } from '../../model/compliance.ts';
 import { digestOf, type JsonObject } from '../../model/json.ts';
 import type { Gap, Report } from '../../model/report.ts';
-import { clip } from '../../notices/text.ts';
+import { clip } from '../../model/text.ts';
 import { asffTypeOf } from './asff-types.ts';
 import { describeGap, findingsInOrder, linkOf, periodOf, ruleFinder, visible } from './reading.ts';
 

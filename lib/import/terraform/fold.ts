@@ -27,7 +27,7 @@ const CONDITIONS: Record<NonNullable<Instance['condition']>, string> = {
 const SENSITIVE = 'it is sensitive';
 
 /** `module.bucket["logs"].aws_s3_bucket.this` gives `bucket logs`. */
-export function labelOf({ address, type }: Pick<Instance, 'address' | 'type'>): Label {
+function labelOf({ address, type }: Pick<Instance, 'address' | 'type'>): Label {
   const steps = [...address.matchAll(/(?:^|\.)(?:module|([^.[]+))\.([^.[]+)(?:\[(\d+|"(?:[^"\\]|\\.)*")\])?/g)];
   const [, , name = type, key] = steps.pop() ?? [];
   const modules = steps.map(([, , module, moduleKey = '']) => `${module} ${moduleKey}`);

@@ -1,16 +1,16 @@
-import { MAX_RULES } from '../bundle/compliance.ts';
-import type { ReportAt } from '../bundle/fields.ts';
-import { quoted } from '../bundle/problems.ts';
-import { didYouMean } from '../bundle/suggest.ts';
+import { baseline } from '../compliance/baseline/index.ts';
+import { type Expression, parseExpression } from '../compliance/cel-syntax.ts';
+import { isControl } from '../compliance/rules.ts';
 import { matchesGlob } from '../model/drift-policy.ts';
 import { messageOf } from '../model/errors.ts';
 import { isObject, type JsonObject, own } from '../model/json.ts';
 import type { Fields, Shape } from '../model/schema.ts';
+import { didYouMean } from '../model/suggest.ts';
 import { nativeProvider } from '../providers/index.ts';
 import { publishedTypes, schemaOf } from '../schema/index.ts';
-import { baseline } from './baseline/index.ts';
-import { type Expression, parseExpression } from './cel-syntax.ts';
-import { isControl } from './rules.ts';
+import { MAX_RULES } from './compliance.ts';
+import type { ReportAt } from './fields.ts';
+import { quoted } from './problems.ts';
 
 /** Past this many, it would take too long to load the schemas of the types that a pattern matches. */
 const MAX_TYPES_CHECKED = 150;
