@@ -1,4 +1,4 @@
-import type { HandlerExecutionContext, InitializeMiddleware } from '@smithy/types';
+import type { DeserializeMiddleware, HandlerExecutionContext, InitializeMiddleware } from '@smithy/types';
 import { asList } from '../model/json.ts';
 
 /** The work cannot go on yet, and nothing is wrong: try the same thing again later. */
@@ -23,6 +23,8 @@ export class NoAccess extends Error {
 export interface CallError extends Error {
   call: string;
   code?: string;
+  /** An attempt got no answer, or a server's error, so the call may have taken effect all the same. */
+  isInDoubt?: boolean;
   $metadata?: { httpStatusCode?: number };
 }
 
@@ -31,6 +33,20 @@ export const isCallError = (error: unknown): error is CallError => error instanc
 /** Such as `SQS GetQueueAttributes`. */
 export const callIn = ({ clientName, commandName }: HandlerExecutionContext): string =>
   `${clientName?.replace(/Client$/, '')} ${commandName?.replace(/Command$/, '')}`;
+
+const callsInDoubt = new WeakSet<HandlerExecutionContext>();
+
+/** The SDK reports only its last attempt. A repeated create is refused for the very resource that the first one made. */
+export const noteTheDoubt: DeserializeMiddleware<object, object> = (next, context) => async (args) => {
+  try {
+    const answer = await next(args);
+    if ((answer.response as { statusCode: number }).statusCode >= 500) callsInDoubt.add(context);
+    return answer;
+  } catch (error) {
+    callsInDoubt.add(context);
+    throw error;
+  }
+};
 
 /** SDK errors do not say which call they came from. */
 export const nameTheCall: InitializeMiddleware<object, object> = (next, context) => async (args) => {
@@ -42,7 +58,11 @@ export const nameTheCall: InitializeMiddleware<object, object> = (next, context)
     const cause = [error.name === 'Error' ? '' : error.name, error.message || (error as CallError).code];
     const message = `${call} failed: ${cause.filter(Boolean).join(': ')}`;
     // Some errors, such as an aborted signal's, have a read-only message.
-    throw Object.defineProperties(error, { call: { value: call }, message: { value: message } });
+    throw Object.defineProperties(error, {
+      call: { value: call },
+      message: { value: message },
+      isInDoubt: { value: callsInDoubt.has(context) },
+    });
   }
 };
 
@@ -62,12 +82,17 @@ export const isUnreachable = (error: unknown): boolean =>
   (/^(Timeout|Abort)Error$/.test(error.name) ||
     /^E(CONN|HOST|NET|NOTFOUND|AI_AGAIN|PIPE|TIMEDOUT)/.test(error.code ?? ''));
 
+/** Whether a write that failed like this may have been made. */
+export const mayHaveWorked = (error: unknown): boolean =>
+  isUnreachable(error) ||
+  (isCallError(error) && (error.isInDoubt === true || (error.$metadata?.httpStatusCode ?? 0) >= 500));
+
 /** Whether the same call may well work later. */
 export const isPassing = (error: unknown): boolean =>
   error instanceof NotYet ||
   (error instanceof NoAccess && !error.isRefusal) ||
-  isUnreachable(error) ||
-  (isCallError(error) && (isThrottled(error) || (error.$metadata?.httpStatusCode ?? 0) >= 500));
+  mayHaveWorked(error) ||
+  (isCallError(error) && isThrottled(error));
 
 /** The call's result, or undefined if it fails with one of these codes. Any other failure is thrown. */
 export async function tolerate<T>(codes: string | string[], call: Promise<T>): Promise<T | undefined> {

@@ -1,9 +1,16 @@
-import type { AwsCredentialIdentity, InitializeMiddleware, MiddlewareStack, Provider } from '@smithy/types';
+import type { IncomingMessage } from 'node:http';
+import type {
+  AwsCredentialIdentity,
+  DeserializeMiddleware,
+  InitializeMiddleware,
+  MiddlewareStack,
+  Provider,
+} from '@smithy/types';
 import pLimit from 'p-limit';
 import type { Scope } from '../model/address.ts';
 import type { Clock } from '../model/clock.ts';
 import { keepTheDeadline } from './deadline.ts';
-import { hasCode, isUnreachable, nameTheCall } from './errors.ts';
+import { hasCode, isUnreachable, nameTheCall, noteTheDoubt } from './errors.ts';
 import { paceTheCall } from './pacing.ts';
 
 /** How to reach AWS. Whatever is left out comes from the SDK's usual chain. */
@@ -24,10 +31,31 @@ export interface Aws extends Scope, Omit<Connection, 'region'> {
   reach?(): Promise<unknown>;
 }
 
+const TIMEOUT_MS = 10_000;
+
 // Nothing hangs: every call has a timeout and a bounded number of attempts.
 const LIMITS = {
   maxAttempts: 3,
-  requestHandler: { connectionTimeout: 2000, requestTimeout: 10_000, throwOnRequestTimeout: true },
+  requestHandler: { connectionTimeout: 2000, requestTimeout: TIMEOUT_MS, throwOnRequestTimeout: true },
+};
+
+const SLOW_BYTES_PER_MS = 100;
+
+/** The options for a call that sends this much: the timeout covers the sending too. */
+export const timeToSend = (bytes: number): { requestTimeout: number } => ({
+  requestTimeout: TIMEOUT_MS + Math.ceil(bytes / SLOW_BYTES_PER_MS),
+});
+
+/** The SDK's timeout ends with an answer's headers, and its body can stop short. */
+const watchTheBody: DeserializeMiddleware<object, object> = (next) => async (args) => {
+  const answer = await next(args);
+  const { body } = answer.response as { body: IncomingMessage };
+  if (body?.complete === false) {
+    body.setTimeout(TIMEOUT_MS, () => {
+      if (!body.complete) body.destroy(Object.assign(new Error('the answer stopped short'), { name: 'TimeoutError' }));
+    });
+  }
+  return answer;
 };
 
 /** Fewer than the SDK's 50 sockets. It would count a call's wait for one of them toward the connection timeout. */
@@ -73,6 +101,8 @@ export function createClient<Client extends SdkClient>(
   const limit = pLimit(CALLS_AT_ONCE);
   client.middlewareStack.add((next) => (args) => limit(() => next(args)), { step: 'deserialize' });
   client.middlewareStack.add(keepTheDeadline, { step: 'deserialize' });
+  client.middlewareStack.add(noteTheDoubt, { step: 'deserialize' });
+  client.middlewareStack.add(watchTheBody, { step: 'deserialize' });
   return client;
 }
 

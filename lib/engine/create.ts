@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { isCallError, isPassing, isUnreachable, NotYet } from '../aws/errors.ts';
+import { isPassing, mayHaveWorked, NotYet } from '../aws/errors.ts';
 import { addressOf } from '../model/address.ts';
 import { UserError } from '../model/errors.ts';
 import { type Properties, sortedSet, stableText } from '../model/json.ts';
@@ -100,8 +100,7 @@ async function afterFailure(
   intent: Intent,
   error: unknown,
 ): Promise<void> {
-  const mayHaveWorked = isUnreachable(error) || (isCallError(error) && (error.$metadata?.httpStatusCode ?? 0) >= 500);
-  if (mayHaveWorked) {
+  if (mayHaveWorked(error)) {
     return writer.save({ intent: { ...intent, inDoubtUntil: timeOf(engine.clock.now() + provider.settlesInMs) } });
   }
   writer.note({ intent });

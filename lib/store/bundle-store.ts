@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { s3Client } from '../aws/clients.ts';
-import { tolerate } from '../aws/errors.ts';
+import { notYetOn, tolerate } from '../aws/errors.ts';
 import { allPages } from '../aws/paging.ts';
-import type { Aws } from '../aws/session.ts';
+import { type Aws, timeToSend } from '../aws/session.ts';
+import { patiently } from '../aws/waiting.ts';
 import { UserError } from '../model/errors.ts';
 import type { Plan } from '../model/plan.ts';
 import { REPORT_FORMAT, type Report } from '../model/report.ts';
@@ -52,7 +53,10 @@ export class BundleStore {
   /** With `expectedPlan`, the rollout goes ahead only if its plan has that fingerprint. */
   async upload(key: string, bytes: Uint8Array, expectedPlan?: string): Promise<Upload> {
     const Metadata = expectedPlan ? { [PLAN_METADATA]: expectedPlan } : undefined;
-    const { VersionId } = await (await s3Client(this.aws)).putObject({ ...this.at(key), Body: bytes, Metadata });
+    const { VersionId } = await (await s3Client(this.aws)).putObject(
+      { ...this.at(key), Body: bytes, Metadata },
+      timeToSend(bytes.length),
+    );
     return { key, versionId: VersionId ?? 'null' };
   }
 
@@ -102,7 +106,14 @@ export class BundleStore {
   async putOnce(key: string, Body: Uint8Array): Promise<void> {
     const s3 = await s3Client(this.aws);
     const encryption = key.startsWith(BUNDLES) ? {} : WITHOUT_THE_KEY;
-    await tolerate('PreconditionFailed', s3.putObject({ ...this.at(key), ...encryption, Body, IfNoneMatch: '*' }));
+    const request = { ...this.at(key), ...encryption, Body, IfNoneMatch: '*' };
+    // S3 refuses a write while another of the same key is under way, and that one may yet fail.
+    await patiently(this.aws, () =>
+      notYetOn(
+        'ConditionalRequestConflict',
+        tolerate('PreconditionFailed', s3.putObject(request, timeToSend(Body.length))),
+      ),
+    );
   }
 
   putPlan(rollout: string, plan: Plan): Promise<void> {

@@ -7,10 +7,10 @@ import type {
 import { ec2Client } from '../../aws/clients.ts';
 import { NotYet } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
+import { patiently } from '../../aws/waiting.ts';
 import { type Json, valueAt } from '../../model/json.ts';
 import type { Update } from '../../model/update.ts';
 import { isOn, optionalText } from '../shared/values.ts';
-import { patiently } from '../shared/waiting.ts';
 import { canonicalCidr } from './cidr.ts';
 import { subnets } from './lookups.ts';
 

@@ -2,7 +2,7 @@ import type { ProgressEvent } from '@aws-sdk/client-cloudcontrol';
 import { NotYet, notYetOn } from '../../aws/errors.ts';
 import { allPages } from '../../aws/paging.ts';
 import { type Aws, lazyClient } from '../../aws/session.ts';
-import { patiently } from '../shared/waiting.ts';
+import { patiently } from '../../aws/waiting.ts';
 
 export const cloudControlClient = lazyClient(async () => (await import('@aws-sdk/client-cloudcontrol')).CloudControl);
 

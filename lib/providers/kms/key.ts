@@ -1,6 +1,7 @@
 import type { KMS, Tag } from '@aws-sdk/client-kms';
 import { tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
+import { patiently } from '../../aws/waiting.ts';
 import { type TrailEvent, textsAt } from '../../model/cloudtrail.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
 import type { Tags } from '../../model/tags.ts';
@@ -10,7 +11,6 @@ import { linkedRoleFor } from '../shared/conditions.ts';
 import { keyIdIn } from '../shared/key-names.ts';
 import { INTENT_TAG, initialTags, writeTags } from '../shared/tags.ts';
 import { asText, isOn, optionalNumber, optionalText } from '../shared/values.ts';
-import { patiently } from '../shared/waiting.ts';
 import { GONE, KMS_EVENTS, kmsClient, oncePropagated, oneAttemptClient } from './api.ts';
 import { defaultPolicy } from './key-policy.ts';
 import { describeKey, findKey, isPendingDeletion, readKey } from './key-read.ts';

@@ -5,6 +5,7 @@ import type {
 import { NotYet, notYetOn, tolerate } from '../../aws/errors.ts';
 import { allPages } from '../../aws/paging.ts';
 import type { Aws } from '../../aws/session.ts';
+import { patiently } from '../../aws/waiting.ts';
 import { textsAt } from '../../model/cloudtrail.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { type Properties, sortedSet, stableText, valueAt } from '../../model/json.ts';
@@ -14,7 +15,6 @@ import { keyUseThrough } from '../shared/conditions.ts';
 import { declares, ONE_AT_A_TIME, readEach } from '../shared/reads.ts';
 import { initialTags } from '../shared/tags.ts';
 import { asText, asTexts } from '../shared/values.ts';
-import { patiently } from '../shared/waiting.ts';
 import { GONE, isEarly, lambdaClient, oneAttemptClient, updateTags } from './api.ts';
 import { blanksFor, fromMapping, MUTABLE, mappingRules, toMapping, withSourceDefaults } from './mapping-rules.ts';
 import { qualifiedNameOf } from './names.ts';

@@ -1,12 +1,12 @@
 import type { GetFunctionResponse } from '@aws-sdk/client-lambda';
 import { NotYet } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
+import { patiently } from '../../aws/waiting.ts';
 import type { Properties } from '../../model/json.ts';
 import { tagList } from '../../model/tags.ts';
 import type { Subject } from '../provider.ts';
 import { declares } from '../shared/reads.ts';
 import { asProperties } from '../shared/values.ts';
-import { patiently } from '../shared/waiting.ts';
 import { lambdaClient } from './api.ts';
 import { CONFIGURATION } from './function-rules.ts';
 import { fromAnswer } from './requests.ts';

@@ -1,5 +1,5 @@
-import { NotYet } from '../../aws/errors.ts';
-import type { Aws } from '../../aws/session.ts';
+import { NotYet } from './errors.ts';
+import type { Aws } from './session.ts';
 
 /** Five seconds in all, so that a write can wait several times and stay well within its Lambda's time. */
 const BRIEFLY_MS = [200, 400, 800, 1600, 2000];
