@@ -1,9 +1,12 @@
 import { type Review, reviewDeclared } from '../compliance/declared.ts';
 import { DEFAULT_ENVIRONMENT, type Scope } from '../model/address.ts';
 import type { ResourceDefinition, StackDefinition } from '../model/definition.ts';
+import { own } from '../model/json.ts';
 import { Answers } from './answers.ts';
 import type { Bundle } from './bundle.ts';
+import type { Deployed } from './deployed.ts';
 import type { Lookups } from './lookups.ts';
+import { withOriginals } from './lost-characters.ts';
 import { problemsInRules, settingsOf } from './manifest.ts';
 import { BundleError, type Problem, Problems, refuse } from './problems.ts';
 import { type EvaluatedStack, evaluateStack } from './stack.ts';
@@ -29,6 +32,14 @@ export type DefinedStack = StackDefinition & EvaluatedStack;
 /** How many times the name of one lookup can come from the answer to another. */
 const MAX_ROUNDS = 10;
 
+const asDeployed = (resources: ResourceDefinition[], deployed: Deployed): ResourceDefinition[] =>
+  resources.map((resource) => {
+    const originals = own(deployed.originals, resource.logicalId);
+    return originals
+      ? { ...resource, resolve: (references) => withOriginals(resource.resolve(references), originals) }
+      : resource;
+  });
+
 /** Evaluates a bundle for one stack. Every lookup is made here, so that `resolve` needs none. */
 export async function defineStack(bundle: Bundle, options: DefineOptions): Promise<DefinedStack> {
   const { stack, scope, parameters, assetBucket, lookups } = options;
@@ -51,7 +62,7 @@ export async function defineStack(bundle: Bundle, options: DefineOptions): Promi
       settings: settingsOf(manifest),
       absent: manifest.absent ?? [],
       ...evaluated,
-      ...(manifest.deployed && { isDeployed: true }),
+      ...(manifest.deployed && { isDeployed: true, resources: asDeployed(evaluated.resources, manifest.deployed) }),
     };
   }
   return refuse(startOf(bundle), `lookups build on each other more than ${MAX_ROUNDS} deep, which is the limit`);

@@ -25,6 +25,8 @@ export const deployedSection = section({
   exports: texts,
   /** The resources to pass over, each with the reason. */
   unchecked: texts,
+  /** By resource, the texts that CloudFormation shows with question marks, as they were deployed. */
+  originals: z.optional(named(listOf(text('text')))),
 });
 
 export type Deployed = z.output<typeof deployedSection>;

@@ -9,11 +9,15 @@ interface AppOptions {
   stack?: StackProps;
 }
 
+/** An upgrade reads the props back, and CloudFormation shows any other character as a question mark. */
+const asciiJson = (value: object): string =>
+  JSON.stringify(value).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
 /** The control plane in a stack of its own. */
 export function createApp({ outdir, props = {}, stack: stackProps }: AppOptions = {}): App {
   const app = new App({ outdir, analyticsReporting: false });
   const stack = new Stack(app, STACK_NAME, { description: STACK_DESCRIPTIONS.controlPlane, ...stackProps });
-  stack.addMetadata(PROPS_METADATA, JSON.stringify(props));
+  stack.addMetadata(PROPS_METADATA, asciiJson(props));
   const setpoint = new Setpoint(stack, 'Setpoint', props);
   const { viewer, approver, deployer } = setpoint.policies;
   new CfnOutput(stack, 'Bucket', { value: setpoint.bucket.bucketName });

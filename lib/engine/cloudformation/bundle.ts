@@ -1,3 +1,4 @@
+import type { Deployed } from '../../bundle/deployed.ts';
 import { zipOf } from '../../bundle/files/zip.ts';
 import { type Bundle, openBundle } from '../../bundle/index.ts';
 import { MODULE_TYPE } from '../../bundle/template/support.ts';
@@ -19,17 +20,18 @@ function idsIn(part: Part): [string, string][] {
   });
 }
 
-export interface Wrapping {
+export interface Wrapping extends Pick<Deployed, 'unchecked' | 'originals'> {
   stack: string;
   scope: Scope;
   /** The keys of `setpoint.yaml` that say what to do about drift. */
   settings: JsonObject;
-  /** The resources to pass over, each with the reason. */
-  unchecked: Record<string, string>;
 }
 
 /** A deployment as a guard bundle: its templates as they are, and a manifest with all that CloudFormation added. */
-export function bundleOf({ parts, exports }: Snapshot, { stack, scope, settings, unchecked }: Wrapping): Bundle {
+export function bundleOf(
+  { parts, exports }: Snapshot,
+  { stack, scope, settings, unchecked, originals }: Wrapping,
+): Bundle {
   const [name = '', environment = ''] = stack.split('/');
   const stacks = parts.map((part) => {
     const { stamp: _stamp, body: _body, types: _types, ...told } = part;
@@ -42,7 +44,7 @@ export function bundleOf({ parts, exports }: Snapshot, { stack, scope, settings,
     template: stacks[0]?.template,
     environments: { [environment]: { account: scope.account, region: scope.region } },
     ids: Object.fromEntries(parts.flatMap(idsIn)),
-    deployed: { stacks, exports, unchecked },
+    deployed: { stacks, exports, unchecked, originals },
   };
   const texts = [
     ['setpoint.yaml', JSON.stringify(manifest, null, 1)],

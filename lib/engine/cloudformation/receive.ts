@@ -16,7 +16,7 @@ import { bundleOf } from './bundle.ts';
 import { ownSettings } from './self.ts';
 import { snapshotOf, UnderWay } from './snapshot.ts';
 import { describeStack } from './stacks.ts';
-import { isRecordOf, uncheckedIn } from './unchecked.ts';
+import { gapsIn, isRecordOf } from './unchecked.ts';
 
 // What a rollout does differently when its source is a CloudFormation stack.
 
@@ -42,8 +42,8 @@ export async function receiveDeployment(engine: Engine, stack: string, source: D
     const snapshot = await snapshotOf(aws, root);
     const settings = stack === OWN_STACK ? ownSettings(snapshot) : settingsAfter(source, standing);
     const wrapping = { stack, scope, settings, unchecked: {} };
-    const unchecked = await uncheckedIn(engine, await definitionOf(engine, bundleOf(snapshot, wrapping), stack));
-    const bundle = await engine.bundles.putBundle(packBundle(bundleOf(snapshot, { ...wrapping, unchecked }), {}));
+    const gaps = await gapsIn(engine, await definitionOf(engine, bundleOf(snapshot, wrapping), stack));
+    const bundle = await engine.bundles.putBundle(packBundle(bundleOf(snapshot, { ...wrapping, ...gaps }), {}));
     const parts = snapshot.parts.map(({ path, id, stamp }) => ({ path, id, stamp }));
     return { bundle, follows: { id: root.StackId ?? '', name: root.StackName ?? '', settings, parts } };
   } catch (error) {
