@@ -63,13 +63,24 @@ const SELF_CONTAINED = {
   },
 };
 
-await step('cli', SOURCES, () =>
-  bundle('dist/cli', '.js', {
+await step('cli', SOURCES, async () => {
+  // `validate` runs on every save. Sharing no chunks with other commands, it loads from a few files instead of dozens.
+  await bundle('dist/cli/offline', '.js', {
+    ...SELF_CONTAINED,
+    entryPoints: ['lib/cli/commands/offline.ts'],
+    external: ['@aws-sdk/*', '@smithy/*'],
+    // Their ES module builds, of which only the parts in use are kept.
+    alias: { yaml: './node_modules/yaml/browser/index.js', fflate: 'fflate/browser' },
+  });
+  const offlineApart = (build) =>
+    build.onResolve({ filter: /commands\/offline\.ts$/ }, () => ({ path: './offline/offline.js', external: true }));
+  await bundle('dist/cli', '.js', {
     ...SELF_CONTAINED,
     entryPoints: ['lib/cli/main.ts'],
     external: ['aws-cdk-lib', 'constructs', '@aws-cdk/toolkit-lib'],
-  }),
-);
+    plugins: [{ name: 'offline-apart', setup: offlineApart }],
+  });
+});
 
 await step('lambdas', SOURCES, async () => {
   await bundle('dist/lambdas', '.mjs', { ...SELF_CONTAINED, entryPoints: filesIn('lambdas') });

@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import { isDay } from '../compliance/exceptions.ts';
 import { type ComplianceSettings, PACKS, SEVERITIES } from '../model/compliance.ts';
 import { didYouMean } from '../model/suggest.ts';
-import { expects, listOf, name, oneOf, section, text } from './fields.ts';
+import { expects, jsonForms, listOf, name, oneOf, section, text } from './fields.ts';
 import { quoted } from './problems.ts';
 
 /** The settings are part of the stack's record, which is read for every event. */
@@ -18,6 +18,12 @@ const pack = z.enum(PACKS, {
       : "must hold packs' names",
 });
 
+const trueOrFalse = z.union(
+  [z.boolean(), z.stringbool({ truthy: ['true'], falsy: ['false'] })],
+  expects('true or false'),
+);
+jsonForms.add(trueOrFalse, { enum: [true, false, 'true', 'false'] });
+
 /** With only `id` and `enforce`, it is about a pack's control. */
 const rule = section({
   id: name,
@@ -25,15 +31,13 @@ const rule = section({
   require: z.optional(words('a CEL expression, as text')),
   severity: z.optional(oneOf(...SEVERITIES)),
   description: z.optional(words('text')),
-  enforce: z.optional(
-    z.union([z.boolean(), z.stringbool({ truthy: ['true'], falsy: ['false'] })], expects('true or false')),
-  ),
+  enforce: z.optional(trueOrFalse),
 });
 
 const exception = section({
   rule: text("a rule's id"),
   resource: text('a logical id, a name or a physical id'),
-  until: text('a day such as 2027-03-01', isDay),
+  until: text('a day such as 2027-03-01', isDay, { format: 'date' }),
   reason: words('the reason for the exception'),
 });
 

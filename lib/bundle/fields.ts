@@ -13,8 +13,18 @@ export const expects = (what: string): { error: (issue: { input?: unknown }) => 
       : `must be ${what}${typeof input === 'string' ? `, not ${quoted(input)}` : ''}`,
 });
 
-export const text = (what: string, test: (value: string) => unknown = Boolean) =>
-  z.string(expects(what)).check(z.refine(test, expects(what)));
+/** What a JSON Schema can say of a test that zod cannot look into. */
+export const jsonForms = z.registry<z.core.JSONSchema.JSONSchema>();
+
+type Test = RegExp | ((value: string) => unknown);
+
+/** `form` is for editors: as much of the test as a JSON Schema can hold. */
+export function text(what: string, test: Test = Boolean, form?: z.core.JSONSchema.JSONSchema) {
+  const check = test instanceof RegExp ? z.regex(test, expects(what)) : z.refine<string>(test, expects(what));
+  const schema = z.string(expects(what)).check(check);
+  if (form) jsonForms.add(schema, form);
+  return schema;
+}
 
 export const oneOf = <const Word extends string>(...words: Word[]) =>
   z.enum(words, expects(`one of ${words.join(', ')}`));
@@ -32,7 +42,7 @@ export const section = <Shape extends z.core.$ZodLooseShape>(shape: Shape) =>
     error: (issue) => (issue.code === 'unrecognized_keys' ? Object.keys(shape).join(', ') : 'must be a mapping'),
   });
 
-export const name = text(NAME_RULE, (value) => NAME_PATTERN.test(value));
+export const name = text(NAME_RULE, NAME_PATTERN);
 
 export type ReportAt = (path: PropertyKey[], message: string) => void;
 

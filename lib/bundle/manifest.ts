@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import type { StackSettings } from '../model/definition.ts';
-import { DAY_MS, HOUR_MS, parseDuration } from '../model/duration.ts';
+import { DAY_MS, DURATION_PATTERN, HOUR_MS, parseDuration } from '../model/duration.ts';
 import type { Json } from '../model/json.ts';
 import { didYouMean } from '../model/suggest.ts';
 import { publishedTypes } from '../schema/index.ts';
@@ -12,13 +12,21 @@ import { isBlank, member, type Node } from './syntax/node.ts';
 
 const action = oneOf('heal', 'ask', 'report', 'ignore');
 
-const duration = text('a duration such as 15m, 1h or 1d', parseDuration);
-const limit = text('a whole number from 1 to 5000', (value) => /^[1-9]\d*$/.test(value) && Number(value) <= 5000);
+const duration = text('a duration such as 15m, 1h or 1d', parseDuration, {
+  pattern: DURATION_PATTERN.source,
+  not: { type: 'number' },
+});
+const limit = text('a whole number from 1 to 5000', (value) => /^[1-9]\d*$/.test(value) && Number(value) <= 5000, {
+  pattern: '^[1-9]\\d*$',
+  minimum: 1,
+  maximum: 5000,
+  multipleOf: 1,
+});
 
 const environment = z.partial(
   section({
-    account: text('an account id of 12 digits, with any leading zeros', (value) => /^\d{12}$/.test(value)),
-    region: text('a region such as eu-west-1', (value) => /^[a-z]{2,4}(-[a-z]+)+-\d+$/.test(value)),
+    account: text('an account id of 12 digits, with any leading zeros', /^\d{12}$/),
+    region: text('a region such as eu-west-1', /^[a-z]{2,4}(-[a-z]+)+-\d+$/),
     parameters: named(z.union([z.string(), z.array(z.string())], { error: 'must be a value or a list of values' })),
   }),
 );
@@ -33,7 +41,7 @@ const driftRule = section({
 });
 
 // Every scalar arrives as the text that was written, so that an account id keeps its leading zero.
-const manifestSchema = z.partial(
+export const manifestSchema = z.partial(
   section({
     name,
     template: text('a path'),
@@ -50,7 +58,7 @@ const manifestSchema = z.partial(
     alerts: z.partial(section({ remind: duration, expire: duration })),
     sweep: duration,
     absent: listOf(section({ type: text('a resource type'), id: text('a physical id') })),
-    renamed: named(text('the earlier logical id', (value) => /^[A-Za-z0-9]+(\.[A-Za-z0-9]+)*$/.test(value))),
+    renamed: named(text('the earlier logical id', /^[A-Za-z0-9]+(\.[A-Za-z0-9]+)*$/)),
     ids: named(text('a physical id')),
     compliance: complianceSection,
     deployed: deployedSection,
@@ -60,16 +68,16 @@ const manifestSchema = z.partial(
 /** `root` is the file as written, for lines. */
 export type Manifest = z.output<typeof manifestSchema> & { root?: Node };
 
+export const mayBeBlank = (path: string[]): boolean =>
+  /^(environments|drift|deployers|alerts|absent|renamed|ids|compliance(\.(packs|rules|exceptions))?|drift\.(rules|limits)|environments\..+\.parameters)$/.test(
+    path.join('.'),
+  );
+
 /** A key with nothing after it counts as left out, but for an environment: its name is all that it needs. */
 export function plain(node: Node, path: string[]): Json {
   if (node.kind === 'scalar') return isBlank(node) && path.length === 2 && path[0] === 'environments' ? {} : node.text;
   if (node.kind === 'list') return node.items.map((item) => plain(item, [...path, '']));
-  const isEmptySection = ([key, child]: [string, Node]): boolean =>
-    isBlank(child) &&
-    /^(environments|drift|deployers|alerts|absent|renamed|ids|compliance(\.(packs|rules|exceptions))?|drift\.(rules|limits)|environments\..+\.parameters)$/.test(
-      [...path, key].join('.'),
-    );
-  const entries = [...node.entries].filter((entry) => !isEmptySection(entry));
+  const entries = [...node.entries].filter(([key, child]) => !(isBlank(child) && mayBeBlank([...path, key])));
   return Object.fromEntries(entries.map(([key, child]) => [key, plain(child, [...path, key])]));
 }
 

@@ -1,19 +1,28 @@
-import { parseDuration } from '../model/duration.ts';
+import {
+  BUNDLE,
+  DRIFT_ACTION,
+  type Flag,
+  IMPORT,
+  lasting,
+  oneOf,
+  PARAMETER,
+  PORT,
+  PROPS,
+  REPORT,
+  repeatable,
+  SHARE,
+  WHOLE_NUMBER,
+  YES,
+} from './flags.ts';
 import type { Result } from './output.ts';
-
-export interface Flag {
-  flags: string;
-  help: string;
-  /** `read` gives undefined for text that is not of the form. */
-  parse?: { form: string; read(text: string, earlier: unknown): unknown };
-  fallback?: unknown;
-}
 
 export interface CommandSpec {
   usage: string;
   summary: string;
-  example: string;
+  example: string | string[];
   flags?: Flag[];
+  /** What the progress line says, for a command that can take a while. */
+  doing?: string;
   /** A command's code is loaded only when it runs, which keeps `--help` quick. It takes its arguments, then its options. */
   load(): Promise<(...values: never[]) => Promise<Result>>;
 }
@@ -23,60 +32,6 @@ export interface CommandFamily {
   summary: string;
   subcommands: CommandSpec[];
 }
-
-const DURATION = { form: '90s, 15m, 2h or 7d', read: parseDuration };
-const WHOLE_NUMBER = {
-  form: 'a whole number above 0',
-  read: (text: string) => (/^[1-9]\d{0,8}$/.test(text) ? Number(text) : undefined),
-};
-const SHARE = {
-  form: 'a number from 0.01 to 1000',
-  read: (text: string) => (Number(text) >= 0.01 && Number(text) <= 1000 ? Number(text) : undefined),
-};
-const PARAMETER = {
-  form: 'KEY=VALUE',
-  read(text: string, earlier: unknown): object | undefined {
-    const cut = text.indexOf('=');
-    return cut > 0 ? { ...(earlier as object), [text.slice(0, cut)]: text.slice(cut + 1) } : undefined;
-  },
-};
-
-const BUNDLE: Flag[] = [
-  { flags: '--env <name>', help: 'the environment, if setpoint.yaml lists several' },
-  { flags: '--name <name>', help: "the stack's name, in place of the bundle's own" },
-  { flags: '-p, --parameter <key=value>', help: 'a template parameter (repeatable)', parse: PARAMETER },
-];
-const YES: Flag = { flags: '-y, --yes', help: 'approve the plan that is printed, without asking' };
-const PORT: Flag = { flags: '--port <number>', help: 'which of several clouds', parse: WHOLE_NUMBER, fallback: 4566 };
-const PROPS: Flag = { flags: '--props <file>', help: "the construct's props, as JSON" };
-const lasting = (help: string): Flag => ({ flags: '--for <duration>', help, parse: DURATION });
-
-const REPORT: Flag[] = [
-  { flags: '--format <name>', help: "html, json, csv, sarif or asff (default: by the file's extension, else html)" },
-  { flags: '--out <file>', help: 'write the report to this file' },
-];
-
-const oneOf = (...words: string[]): Flag['parse'] => ({
-  form: `one of ${words.join(', ')}`,
-  read: (text) => words.find((word) => word === text),
-});
-const repeatable = (flags: string, help: string): Flag => ({
-  flags,
-  help: `${help} (repeatable)`,
-  parse: { form: 'some text', read: (text, earlier = []) => (text ? [...(earlier as string[]), text] : undefined) },
-});
-
-const IMPORT: Flag[] = [
-  { flags: '--name <name>', help: "the stack's name" },
-  { flags: '--out <dir>', help: 'the folder to write the bundle to' },
-  { flags: '--env <name>', help: 'its environment (default: default)' },
-  {
-    flags: '--drift <action>',
-    help: 'what to do about drift: heal, ask, report or ignore',
-    parse: oneOf('heal', 'ask', 'report', 'ignore'),
-  },
-  repeatable('--deployer <arn-pattern>', 'a user or role whose changes are never reverted'),
-];
 
 const importing = () => import('./commands/import.ts');
 const offline = () => import('./commands/offline.ts');
@@ -100,7 +55,7 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
     {
       usage: 'validate [path]',
       summary: 'check a bundle, offline',
-      example: 'validate hello',
+      example: ['validate hello', 'validate cdk.out --name Shop'],
       flags: BUNDLE,
       load: async () => (await offline()).validate,
     },
@@ -120,13 +75,14 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
         {
           usage: 'cloudformation [name]',
           summary: 'guard a CloudFormation or CDK stack, and follow its deployments',
-          example: 'guard cloudformation Shop --drift heal',
+          example: ['guard cloudformation Shop --drift heal', 'guard cloudformation --all'],
+          doing: 'Reading CloudFormation',
           flags: [
             { flags: '--all', help: 'every stack in the account and region' },
             {
               flags: '--drift <action>',
               help: 'the default for drift (at first: ask)',
-              parse: oneOf('heal', 'ask', 'report', 'ignore'),
+              parse: DRIFT_ACTION,
             },
             { flags: '--settings <file>', help: 'drift rules and other keys of setpoint.yaml' },
             { flags: '--env <name>', help: 'guard it as NAME/<name>, in place of NAME/default' },
@@ -144,7 +100,11 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
         {
           usage: 'terraform <state>',
           summary: 'from a state: a file, an s3:// URL, or - for standard input',
-          example: 'import terraform terraform.tfstate --name orders --out guard --drift heal',
+          example: [
+            'import terraform terraform.tfstate --name orders --out guard --drift heal',
+            'terraform state pull | setpoint import terraform - --name orders --out guard',
+          ],
+          doing: 'Importing',
           flags: [
             ...IMPORT,
             repeatable('--accept <address>', 'take this resource as the state has it, even over open drift'),
@@ -157,6 +117,7 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
           usage: 'live',
           summary: 'from the account, as it is now',
           example: 'import live --tag Team=orders --name orders --out orders',
+          doing: 'Importing',
           flags: [
             ...IMPORT,
             repeatable('--type <type>', 'resources of this type'),
@@ -175,10 +136,12 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
     {
       usage: 'plan [path]',
       summary: 'show what applying it would do',
-      example: 'plan shop --env prod --out shop.plan',
+      example: ['plan shop --env prod --out shop.plan', 'plan shop --env prod --format markdown > comment.md'],
+      doing: 'Planning',
       flags: [
         ...BUNDLE,
         { flags: '--out <file>', help: 'save the plan, for apply' },
+        { flags: '--format <name>', help: 'text, or markdown for a pull request', parse: oneOf('text', 'markdown') },
         { flags: '--detailed-exitcode', help: 'exit with 2 if there are changes' },
       ],
       load: async () => (await deploy()).plan,
@@ -186,7 +149,8 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
     {
       usage: 'apply [path]',
       summary: 'roll out a bundle or a saved plan',
-      example: 'apply shop --env prod -p Retention=30',
+      example: ['apply shop --env prod -p Retention=30', 'apply shop.plan'],
+      doing: 'Planning',
       flags: [...BUNDLE, YES],
       load: async () => (await deploy()).apply,
     },
@@ -194,6 +158,7 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       usage: 'rollback <stack>',
       summary: 'go back to the previous bundle',
       example: 'rollback shop/prod',
+      doing: 'Planning',
       flags: [YES],
       load: async () => (await deploy()).rollback,
     },
@@ -201,6 +166,7 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       usage: 'destroy <stack>',
       summary: 'remove everything in a stack',
       example: 'destroy shop/dev',
+      doing: 'Planning',
       flags: [YES],
       load: async () => (await deploy()).destroy,
     },
@@ -208,6 +174,7 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       usage: 'forget <stack-or-address>',
       summary: 'stop tracking, and leave it running',
       example: 'forget shop/prod/Uploads',
+      doing: 'Forgetting',
       load: async () => (await deploy()).forget,
     },
   ],
@@ -215,7 +182,8 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
     {
       usage: 'status [stack]',
       summary: 'list recorded resources',
-      example: 'status shop/prod',
+      example: ['status', 'status shop/prod --json'],
+      doing: 'Reading the ledger',
       load: async () => (await ledger()).status,
     },
     {
@@ -239,28 +207,42 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
     {
       usage: 'history [stack-or-address]',
       summary: 'who changed what, and what was done',
-      example: 'history shop/prod',
+      example: ['history shop/prod', 'history shop/prod/Uploads --limit 10'],
+      doing: 'Reading the ledger',
       flags: [
         { flags: '--limit <count>', help: 'how many of the newest entries', parse: WHOLE_NUMBER, fallback: 1000 },
       ],
       load: async () => (await ledger()).history,
     },
     {
+      usage: 'watch [stack-or-address]',
+      summary: 'follow drift, heals and decisions, live',
+      example: ['watch', 'watch shop/prod --for 10m --json-lines'],
+      flags: [
+        lasting('stop after this long (default: at Ctrl-C)'),
+        { flags: '--json-lines', help: 'print each entry at once, as one line of JSON' },
+      ],
+      load: async () => (await import('./commands/watch.ts')).watch,
+    },
+    {
       usage: 'refresh <stack>',
       summary: 'update the ledger, and nothing else',
       example: 'refresh shop/prod',
+      doing: 'Refreshing',
       load: async () => (await sweep()).refresh,
     },
     {
       usage: 'sweep [stack]',
       summary: 'handle drift, and check the rules, now',
-      example: 'sweep',
+      example: ['sweep', 'sweep shop/prod --json'],
+      doing: 'Sweeping',
       load: async () => (await sweep()).sweep,
     },
     {
       usage: 'check [path]',
       summary: 'compare with AWS, with no control plane',
       example: 'check shop --env prod',
+      doing: 'Comparing with AWS',
       flags: BUNDLE,
       load: async () => (await import('./commands/check.ts')).check,
     },
@@ -270,6 +252,7 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       usage: 'scan',
       summary: 'run the baseline pack, with no control plane',
       example: 'scan --out scan.html',
+      doing: 'Scanning the account',
       flags: [
         ...REPORT,
         { flags: '--quota-share <fraction>', help: 'how much of each API quota to use (default: 0.3)', parse: SHARE },
@@ -280,6 +263,7 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       usage: 'report [stack]',
       summary: 'write up the latest sweeps',
       example: 'report --out findings.sarif',
+      doing: 'Reading the reports',
       flags: [...REPORT, { flags: '--sweep <id>', help: 'one earlier sweep instead' }],
       load: async () => (await audit()).report,
     },
@@ -287,6 +271,7 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       usage: 'unmanaged',
       summary: 'list what no stack records',
       example: 'unmanaged',
+      doing: 'Looking for unmanaged resources',
       flags: [{ flags: '--last', help: 'as the last sweep found it, without starting another' }],
       load: async () => (await audit()).unmanaged,
     },
@@ -302,18 +287,21 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       usage: 'approve <id>',
       summary: 'let Setpoint do what an alert shows',
       example: 'approve a1b2c3d4e',
+      doing: 'Waiting for the outcome',
       load: async () => (await decide()).approve,
     },
     {
       usage: 'reject <id>',
       summary: 'leave things as they are',
       example: 'reject a1b2c3d4e',
+      doing: 'Waiting for the outcome',
       load: async () => (await decide()).reject,
     },
     {
       usage: 'accept <id>',
       summary: 'keep the live values as desired',
       example: 'accept a1b2c3d4e',
+      doing: 'Waiting for the outcome',
       load: async () => (await decide()).accept,
     },
     {
@@ -327,6 +315,7 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       usage: 'undo <address>',
       summary: 'put back what the last heal removed',
       example: 'undo shop/prod/Web',
+      doing: 'Undoing',
       flags: [lasting('how long to snooze the resource (default: 1d)')],
       load: async () => (await decide()).undo,
     },
@@ -347,6 +336,7 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       usage: 'redrive',
       summary: 'retry the dead letters',
       example: 'redrive',
+      doing: 'Moving dead letters',
       load: async () => (await import('./commands/redrive.ts')).redrive,
     },
   ],
@@ -354,7 +344,8 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
     {
       usage: 'install',
       summary: 'deploy or upgrade the control plane',
-      example: 'install --read-only --create-trail',
+      example: ['install --read-only --create-trail', 'install --props props.json --dry-run'],
+      doing: 'Synthesizing',
       flags: [
         { flags: '--read-only', help: 'give it no permission to write any watched resource' },
         { flags: '--read-write', help: 'end that' },
@@ -369,6 +360,7 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       usage: 'doctor',
       summary: 'check the control plane, and say what to mend',
       example: 'doctor',
+      doing: 'Checking the control plane',
       load: async () => (await import('./commands/doctor.ts')).doctor,
     },
     {
@@ -379,22 +371,50 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       load: async () => (await install()).uninstall,
     },
   ],
+  'Try it without AWS:': [
+    {
+      usage: 'local',
+      summary: 'run a cloud on this machine',
+      subcommands: [
+        {
+          usage: 'up',
+          summary: 'start it, with the control plane in it',
+          example: ['local up', 'local up --port 4600'],
+          doing: 'Starting',
+          flags: [PORT, PROPS],
+          load: async () => (await local()).up,
+        },
+        {
+          usage: 'down',
+          summary: 'stop it',
+          example: 'local down',
+          flags: [PORT],
+          load: async () => (await local()).down,
+        },
+        {
+          usage: 'env',
+          summary: 'print the lines that point a shell at it',
+          example: 'eval "$(setpoint local env)"',
+          flags: [PORT],
+          load: async () => (await local()).env,
+        },
+      ],
+    },
+  ],
+  'For your shell and editor:': [
+    {
+      usage: 'completion <shell>',
+      summary: 'print Tab completion for bash, zsh or fish',
+      example: ['eval "$(setpoint completion bash)"', 'eval "$(setpoint completion zsh)"', 'completion fish | source'],
+      load: async () => (await import('./commands/completion.ts')).completion,
+    },
+    {
+      usage: 'schema',
+      summary: 'print the JSON Schema of setpoint.yaml',
+      example: 'schema > setpoint.schema.json',
+      load: async () => (await import('./commands/schema.ts')).schema,
+    },
+  ],
 };
 
-export const LOCAL_COMMANDS: CommandSpec[] = [
-  {
-    usage: 'up',
-    summary: 'start it, with the control plane in it',
-    example: 'local up --port 4600',
-    flags: [PORT, PROPS],
-    load: async () => (await local()).up,
-  },
-  { usage: 'down', summary: 'stop it', example: 'local down', flags: [PORT], load: async () => (await local()).down },
-  {
-    usage: 'env',
-    summary: 'print the lines that point a shell at it',
-    example: 'local env',
-    flags: [PORT],
-    load: async () => (await local()).env,
-  },
-];
+export const FIRST_STEPS = ['local up', 'eval "$(setpoint local env)"', 'init hello', 'apply hello', 'watch'];

@@ -5,16 +5,15 @@ import { printable } from '../model/describe.ts';
 import { MINUTE_MS, SECOND_MS } from '../model/duration.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import { PROGRESS } from '../model/history.ts';
-import { hasEnded, type RolloutRecord, timeOf } from '../model/records.ts';
-import { type CommonOptions, indent, paint, type Result, say } from './output.ts';
+import { hasEnded, type RolloutRecord } from '../model/records.ts';
+import { HistoryFeed } from './history-feed.ts';
+import { type CommonOptions, indent, note, paint, type Result, say } from './output.ts';
+import { showProgress } from './progress.ts';
 import { propertyLines } from './views/resources.ts';
 import { waitFor } from './wait.ts';
 
 /** Long enough for the tick to find an upload whose event was lost. */
 const START_WITHIN_MS = 3 * MINUTE_MS;
-
-/** Entries are written side by side, so one can appear with a time just before the newest seen. */
-const OVERLAP_MS = 10 * SECOND_MS;
 
 /** After this long with no progress, it says what the rollout is waiting for. */
 const QUIET_MS = 15 * SECOND_MS;
@@ -30,39 +29,44 @@ export async function follow(
   options: CommonOptions,
 ): Promise<Result> {
   const { ledger } = plane;
+  showProgress('Waiting for the rollout to start');
   const started = await waitFor(() => ledger.rollout(id), START_WITHIN_MS);
   if (!started)
     throw new UserError(`The rollout ${id} has not started. Check the control plane's rules and its functions' logs.`);
 
   const shown = new Set<string>();
-  let since = Date.parse(started.startedAt);
+  const feed = new HistoryFeed(ledger, started.stack, Date.parse(started.startedAt));
+  const done = new Set<string>();
   let lookedAt = Date.now();
-  const sayOnce = (key: string, line: string): void => {
-    if (!shown.has(key)) say(options, line);
-    shown.add(key);
+  const sayOnce = (wait: string): void => {
+    if (!shown.has(wait)) say(options, `  Waiting: ${printable(wait)}`);
+    shown.add(wait);
   };
 
   const ended = await waitFor(async () => {
     const rollout = (await ledger.rollout(id)) ?? started;
-    for (const entry of await ledger.history(rollout.stack, { since: timeOf(since - OVERLAP_MS) })) {
-      since = Math.max(since, Date.parse(entry.time));
+    for (const entry of await feed.next()) {
       if (entry.rollout !== id || entry.address === rollout.stack || !PROGRESS.includes(entry.kind)) continue;
       const kind = paint(entry.kind === 'failed' ? 'red' : 'green', entry.kind.padEnd(9));
-      sayOnce(
-        entry.id,
-        `  ${kind} ${printable(entry.address)}  ${paint('dim', entry.kind === 'failed' ? '' : printable(entry.message))}`,
-      );
+      const detail = paint('dim', entry.kind === 'failed' ? '' : printable(entry.message));
+      say(options, `  ${kind} ${printable(entry.address)}  ${detail}`);
+      done.add(entry.address);
     }
-    if (rollout.status === 'queued' && rollout.reason)
-      sayOnce(rollout.reason, `  Waiting: ${printable(rollout.reason)}`);
-    if (rollout.status === 'applying' && Date.now() - Math.max(since, lookedAt) > QUIET_MS) {
+    showProgress(progressOf(rollout, done.size));
+    if (rollout.status === 'queued' && rollout.reason) sayOnce(rollout.reason);
+    if (rollout.status === 'applying' && Date.now() - Math.max(feed.newest, lookedAt) > QUIET_MS) {
       lookedAt = Date.now();
-      for (const wait of await waitsOf(plane, rollout)) sayOnce(wait, `  Waiting: ${printable(wait)}`);
+      for (const wait of await waitsOf(plane, rollout)) sayOnce(wait);
     }
     if (rollout.status === 'waiting') await approveIfAgreed(plane, rollout, approved);
     return hasEnded(rollout) ? rollout : undefined;
   }, Infinity);
   return resultOf(plane, ended ?? started);
+}
+
+function progressOf({ stack, summary }: RolloutRecord, done: number): string {
+  const steps = Object.values(summary ?? {}).reduce((sum, some) => sum + some, 0);
+  return `Rolling out ${stack}${steps > 0 ? `: ${Math.min(done, steps)} of ${steps}` : ''}`;
 }
 
 async function waitsOf({ ledger }: ControlPlane, rollout: RolloutRecord): Promise<string[]> {
@@ -106,6 +110,6 @@ async function resultOf({ ledger }: ControlPlane, rollout: RolloutRecord): Promi
     status === 'failed'
       ? `The rollout failed: ${reason}. What succeeded is on record, and the next apply resumes.`
       : `The rollout was ${status}, and changed nothing${lines.length > 0 ? ':' : `: ${reason}.`}`;
-  process.stderr.write(`${[printable(headline), ...indent(lines)].join('\n')}\n`);
+  note(printable(headline), ...indent(lines));
   return { json, text: '', exitCode: 1 };
 }

@@ -9,4 +9,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
-await createProgram().parseAsync();
+const [first, ...words] = process.argv.slice(2);
+// A line that is still being typed would not parse.
+if (first === '__complete') await (await import('./completion/complete.ts')).complete(words);
+else await createProgram(async (...parsed) => (await import('./run.ts')).run(...parsed)).parseAsync();

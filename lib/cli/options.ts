@@ -1,5 +1,9 @@
 import type { CommonOptions } from './output.ts';
 
+export interface GlobalOptions extends CommonOptions {
+  profile?: string;
+}
+
 /** The options of every command that takes a bundle's path. */
 export interface BundleOptions extends CommonOptions {
   env?: string;

@@ -1,4 +1,5 @@
-import { UserError } from '../model/errors.ts';
+import { stripVTControlCharacters } from 'node:util';
+import { clearProgress } from './progress.ts';
 
 /** What a command has to say, for programs and for people. */
 export interface Result {
@@ -13,10 +14,20 @@ export interface CommonOptions {
   region?: string;
 }
 
+function write(stream: NodeJS.WriteStream, lines: string[]): void {
+  if (lines.length === 0) return;
+  clearProgress();
+  const text = `${lines.join('\n')}\n`;
+  // `paint` goes by standard output, and standard error can be a file while that is a terminal.
+  stream.write(stream.isTTY || !process.stdout.isTTY ? text : stripVTControlCharacters(text));
+}
+
+/** Says something that is no part of the command's output. */
+export const note = (...lines: string[]): void => write(process.stderr, lines);
+
 /** Says something while a command is still at work. With `--json`, standard output is kept for the one document. */
-export const say = ({ json }: CommonOptions, ...lines: string[]): void => {
-  if (lines.length > 0) (json ? process.stderr : process.stdout).write(`${lines.join('\n')}\n`);
-};
+export const say = ({ json }: CommonOptions, ...lines: string[]): void =>
+  write(json ? process.stderr : process.stdout, lines);
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 
@@ -39,18 +50,4 @@ export function columns(rows: string[][], styleOf?: (cell: string, column: numbe
     return (style ? paint(style, cell) : cell) + ' '.repeat((widths[column] ?? 0) - cell.length);
   };
   return rows.map((row) => row.map(padded).join('  ').trimEnd());
-}
-
-export async function confirm(question: string): Promise<void> {
-  if (!process.stdin.isTTY)
-    throw new UserError('There is no terminal to ask at, so nothing was done. Add --yes to go ahead.');
-  const { createInterface } = await import('node:readline/promises');
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-  const answer = await Promise.race([
-    terminal.question(`\n${question} Type "yes" to go ahead: `).catch(() => ''),
-    closed,
-  ]);
-  terminal.close();
-  if (answer.trim().toLowerCase() !== 'yes') throw new UserError('Cancelled. Nothing was done.');
 }

@@ -1,6 +1,11 @@
-import { createRequire } from 'node:module';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { COMMAND_GROUPS, type CommandSpec, type Flag, LOCAL_COMMANDS } from './command-table.ts';
+import manifest from '../../package.json' with { type: 'json' };
+import { COMMAND_GROUPS, type CommandFamily, type CommandSpec, FIRST_STEPS } from './command-table.ts';
+import { type Flag, GLOBAL } from './flags.ts';
+import type { GlobalOptions } from './options.ts';
+
+/** Carries out a command whose line has been parsed. */
+export type Runner = (spec: CommandSpec, args: unknown[], options: GlobalOptions) => Promise<void>;
 
 function optionOf({ flags, help, parse, fallback }: Flag): Option {
   const option = new Option(flags, help).default(fallback);
@@ -12,23 +17,31 @@ function optionOf({ flags, help, parse, fallback }: Flag): Option {
   });
 }
 
-function define(parent: Command, { usage, summary, example, flags = [], load }: CommandSpec): void {
-  const command = parent.command(usage).description(summary).addHelpText('after', `\nExample:\n  setpoint ${example}`);
-  for (const flag of flags) command.addOption(optionOf(flag));
-  command.action(async () => {
-    const options = command.optsWithGlobals();
-    const { run } = await import('./run.ts');
-    await run(options, async () => (await load())(...([...command.processedArgs, options] as never[])));
-  });
+const examplesOf = (spec: CommandSpec | CommandFamily): string[] =>
+  'subcommands' in spec ? spec.subcommands.flatMap(examplesOf) : [spec.example].flat();
+
+/** An example is the words after `setpoint`, unless it is a line of shell that has the command inside it. */
+function exampleText(examples: string[]): string {
+  const lines = examples.map((example) => (/\bsetpoint /.test(example) ? `  ${example}` : `  setpoint ${example}`));
+  return ['', lines.length > 1 ? 'Examples:' : 'Example:', ...lines].join('\n');
 }
 
-export function createProgram(): Command {
+function define(parent: Command, spec: CommandSpec | CommandFamily, run: Runner): void {
+  const command = parent.command(spec.usage).description(spec.summary);
+  command.addHelpText('after', exampleText(examplesOf(spec)));
+  if ('subcommands' in spec) {
+    for (const subcommand of spec.subcommands) define(command.helpCommand(false), subcommand, run);
+    return;
+  }
+  for (const flag of spec.flags ?? []) command.addOption(optionOf(flag));
+  command.action(() => run(spec, command.processedArgs, command.optsWithGlobals()));
+}
+
+export function createProgram(run: Runner): Command {
   const program = new Command('setpoint')
     .description('Keeps an AWS account the way it was declared.')
-    .version(createRequire(import.meta.url)('setpoint/package.json').version)
-    .option('--json', 'print one JSON document, and nothing else, on standard output')
-    .option('--profile <name>', 'the AWS profile')
-    .option('--region <name>', 'the AWS region')
+    .version(manifest.version)
+    .addHelpText('after', exampleText(FIRST_STEPS))
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({
       outputError(message, write) {
@@ -37,19 +50,9 @@ export function createProgram(): Command {
           console.log(JSON.stringify({ error: message.replace(/^error: /, '').trim() }));
       },
     });
+  for (const flag of GLOBAL) program.addOption(optionOf(flag));
   for (const [heading, commands] of Object.entries(COMMAND_GROUPS)) {
-    for (const command of commands) {
-      if (!('subcommands' in command)) define(program.commandsGroup(heading), command);
-      else {
-        const parent = program.commandsGroup(heading).command(command.usage).description(command.summary);
-        for (const subcommand of command.subcommands) define(parent, subcommand);
-      }
-    }
+    for (const command of commands) define(program.commandsGroup(heading), command, run);
   }
-  const local = program
-    .commandsGroup('Try it without AWS:')
-    .command('local')
-    .description('run a cloud on this machine');
-  for (const command of LOCAL_COMMANDS) define(local, command);
-  return program.helpCommand(false);
+  return program.helpCommand('help [command]', "show a command's flags and examples");
 }

@@ -2,16 +2,17 @@ import { isDenied, isUnreachable } from '../aws/errors.ts';
 import { printable } from '../model/describe.ts';
 import { messageOf } from '../model/errors.ts';
 import { masked } from '../model/secrets.ts';
-import type { CommonOptions, Result } from './output.ts';
+import type { CommandSpec } from './command-table.ts';
+import type { GlobalOptions } from './options.ts';
+import { endProgress, showProgress } from './progress.ts';
 
 /** Runs a command, and turns what it returns or throws into output and an exit status. */
-export async function run(
-  options: CommonOptions & { profile?: string },
-  command: () => Promise<Result>,
-): Promise<void> {
+export async function run({ load, doing }: CommandSpec, args: unknown[], options: GlobalOptions): Promise<void> {
   if (options.profile) process.env.AWS_PROFILE = options.profile;
   try {
-    const { json, text, exitCode = 0 } = await command();
+    const command = await load();
+    if (doing) showProgress(doing);
+    const { json, text, exitCode = 0 } = await command(...([...args, options] as never[])).finally(endProgress);
     const shown = options.json ? JSON.stringify(masked(json), null, 2) : text;
     if (shown) process.stdout.write(`${shown}\n`);
     process.exitCode = exitCode;

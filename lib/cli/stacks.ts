@@ -2,7 +2,7 @@ import { type ControlPlane, connect } from '../control-plane/client.ts';
 import { DEFAULT_ENVIRONMENT, OWN_STACK, splitAddress } from '../model/address.ts';
 import { UserError } from '../model/errors.ts';
 import type { ResourceRecord, StackRecord } from '../model/records.ts';
-import { didYouMean } from '../model/suggest.ts';
+import { closestTo, didYouMean } from '../model/suggest.ts';
 import type { CommonOptions } from './output.ts';
 
 // From the names that people type to what the ledger holds.
@@ -14,11 +14,13 @@ export const fullName = (name: string): string => (name.includes('/') ? name : `
 export const isAddress = (name: string): boolean => name.split('/').length > 2;
 
 function noSuchStack(name: string, stacks: StackRecord[]): UserError {
+  const bundleOf = (stack: string): string => stack.split('/')[0] ?? '';
   const names = stacks.map(({ stack }) => stack);
-  const environments = names.filter((stack) => stack.startsWith(`${name}/`));
-  const advice =
-    environments.length > 0 ? `; name one of ${environments.join(', ')}.` : didYouMean(fullName(name), names);
-  return new UserError(`There is no stack ${fullName(name)}${advice || '.'}`);
+  const bundle = closestTo(bundleOf(name), names.map(bundleOf));
+  const near = names.filter((stack) => bundleOf(stack) === bundle);
+  const meant = near.length === 1 ? near[0] : closestTo(name, name.includes('/') ? near : []);
+  const advice = meant ? `; did you mean "${meant}"?` : near.length > 0 ? `; name one of ${near.join(', ')}.` : '.';
+  return new UserError(`There is no stack ${fullName(name)}${advice}`);
 }
 
 export async function oneStack({ ledger }: ControlPlane, name: string): Promise<StackRecord> {

@@ -4,6 +4,7 @@ import { SWEEPS_AT_ONCE } from '../engine/sweep/schedule.ts';
 import { HOUR_MS } from '../model/duration.ts';
 import { UserError } from '../model/errors.ts';
 import type { SweepRecord } from '../model/records.ts';
+import { showProgress } from './progress.ts';
 import { waitFor } from './wait.ts';
 
 const END_WITHIN_MS = 2 * HOUR_MS;
@@ -19,5 +20,14 @@ async function runSweep(plane: ControlPlane, subject: string, readOnly?: boolean
 /** Sweeps each subject, a few at a time, and waits for them all. */
 export async function runSweeps(plane: ControlPlane, subjects: string[], readOnly?: boolean): Promise<SweepRecord[]> {
   const limit = pLimit(SWEEPS_AT_ONCE);
-  return limit.map(subjects, (subject) => runSweep(plane, subject, readOnly)).finally(() => limit.clearQueue());
+  let ended = 0;
+  const tell = (): void => showProgress(`${readOnly ? 'Refreshing' : 'Sweeping'}: ${ended} of ${subjects.length} done`);
+  const sweep = async (subject: string): Promise<SweepRecord> => {
+    const record = await runSweep(plane, subject, readOnly);
+    ended++;
+    tell();
+    return record;
+  };
+  tell();
+  return limit.map(subjects, sweep).finally(() => limit.clearQueue());
 }

@@ -5,9 +5,11 @@ export const DAY_MS = 24 * HOUR_MS;
 
 const UNIT_MS: Record<string, number> = { s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS };
 
+export const DURATION_PATTERN = /^(\d{1,6}[smhd]){1,4}$/;
+
 /** Milliseconds for `90s`, `15m`, `1h30m` or `7d`; undefined for anything else, and for no time at all. */
 export function parseDuration(text: string): number | undefined {
-  if (!/^(\d{1,6}[smhd]){1,4}$/.test(text)) return undefined;
+  if (!DURATION_PATTERN.test(text)) return undefined;
   const parts = [...text.matchAll(/(\d+)(\w)/g)];
   return parts.reduce((total, [, count, unit = '']) => total + Number(count) * (UNIT_MS[unit] ?? 0), 0) || undefined;
 }

@@ -10,12 +10,14 @@ import { count } from '../../model/describe.ts';
 import { UserError } from '../../model/errors.ts';
 import { workOf } from '../../model/plan.ts';
 import { bundleDigest, INBOX } from '../../store/bundle-store.ts';
+import { confirm } from '../confirm.ts';
 import { follow } from '../follow.ts';
 import type { BundleOptions } from '../options.ts';
-import { type CommonOptions, confirm, type Result, say } from '../output.ts';
+import { type CommonOptions, type Result, say } from '../output.ts';
 import { readSavedPlan, type SavedPlan, savePlan } from '../saved-plan.ts';
 import { controlPlane, isAddress, oneResource, oneStack } from '../stacks.ts';
 import { planJson, planLines } from '../views/plan.ts';
+import { planMarkdown } from '../views/plan-markdown.ts';
 
 type Asking = CommonOptions & { yes?: boolean };
 
@@ -90,7 +92,7 @@ const linesOf = ({ plane, scope, plan, warnings }: Planned): string[] => [
 
 export async function plan(
   path: string = '.',
-  options: BundleOptions & { out?: string; detailedExitcode?: boolean },
+  options: BundleOptions & { out?: string; format?: 'text' | 'markdown'; detailedExitcode?: boolean },
 ): Promise<Result> {
   const planned = await planPath(path, options);
   const { plane, scope, plan, warnings, fingerprint, bytes } = planned;
@@ -106,7 +108,12 @@ export async function plan(
     lines.push(`Saved. To apply exactly this plan: setpoint apply ${options.out}`);
   }
   const differs = options.detailedExitcode && workOf(plan).length > 0;
-  return { json: { ...planJson(plan), ...scope, warnings }, text: lines.join('\n'), exitCode: differs ? 2 : undefined };
+  const markdown = options.format === 'markdown' ? planMarkdown(plan, lines) : undefined;
+  return {
+    json: { ...planJson(plan), ...scope, warnings, markdown },
+    text: markdown ?? lines.join('\n'),
+    exitCode: differs ? 2 : undefined,
+  };
 }
 
 /** Shows a plan, gets the user's word for it, starts its rollout, and follows that to its end. */

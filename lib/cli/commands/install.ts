@@ -9,8 +9,10 @@ import { deleteStack, installedStack } from '../../install/stack.ts';
 import { printable } from '../../model/describe.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import type { JsonObject } from '../../model/json.ts';
-import { type CommonOptions, columns, confirm, indent, paint, type Result, say } from '../output.ts';
+import { confirm } from '../confirm.ts';
+import { type CommonOptions, columns, indent, paint, type Result, say } from '../output.ts';
 import { ownAccount } from '../own-account.ts';
+import { showProgress } from '../progress.ts';
 import { propsIn } from '../props-file.ts';
 
 interface InstallOptions extends CommonOptions {
@@ -91,6 +93,7 @@ export async function install(options: InstallOptions): Promise<Result> {
     if (!options.yes) await confirm(`${installed ? 'Update' : 'Install'} Setpoint?`);
 
     say(options, '', 'Deploying. On AWS this takes a few minutes.');
+    showProgress(`Deploying the stack ${STACK_NAME}`);
     await cdk.ensureStagingBucket(aws);
     const toolkit = cdk.toolkitTelling((line) => process.env.SETPOINT_DEBUG && say(options, line));
     const outputs = await cdk.deployAssembly(toolkit, outdir).catch((error) => {
@@ -121,6 +124,7 @@ export async function uninstall(options: CommonOptions & { yes?: boolean }): Pro
     ...indent(columns(retained.map(({ type, id }) => [type, printable(id)]))),
   );
   if (!options.yes) await confirm('Uninstall Setpoint?');
+  showProgress(`Deleting the stack ${STACK_NAME}`);
   await deleteStack(aws, installed);
   return { json: { uninstalled: true, retained }, text: 'Uninstalled Setpoint.' };
 }

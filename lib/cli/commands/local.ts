@@ -2,6 +2,8 @@ import { endpointOf } from '../../../localstack/environment.ts';
 import { cloudEnvironment, startCloud, stopCloud } from '../../../localstack/lifecycle.ts';
 import { logFileOf } from '../../../localstack/paths.ts';
 import { UserError } from '../../model/errors.ts';
+import { note } from '../output.ts';
+import { showProgress } from '../progress.ts';
 import { propsIn } from '../props-file.ts';
 
 type Command = (options: { port: number; props?: string }) => Promise<{ json: unknown; text: string }>;
@@ -21,7 +23,10 @@ const OVERRIDES = [
 ];
 
 export const up: Command = async ({ port, props }) => {
-  const progress = (message: string) => process.stderr.write(`${message}…\n`);
+  const progress = (message: string): void => {
+    showProgress(message);
+    if (!process.stderr.isTTY) note(`${message}…`);
+  };
   const result = await startCloud({ port: checked(port), progress, props: props ? await propsIn(props) : undefined });
   const endpoint = endpointOf(port);
   const flag = port === DEFAULT_PORT ? '' : ` --port ${port}`;
