@@ -36,7 +36,13 @@ const TIMEOUT_MS = 10_000;
 // Nothing hangs: every call has a timeout and a bounded number of attempts.
 const LIMITS = {
   maxAttempts: 3,
-  requestHandler: { connectionTimeout: 2000, requestTimeout: TIMEOUT_MS, throwOnRequestTimeout: true },
+  // The SDK's own socket timeout, of 15 minutes, would take the place of `watchTheBody`'s.
+  requestHandler: {
+    socketTimeout: 0,
+    connectionTimeout: 2000,
+    requestTimeout: TIMEOUT_MS,
+    throwOnRequestTimeout: true,
+  },
 };
 
 const SLOW_BYTES_PER_MS = 100;
