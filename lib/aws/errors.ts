@@ -75,7 +75,9 @@ export const isDenied = (error: unknown): boolean =>
   !isThrottled(error);
 
 const isThrottled = (error: Error): boolean =>
-  /Throttl|TooManyRequests|RequestLimitExceeded|ThroughputExceeded|SlowDown/.test(error.name);
+  /Throttl|TooManyRequests|RequestLimitExceeded|ThroughputExceeded|SlowDown/.test(error.name) ||
+  // This code is also that of a quota, which no wait helps with.
+  (error.name === 'LimitExceededException' && /rate exceeded/i.test(error.message));
 
 export const isUnreachable = (error: unknown): boolean =>
   isCallError(error) &&

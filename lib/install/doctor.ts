@@ -13,8 +13,10 @@ import { count } from '../model/describe.ts';
 import { messageOf } from '../model/errors.ts';
 import { isAhead } from '../model/records.ts';
 import { DEFAULT_BUS } from '../providers/eventbridge/rule-id.ts';
-import { iamClient } from '../providers/iam/api.ts';
+import { readTargets } from '../providers/eventbridge/targets.ts';
+import { iamClient, listed } from '../providers/iam/api.ts';
 import { lambdaClient } from '../providers/lambda/api.ts';
+import { listMappings } from '../providers/lambda/event-source-mapping.ts';
 
 interface Problem {
   problem: string;
@@ -66,8 +68,8 @@ const rules: Check = async (plane, aws) => {
       const remedy = `Run "aws events enable-rule --name ${Name}${bus}".`;
       return [{ problem: `The rule ${Name} is disabled.`, remedy }];
     }
-    const { Targets = [] } = await events.listTargetsByRule({ Rule: Name, EventBusName });
-    return Targets.length > 0 ? [] : [{ problem: `The rule ${Name} has no target.`, remedy: REDEPLOY }];
+    const targets = await readTargets(aws, { Name, EventBusName });
+    return targets.length > 0 ? [] : [{ problem: `The rule ${Name} has no target.`, remedy: REDEPLOY }];
   });
   return (await Promise.all([...found, rewrittenRules(plane)])).flat();
 };
@@ -78,10 +80,14 @@ const roles: Check = async ({ description, limits }, aws) => {
   const own = description.ownRoles.filter((arn) => arn.split(':')[4] === aws.account);
   const found = own.map(async (arn): Promise<Problem[]> => {
     const RoleName = arn.slice(arn.lastIndexOf('/') + 1);
-    const attached = await tolerate('NoSuchEntityException', iam.listAttachedRolePolicies({ RoleName }));
+    const policies = listed(
+      (paging) => iam.listAttachedRolePolicies({ RoleName, ...paging }),
+      (page) => page.AttachedPolicies,
+    );
+    const attached = await tolerate('NoSuchEntityException', policies);
     if (!attached) return [{ problem: `The role ${RoleName} is gone.`, remedy: REDEPLOY }];
     return needed
-      .filter((kind) => !attached.AttachedPolicies?.some(({ PolicyName }) => PolicyName?.includes(`Access${kind}`)))
+      .filter((kind) => !attached.some(({ PolicyName }) => PolicyName?.includes(`Access${kind}`)))
       .map((kind) => ({
         problem: `The role ${RoleName} lacks its ${kind} policy.`,
         remedy: `Find Access${kind} in "aws iam list-policies --path-prefix /setpoint/", and attach it to the role.`,
@@ -98,8 +104,8 @@ const functions: Check = async (_, aws) => {
     const remedy = `To end the emergency stop, run "aws lambda delete-function-concurrency --function-name ${FunctionName}".`;
     return concurrency.ReservedConcurrentExecutions === 0 ? [{ problem: `${FunctionName} is stopped.`, remedy }] : [];
   });
-  const listed = lambda.listEventSourceMappings({ FunctionName: WRITER_FUNCTIONS[0] });
-  const [mapping] = (await tolerate('ResourceNotFoundException', listed))?.EventSourceMappings ?? [];
+  const mappings = listMappings(aws, { FunctionName: WRITER_FUNCTIONS[0] });
+  const [mapping] = (await tolerate('ResourceNotFoundException', mappings)) ?? [];
   const remedy = mapping ? `Run "aws lambda update-event-source-mapping --uuid ${mapping.UUID} --enabled".` : REDEPLOY;
   const isDeaf = !mapping || mapping.State?.startsWith('Disabl');
   const deaf = isDeaf ? [{ problem: `Nothing takes events from the queue ${QUEUES.work}.`, remedy }] : [];

@@ -2,7 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Aws } from 'aws-cdk-lib';
 import { describe, expect, it } from 'vitest';
+import { createApp } from '../../lib/cdk/app.ts';
 import { propsFromContext, settingsOf } from '../../lib/cdk/props.ts';
+import { PROPS_METADATA, STACK_NAME } from '../../lib/control-plane/description.ts';
 import { DEFAULT_LIMITS } from '../../lib/model/limits.ts';
 import { folderWith, ROOT, runProgram } from '../support/cli.ts';
 
@@ -15,6 +17,13 @@ describe('the props', () => {
       genericEvents: [],
       genericWrites: [],
     });
+  });
+
+  it('are kept in ASCII, which is all that CloudFormation gives back to an upgrade', () => {
+    const props = { driftRules: [{ tags: { Site: 'München 🙂' }, action: 'ask' }] };
+    const stack = createApp({ outdir: folderWith(), props }).node.findChild(STACK_NAME);
+    const shown = stack.templateOptions.metadata[PROPS_METADATA].replace(/\P{ASCII}/gu, '?');
+    expect(JSON.parse(shown)).toEqual(props);
   });
 
   it('take values that are known only at deploy time', () => {

@@ -15,7 +15,8 @@ import { INSIGHTS_MODE } from './table-rules.ts';
 
 /** Another change is under way, here or on too many tables, or the last one did not show in the read yet. */
 export const isBusy = (error: Error): boolean =>
-  hasCode(error, 'ResourceInUseException') || /simultaneously|will not change|is being updated/i.test(error.message);
+  hasCode(error, 'ResourceInUseException') ||
+  /simultaneously|will not change|(is|are) being updated/i.test(error.message);
 
 export async function updateTable(aws: Aws, TableName: string, update: Update): Promise<void> {
   const db = await dynamoDbClient(aws);

@@ -6,7 +6,7 @@ import { asText } from '../shared/values.ts';
 import type { Lookup } from './lookups.ts';
 import { tagsAtCreation } from './tags.ts';
 
-// For the types that have no name, which only a tag can tie to the create that made them.
+// A type that has no name has only a tag to tie it to the create that made it.
 
 // If the answer to a create is lost, a retry would make a twin.
 const oneAttemptClient = lazyClient(async () => (await import('@aws-sdk/client-ec2')).EC2, { maxAttempts: 1 });
@@ -23,3 +23,6 @@ export async function createdWith<Item>(aws: Aws, lookup: Lookup<Item>, token?: 
   const [made] = token ? await lookup.where(aws, { [`tag:${INTENT_TAG}`]: token }) : [];
   return made && lookup.idOf(made);
 }
+
+/** What was created a moment ago may not have reached the server that takes the next call. */
+export const isUnseen = ({ name }: Error): boolean => /^Invalid\w+\.NotFound$/.test(name);

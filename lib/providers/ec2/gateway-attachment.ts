@@ -6,7 +6,9 @@ import { UserError } from '../../model/errors.ts';
 import type { Properties } from '../../model/json.ts';
 import type { PropertyRule } from '../../model/rules.ts';
 import type { Provider, Subject } from '../provider.ts';
+import { despiteLag } from '../shared/lag.ts';
 import { asText, scalarText } from '../shared/values.ts';
+import { isUnseen } from './creation.ts';
 import { internetGateways, vpnGateways } from './lookups.ts';
 import { removal } from './removal.ts';
 import { vpc } from './vpc.ts';
@@ -94,7 +96,7 @@ const GATEWAY: PropertyRule = {
     actual ? `detaching ${asText(actual)} cuts the traffic that goes through it` : undefined,
 };
 
-export const gatewayAttachment: Provider = {
+export const gatewayAttachment: Provider = despiteLag(isUnseen, {
   type: 'AWS::EC2::VPCGatewayAttachment',
   properties: { InternetGatewayId: GATEWAY, VpcId: {}, VpnGatewayId: GATEWAY },
   actions: {
@@ -136,4 +138,4 @@ export const gatewayAttachment: Provider = {
     // A gateway that someone has attached in place of ours is theirs.
     if (gateway && gateway.id === subject.desired[slot.kind.property]) await detach(aws, slot, gateway.id);
   },
-};
+});

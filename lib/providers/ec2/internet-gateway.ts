@@ -1,14 +1,15 @@
 import { ec2Client } from '../../aws/clients.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
-import { createdWith, createOnce } from './creation.ts';
+import { despiteLag } from '../shared/lag.ts';
+import { createdWith, createOnce, isUnseen } from './creation.ts';
 import { ec2Events, fieldsIn } from './events.ts';
 import { internetGateways } from './lookups.ts';
 import { readsOf } from './reads.ts';
 import { removal } from './removal.ts';
 import { liveTags, TAG_ACTIONS, updateTags } from './tags.ts';
 
-export const internetGateway: Provider = {
+export const internetGateway: Provider = despiteLag(isUnseen, {
   type: 'AWS::EC2::InternetGateway',
   properties: { Tags: {} },
   events: ec2Events('igw', (event) => fieldsIn(event, 'internetGatewayId', 'internetGateway.internetGatewayId'), {
@@ -35,4 +36,4 @@ export const internetGateway: Provider = {
 
   delete: async (aws, { id: InternetGatewayId }) =>
     removal('InvalidInternetGatewayID.NotFound', (await ec2Client(aws)).deleteInternetGateway({ InternetGatewayId })),
-};
+});

@@ -4,8 +4,10 @@ import { NotYet, tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import type { Properties } from '../../model/json.ts';
 import type { Provider, Subject } from '../provider.ts';
+import { despiteLag } from '../shared/lag.ts';
 import { readEach } from '../shared/reads.ts';
 import { asText, scalarText } from '../shared/values.ts';
+import { isUnseen } from './creation.ts';
 import { routeTables } from './lookups.ts';
 import { ANY_ASSOCIATION, routeTable } from './route-table.ts';
 import { subnet } from './subnet.ts';
@@ -27,7 +29,7 @@ function associationIn(tables: RouteTable[], SubnetId: string): Properties | und
 const associationOf = async (aws: Aws, subnetId: string): Promise<Properties | undefined> =>
   associationIn(await tablesOf(aws, [subnetId]), subnetId);
 
-export const routeTableAssociation: Provider = {
+export const routeTableAssociation: Provider = despiteLag(isUnseen, {
   type: 'AWS::EC2::SubnetRouteTableAssociation',
   // One call moves a subnet, with no moment on the VPC's main table in between.
   properties: { RouteTableId: { createOnly: false }, SubnetId: {} },
@@ -72,4 +74,4 @@ export const routeTableAssociation: Provider = {
     const ec2 = await ec2Client(aws);
     await tolerate('InvalidAssociationID.NotFound', ec2.disassociateRouteTable({ AssociationId: asText(live.Id) }));
   },
-};
+});

@@ -6,8 +6,9 @@ import { SECOND_MS } from '../../model/duration.ts';
 import { digestOf } from '../../model/json.ts';
 import { membersOf } from '../../model/update.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
+import { despiteLag } from '../shared/lag.ts';
 import { asText } from '../shared/values.ts';
-import { createdWith, createOnce } from './creation.ts';
+import { createdWith, createOnce, isUnseen } from './creation.ts';
 import { ec2Events, fieldsIn } from './events.ts';
 import { routeTables } from './lookups.ts';
 import { readsOf } from './reads.ts';
@@ -33,7 +34,7 @@ export async function deleteRoute(aws: Aws, RouteTableId: string, destination: s
   await tolerate([GONE, 'InvalidRoute.NotFound'], deleted);
 }
 
-export const routeTable: Provider = {
+export const routeTable: Provider = despiteLag(isUnseen, {
   type: 'AWS::EC2::RouteTable',
   properties: {
     // Only reads have it. Each declared route claims its destination, and what is left was added by hand.
@@ -81,4 +82,4 @@ export const routeTable: Provider = {
   },
 
   delete: async (aws, { id: RouteTableId }) => removal(GONE, (await ec2Client(aws)).deleteRouteTable({ RouteTableId })),
-};
+});

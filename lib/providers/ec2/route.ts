@@ -6,8 +6,10 @@ import { UserError } from '../../model/errors.ts';
 import type { Properties } from '../../model/json.ts';
 import type { Sides } from '../../model/rules.ts';
 import type { Provider, Subject } from '../provider.ts';
+import { despiteLag } from '../shared/lag.ts';
 import { scalarText } from '../shared/values.ts';
 import { canonicalCidr } from './cidr.ts';
+import { isUnseen } from './creation.ts';
 import { routeTables } from './lookups.ts';
 import { readsOf } from './reads.ts';
 import { DESTINATIONS, destinationField, destinationOf, pick, routeProperties, TARGETS } from './route-parts.ts';
@@ -64,7 +66,7 @@ function targetIn(properties: Properties): Record<string, string> {
 const awaitsAttachment = (error: Error): boolean =>
   hasCode(error, 'Gateway.NotAttached') || /belong to different networks/.test(error.message);
 
-export const route: Provider = {
+export const route: Provider = despiteLag(isUnseen, {
   type: 'AWS::EC2::Route',
   properties: {
     ...Object.fromEntries(DESTINATIONS.map((name) => [name, { canonical: canonicalCidr }])),
@@ -109,4 +111,4 @@ export const route: Provider = {
     const { tableId, destination } = placeOf(subject);
     return deleteRoute(aws, tableId, destination);
   },
-};
+});

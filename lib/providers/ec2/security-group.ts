@@ -6,7 +6,9 @@ import { SECOND_MS } from '../../model/duration.ts';
 import { asList, type Properties } from '../../model/json.ts';
 import type { PropertyRule } from '../../model/rules.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
+import { despiteLag } from '../shared/lag.ts';
 import { ANY_CASE, asText, optionalText, scalarText } from '../shared/values.ts';
+import { isUnseen } from './creation.ts';
 import { ec2Events, fieldsIn } from './events.ts';
 import { findGroupId, isGroupId } from './group-names.ts';
 import { groupSides } from './group-sides.ts';
@@ -66,7 +68,7 @@ export async function liveGroup(group: SecurityGroup, { desired }: Subject, aws:
 
 const { read, readMany } = readsOf(groups, liveGroup);
 
-export const securityGroup: Provider = {
+export const securityGroup: Provider = despiteLag(isUnseen, {
   type: TYPE,
   properties: {
     GroupDescription: {},
@@ -155,4 +157,4 @@ export const securityGroup: Provider = {
     const GroupId = await findGroupId(aws, id);
     if (GroupId) await removal('InvalidGroup.NotFound', (await ec2Client(aws)).deleteSecurityGroup({ GroupId }));
   },
-};
+});

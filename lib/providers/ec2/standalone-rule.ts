@@ -4,8 +4,10 @@ import { holdsUnknown } from '../../model/definition.ts';
 import type { Properties } from '../../model/json.ts';
 import type { PropertyRule, PropertyRules, Sides } from '../../model/rules.ts';
 import type { Provider, Subject } from '../provider.ts';
+import { despiteLag } from '../shared/lag.ts';
 import { ONE_AT_A_TIME, readEach } from '../shared/reads.ts';
 import { asText, scalarText } from '../shared/values.ts';
+import { isUnseen } from './creation.ts';
 import { isGroupId, sameGroupName } from './group-names.ts';
 import { withLivePeer } from './group-sides.ts';
 import { groups } from './lookups.ts';
@@ -94,7 +96,7 @@ function standaloneRule(direction: Direction, groupNames: PropertyRules): Provid
     return rule && liveProperties(aws, rule, subject);
   }
 
-  return {
+  return despiteLag(isUnseen, {
     type: `AWS::EC2::${direction.property}`,
     properties,
     adjust: (sides) => respelled(direction, properties, sides),
@@ -146,7 +148,7 @@ function standaloneRule(direction: Direction, groupNames: PropertyRules): Provid
       const rule = await liveRule(aws, subject);
       if (rule) await revoke(aws, { groupId: rule.groupId, direction }, [rule]);
     },
-  };
+  });
 }
 
 export const securityGroupIngress = standaloneRule(INGRESS, {

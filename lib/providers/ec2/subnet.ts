@@ -6,9 +6,10 @@ import { SECOND_MS } from '../../model/duration.ts';
 import { isObject, type Properties } from '../../model/json.ts';
 import type { PropertyRule, Sides } from '../../model/rules.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
+import { despiteLag } from '../shared/lag.ts';
 import { asProperties, asText, isOn, optionalNumber, optionalText } from '../shared/values.ts';
 import { canonicalCidr } from './cidr.ts';
-import { createdWith, createOnce } from './creation.ts';
+import { createdWith, createOnce, isUnseen } from './creation.ts';
 import { ec2Events, fieldsIn, touchedIfSent } from './events.ts';
 import { networkAcls, subnets } from './lookups.ts';
 import { readsOf } from './reads.ts';
@@ -75,7 +76,7 @@ async function inTheWay(aws: Aws, { VpcId, CidrBlock, Ipv6CidrBlock }: Propertie
   return found[0]?.SubnetId;
 }
 
-export const subnet: Provider = {
+export const subnet: Provider = despiteLag(isUnseen, {
   type: 'AWS::EC2::Subnet',
   properties: {
     // These two give every new instance an address that the internet can reach.
@@ -157,4 +158,4 @@ export const subnet: Provider = {
 
   delete: async (aws, { id: SubnetId }) =>
     removal('InvalidSubnetID.NotFound', (await ec2Client(aws)).deleteSubnet({ SubnetId })),
-};
+});

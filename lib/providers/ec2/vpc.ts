@@ -5,10 +5,11 @@ import type { Aws } from '../../aws/session.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import type { Properties } from '../../model/json.ts';
 import { EVERYTHING, type Provider, type Subject } from '../provider.ts';
+import { despiteLag } from '../shared/lag.ts';
 import { declares } from '../shared/reads.ts';
 import { isOn, optionalNumber, optionalText } from '../shared/values.ts';
 import { canonicalCidr } from './cidr.ts';
-import { createdWith, createOnce } from './creation.ts';
+import { createdWith, createOnce, isUnseen } from './creation.ts';
 import { ec2Events, fieldsIn, touchedIfSent } from './events.ts';
 import { findGroupId } from './group-names.ts';
 import { networkAcls, vpcs } from './lookups.ts';
@@ -57,7 +58,7 @@ async function liveVpc(found: Vpc, subject: Subject, aws: Aws): Promise<Properti
   );
 }
 
-export const vpc: Provider = {
+export const vpc: Provider = despiteLag(isUnseen, {
   type: 'AWS::EC2::VPC',
   properties: {
     CidrBlock: { filled: true, canonical: canonicalCidr },
@@ -121,4 +122,4 @@ export const vpc: Provider = {
   },
 
   delete: async (aws, { id: VpcId }) => removal(GONE, (await ec2Client(aws)).deleteVpc({ VpcId })),
-};
+});

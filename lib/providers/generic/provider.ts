@@ -10,6 +10,7 @@ import type { Actions, Provider } from '../provider.ts';
 import { INTENT_TAG } from '../shared/tags.ts';
 import type { GenericType } from './describe-type.ts';
 import { fullIdentifier, identifierIn, otherIdentifierIn, refOf } from './identifier.ts';
+import { withDeclaredAliases } from './key-aliases.ts';
 import { aliasesOf } from './mentions.ts';
 import { modelOf, retagged } from './model.ts';
 import { patchFor } from './patch.ts';
@@ -23,6 +24,7 @@ export const GENERIC_ACTIONS: Actions = {
     'cloudformation:GetResource',
     'cloudformation:GetResourceRequestStatus',
     'cloudformation:ListResourceRequests',
+    'kms:DescribeKey',
   ],
   write: ['cloudformation:CreateResource', 'cloudformation:DeleteResource', 'cloudformation:UpdateResource'],
 };
@@ -76,7 +78,10 @@ export function cloudControlProvider(generic: GenericType, unwritable: string | 
     links: (subject) => aliasesOf(TypeName, schema, subject),
     ref: (id, live) => refOf(schema, id, live),
 
-    read: async (aws, { id, desired }) => (await get(aws, fullIdentifier(schema, id, desired)))?.live,
+    async read(aws, subject) {
+      const found = await get(aws, fullIdentifier(schema, subject.id, subject.desired));
+      return found && withDeclaredAliases(aws, schema, subject, found.live);
+    },
 
     async find(aws, desired, token) {
       const named = await findByName(aws, desired);

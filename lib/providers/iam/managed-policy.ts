@@ -13,8 +13,11 @@ const numberOf = ({ VersionId = '' }: PolicyVersion): number => Number.parseInt(
 
 /** Deletes the oldest versions until only this many are left beside the default one. */
 async function pruneVersions(iam: IAM, PolicyArn: string, spared: number): Promise<void> {
-  const { Versions = [] } = await iam.listPolicyVersions({ PolicyArn });
-  const newestFirst = Versions.filter((version) => !version.IsDefaultVersion).sort((a, b) => numberOf(b) - numberOf(a));
+  const versions = await listed(
+    (paging) => iam.listPolicyVersions({ PolicyArn, ...paging }),
+    (page) => page.Versions,
+  );
+  const newestFirst = versions.filter((version) => !version.IsDefaultVersion).sort((a, b) => numberOf(b) - numberOf(a));
   for (const { VersionId } of newestFirst.slice(spared)) {
     await tolerate(NO_SUCH_ENTITY, iam.deletePolicyVersion({ PolicyArn, VersionId }));
   }

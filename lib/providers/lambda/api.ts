@@ -14,7 +14,7 @@ export const GONE = 'ResourceNotFoundException';
 
 /** How Lambda words a role, a grant or a principal that IAM has not spread yet. All have one error code. */
 const NOT_SPREAD =
-  /cannot be assumed by Lambda|execution role does not have permission|ensure the role can perform|KMS key is invalid for CreateGrant|provided principal was invalid/i;
+  /cannot be assumed by Lambda|execution role does not have permission|ensure the role can perform|KMS key is invalid for CreateGrant|provided principal was invalid|provided stream.*security token/i;
 
 /** Another change is under way, or IAM lags. */
 export const isEarly = ({ name, message }: Error): boolean =>

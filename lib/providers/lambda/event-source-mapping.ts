@@ -22,7 +22,7 @@ import { overBlanks, sentAmong, toRequest } from './requests.ts';
 
 const isChanging = ({ State = '' }: Mapping): boolean => /^(Creating|Updating|Enabling|Disabling)$/.test(State);
 
-async function list(aws: Aws, filter: ListEventSourceMappingsRequest): Promise<Mapping[]> {
+export async function listMappings(aws: Aws, filter: ListEventSourceMappingsRequest): Promise<Mapping[]> {
   const lambda = await lambdaClient(aws);
   const mappings = await allPages(
     (Marker?: string) => lambda.listEventSourceMappings({ ...filter, Marker, MaxItems: 100 }),
@@ -105,7 +105,7 @@ export const eventSourceMapping: Provider = {
 
   async readMany(aws, subjects) {
     // A listing hides encrypted filters.
-    const listed = (await list(aws, {})).filter((found) => !found.KMSKeyArn && !isChanging(found));
+    const listed = (await listMappings(aws, {})).filter((found) => !found.KMSKeyArn && !isChanging(found));
     const read = (subject: Subject): Promise<Properties> | undefined => {
       const found = listed.find(({ UUID }) => UUID === subject.id);
       return found && withTags(aws, found, subject);
@@ -115,7 +115,7 @@ export const eventSourceMapping: Provider = {
 
   async find(aws, desired) {
     const { EventSourceArn, FunctionName } = toMapping(desired);
-    const near = await tolerate(GONE, list(aws, EventSourceArn ? { EventSourceArn } : { FunctionName }));
+    const near = await tolerate(GONE, listMappings(aws, EventSourceArn ? { EventSourceArn } : { FunctionName }));
     return near?.find((found) => placeOf(fromMapping(found)) === placeOf(desired))?.UUID;
   },
 

@@ -7,6 +7,7 @@ import type {
 } from '@aws-sdk/client-lambda';
 import { notYetOn, tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
+import { MINUTE_MS } from '../../model/duration.ts';
 import type { Properties } from '../../model/json.ts';
 import type { Update } from '../../model/update.ts';
 import { initialTags } from '../shared/tags.ts';
@@ -25,6 +26,9 @@ function withoutVariables(error: Error): never {
   throw secret.test(error.message) ? new Error(error.message.replace(secret, '')) : error;
 }
 
+/** Lambda fetches and unpacks the code before it answers. A repeat would only meet the first call as a conflict. */
+const WITH_CODE = { requestTimeout: MINUTE_MS };
+
 export async function createFunction(aws: Aws, desired: Properties): Promise<string> {
   const names = [
     ...CONFIGURATION,
@@ -39,7 +43,9 @@ export async function createFunction(aws: Aws, desired: Properties): Promise<str
     Code: await codeOf(desired),
     Tags: initialTags(desired),
   };
-  const created = (await lambdaClient(aws)).createFunction(request as CreateFunctionRequest).catch(withoutVariables);
+  const created = (await lambdaClient(aws))
+    .createFunction(request as CreateFunctionRequest, WITH_CODE)
+    .catch(withoutVariables);
   await notYetOn(isEarly, tolerate('ResourceConflictException', created));
   return functionNameOf(desired.FunctionName);
 }
@@ -67,7 +73,7 @@ async function writeCode(aws: Aws, FunctionName: string, { changed, target }: Up
   // A slow upload ends in `NotYet`, and the next attempt must not start it again.
   if (runs(await functionAtRest(aws, FunctionName), code) && !movesOver) return;
   const Architectures = movesOver ? (asTexts(target.Architectures) as Architecture[]) : undefined;
-  await (await lambdaClient(aws)).updateFunctionCode({ ...code, FunctionName, Architectures });
+  await (await lambdaClient(aws)).updateFunctionCode({ ...code, FunctionName, Architectures }, WITH_CODE);
   // The next attempt could not recognise code from S3, so there the rest of the wait is left to the read-back.
   await tolerate(code.S3Key ? 'NotYet' : [], outcome(aws, FunctionName));
 }

@@ -5,6 +5,7 @@ import type { Aws } from '../../aws/session.ts';
 import { type Json, type Properties, parseIfJson } from '../../model/json.ts';
 import { tagList } from '../../model/tags.ts';
 import type { Subject } from '../provider.ts';
+import { checkAlias } from '../shared/key-names.ts';
 import { declares, readEach } from '../shared/reads.ts';
 import { asProperties } from '../shared/values.ts';
 import { arnOf, GONE, logsClient } from './api.ts';
@@ -36,7 +37,10 @@ export async function resourcePolicyOf(aws: Aws, name: string): Promise<Resource
 }
 
 async function indexPoliciesOf(logs: CloudWatchLogs, name: string): Promise<Json[]> {
-  const { indexPolicies = [] } = await logs.describeIndexPolicies({ logGroupIdentifiers: [name] });
+  const indexPolicies = await allPages(
+    (nextToken: string | undefined) => logs.describeIndexPolicies({ logGroupIdentifiers: [name], nextToken }),
+    (page) => [page.indexPolicies, page.nextToken],
+  );
   // A group with no policy of its own shows the account's.
   const own = indexPolicies.filter(({ source }) => source !== 'ACCOUNT');
   return own.map(({ policyDocument }) => parseIfJson(policyDocument) ?? null);
@@ -56,6 +60,7 @@ async function stateOf(aws: Aws, subject: Subject, group: LogGroup, policy?: Res
     declares(subject, 'Tags') ? logs.listTagsForResource({ resourceArn: arnOf(aws, name) }) : undefined,
   ]);
   return asProperties({
+    ...(await checkAlias(aws, subject.desired.KmsKeyId, group.kmsKeyId)),
     Arn: group.arn,
     BearerTokenAuthenticationEnabled: group.bearerTokenAuthenticationEnabled || undefined,
     DataProtectionPolicy: parseIfJson(protection?.policyDocument),

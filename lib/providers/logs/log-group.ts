@@ -2,6 +2,7 @@ import { tolerate } from '../../aws/errors.ts';
 import { textsAt } from '../../model/cloudtrail.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
+import { withAliasResolved } from '../shared/key-names.ts';
 import { initialTags, writeTags } from '../shared/tags.ts';
 import { asText, isOn, optionalText } from '../shared/values.ts';
 import { arnOf, GONE, logsClient, oncePropagated } from './api.ts';
@@ -14,7 +15,7 @@ const ID_FIELDS = ['logGroupName', 'logGroupIdentifier', 'resourceArn', 'resourc
 export const logGroup: Provider = {
   type: 'AWS::Logs::LogGroup',
   properties: logGroupRules,
-  adjust: withoutFixedRetention,
+  adjust: (sides) => withAliasResolved(withoutFixedRetention(sides), ['KmsKeyId']),
   events: {
     source: 'logs.amazonaws.com',
     calls: {
@@ -42,6 +43,7 @@ export const logGroup: Provider = {
   },
   actions: {
     read: [
+      'kms:DescribeKey',
       'logs:DescribeIndexPolicies',
       'logs:DescribeLogGroups',
       'logs:DescribeResourcePolicies',

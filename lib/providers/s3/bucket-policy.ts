@@ -2,12 +2,13 @@ import { tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import type { Json } from '../../model/json.ts';
 import type { Provider, Subject } from '../provider.ts';
+import { despiteLag } from '../shared/lag.ts';
 import { asText } from '../shared/values.ts';
 import { policy, putPolicy } from './access.ts';
 import { bucket } from './bucket.ts';
 import { canonicalUserRules, withCanonicalUsers } from './canonical-users.ts';
 import { readFacet } from './facet.ts';
-import { BUCKET_GONE, onBucket } from './reach.ts';
+import { BUCKET_GONE, isUnseen, onBucket } from './reach.ts';
 
 /** Our id is the bucket's name, but an older CloudFormation stack gives its policy a made-up one. */
 const bucketOf = ({ id, desired, previous }: Subject): string =>
@@ -19,7 +20,7 @@ const get = (aws: Aws, name: string): Promise<Json | undefined> =>
 const put = (aws: Aws, name: string, document: Json | undefined): Promise<unknown> =>
   onBucket(aws, name, (s3, at) => putPolicy(s3, at, document));
 
-export const bucketPolicy: Provider = {
+export const bucketPolicy: Provider = despiteLag(isUnseen, {
   type: 'AWS::S3::BucketPolicy',
   properties: { Bucket: {}, PolicyDocument: {}, ...canonicalUserRules },
   adjust: withCanonicalUsers,
@@ -48,4 +49,4 @@ export const bucketPolicy: Provider = {
   async delete(aws, { id }) {
     await onBucket(aws, id, (s3, at) => tolerate(BUCKET_GONE, s3.deleteBucketPolicy(at)));
   },
-};
+});

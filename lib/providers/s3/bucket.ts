@@ -7,13 +7,15 @@ import { UserError } from '../../model/errors.ts';
 import { type Properties, sortedSet } from '../../model/json.ts';
 import type { Sides } from '../../model/rules.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
+import { despiteLag } from '../shared/lag.ts';
 import { declares } from '../shared/reads.ts';
 import { initialTagList } from '../shared/tags.ts';
 import { asText, isOn, objectOf } from '../shared/values.ts';
 import { effectiveAcl } from './access.ts';
 import { type At, BUCKET, readFacet, rulesOfFacets, writeFacets } from './facet.ts';
 import { facets } from './facets.ts';
-import { BUCKET_GONE, onBucket } from './reach.ts';
+import { withEventBridgeSwitch } from './notifications.ts';
+import { BUCKET_GONE, isUnseen, onBucket } from './reach.ts';
 
 const rows = Object.entries(facets);
 
@@ -50,13 +52,13 @@ function withImplied({ desired, live }: Sides): Sides {
   if (!desired.VersioningConfiguration && isOn(live.ObjectLockEnabled) && live.VersioningConfiguration) {
     implied.VersioningConfiguration = live.VersioningConfiguration;
   }
-  return { desired: { ...desired, ...implied }, live };
+  return { desired: withEventBridgeSwitch({ ...desired, ...implied }), live: withEventBridgeSwitch(live) };
 }
 
 /** Unlike HeadBucket, this call says why it failed, and needs no right to list objects. */
 const exists = async (s3: S3, at: At): Promise<boolean> => Boolean(await tolerate(BUCKET_GONE, s3.getBucketAcl(at)));
 
-export const bucket: Provider = {
+export const bucket: Provider = despiteLag(isUnseen, {
   type: BUCKET,
   properties: { BucketName: { filled: true }, ...rulesOfFacets(facets) },
   adjust: withImplied,
@@ -129,4 +131,4 @@ export const bucket: Provider = {
       );
     }
   },
-};
+});

@@ -1,6 +1,16 @@
 import type { S3 } from '@aws-sdk/client-s3';
 import { notYetOn } from '../../aws/errors.ts';
-import { asList, type Json, type JsonObject, sortedSet, stableText, valueAt } from '../../model/json.ts';
+import {
+  asList,
+  isObject,
+  type Json,
+  type JsonObject,
+  type Properties,
+  sortedSet,
+  stableText,
+  valueAt,
+  withValueAt,
+} from '../../model/json.ts';
 import { asProperties, asText, isOn, objectOf, objectsOf } from '../shared/values.ts';
 import { type At, type Facet, facet } from './facet.ts';
 
@@ -49,6 +59,16 @@ function merged(kind: Kind, declared: JsonObject[], current: JsonObject[]): Json
       ...(rulesIn(entry).length > 0 && { Filter: { Key: { FilterRules: rulesIn(entry) } } }),
     }));
   return [...kept, ...added];
+}
+
+const EVENT_BRIDGE = ['NotificationConfiguration', 'EventBridgeConfiguration'];
+
+/** The empty object is how S3 itself says that it is on, and a template's switch is on by default. */
+export function withEventBridgeSwitch(bucket: Properties): Properties {
+  const given = valueAt(bucket, EVENT_BRIDGE);
+  return isObject(given)
+    ? withValueAt(bucket, EVENT_BRIDGE, { EventBridgeEnabled: given.EventBridgeEnabled ?? true })
+    : bucket;
 }
 
 const usesEventBridge = (value: Json | undefined): boolean =>

@@ -6,6 +6,7 @@ import { UserError } from '../../model/errors.ts';
 import type { At } from './facet.ts';
 
 export const BUCKET_GONE = 'NoSuchBucket';
+export const isUnseen = (error: Error): boolean => hasCode(error, BUCKET_GONE);
 
 const ELSEWHERE = ['PermanentRedirect', 'AuthorizationHeaderMalformed', 'IllegalLocationConstraintException'];
 

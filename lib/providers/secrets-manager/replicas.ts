@@ -30,5 +30,14 @@ export async function writeReplicas(secrets: SecretsManager, SecretId: string, u
   }));
   // Never forced: a secret of the same name in that region is someone else's.
   const replicated = secrets.replicateSecretToRegions({ SecretId, AddReplicaRegions });
-  await notYetOn(({ message }) => /scheduled for deletion|being deleted/i.test(message), replicated);
+  const { ReplicationStatus = [] } = await notYetOn(
+    ({ message }) => /scheduled for deletion|being deleted/i.test(message),
+    replicated,
+  );
+  // The call succeeds though a region refuses.
+  const failed = ReplicationStatus.find(
+    ({ Region, Status }) => Status === 'Failed' && AddReplicaRegions.some((added) => added.Region === Region),
+  );
+  if (failed)
+    throw new Error(`SecretsManager ReplicateSecretToRegions failed in ${failed.Region}: ${failed.StatusMessage}`);
 }

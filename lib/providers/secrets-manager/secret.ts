@@ -9,7 +9,7 @@ import type { Update } from '../../model/update.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
 import { keyUseThrough } from '../shared/conditions.ts';
 import { GUARDED_POLICY } from '../shared/guarded-policy.ts';
-import { shortKeyName } from '../shared/key-names.ts';
+import { checkEchoedAlias, keyName, shortKeyName, withAliasResolved } from '../shared/key-names.ts';
 import { initialTagList, writeTags } from '../shared/tags.ts';
 import { asProperties, asText } from '../shared/values.ts';
 import { describeSecret, SECRET_GONE, secretName } from './lookup.ts';
@@ -32,7 +32,7 @@ export const secret: Provider = {
       writeOnly: true,
       harm: (desired) => (desired ? 'a newly generated value replaces the one in use' : undefined),
     },
-    KmsKeyId: { default: DEFAULT_KEY, canonical: shortKeyName },
+    KmsKeyId: { default: DEFAULT_KEY, canonical: keyName },
     Name: { filled: true },
     PendingDeletion: { shape: { kind: 'boolean' }, guarded: true },
     ReplicaRegions: { harm: replicaHarm },
@@ -42,6 +42,7 @@ export const secret: Provider = {
     Tags: {},
     Type: { filled: true },
   },
+  adjust: (sides) => withAliasResolved(sides, ['KmsKeyId']),
   events: {
     source: 'secretsmanager.amazonaws.com',
     calls: {
@@ -61,7 +62,7 @@ export const secret: Provider = {
       textsAt(event, 'responseElements.arn', 'requestParameters.secretId', 'requestParameters.name').slice(0, 1),
   },
   actions: {
-    read: ['secretsmanager:DescribeSecret', 'secretsmanager:GetResourcePolicy'],
+    read: ['kms:DescribeKey', 'secretsmanager:DescribeSecret', 'secretsmanager:GetResourcePolicy'],
     write: [
       'secretsmanager:CreateSecret',
       'secretsmanager:DeleteResourcePolicy',
@@ -87,13 +88,14 @@ export const secret: Provider = {
   indexKey: secretName,
 
   // ListSecrets lags by minutes and hides what is being deleted, so there is no bulk read.
-  async read(aws, { id: SecretId }) {
+  async read(aws, { id: SecretId, desired }) {
     const found = await describeSecret(aws, SecretId);
     if (!found) return undefined;
     const secrets = await secretsManagerClient(aws);
     // A secret that is pending deletion refuses to show its policy.
     const policy = found.DeletedDate ? undefined : await secrets.getResourcePolicy({ SecretId });
     return asProperties({
+      ...(await checkEchoedAlias(aws, desired.KmsKeyId, found.KmsKeyId)),
       Description: found.Description,
       Id: found.ARN,
       KmsKeyId: found.KmsKeyId,

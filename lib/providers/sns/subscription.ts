@@ -1,6 +1,7 @@
-import type { SNS } from '@aws-sdk/client-sns';
+import type { SNS, Subscription } from '@aws-sdk/client-sns';
 import { snsClient } from '../../aws/clients.ts';
 import { notYetOn, tolerate } from '../../aws/errors.ts';
+import { allPages } from '../../aws/paging.ts';
 import type { Aws } from '../../aws/session.ts';
 import { parseIfJson } from '../../model/json.ts';
 import type { Provider } from '../provider.ts';
@@ -33,6 +34,16 @@ const clientFor = (aws: Aws, arn: string): Promise<SNS> =>
 /** Another account's topic need not let us list its subscriptions. */
 const isOurTopic = (aws: Aws, arn: string): boolean => arn.split(':')[4] === aws.account;
 
+async function subscriptionsTo(aws: Aws, topicArn: string): Promise<Subscription[] | undefined> {
+  const sns = await clientFor(aws, topicArn);
+  if (isOurTopic(aws, topicArn)) return listSubscriptions(sns, topicArn);
+  const ours = await allPages(
+    (NextToken: string | undefined) => sns.listSubscriptions({ NextToken }),
+    (page) => [page.Subscriptions, page.NextToken],
+  );
+  return ours.filter(({ TopicArn }) => TopicArn === topicArn);
+}
+
 export const subscription: Provider = {
   type: 'AWS::SNS::Subscription',
   properties: {
@@ -45,7 +56,7 @@ export const subscription: Provider = {
   },
   adjust: (sides) => withConfirmationUnchecked(withFilterScope(sides)),
   actions: {
-    read: ['sns:GetSubscriptionAttributes', 'sns:ListSubscriptionsByTopic'],
+    read: ['sns:GetSubscriptionAttributes', 'sns:ListSubscriptions', 'sns:ListSubscriptionsByTopic'],
     write: ['iam:PassRole', 'sns:SetSubscriptionAttributes', 'sns:Subscribe', 'sns:Unsubscribe'],
   },
   settlesInMs: topic.settlesInMs,
@@ -82,8 +93,7 @@ export const subscription: Provider = {
 
   // One that awaits confirmation is listed without its ARN. Subscribing again returns that ARN, and makes no twin.
   async find(aws, desired) {
-    const arn = asText(desired.TopicArn);
-    const listed = await listSubscriptions(await clientFor(aws, arn), arn);
+    const listed = await subscriptionsTo(aws, asText(desired.TopicArn));
     return listed?.find((it) => isConfirmed(it) && subscriptionKey(it) === subscriptionKey(desired))?.SubscriptionArn;
   },
 

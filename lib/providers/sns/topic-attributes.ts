@@ -3,7 +3,7 @@ import { notYetOn, tolerate } from '../../aws/errors.ts';
 import { type Json, type Properties, parseIfJson, valueAt } from '../../model/json.ts';
 import type { PropertyRules } from '../../model/rules.ts';
 import { GUARDED_POLICY } from '../shared/guarded-policy.ts';
-import { shortKeyName } from '../shared/key-names.ts';
+import { keyName } from '../shared/key-names.ts';
 import { asText } from '../shared/values.ts';
 import { defaultPolicy, isDefaultPolicy } from './default-policy.ts';
 import { GONE } from './endpoints.ts';
@@ -25,7 +25,7 @@ export const topicAttributes: PropertyRules = {
     harm: (desired) => (desired === 'MessageGroup' ? 'high throughput cannot be switched off again' : undefined),
   },
   FifoTopic: {},
-  KmsMasterKeyId: { canonical: shortKeyName },
+  KmsMasterKeyId: { canonical: keyName },
   MaximumMessageSize: { default: 262_144 },
   SignatureVersion: { default: '1' },
   TracingConfig: { default: 'PassThrough' },

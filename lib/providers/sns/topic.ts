@@ -6,6 +6,7 @@ import { isObject, type Json, parseIfJson, withValueAt } from '../../model/json.
 import type { Sides } from '../../model/rules.ts';
 import { tagList } from '../../model/tags.ts';
 import { EVERYTHING, type Provider, type Touched } from '../provider.ts';
+import { checkEchoedAlias, withAliasResolved } from '../shared/key-names.ts';
 import { declares } from '../shared/reads.ts';
 import { initialTagList, writeTags } from '../shared/tags.ts';
 import { asProperties, asText, isOn, optionalText } from '../shared/values.ts';
@@ -48,7 +49,7 @@ export const topic: Provider = {
     Tags: {},
     TopicName: { filled: true },
   },
-  adjust,
+  adjust: (sides) => adjust(withAliasResolved(sides, ['KmsMasterKeyId'])),
   events: {
     source: 'sns.amazonaws.com',
     calls: {
@@ -76,6 +77,7 @@ export const topic: Provider = {
   },
   actions: {
     read: [
+      'kms:DescribeKey',
       'sns:GetDataProtectionPolicy',
       'sns:GetTopicAttributes',
       'sns:ListSubscriptionsByTopic',
@@ -113,6 +115,7 @@ export const topic: Provider = {
     return asProperties({
       ...propertiesIn(attributes, TopicArn),
       ...subscriptions,
+      ...(await checkEchoedAlias(aws, desired.KmsMasterKeyId, attributes.KmsMasterKeyId)),
       DataProtectionPolicy: parseIfJson(protection?.DataProtectionPolicy),
       DeliveryStatusLogging: loggingIn(attributes),
       Tags: tags?.Tags,

@@ -1,15 +1,20 @@
 import { sqsClient } from '../../aws/clients.ts';
-import { tolerate } from '../../aws/errors.ts';
+import { notYetOn, tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
 import { parseIfJson } from '../../model/json.ts';
 import type { Provider } from '../provider.ts';
+import { despiteLag } from '../shared/lag.ts';
 import { sharedPolicy } from '../shared/shared-policy.ts';
-import { QUEUE_GONE, queue } from './queue.ts';
+import { isUnseen, QUEUE_GONE, queue } from './queue.ts';
 
-const put = async (aws: Aws, QueueUrl: string, Policy: string): Promise<unknown> =>
-  (await sqsClient(aws)).setQueueAttributes({ QueueUrl, Attributes: { Policy } });
+async function put(aws: Aws, QueueUrl: string, Policy: string): Promise<unknown> {
+  // A new role takes a while to reach SQS, which refuses it in the words that it has for any bad policy.
+  const awaitsRole = ({ message }: Error): boolean =>
+    message.includes('Invalid value for the parameter Policy') && /"AWS":[^}]*:(role|user)\//.test(Policy);
+  return notYetOn(awaitsRole, (await sqsClient(aws)).setQueueAttributes({ QueueUrl, Attributes: { Policy } }));
+}
 
-export const queuePolicy: Provider = sharedPolicy({
+const onQueues = sharedPolicy({
   type: 'AWS::SQS::QueuePolicy',
   host: queue,
   hostsProperty: 'Queues',
@@ -21,3 +26,5 @@ export const queuePolicy: Provider = sharedPolicy({
   put,
   remove: (aws, url) => put(aws, url, ''),
 });
+
+export const queuePolicy: Provider = despiteLag(isUnseen, onQueues);

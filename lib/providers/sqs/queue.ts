@@ -1,18 +1,23 @@
 import { sqsClient } from '../../aws/clients.ts';
-import { notYetOn, tolerate } from '../../aws/errors.ts';
+import { hasCode, notYetOn, tolerate } from '../../aws/errors.ts';
 import { textsAt } from '../../model/cloudtrail.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
 import { isObject, type Json, type Properties, parseIfJson } from '../../model/json.ts';
-import type { PropertyRules } from '../../model/rules.ts';
+import type { PropertyRules, Sides } from '../../model/rules.ts';
 import { tagList } from '../../model/tags.ts';
 import { EVERYTHING, type Provider } from '../provider.ts';
 import { GUARDED_POLICY } from '../shared/guarded-policy.ts';
-import { keyIdIn } from '../shared/key-names.ts';
+import { checkEchoedAlias, keyName, withAliasResolved } from '../shared/key-names.ts';
+import { despiteLag } from '../shared/lag.ts';
 import { declares } from '../shared/reads.ts';
 import { initialTags, writeTags } from '../shared/tags.ts';
 import { asText, isOn } from '../shared/values.ts';
 
 export const QUEUE_GONE = ['QueueDoesNotExist', 'AWS.SimpleQueueService.NonExistentQueue'];
+
+/** A new queue takes a second to show, also as another's dead-letter queue. */
+export const isUnseen = (error: Error): boolean =>
+  hasCode(error, QUEUE_GONE) || /Dead letter target does not exist/i.test(error.message);
 
 /** The properties that SQS keeps as attributes of the same name. */
 const attributes: PropertyRules = {
@@ -22,7 +27,7 @@ const attributes: PropertyRules = {
   FifoQueue: {},
   FifoThroughputLimit: { default: 'perQueue' },
   KmsDataKeyReusePeriodSeconds: { default: 300, unreadWhenAbsent: true },
-  KmsMasterKeyId: { canonical: keyIdIn },
+  KmsMasterKeyId: { canonical: keyName },
   MaximumMessageSize: { default: 1_048_576 },
   MessageRetentionPeriod: {
     default: 345_600,
@@ -52,7 +57,13 @@ function fromAttribute(name: string, text: string): Json | undefined {
 
 const nameIn = (url: string): string => url.replace(/\/+$/, '').replace(/.*[/:]/, '');
 
-export const queue: Provider = {
+/** With a KMS key, SQS's own encryption reads as off. If both are declared the key wins, or heals would alternate. */
+const withOneEncryption = ({ desired, live }: Sides): Sides =>
+  desired.KmsMasterKeyId || (live.KmsMasterKeyId && desired.SqsManagedSseEnabled === undefined)
+    ? { desired: { ...desired, SqsManagedSseEnabled: undefined }, live: { ...live, SqsManagedSseEnabled: undefined } }
+    : { desired, live };
+
+export const queue: Provider = despiteLag(isUnseen, {
   type: 'AWS::SQS::Queue',
   properties: {
     ...attributes,
@@ -60,11 +71,7 @@ export const queue: Provider = {
     QueueName: { filled: true },
     Tags: {},
   },
-  // With a KMS key, SQS's own encryption reads as off. If both are declared the key wins, or heals would alternate.
-  adjust: ({ desired, live }) =>
-    desired.KmsMasterKeyId || (live.KmsMasterKeyId && desired.SqsManagedSseEnabled === undefined)
-      ? { desired: { ...desired, SqsManagedSseEnabled: undefined }, live: { ...live, SqsManagedSseEnabled: undefined } }
-      : { desired, live },
+  adjust: (sides) => withOneEncryption(withAliasResolved(sides, ['KmsMasterKeyId'])),
   implied: ({ KmsMasterKeyId, SqsManagedSseEnabled }) =>
     KmsMasterKeyId && SqsManagedSseEnabled === undefined ? { SqsManagedSseEnabled: false } : {},
   events: {
@@ -82,7 +89,7 @@ export const queue: Provider = {
     idsIn: (event) => textsAt(event, 'requestParameters.queueUrl', 'responseElements.queueUrl'),
   },
   actions: {
-    read: ['sqs:GetQueueAttributes', 'sqs:GetQueueUrl', 'sqs:ListQueueTags'],
+    read: ['kms:DescribeKey', 'sqs:GetQueueAttributes', 'sqs:GetQueueUrl', 'sqs:ListQueueTags'],
     write: ['sqs:CreateQueue', 'sqs:DeleteQueue', 'sqs:SetQueueAttributes', 'sqs:TagQueue', 'sqs:UntagQueue'],
   },
   settlesInMs: MINUTE_MS,
@@ -103,6 +110,7 @@ export const queue: Provider = {
     const settings = Object.entries(found.Attributes ?? {}).filter(([name, text]) => name in attributes && text);
     return {
       ...Object.fromEntries(settings.map(([name, text]) => [name, fromAttribute(name, text)])),
+      ...(await checkEchoedAlias(aws, subject.desired.KmsMasterKeyId, found.Attributes?.KmsMasterKeyId)),
       ...(tags && { Tags: tagList(tags.Tags ?? {}) }),
       QueueName: nameIn(QueueUrl),
       QueueUrl,
@@ -141,4 +149,4 @@ export const queue: Provider = {
   async delete(aws, { id: QueueUrl }) {
     await tolerate(QUEUE_GONE, (await sqsClient(aws)).deleteQueue({ QueueUrl }));
   },
-};
+});

@@ -171,6 +171,19 @@ const cases: Record<string, Case[]> = {
   ],
   NotificationConfiguration: [
     ['undeclared', 'same', undefined, toQueue('a')],
+    [
+      'EventBridge on by default',
+      'same',
+      { EventBridgeConfiguration: {} },
+      { EventBridgeConfiguration: { EventBridgeEnabled: true } },
+    ],
+    [
+      "EventBridge on, in S3's words",
+      'same',
+      { EventBridgeConfiguration: { EventBridgeEnabled: true } },
+      { EventBridgeConfiguration: {} },
+    ],
+    ['EventBridge on by default, and switched off', 'heals', { EventBridgeConfiguration: {} }, {}],
     ['EventBridge off', 'same', { EventBridgeConfiguration: { EventBridgeEnabled: false } }, undefined],
     [
       'capitalised and empty rules',
