@@ -82,6 +82,16 @@ await step('cli', SOURCES, async () => {
   });
 });
 
+await step('console', SOURCES, () =>
+  bundle('dist/console', '.js', {
+    entryPoints: ['lib/console/page/main.tsx', 'lib/console/page/style.css'],
+    platform: 'browser',
+    target: 'es2023',
+    splitting: false,
+    minify: true,
+  }),
+);
+
 await step('lambdas', SOURCES, async () => {
   await bundle('dist/lambdas', '.mjs', { ...SELF_CONTAINED, entryPoints: filesIn('lambdas') });
   writeFileSync('dist/lambdas/package.json', JSON.stringify({ imports: { '#schemas/*': './schemas/*' } }));

@@ -333,6 +333,13 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       load: async () => (await pause()).resume,
     },
     {
+      usage: 'console [alert-or-address]',
+      summary: 'see and decide in a web browser',
+      example: 'console a1b2c3d4e',
+      flags: [{ flags: '--port <number>', help: 'the port on 127.0.0.1 (default: any free one)', parse: WHOLE_NUMBER }],
+      load: async () => (await import('./commands/console.ts')).webConsole,
+    },
+    {
       usage: 'redrive',
       summary: 'retry the dead letters',
       example: 'redrive',

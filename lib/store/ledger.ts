@@ -78,6 +78,11 @@ export class Ledger {
     return recordIfAny(await this.table.get<ResourceRecord>(keys.resourceKey(key)));
   }
 
+  /** In the order of `wanted`. */
+  async resourcesAt(wanted: ResourceKey[]): Promise<(ResourceRecord | undefined)[]> {
+    return (await this.table.getMany<ResourceRecord>(wanted.map(keys.resourceKey))).map(recordIfAny);
+  }
+
   /** The resource that owns this physical one, if any does, and those that are linked to it. */
   async holders(physical: string): Promise<Holder[]> {
     return (await this.table.query<Holder>(keys.indexOf(physical))).map(({ body }) => body);

@@ -1,0 +1,257 @@
+import type { Alert, Verdict } from '../model/alert.ts';
+import type { Author } from '../model/cloudtrail.ts';
+import type { Exception, Finding, Severity } from '../model/compliance.ts';
+import type { HistoryEntry } from '../model/history.ts';
+import type { Action } from '../model/plan.ts';
+import type { Pause, ResourceStatus, RolloutRecord, Snooze } from '../model/records.ts';
+import type { RuleResult, Unmanaged } from '../model/report.ts';
+
+// What the server hands the page. Values arrive as text to show, and every long list as one page of it.
+
+export interface Page<Item> {
+  items: Item[];
+  total: number;
+  /** From 1. */
+  number: number;
+  size: number;
+}
+
+/** One property that differs. A side is left out where it has no value. */
+export interface Difference {
+  path: string;
+  declared?: string;
+  live?: string;
+  /** The sides hold only those members of a set or a policy that the other lacks. */
+  isPartial: boolean;
+  warnings: string[];
+}
+
+export type Counts = Partial<Record<ResourceStatus, number>>;
+
+export interface StackSummary {
+  stack: string;
+  account: string;
+  region: string;
+  mode: string;
+  /** Left out, as are the counts, until its resources have been read. */
+  health?: ResourceStatus | 'incomplete';
+  counts?: Counts;
+  alerts: number;
+  sweptAt?: string;
+  pause?: Pause;
+  trouble?: string;
+}
+
+export interface AlertSummary extends Pick<Alert, 'kind' | 'stack' | 'address' | 'askedAt'> {
+  id: string;
+  actor?: string;
+  gist: string;
+}
+
+export interface Entry extends Pick<HistoryEntry, 'id' | 'time' | 'address' | 'kind' | 'actor' | 'message' | 'alert'> {
+  lines: string[];
+}
+
+/** A heal that can be undone. */
+export interface Heal {
+  stack: string;
+  logicalId: string;
+  at: string;
+  actor?: string;
+  gist: string;
+  differences: Difference[];
+}
+
+export interface Bucket {
+  from: number;
+  healed: number;
+  asked: number;
+  left: number;
+  /** The median milliseconds from a change to its heal. */
+  unaskedMs?: number;
+  approvedMs?: number;
+}
+
+export type Period = '24h' | '7d' | '30d';
+
+export interface Trend {
+  buckets: Bucket[];
+  bucketMs: number;
+  unaskedMs?: number;
+  approvedMs?: number;
+  /** Set when a busy stack's history before this time has not been read. */
+  wholeFrom?: string;
+}
+
+export interface Overview {
+  stacks: Page<StackSummary>;
+  counts?: Counts;
+  openAlerts: number;
+  /** The newest few. */
+  alerts: AlertSummary[];
+  sweptAt?: string;
+  trend?: Trend;
+}
+
+export interface Alerts {
+  alerts: Page<AlertSummary>;
+  heals: Heal[];
+}
+
+export interface StepDetail {
+  address: string;
+  type: string;
+  action: Action;
+  needsApproval?: string;
+  differences: Difference[];
+}
+
+export interface AlertDetail
+  extends AlertSummary,
+    Pick<Alert, 'reason' | 'effect' | 'expiresAt' | 'decision' | 'end' | 'rollout' | 'requestedBy'> {
+  authors: Author[];
+  differences: Difference[];
+  steps: StepDetail[];
+  stepsLeftOut: number;
+  verdicts: Verdict[];
+  pause?: Pause;
+  resource?: ResourceRow;
+  /** Once accepted: how to make that permanent. */
+  edit?: string;
+}
+
+export interface ResourceRow {
+  logicalId: string;
+  type: string;
+  id?: string;
+  status: ResourceStatus;
+  reason?: string;
+}
+
+export interface Graph {
+  nodes: Pick<ResourceRow, 'logicalId' | 'type' | 'status'>[];
+  /** From a resource to one that depends on it. */
+  edges: [from: string, to: string][];
+  /** Neighbours for which there was no room. */
+  leftOut: number;
+}
+
+export interface RolloutSummary
+  extends Pick<RolloutRecord, 'id' | 'stack' | 'status' | 'startedAt' | 'actor' | 'reason'> {
+  source: string;
+  summary?: string;
+  progress?: { done: number; failed: number; total: number };
+}
+
+export interface StackDetail extends StackSummary {
+  newestAlerts: AlertSummary[];
+  /** The pause is that of every stack, which the frame shows. */
+  isPausedWithAll: boolean;
+  resources: Page<ResourceRow>;
+  graph: Graph;
+  rollouts: RolloutSummary[];
+  notChecked: number;
+  timeline: Entry[];
+}
+
+export type StepState = 'applying' | 'failed' | 'pending' | 'done';
+
+export interface RolloutDetail extends RolloutSummary {
+  alert?: string;
+  errors: string[];
+  warnings: string[];
+  steps: Page<StepDetail & { state: StepState; reason?: string }>;
+}
+
+/** Top-level properties as text, and the names of those that count as drift. */
+export interface State {
+  values: Record<string, string>;
+  drifted: string[];
+}
+
+export interface ResourceDetail extends ResourceRow {
+  stack: string;
+  account: string;
+  region: string;
+  desired: State['values'];
+  recorded?: State;
+  recordedAt?: string;
+  differences: Difference[];
+  notChecked: string[];
+  alert?: string;
+  snooze?: Snooze;
+  heal?: Heal;
+  isUndoing: boolean;
+  graph: Graph;
+  timeline: Entry[];
+}
+
+export type Live = { at: string } & (
+  | ({ kind: 'present' } & State)
+  | { kind: 'absent' }
+  | { kind: 'unknown'; reason: string }
+);
+
+export type ComplianceList = 'controls' | 'findings' | 'exceptions' | 'unmanaged' | 'gaps';
+
+export interface Control extends RuleResult {
+  open: number;
+  excepted: number;
+}
+
+export interface ExceptionRow extends Pick<Exception, 'rule' | 'resource' | 'until' | 'reason'> {
+  /** Left out for the installer's. */
+  stack?: string;
+  hasExpired: boolean;
+}
+
+export interface Compliance {
+  /** Left out before the first sweep. */
+  sweptAt?: string;
+  open: Record<Severity, number>;
+  totals: Record<ComplianceList, number>;
+  controls: Page<Control>;
+  /** The one that the findings are narrowed to. */
+  control?: Control;
+  findings: Page<Finding>;
+  exceptions: Page<ExceptionRow>;
+  unmanaged: Page<Unmanaged>;
+  gaps: Page<string>;
+}
+
+export interface Views {
+  overview: Overview;
+  alerts: Alerts;
+  alert: AlertDetail;
+  stack: StackDetail;
+  rollout: RolloutDetail;
+  resource: ResourceDetail;
+  live: Live;
+  compliance: Compliance;
+}
+
+/** What surrounds every view. */
+export interface Frame {
+  account: string;
+  region: string;
+  caller: string;
+  isReadOnly: boolean;
+  alerts: number;
+  /** The pause of every stack. */
+  pause?: Pause;
+  /** Why a part of what is shown may be out of date. */
+  trouble?: string;
+}
+
+export interface Answer<View> {
+  frame: Frame;
+  view: View;
+}
+
+export interface Actions {
+  decide: { id: string; verdict: Exclude<Verdict, 'snooze'> };
+  snooze: { id: string; forMs: number };
+  undo: { stack: string; logicalId: string; healedAt: string; forMs: number };
+  pause: { stack?: string; forMs: number; reason?: string };
+  resume: { stack?: string };
+}

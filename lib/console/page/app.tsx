@@ -1,0 +1,121 @@
+import type { VNode } from 'preact';
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { Frame } from '../api.ts';
+import { number } from './format.ts';
+import { PauseNotice } from './parts/actions.tsx';
+import { Empty, Notice, Who } from './parts/basics.tsx';
+import { linkTo, type Route, useRoute } from './route.ts';
+import { type Shell, ShellContext } from './use-view.ts';
+import { AlertView } from './views/alert.tsx';
+import { AlertsView } from './views/alerts.tsx';
+import { ComplianceView } from './views/compliance.tsx';
+import { OverviewView } from './views/overview.tsx';
+import { ResourceView } from './views/resource.tsx';
+import { RolloutView } from './views/rollout.tsx';
+import { StackView } from './views/stack.tsx';
+
+const SAID_FOR_MS = 6000;
+
+function Content({ section, name, query }: Route): VNode {
+  if (section === 'alerts') return name ? <AlertView id={name} /> : <AlertsView query={query} />;
+  if (section === 'compliance') return <ComplianceView query={query} />;
+  if (section === 'rollouts') return <RolloutView id={name} query={query} />;
+  if (section === 'stacks' && name.split('/').length > 2) return <ResourceView address={name} />;
+  if (section === 'stacks' && name) return <StackView stack={name} query={query} />;
+  return section && section !== 'stacks' ? <Empty title="There is no such page" /> : <OverviewView query={query} />;
+}
+
+function focusSearch(event: KeyboardEvent): void {
+  const search = document.querySelector<HTMLInputElement>('input[type=search]');
+  if (event.key !== '/' || !search || event.target instanceof HTMLInputElement) return;
+  event.preventDefault();
+  search.select();
+  search.focus();
+}
+
+function Header({ frame, section }: { frame?: Frame; section: string }): VNode {
+  const at = (...sections: string[]): 'page' | undefined => (sections.includes(section) ? 'page' : undefined);
+  return (
+    <header class="top">
+      <a class="brand" href={linkTo('')}>
+        Setpoint
+      </a>
+      <nav aria-label="Views">
+        <a href={linkTo('')} aria-current={at('', 'stacks', 'rollouts')}>
+          Overview
+        </a>
+        <a href={linkTo('alerts')} aria-current={at('alerts')}>
+          Alerts {frame?.alerts ? <span class="count">{number(frame.alerts)}</span> : null}
+        </a>
+        <a href={linkTo('compliance')} aria-current={at('compliance')}>
+          Compliance
+        </a>
+      </nav>
+      {frame && (
+        <p class="identity">
+          <Who actor={frame.caller} />
+          <span>
+            {frame.account} · {frame.region}
+          </span>
+        </p>
+      )}
+    </header>
+  );
+}
+
+export function App(): VNode {
+  const route = useRoute();
+  const [frame, setFrame] = useState<Frame>();
+  const [said, say] = useState('');
+  const [attempts, setAttempts] = useState(0);
+  const shell = useMemo<Shell>(
+    () => ({ setFrame, say, attempts, countAttempt: () => setAttempts((before) => before + 1) }),
+    [attempts],
+  );
+  const main = useRef<HTMLElement>(null);
+  const place = `${route.section}/${route.name}`;
+  const lastPlace = useRef(place);
+
+  useEffect(() => {
+    addEventListener('keydown', focusSearch);
+    return () => removeEventListener('keydown', focusSearch);
+  }, []);
+  useEffect(() => {
+    const timer = setTimeout(say, SAID_FOR_MS, '');
+    return () => clearTimeout(timer);
+  }, [said]);
+  useEffect(() => {
+    const title = route.name || route.section.replace(/^./, (first) => first.toUpperCase()) || 'Overview';
+    document.title = `${frame?.alerts ? `(${frame.alerts}) ` : ''}${title} · Setpoint`;
+  }, [route, frame?.alerts]);
+  useLayoutEffect(() => {
+    if (lastPlace.current === place) return;
+    lastPlace.current = place;
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [place]);
+
+  return (
+    <ShellContext.Provider value={shell}>
+      <button type="button" class="skip" onClick={() => main.current?.focus()}>
+        Skip to the content
+      </button>
+      <Header frame={frame} section={route.section} />
+      <main ref={main} tabIndex={-1}>
+        {frame?.trouble && (
+          <Notice tone="bad" title="Some of this may be out of date">
+            {frame.trouble}
+          </Notice>
+        )}
+        {frame?.isReadOnly && (
+          <Notice tone="info" title="Setpoint is installed read-only">
+            It watches and asks, and heals nothing.
+          </Notice>
+        )}
+        {frame?.pause && <PauseNotice pause={frame.pause} />}
+        <Content key={place} {...route} />
+      </main>
+      <output class="toast">{said && <span>{said}</span>}</output>
+    </ShellContext.Provider>
+  );
+}

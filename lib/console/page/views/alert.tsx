@@ -1,0 +1,221 @@
+import type { VNode } from 'preact';
+import { useRef } from 'preact/hooks';
+import type { AlertEnd, Verdict } from '../../../model/alert.ts';
+import type { AlertDetail } from '../../api.ts';
+import { act } from '../client.ts';
+import { absolute, count, shortType } from '../format.ts';
+import { Address, Badge, Card, Facts, Heading, Loaded, Notice, When, Who } from '../parts/basics.tsx';
+import { Confirm } from '../parts/confirm.tsx';
+import { Differences, Step } from '../parts/differences.tsx';
+import { linkTo } from '../route.ts';
+import { useView } from '../use-view.ts';
+
+const STEPS_OPEN = 20;
+
+const LABELS: Record<Verdict, string> = { approve: 'Approve', reject: 'Reject', accept: 'Accept', snooze: 'Snooze' };
+
+const ENDS: Record<AlertEnd, string> = {
+  approved: 'Approved, and carried out',
+  rejected: 'Rejected: things stay as they are',
+  accepted: 'Accepted: the live values are now the desired ones',
+  snoozed: 'Snoozed: if it still differs afterwards, Setpoint asks again',
+  expired: 'Expired: nobody decided, so nothing was done',
+  resolved: 'Closed: there was nothing left to decide',
+  superseded: 'Closed: a rollout has overtaken it',
+};
+
+function meaningOf(verdict: Verdict, { effect, kind }: AlertDetail): string | undefined {
+  return {
+    approve: effect,
+    reject:
+      kind === 'plan'
+        ? 'Ends the rollout, and changes nothing.'
+        : 'Leaves things as they are, and does not ask about this again.',
+    accept: 'Keeps the live values, until a bundle changes them.',
+    snooze: 'Leaves the resource alone for a while, then asks again.',
+  }[verdict];
+}
+
+function Decisions({ alert, obstacle }: { alert: AlertDetail; obstacle?: string }): VNode {
+  const { id, address, verdicts, pause } = alert;
+  return (
+    <Card title="Decide">
+      <ul class="decisions">
+        {verdicts.map((verdict) => (
+          <li key={verdict}>
+            <Confirm
+              label={LABELS[verdict]}
+              title={`${LABELS[verdict]} alert ${id}?`}
+              isPrimary={verdict === 'approve'}
+              lasting={verdict === 'snooze' ? '1h' : undefined}
+              obstacle={obstacle}
+              run={({ forMs }) =>
+                verdict === 'snooze' ? act('snooze', { id, forMs }) : act('decide', { id, verdict })
+              }
+            >
+              <p>
+                <strong>{address}</strong>
+              </p>
+              <p>{meaningOf(verdict, alert)}</p>
+              {pause && verdict === 'approve' && <p>The stack is paused, so this is carried out on resume.</p>}
+            </Confirm>
+            <span class="faint">{meaningOf(verdict, alert)}</span>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function Outcome({ alert: { decision, end, pause, resource, address, rollout, edit } }: { alert: AlertDetail }): VNode {
+  const pending =
+    pause && decision?.verdict === 'approve'
+      ? 'Approved: it is carried out on resume'
+      : 'Decided: Setpoint is carrying it out…';
+  const title = end === 'approved' && rollout ? 'Approved' : end ? ENDS[end] : pending;
+  return (
+    <Notice tone={end === 'approved' ? 'good' : end ? 'plain' : 'info'} title={title}>
+      {decision && (
+        <>
+          <Who actor={decision.by} /> said {decision.verdict} <When time={decision.at} />.{' '}
+        </>
+      )}
+      {resource && (
+        <>
+          <Address address={address}>{resource.logicalId}</Address> is now <Badge word={resource.status} />
+        </>
+      )}
+      {rollout && <a href={linkTo('rollouts', rollout)}>Follow the rollout</a>}
+      {edit && <pre>{edit}</pre>}
+    </Notice>
+  );
+}
+
+function Question({ alert }: { alert: AlertDetail }): VNode {
+  const { kind, differences, steps, stepsLeftOut, rollout, stack, decision, end } = alert;
+  const isPlan = kind === 'plan';
+  return (
+    <Card title={isPlan ? 'The plan' : 'What differs'}>
+      {differences.length > 0 && (
+        <Differences differences={differences} live={decision || end ? 'Live, when asked' : 'Live'} />
+      )}
+      <ul class="rows">
+        {steps.map((step, place) => (
+          <Step key={`${step.action} ${step.address}`} step={step} isPlan={isPlan} isOpen={place < STEPS_OPEN} />
+        ))}
+      </ul>
+      {stepsLeftOut > 0 && (
+        <p class="footnote warning">
+          A decision also covers{' '}
+          <a href={rollout ? linkTo('rollouts', rollout) : linkTo('stacks', stack, { status: 'waiting' })}>
+            {count(stepsLeftOut, isPlan ? 'more step' : 'more resource')}
+          </a>
+          .
+        </p>
+      )}
+    </Card>
+  );
+}
+
+function Background({
+  alert: { authors, requestedBy, reason, askedAt, expiresAt, decision, end, resource, address, kind },
+}: {
+  alert: AlertDetail;
+}): VNode {
+  const who = authors.map(({ actor, call, via, sourceIp, time }) => (
+    <p key={actor}>
+      <strong>
+        <Who actor={actor} />
+      </strong>{' '}
+      called <code>{call}</code>
+      {via ? ` through ${via}` : sourceIp && ` from ${sourceIp}`}, <When time={time} />
+      <small>{actor}</small>
+    </p>
+  ));
+  return (
+    <Card title="Who and why">
+      <Facts
+        facts={{
+          [kind === 'plan' ? 'Requested by' : 'Changed by']: who.length > 0 ? who : (requestedBy ?? 'Not known'),
+          'Why it asks': reason,
+          [resource ? 'Resource' : 'Stack']: (
+            <>
+              <Address address={address} />
+              {resource && (
+                <small>
+                  {shortType(resource.type)} · {resource.id}
+                </small>
+              )}
+            </>
+          ),
+          Asked: absolute(askedAt),
+          Expires: !decision && !end && (
+            <>
+              <When time={expiresAt} />, without acting
+            </>
+          ),
+        }}
+      />
+    </Card>
+  );
+}
+
+/**
+ * The address names one revision of an alert, and this view only ever shows and decides that one. When the question
+ * changes, it says so and links to the new one, so that no click can land on something unseen.
+ */
+export function AlertView({ id }: { id: string }): VNode {
+  const polled = useView('alert', { id });
+  const pinned = useRef<AlertDetail>(undefined);
+  if (polled.view?.id === id) pinned.current = polled.view;
+  const shown = pinned.current;
+  return (
+    <Loaded polled={polled}>
+      {(latest) => {
+        const isStale = latest.id !== id;
+        const cause = latest.kind === 'failure' ? 'The heal did not work' : 'Things have changed since it was asked';
+        return (
+          <>
+            <Heading
+              above={
+                <>
+                  <a href={linkTo('alerts')}>Alerts</a> / {id}
+                </>
+              }
+              title={latest.address}
+              badges={<Badge word={(shown ?? latest).kind} />}
+            />
+            {isStale && (
+              <Notice
+                tone="bad"
+                title="This alert is out of date"
+                action={
+                  <a class="button" href={linkTo('alerts', latest.id)}>
+                    See the new version
+                  </a>
+                }
+              >
+                {cause}, so Setpoint has asked again as {latest.id}.
+              </Notice>
+            )}
+            {!isStale && (latest.decision || latest.end) && <Outcome alert={latest} />}
+            {shown && (
+              <div class={isStale ? 'view outdated' : 'view'}>
+                <Question alert={shown} />
+                <div class="halves">
+                  <Background alert={shown} />
+                  {shown.verdicts.length > 0 && (
+                    <Decisions
+                      alert={shown}
+                      obstacle={isStale ? 'This alert has changed. Cancel, and look at the new version.' : undefined}
+                    />
+                  )}
+                </div>
+              </div>
+            )}
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}

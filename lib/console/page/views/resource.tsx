@@ -1,0 +1,188 @@
+import type { VNode } from 'preact';
+import type { Live, ResourceDetail, State } from '../../api.ts';
+import { absolute } from '../format.ts';
+import { UndoButton } from '../parts/actions.tsx';
+import { Address, Badge, Card, Empty, Facts, Heading, Loaded, Notice, When, Who } from '../parts/basics.tsx';
+import { Differences } from '../parts/differences.tsx';
+import { DependencyGraph } from '../parts/graph.tsx';
+import { Timeline } from '../parts/lists.tsx';
+import { Value } from '../parts/value.tsx';
+import { linkTo } from '../route.ts';
+import { useView } from '../use-view.ts';
+
+function Cell({ label, name, state }: { label: string; name: string; state?: State }): VNode {
+  const text = state && Object.hasOwn(state.values, name) ? state.values[name] : undefined;
+  const isDrift = state?.drifted.includes(name);
+  return (
+    <td data-label={label} class={isDrift ? 'bad' : text === undefined ? 'nothing' : undefined}>
+      {isDrift && <small class="warning">differs</small>}
+      {text === undefined ? state && '–' : <Value text={text} />}
+    </td>
+  );
+}
+
+function ThreeWay({
+  view: { desired, recorded, recordedAt, notChecked },
+  live,
+}: {
+  view: ResourceDetail;
+  live?: Live;
+}): VNode {
+  const present = live?.kind === 'present' ? live : undefined;
+  const drifted = [...(recorded?.drifted ?? []), ...(present?.drifted ?? [])].filter(Boolean);
+  const names = [
+    ...new Set([
+      ...drifted,
+      ...[desired, recorded?.values, present?.values].flatMap((values) => Object.keys(values ?? {})),
+    ]),
+  ];
+  return (
+    <Card title="Desired, recorded and live">
+      {names.length === 0 ? (
+        <Empty title="It has no properties" />
+      ) : (
+        <table class="sides three-way">
+          <thead>
+            <tr>
+              <th>Property</th>
+              <th>
+                Desired <small>as last applied</small>
+              </th>
+              <th>
+                Recorded{' '}
+                <small>
+                  {recordedAt ? (
+                    <>
+                      in the ledger, <When time={recordedAt} />
+                    </>
+                  ) : (
+                    'never read'
+                  )}
+                </small>
+              </th>
+              <th>
+                Live{' '}
+                <small>
+                  {present ? (
+                    <>
+                      read from AWS, <When time={present.at} />
+                    </>
+                  ) : !live ? (
+                    'reading…'
+                  ) : live.kind === 'absent' ? (
+                    'it does not exist'
+                  ) : (
+                    'not known'
+                  )}
+                </small>
+              </th>
+            </tr>
+          </thead>
+          <tbody>
+            {names.map((name) => (
+              <tr key={name}>
+                <th scope="row">
+                  <code>{name}</code>
+                  {notChecked.includes(name) && <small>not checked</small>}
+                </th>
+                <Cell label="Desired" name={name} state={{ values: desired, drifted: [] }} />
+                <Cell label="Recorded" name={name} state={recorded} />
+                <Cell label="Live" name={name} state={present} />
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+      {live?.kind === 'unknown' && <p class="footnote">Your credentials could not read it live. {live.reason}</p>}
+      {live?.kind === 'absent' && <p class="footnote warning">AWS says that it does not exist.</p>}
+    </Card>
+  );
+}
+
+export function ResourceView({ address }: { address: string }): VNode {
+  // Read apart, so that a slow service holds up nothing else.
+  const live = useView('live', { address });
+  return (
+    <Loaded polled={useView('resource', { address })}>
+      {(view) => {
+        const {
+          stack,
+          logicalId,
+          type,
+          id,
+          account,
+          region,
+          status,
+          reason,
+          alert,
+          snooze,
+          heal,
+          isUndoing,
+          differences,
+          graph,
+          timeline,
+        } = view;
+        return (
+          <>
+            <Heading
+              above={
+                <>
+                  <Address address={stack} /> / {type}
+                </>
+              }
+              title={logicalId}
+              badges={<Badge word={status} />}
+            />
+            {alert && (
+              <Notice
+                tone="ask"
+                title="It waits for a decision"
+                action={
+                  <a class="button" href={linkTo('alerts', alert)}>
+                    Open the alert
+                  </a>
+                }
+              />
+            )}
+            {isUndoing && <Notice tone="info" title="Setpoint is undoing its last heal…" />}
+            {snooze && (
+              <Notice tone="plain" title="It is snoozed">
+                By <Who actor={snooze.by} />, until {absolute(snooze.until)}
+              </Notice>
+            )}
+            {heal && (
+              <Notice tone="good" title="It has been healed" action={<UndoButton heal={heal} />}>
+                Setpoint took back a change by <Who actor={heal.actor} /> <When time={heal.at} />.
+              </Notice>
+            )}
+            {differences.length > 0 && (
+              <Card title="What differs">
+                <Differences differences={differences} live="As last read" />
+              </Card>
+            )}
+            <ThreeWay view={view} live={live.view} />
+            <div class="halves">
+              <div class="view">
+                <Card title="About">
+                  <Facts
+                    facts={{
+                      'Physical id': <code>{id ?? 'not created yet'}</code>,
+                      Where: `${account} · ${region}`,
+                      Reason: reason,
+                    }}
+                  />
+                </Card>
+                <Card title="Dependencies">
+                  <DependencyGraph graph={graph} stack={stack} centre={logicalId} />
+                </Card>
+              </div>
+              <Card title="Timeline">
+                <Timeline entries={timeline} subject={address} />
+              </Card>
+            </div>
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}

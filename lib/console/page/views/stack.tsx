@@ -1,0 +1,169 @@
+import type { VNode } from 'preact';
+import type { RolloutSummary, StackDetail } from '../../api.ts';
+import { count, number, shortType } from '../format.ts';
+import { PauseButton, PauseNotice } from '../parts/actions.tsx';
+import { Address, Badge, Card, Empty, Heading, Loaded, Notice, toneOf, When, Who } from '../parts/basics.tsx';
+import { DependencyGraph } from '../parts/graph.tsx';
+import { AlertList, Choices, Search, Table, Timeline } from '../parts/lists.tsx';
+import { linkTo, linkWith, type Query } from '../route.ts';
+import { useView } from '../use-view.ts';
+import { Health, totalOf } from './overview.tsx';
+import { Progress } from './rollout.tsx';
+
+const Rollouts = ({ rollouts }: { rollouts: RolloutSummary[] }): VNode => (
+  <ul class="rows">
+    {rollouts.map(({ id, status, source, summary, reason, progress, actor, startedAt }) => (
+      <li key={id}>
+        <a class="row" href={linkTo('rollouts', id)}>
+          <Badge word={status} />
+          <span class="what">
+            <strong>{summary ?? source}</strong>
+            {progress ? <Progress progress={progress} /> : <small>{reason ?? source}</small>}
+          </span>
+          <span class="by">
+            {actor && <Who actor={actor} />}
+            <When time={startedAt} />
+          </span>
+        </a>
+      </li>
+    ))}
+  </ul>
+);
+
+function Resources({
+  view: { stack, counts, resources, graph, notChecked },
+  query,
+}: {
+  view: StackDetail;
+  query: Query;
+}): VNode {
+  const choices = [
+    { label: `All ${number(totalOf(counts ?? {}))}`, href: linkWith({ status: undefined }), isChosen: !query.status },
+    ...Object.entries({ ...(query.status && { [query.status]: 0 }), ...counts }).map(([status, some]) => ({
+      label: (
+        <span class={`key ${toneOf(status)}`}>
+          {number(some)} {status.replace('-', ' ')}
+        </span>
+      ),
+      href: linkWith({ status }),
+      isChosen: query.status === status,
+    })),
+  ];
+  return (
+    <Card
+      title="Resources"
+      aside={
+        <>
+          {counts && <Choices label="Status" choices={choices} />}
+          <Search label="Find a resource" query={query} />
+        </>
+      }
+    >
+      {graph.nodes.length > 0 && <DependencyGraph graph={graph} stack={stack} />}
+      {resources.total > resources.size && (
+        <p class="footnote">The graph shows this page of the list, and its neighbours.</p>
+      )}
+      <Table
+        page={resources}
+        query={counts && query}
+        keyOf={({ logicalId }) => logicalId}
+        columns={{
+          Resource: ({ logicalId, type }) => (
+            <>
+              <strong>
+                <Address address={`${stack}/${logicalId}`}>{logicalId}</Address>
+              </strong>
+              <small>{shortType(type)}</small>
+            </>
+          ),
+          Status: ({ status }) => <Badge word={status} />,
+          'Physical id': ({ id, reason }) => (
+            <>
+              <code>{id ?? 'not created yet'}</code>
+              {reason && <small>{reason}</small>}
+            </>
+          ),
+        }}
+        empty={<Empty title={counts ? 'No resources are recorded' : 'Reading the resources…'} />}
+      />
+      {notChecked > 0 && (
+        <p class="footnote">
+          Setpoint cannot check {count(notChecked, 'more resource')}: see <code>setpoint status {stack}</code>.
+        </p>
+      )}
+    </Card>
+  );
+}
+
+export function StackView({ stack, query }: { stack: string; query: Query }): VNode {
+  return (
+    <Loaded polled={useView('stack', { ...query, stack })}>
+      {(view) => {
+        const {
+          mode,
+          account,
+          region,
+          sweptAt,
+          pause,
+          isPausedWithAll,
+          trouble,
+          alerts,
+          newestAlerts,
+          rollouts,
+          timeline,
+        } = view;
+        const ownPause = isPausedWithAll ? undefined : pause;
+        const running = rollouts.filter(({ status }) => status === 'applying' || status === 'queued');
+        return (
+          <>
+            <Heading
+              above={
+                <>
+                  {mode} · {account} · {region} ·{' '}
+                  {sweptAt ? (
+                    <>
+                      swept <When time={sweptAt} />
+                    </>
+                  ) : (
+                    'not swept yet'
+                  )}
+                </>
+              }
+              title={stack}
+              badges={<Health stack={view} />}
+            >
+              {!ownPause && <PauseButton stack={stack} />}
+            </Heading>
+            {ownPause && <PauseNotice stack={stack} pause={ownPause} />}
+            {trouble && <Notice tone="bad" title={trouble} />}
+            {running.length > 0 && (
+              <Card title="Rolling out">
+                <Rollouts rollouts={running} />
+              </Card>
+            )}
+            {alerts > 0 && (
+              <Card
+                title="Waiting for a decision"
+                aside={
+                  alerts > newestAlerts.length && <a href={linkTo('alerts', '', { q: stack })}>All {number(alerts)}</a>
+                }
+              >
+                <AlertList alerts={newestAlerts} />
+              </Card>
+            )}
+            <Resources view={view} query={query} />
+            <div class="halves">
+              <Card title="Latest rollouts">
+                <Rollouts rollouts={rollouts} />
+                {rollouts.length === 0 && <Empty title="None lately" />}
+              </Card>
+              <Card title="Timeline">
+                <Timeline entries={timeline} subject={stack} />
+              </Card>
+            </div>
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}

@@ -1,0 +1,54 @@
+import { templateEdit } from '../../control-plane/accepted.ts';
+import { type Alert, episodeOf, verdictsFor } from '../../model/alert.ts';
+import type { AlertDetail, Alerts } from '../api.ts';
+import type { Mirror } from '../mirror/mirror.ts';
+import { differenceOf, stepDetailOf } from './differences.ts';
+import { found, NotFound, pageOf, type Query } from './query.ts';
+import { recordOf } from './resource.ts';
+import { rolloutOf } from './rollout.ts';
+import { alertSummaryOf, isUsers, resourceRowOf, rowsOf, undoableHealOf } from './summaries.ts';
+
+const HEALS_SHOWN = 10;
+
+export async function alerts(mirror: Mirror, query: Query): Promise<Alerts> {
+  await mirror.catchUp();
+  const summaries = (await mirror.alerts()).filter(isUsers).map(alertSummaryOf).reverse();
+  const heals = (await mirror.stacks())
+    .filter(isUsers)
+    .flatMap(({ stack }) => rowsOf(mirror, stack).filter(({ lastWrite }) => lastWrite))
+    .sort((a, b) => Date.parse(b.lastWrite?.at ?? '') - Date.parse(a.lastWrite?.at ?? ''))
+    .slice(0, HEALS_SHOWN)
+    .flatMap((row) => undoableHealOf(row) ?? []);
+  const matching = found(summaries, query, ({ id, kind, address, actor, gist }) => [id, kind, address, actor, gist]);
+  return { alerts: pageOf(matching, query), heals };
+}
+
+/** An alert holds only the first of a long list of steps. */
+async function stepsInAll(mirror: Mirror, { members, rollout, steps = [] }: Alert): Promise<number> {
+  if (members) return Object.keys(members).length;
+  const record = rollout ? await rolloutOf(mirror, rollout) : undefined;
+  return record?.summary ? Object.values(record.summary).reduce((sum, some) => sum + some) : steps.length;
+}
+
+/** The episode as it stands. If its id is not the one asked for, the question has changed. */
+export async function alert(mirror: Mirror, { id = '' }: Query): Promise<AlertDetail> {
+  const { plane, recent } = mirror;
+  const episode = episodeOf(id);
+  const stored = episode && (await recent.get(`alert ${episode}`, () => plane.ledger.alert(episode)));
+  if (!stored) throw new NotFound(`There is no alert ${id}.`);
+  const { reason, effect, expiresAt, decision, end, rollout, requestedBy, authors, changes, steps = [] } = stored;
+  const record = stored.resource && (await recordOf(mirror, stored.resource));
+  const stack = (await mirror.stacks()).find((candidate) => candidate.stack === stored.stack);
+  const edit = end === 'accepted' ? await recent.get(`edit ${episode}`, () => templateEdit(plane, stored)) : undefined;
+  return {
+    ...alertSummaryOf(stored),
+    ...{ reason, effect, expiresAt, decision, end, rollout, requestedBy, authors },
+    differences: changes.map(differenceOf),
+    steps: steps.map(stepDetailOf),
+    stepsLeftOut: Math.max(0, (await stepsInAll(mirror, stored)) - steps.length),
+    verdicts: decision || end ? [] : verdictsFor(stored),
+    pause: await mirror.pause(stack),
+    resource: record && resourceRowOf(record),
+    edit: edit?.join('\n'),
+  };
+}

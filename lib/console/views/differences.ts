@@ -1,0 +1,75 @@
+import type { Change } from '../../model/change.ts';
+import { isDeletion } from '../../model/decide.ts';
+import { isKnownAfterApply } from '../../model/definition.ts';
+import { describeDrift, describeFix, describeValue, printable } from '../../model/describe.ts';
+import { FIXES, type HistoryEntry } from '../../model/history.ts';
+import { isObject, type Json, type Properties } from '../../model/json.ts';
+import type { Step } from '../../model/plan.ts';
+import type { Difference, Entry, State, StepDetail } from '../api.ts';
+
+// Values as text. Every scalar goes through `describeValue`, as on the command line, which is what masks a secret.
+
+const LONGEST_ON_ONE_LINE = 48;
+const LONGEST_GIST = 200;
+
+const under = (first: string, lines: string[]): string[] =>
+  lines.map((line, index) => (index === 0 ? first : ' '.repeat(first.length)) + line);
+
+function linesOf(value: Json | undefined): string[] {
+  const whole = describeValue(value);
+  if (whole.length <= LONGEST_ON_ONE_LINE || isKnownAfterApply(value)) return [whole];
+  if (Array.isArray(value)) return membersOf(value);
+  if (!isObject(value)) return [whole];
+  return Object.entries(value).flatMap(([key, member]) => {
+    const lines = linesOf(member);
+    const isInline = lines.length === 1 && lines[0] === describeValue(member);
+    return isInline ? `${printable(key)}: ${lines[0]}` : [`${printable(key)}:`, ...under('  ', lines)];
+  });
+}
+
+/** Not YAML's dash, which in a difference reads as a removal. */
+const membersOf = (members: Json[]): string[] => members.flatMap((member) => under('• ', linesOf(member)));
+
+const textOf = (value: Json | undefined): string | undefined =>
+  value === undefined ? undefined : linesOf(value).join('\n');
+
+export function differenceOf(change: Change): Difference {
+  const { path, desired, actual, missing = [], extra = [], replaces, harm } = change;
+  const warnings = [replaces && 'only a new resource can have the declared value', harm].filter(
+    (warning) => warning !== undefined,
+  );
+  if (isDeletion(change))
+    return { path: 'The resource', declared: 'exists', live: 'deleted', isPartial: false, warnings };
+  const isPartial = missing.length + extra.length > 0;
+  const [declared, live] = isPartial
+    ? [missing, extra].map((members) => membersOf(members).join('\n') || undefined)
+    : [desired, actual].map(textOf);
+  return { path: printable(path.join('.')), declared, live, isPartial, warnings };
+}
+
+export const valuesOf = (properties: Properties): State['values'] =>
+  Object.fromEntries(
+    Object.entries(properties).flatMap(([name, value]) =>
+      value === undefined ? [] : [[name, linesOf(value).join('\n')]],
+    ),
+  );
+
+/** The first difference in one line, for a list. */
+export function gistOf(changes: Change[]): string {
+  const [first = '', ...others] = changes.flatMap(describeDrift);
+  const short = first.length > LONGEST_GIST ? `${first.slice(0, LONGEST_GIST)}…` : first;
+  return others.length > 0 ? `${others.length + 1} differences: ${short}` : short;
+}
+
+export const stepDetailOf = ({ address, type, action, needsApproval, changes }: Step): StepDetail => ({
+  address,
+  type,
+  action,
+  needsApproval,
+  differences: changes.map(differenceOf),
+});
+
+export function entryOf({ id, time, address, kind, actor, message, alert, changes = [] }: HistoryEntry): Entry {
+  const lines = changes.flatMap(FIXES.includes(kind) ? describeFix : describeDrift);
+  return { id, time, address, kind, actor, message, alert, lines };
+}

@@ -1,0 +1,37 @@
+import type { Frame, Views } from '../api.ts';
+import type { Mirror } from '../mirror/mirror.ts';
+import { alert, alerts } from './alerts.ts';
+import { compliance } from './compliance.ts';
+import { overview } from './overview.ts';
+import type { Query } from './query.ts';
+import { live, resource } from './resource.ts';
+import { rollout } from './rollout.ts';
+import { stack } from './stack.ts';
+import { isUsers } from './summaries.ts';
+
+export type View<Shown = unknown> = (mirror: Mirror, query: Query) => Promise<Shown>;
+
+export const VIEWS: { [Name in keyof Views]: View<Views[Name]> } = {
+  overview,
+  alerts,
+  alert,
+  stack,
+  rollout,
+  resource,
+  live,
+  compliance,
+};
+
+export async function frameOf(mirror: Mirror, caller: string): Promise<Frame> {
+  const { scope, limits } = mirror.plane;
+  const [open, pause] = await Promise.all([mirror.alerts(), mirror.pause()]);
+  return {
+    account: scope.account,
+    region: scope.region,
+    caller,
+    isReadOnly: limits.readOnly === true,
+    alerts: open.filter(isUsers).length,
+    pause,
+    trouble: mirror.trouble,
+  };
+}

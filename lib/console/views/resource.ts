@@ -1,0 +1,90 @@
+import { isDenied } from '../../aws/errors.ts';
+import type { ControlPlane } from '../../control-plane/client.ts';
+import { inspect } from '../../engine/reconcile/inspect.ts';
+import { addressOf, splitAddress } from '../../model/address.ts';
+import { alertId } from '../../model/alert.ts';
+import { type Change, propertyOf } from '../../model/change.ts';
+import { MINUTE_MS, SECOND_MS } from '../../model/duration.ts';
+import { messageOf } from '../../model/errors.ts';
+import type { Properties } from '../../model/json.ts';
+import { isAhead, type ResourceKey, type ResourceRecord, timeOf } from '../../model/records.ts';
+import type { Live, ResourceDetail, State } from '../api.ts';
+import type { Mirror } from '../mirror/mirror.ts';
+import { differenceOf, valuesOf } from './differences.ts';
+import { graphAround } from './graph.ts';
+import { NotFound, type Query } from './query.ts';
+import { resourceRowOf, rowsOf, stackNamed, timelineOf, undoableHealOf } from './summaries.ts';
+
+/** A live read spends the account's API quota, and one that is denied may ring someone's alarm. */
+const LIVE_KEPT_MS = 30 * SECOND_MS;
+const FAILURE_KEPT_MS = 5 * MINUTE_MS;
+
+const NEEDS = 'Reading a resource itself takes more than the viewer and approver policies give.';
+
+export const recordOf = ({ recent, plane }: Mirror, key: ResourceKey): Promise<ResourceRecord | undefined> =>
+  recent.get(`resource ${addressOf(key.stack, key.logicalId)}`, () => plane.ledger.resource(key));
+
+async function recordAt(mirror: Mirror, { address = '' }: Query): Promise<ResourceRecord> {
+  const { stack, logicalId } = splitAddress(address);
+  const { scope } = await stackNamed(mirror, stack);
+  const record = logicalId && (await recordOf(mirror, { stack, scope, logicalId }));
+  if (!record) throw new NotFound(`${stack} has no resource ${logicalId}.`);
+  return record;
+}
+
+const stateOf = (properties: Properties, changes: Change[]): State => ({
+  values: valuesOf(properties),
+  drifted: changes.map(propertyOf),
+});
+
+export async function resource(mirror: Mirror, query: Query): Promise<ResourceDetail> {
+  const record = await recordAt(mirror, query);
+  const { stack, logicalId, scope, declared, seen, seenAt, drift = [], notChecked = [], snooze } = record;
+  await mirror.catchUp(await stackNamed(mirror, stack));
+  const alert = (await mirror.alerts()).find(({ episode }) => episode === record.alert);
+  return {
+    ...resourceRowOf(record),
+    stack,
+    account: scope.account,
+    region: scope.region,
+    desired: valuesOf(declared.properties),
+    recorded: seen && stateOf(seen, drift),
+    recordedAt: seenAt,
+    differences: drift.map(differenceOf),
+    notChecked,
+    alert: alert && alertId(alert),
+    snooze: isAhead(snooze?.until, mirror.plane.clock.now()) ? snooze : undefined,
+    heal: undoableHealOf(record),
+    isUndoing: record.undoing !== undefined,
+    graph: graphAround([record], rowsOf(mirror, stack)),
+    timeline: await timelineOf(mirror, stack, addressOf(stack, logicalId)),
+  };
+}
+
+/** Reads and compares as the reconciler does, and so conceals the same secrets. It records nothing. */
+async function readLive(plane: ControlPlane, record: ResourceRecord): Promise<Live> {
+  const at = timeOf(plane.clock.now());
+  const unknown = (reason: string, denied?: boolean): Live => ({
+    at,
+    kind: 'unknown',
+    reason: denied ? `${NEEDS} ${reason}` : reason,
+  });
+  if (!record.id) return { at, kind: 'absent' };
+  try {
+    const { observation, seen = {}, changes, concealer, subject } = await inspect(plane, record);
+    if (observation.kind === 'unknown')
+      return unknown(concealer.message(observation.reason, subject.desired), observation.denied);
+    return observation.kind === 'absent' ? { at, kind: 'absent' } : { at, kind: 'present', ...stateOf(seen, changes) };
+  } catch (error) {
+    return unknown(messageOf(error), isDenied(error));
+  }
+}
+
+export async function live(mirror: Mirror, query: Query): Promise<Live> {
+  const record = await recordAt(mirror, query);
+  return mirror.lasting.get(
+    `live ${query.address} ${record.version}`,
+    () => readLive(mirror.plane, record),
+    ({ kind }) => (kind === 'unknown' ? FAILURE_KEPT_MS : LIVE_KEPT_MS),
+  );
+}

@@ -1,0 +1,49 @@
+import type { StackDetail } from '../api.ts';
+import type { Mirror } from '../mirror/mirror.ts';
+import { graphAround } from './graph.ts';
+import { found, mapped, pageOf, type Query } from './query.ts';
+import { latestRollouts } from './rollout.ts';
+import {
+  alertSummaryOf,
+  resourceRowOf,
+  rowsOf,
+  stackNamed,
+  stackSummaryOf,
+  timelineOf,
+  WORST_FIRST,
+} from './summaries.ts';
+
+const ALERTS_SHOWN = 5;
+
+export async function stack(mirror: Mirror, query: Query): Promise<StackDetail> {
+  const record = await stackNamed(mirror, query.stack);
+  const name = record.stack;
+  await mirror.catchUp(record);
+  const [alerts, rollouts, timeline] = await Promise.all([
+    mirror.alerts(),
+    latestRollouts(mirror, record),
+    timelineOf(mirror, name, name),
+  ]);
+  const rows = rowsOf(mirror, name);
+  const matching = found(rows, query, ({ logicalId, type, id }) => [logicalId, type, id]);
+  const statuses = WORST_FIRST.filter((status) => !query.status || status === query.status);
+  const page = pageOf(
+    statuses.flatMap((status) => matching.filter((row) => row.status === status)),
+    query,
+  );
+  const summary = await stackSummaryOf(mirror, record);
+  return {
+    ...summary,
+    isPausedWithAll: summary.pause !== undefined && summary.pause !== record.pause,
+    newestAlerts: alerts
+      .filter((alert) => alert.stack === name)
+      .slice(-ALERTS_SHOWN)
+      .reverse()
+      .map(alertSummaryOf),
+    resources: mapped(page, resourceRowOf),
+    graph: graphAround(page.items, rows),
+    rollouts,
+    notChecked: record.skipped?.length ?? 0,
+    timeline,
+  };
+}
