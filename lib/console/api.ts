@@ -38,6 +38,7 @@ export interface StackSummary {
   counts?: Counts;
   alerts: number;
   sweptAt?: string;
+  isSweepOverdue: boolean;
   pause?: Pause;
   trouble?: string;
 }

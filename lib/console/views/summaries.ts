@@ -1,3 +1,4 @@
+import { isSweepOverdue } from '../../engine/sweep/schedule.ts';
 import { OWN_STACK } from '../../model/address.ts';
 import { type Alert, alertId } from '../../model/alert.ts';
 import { SECOND_MS } from '../../model/duration.ts';
@@ -61,6 +62,7 @@ export async function stackSummaryOf(mirror: Mirror, record: StackRecord): Promi
     counts,
     alerts,
     sweptAt,
+    isSweepOverdue: isSweepOverdue(record, mirror.plane.clock.now()),
     pause: await mirror.pause(record),
     trouble: follows?.trouble && `Its last deployment could not be followed: ${follows.trouble}`,
   };

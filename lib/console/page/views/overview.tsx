@@ -18,10 +18,11 @@ const amissIn = (counts: Counts): string =>
     .flatMap(([status, some]) => (status === 'in-sync' ? [] : `${number(some)} ${status}`))
     .join(', ');
 
-export const Health = ({ stack: { health, pause } }: { stack: StackSummary }): VNode => (
+export const Health = ({ stack: { health, pause, isSweepOverdue } }: { stack: StackSummary }): VNode => (
   <span class="badges">
     <Badge word={health ?? 'reading…'} />
     {pause && <Badge word="paused" />}
+    {isSweepOverdue && <Badge word="unknown">sweep overdue</Badge>}
   </span>
 );
 
