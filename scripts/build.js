@@ -103,15 +103,17 @@ await step('package', SOURCES, () =>
       index: 'lib/index.ts',
       cdk: 'lib/cdk/index.ts',
       app: 'bin/app.ts',
-      'baseline-reference': 'scripts/baseline-reference/main.ts',
-      chaos: 'scripts/chaos/main.ts',
-      demo: 'scripts/demo/main.ts',
-      'large-rollout': 'scripts/large-rollout/main.ts',
       'local-daemon': 'localstack/daemon.ts',
-      'type-reference': 'scripts/type-reference/main.ts',
-      'try-templates': 'scripts/try-templates/main.ts',
-      'try-terraform': 'scripts/try-terraform/main.ts',
     },
+    packages: 'external',
+  }),
+);
+
+// These serve the checkout, and stay out of the package.
+await step('scripts', SOURCES, () =>
+  bundle('dist/scripts', '.js', {
+    entryPoints: filesIn('scripts').filter((file) => file.endsWith('main.ts')),
+    entryNames: '[dir]',
     packages: 'external',
   }),
 );
