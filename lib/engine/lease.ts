@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { sendingUntil } from '../aws/deadline.ts';
 import { SECOND_MS } from '../model/duration.ts';
+import type { NewEntry } from '../model/history.ts';
 import { isAhead, type ResourceRecord, timeOf } from '../model/records.ts';
 import { resourceKey } from '../store/keys.ts';
 import { Conflict } from '../store/table.ts';
@@ -23,6 +24,8 @@ export class RecordWriter {
   constructor(
     private readonly engine: Engine,
     public record: ResourceRecord,
+    /** History that needs no write of its own. The next one takes it along, and empties the list. */
+    private readonly unlogged: NewEntry[] = [],
   ) {}
 
   async save(changes: Partial<ResourceRecord>, also?: Also): Promise<void> {
@@ -43,9 +46,11 @@ export class RecordWriter {
   private async put(changes: Partial<ResourceRecord>, also?: Also): Promise<void> {
     const before = this.record;
     this.record = await commit(this.engine, (transaction) => {
+      for (const entry of this.unlogged) transaction.log(entry);
       also?.(transaction);
       return transaction.putResource(before, changes);
     });
+    this.unlogged.length = 0;
     await this.discardSecrets(before, this.record);
   }
 
@@ -85,10 +90,11 @@ export async function withLease<Result>(
   engine: Engine,
   record: ResourceRecord,
   work: (writer: RecordWriter) => Promise<Result>,
+  unlogged?: NewEntry[],
 ): Promise<Result> {
   const now = engine.clock.now();
   if (isLeased(record, now)) throw new Conflict(resourceKey(record));
-  const writer = new RecordWriter(engine, record);
+  const writer = new RecordWriter(engine, record, unlogged);
   await writer.save({ lease: { owner: randomUUID(), until: timeOf(now + LEASE_MS) } });
   try {
     // AWS knows nothing of the lease. A function that was frozen must not wake and write under the next holder.

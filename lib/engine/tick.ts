@@ -38,6 +38,7 @@ export async function tick(engine: Engine): Promise<void> {
   const due = stacksDue(stacks, [...sweeps.values()], now);
   const limit = pLimit(CHORES_AT_ONCE);
   const chores = [
+    commit(engine, (transaction) => transaction.noteTick()),
     collectUploads(engine),
     engine.prompt({ checkUp: 'all' }),
     pause && !isAhead(pause.until, now) ? endExpiredPause(engine, pause) : undefined,

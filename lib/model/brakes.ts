@@ -1,5 +1,5 @@
 import type { Alert, Question } from './alert.ts';
-import { authorsOf, type Sighting } from './attribution.ts';
+import { authorsOf, type Sighting, trace } from './attribution.ts';
 import { type Change, propertyOf } from './change.ts';
 import { changeDigest, type Facts } from './decide.ts';
 import type { StackSettings } from './definition.ts';
@@ -50,6 +50,18 @@ export function newsIn(sightings: Sighting[], lastWrite: LastWrite | undefined):
     const properties = sighting.properties?.filter((property) => !mended.includes(property)) ?? [];
     return properties.length > 0 ? [{ ...sighting, properties }] : [];
   });
+}
+
+/**
+ * Whether a heal has undone all that this event can have done, so that it is no reason to read again. A heal of a set
+ * removes only the members that it saw, so there the event must be one that names them.
+ */
+export function isUndone(sighting: Sighting, { status, lastWrite }: ResourceRecord): boolean {
+  if (status !== 'in-sync' || lastWrite?.stage !== 'confirmed' || !sighting.properties?.length) return false;
+  const isWrittenWhole = ({ path, missing, extra }: Change): boolean => path.length === 1 && !missing && !extra;
+  const isItsDoing = (change: Change): boolean => trace([change], [], [sighting]).some(({ certain }) => certain);
+  const undone = lastWrite.changes.filter((change) => isWrittenWhole(change) || isItsDoing(change)).map(propertyOf);
+  return newsIn([sighting], lastWrite).length === 0 && sighting.properties.every((name) => undone.includes(name));
 }
 
 /** The changes that look just as they did before our last write, with no event to say that anyone made them again. */

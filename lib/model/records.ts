@@ -301,6 +301,14 @@ export interface LookupTurns extends Versioned {
   next: number;
 }
 
+/** What an event needs to know of the whole control plane. */
+export interface Pulse {
+  /** When the tick last ran. */
+  tickedAt?: string;
+  /** It is another whenever the stacks, or their compliance rules, are others. */
+  rulesVersion?: string;
+}
+
 export const timeOf = (ms: number): string => new Date(ms).toISOString();
 
 export const isAhead = (time: string | undefined, now: number): boolean => time !== undefined && Date.parse(time) > now;

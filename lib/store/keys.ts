@@ -17,6 +17,10 @@ export const stackKey = (stack: string): Key => ({ pk: STACKS, sk: stack });
 
 export const GLOBAL_PAUSE: Key = { pk: 'PAUSE', sk: '*' };
 
+export const LAST_TICK: Key = { pk: 'PULSE', sk: 'TICK' };
+
+export const RULES_VERSION: Key = { pk: 'PULSE', sk: 'RULES' };
+
 export const resourcesOf = (stack: string, { account, region }: Scope): string =>
   `RESOURCES#${account}#${region}#${stack}`;
 
@@ -29,6 +33,11 @@ export const physicalName = ({ account, region }: Pick<Scope, 'account' | 'regio
   `${account}#${region}#${ref.type}#${ref.id}`;
 
 export const indexOf = (physical: string): string => `INDEX#${physical}`;
+
+export const ownerKey = (physical: string): Key => ({ pk: indexOf(physical), sk: OWNER });
+
+/** Says that the index may hold links to this resource. Unlike them, it can be read along with other items. */
+export const linkedKey = (physical: string): Key => ({ pk: `LINKED#${physical}`, sk: 'EVER' });
 
 /** `position` tells apart several claims of one resource on another. */
 export const indexKey = (entry: IndexEntry, holder: ResourceKey, position: number): Key => ({

@@ -7,6 +7,7 @@ import type {
   HealBudget,
   LookupTurns,
   Pause,
+  Pulse,
   ResourceKey,
   ResourceRecord,
   RolloutRecord,
@@ -40,6 +41,7 @@ export class Ledger {
 
   /** Throws `Conflict`, having written nothing, if any of its records has changed since it was read. */
   async commit(transaction: Transaction): Promise<void> {
+    await Promise.all([...transaction.marks.values()].map((mark) => this.table.write([mark])));
     await this.table.write(transaction.writes);
   }
 
@@ -55,18 +57,26 @@ export class Ledger {
     return recordIfAny(await this.table.get<Pause>(keys.GLOBAL_PAUSE));
   }
 
-  /** All that decides whether a stack may be written to, in one read. The pause is its own or everyone's. */
-  async stackAndPause(name: string): Promise<{ stack?: StackRecord; pause?: Pause; budget: HealBudget }> {
-    const [own, everyones, heals] = await this.table.getMany([
+  /**
+   * All that decides whether a stack may be written to, in one read. The pause is its own or everyone's. Given a
+   * physical resource, it also says whether any other can be linked to that.
+   */
+  async stackAndPause(
+    name: string,
+    physical?: string,
+  ): Promise<{ stack?: StackRecord; pause?: Pause; budget: HealBudget; isLinked: boolean }> {
+    const [own, everyones, heals, mark] = await this.table.getMany([
       keys.stackKey(name),
       keys.GLOBAL_PAUSE,
       keys.budgetKey(name),
+      ...(physical ? [keys.linkedKey(physical)] : []),
     ]);
     const stack = recordIfAny(own as Item<StackRecord> | undefined);
     const pause = [stack?.pause, everyones?.body as Pause | undefined].find((one) =>
       isAhead(one?.until, this.clock.now()),
     );
-    return { stack, pause, budget: recordIfAny(heals as Item<HealBudget> | undefined) ?? { stack: name, heals: [] } };
+    const budget = recordIfAny(heals as Item<HealBudget> | undefined) ?? { stack: name, heals: [] };
+    return { stack, pause, budget, isLinked: mark !== undefined };
   }
 
   /** In the order of their logical ids, which `range` bounds. */
@@ -88,12 +98,26 @@ export class Ledger {
     return (await this.table.query<Holder>(keys.indexOf(physical))).map(({ body }) => body);
   }
 
+  /** All that a batch of events needs, in one read, and one more for each resource that has had links. */
+  async lookUp(physicals: string[]): Promise<{ holders: Map<string, Holder[]>; pulse: Pulse }> {
+    const distinct = [...new Set(physicals)];
+    const [tick, rules, ...items] = await this.table.getMany([
+      keys.LAST_TICK,
+      keys.RULES_VERSION,
+      ...distinct.flatMap((physical) => [keys.ownerKey(physical), keys.linkedKey(physical)]),
+    ]);
+    const holders = distinct.map(async (physical, at): Promise<[string, Holder[]]> => {
+      const [owner, mark] = items.slice(2 * at);
+      return [physical, mark ? await this.holders(physical) : owner ? [owner.body as Holder] : []];
+    });
+    const pulse = { tickedAt: (tick as Item<{ at: string }> | undefined)?.body.at, rulesVersion: rules?.version };
+    return { holders: new Map(await Promise.all(holders)), pulse };
+  }
+
   /** The owner of each of these physical resources, in order. */
   async owners(physicals: string[]): Promise<(Holder | undefined)[]> {
     const distinct = [...new Set(physicals)];
-    const items = await this.table.getMany<Holder>(
-      distinct.map((name) => ({ pk: keys.indexOf(name), sk: keys.OWNER })),
-    );
+    const items = await this.table.getMany<Holder>(distinct.map(keys.ownerKey));
     const owners = new Map(distinct.map((physical, index) => [physical, items[index]?.body]));
     return physicals.map((physical) => owners.get(physical));
   }

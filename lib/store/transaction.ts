@@ -33,6 +33,8 @@ const KEEP_RUNS_MS = 90 * DAY_MS;
 /** Ledger writes that succeed or fail together. Each `put` returns the record as it will be stored. */
 export class Transaction {
   readonly writes: Write[] = [];
+  /** Written first, each by itself: siblings' transactions that all held their host's mark would cancel each other. */
+  readonly marks = new Map<string, Write>();
   readonly entries: HistoryEntry[] = [];
   /** The alerts that it changes, whose approval flows must hear of it. */
   readonly alerts: Alert[] = [];
@@ -46,6 +48,16 @@ export class Transaction {
 
   deleteStack({ stack, version }: StackRecord): void {
     this.writes.push({ delete: keys.stackKey(stack), expect: version });
+    this.noteNewRules();
+  }
+
+  /** Has every function forget the compliance rules that it remembers. */
+  noteNewRules(): void {
+    this.writes.push(this.overwrite(keys.RULES_VERSION, {}));
+  }
+
+  noteTick(): void {
+    this.writes.push(this.overwrite(keys.LAST_TICK, { at: timeOf(this.now) }));
   }
 
   setGlobalPause(pause: Pause | undefined, expect?: string): void {
@@ -142,6 +154,7 @@ export class Transaction {
     for (const [name, { key }] of was) if (!is.has(name)) this.writes.push({ delete: key });
     for (const [name, { key, holder }] of is) {
       if (stableText(was.get(name)?.holder) === stableText(holder)) continue;
+      if (!holder.owner) this.marks.set(holder.physical, this.overwrite(keys.linkedKey(holder.physical), {}));
       // This condition is what makes a physical resource belong to one stack.
       const mustBeFree = holder.owner && !was.has(name);
       this.writes.push({ ...this.overwrite(key, holder), ...(mustBeFree && { expect: null }) });

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { physicalOf } from '../../lib/engine/physical-index.ts';
-import { sightingOf } from '../../lib/engine/reconcile/prompts.ts';
+import { sightingOf } from '../../lib/engine/reconcile/route.ts';
 import { trailEventIn } from '../../lib/model/cloudtrail.ts';
 import { describeAuthor } from '../../lib/model/describe.ts';
 import { matchesActor } from '../../lib/model/drift-policy.ts';

@@ -51,7 +51,15 @@ beforeAll(async () => {
 describe('format 1', () => {
   it('has a fixture of every kind of item that the ledger has a key for', () => {
     const kinds = readFileSync(new URL('../../lib/store/keys.ts', import.meta.url), 'utf8').match(/(?<=`)[A-Z]+(?=#)/g);
-    const wanted = [...(kinds ?? []), keys.STACKS, keys.OPEN_ALERTS, keys.OUTBOX, keys.SWEEPS, keys.GLOBAL_PAUSE.pk];
+    const wanted = [
+      ...(kinds ?? []),
+      keys.STACKS,
+      keys.OPEN_ALERTS,
+      keys.OUTBOX,
+      keys.SWEEPS,
+      keys.GLOBAL_PAUSE.pk,
+      keys.LAST_TICK.pk,
+    ];
     const held = items.flatMap(({ pk, sk }) => [pk.S, sk.S].map((key) => key.split('#')[0]));
     expect(wanted.length).toBeGreaterThan(10);
     expect(wanted.filter((kind) => !held.includes(kind))).toEqual([]);
@@ -71,6 +79,9 @@ describe('format 1', () => {
       { logicalId: 'OrdersPolicy', claim: { property: 'Policy' } },
       { logicalId: 'Orders', owner: true },
     ]);
+    const { holders, pulse } = await reader.ledger.lookUp([physical]);
+    expect(holders.get(physical)).toHaveLength(2);
+    expect(pulse).toEqual({ tickedAt: '2026-12-25T08:00:00.000Z', rulesVersion: expect.any(String) });
   });
 
   it('unseals a secret, whose digest is still the same', async () => {

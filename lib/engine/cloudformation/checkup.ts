@@ -1,7 +1,7 @@
 import { isSameScope, OWN_STACK } from '../../model/address.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
-import type { StackRecord } from '../../model/records.ts';
+import type { Pulse, StackRecord } from '../../model/records.ts';
 import type { Engine } from '../engine.ts';
 import { scopesOf } from '../sweep/schedule.ts';
 import { catchUp, type Follower, hasMovedIn } from './follow.ts';
@@ -41,15 +41,19 @@ export async function checkUp(engine: Engine): Promise<void> {
 
 const LOOK_AFTER_MS = 10 * SECOND_MS;
 
+/** Two ticks have then been missed. */
+const TICK_OVERDUE_MS = 150 * SECOND_MS;
+
 const nextLooks = new WeakMap<Engine, number>();
 
 /**
  * Without the tick, only an event can bring Setpoint to look at its own rules. The look comes a little later, so that
  * one does for all the events until then, and none waits for it.
  */
-export async function lookAtOwnRulesSoon(engine: Engine): Promise<void> {
+export async function standInForTick(engine: Engine, { tickedAt }: Pulse): Promise<void> {
   const now = engine.clock.now();
-  if (now < (nextLooks.get(engine) ?? 0)) return;
+  const isTicking = tickedAt !== undefined && now - Date.parse(tickedAt) < TICK_OVERDUE_MS;
+  if (isTicking || now < (nextLooks.get(engine) ?? 0)) return;
   await engine.prompt({ checkUp: 'rules' }, LOOK_AFTER_MS);
   nextLooks.set(engine, now + LOOK_AFTER_MS);
 }

@@ -1,9 +1,9 @@
 import { isSameScope, type ResourceRef, type Scope } from '../../model/address.ts';
 import { sortedSet } from '../../model/json.ts';
-import type { ResourceKey, StackRecord } from '../../model/records.ts';
+import type { Pulse, ResourceKey, StackRecord } from '../../model/records.ts';
 import type { Engine } from '../engine.ts';
 import { isGlobalType } from '../physical-index.ts';
-import { covers, policyFor, recentStacks } from './policy.ts';
+import { covers, policyFor, stacksWithRules } from './policy.ts';
 
 /** With a key, a stack records it. */
 export type Changed = ResourceRef & { scope: Scope; key?: ResourceKey };
@@ -18,9 +18,9 @@ function scopesWatching(home: Scope, stacks: StackRecord[], { type, scope }: Cha
 }
 
 /** Puts a resource that has changed to the rules. Where none covers it, it is not read, and no rule's code is loaded. */
-export async function checkChanged(engine: Engine, changed: Changed): Promise<void> {
+export async function checkChanged(engine: Engine, changed: Changed, pulse: Pulse | undefined): Promise<void> {
   const { type, key } = changed;
-  const stacks = await recentStacks(engine);
+  const stacks = await (pulse ? stacksWithRules(engine, pulse) : engine.ledger.stacks());
   for (const scope of key ? [changed.scope] : scopesWatching(engine.scope, stacks, changed)) {
     const policy = await policyFor(engine, stacks, scope, key?.stack);
     if (covers(policy, type)) await (await import('./check-one.ts')).checkOne(engine, policy, { ...changed, scope });

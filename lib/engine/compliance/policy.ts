@@ -2,9 +2,8 @@ import type { Rule } from '../../compliance/rule.ts';
 import { rulesOf } from '../../compliance/rules.ts';
 import { isSameScope, type Scope } from '../../model/address.ts';
 import type { ComplianceSettings, Exception } from '../../model/compliance.ts';
-import { SECOND_MS } from '../../model/duration.ts';
 import { complianceFor } from '../../model/limits.ts';
-import type { StackRecord } from '../../model/records.ts';
+import type { Pulse, StackRecord } from '../../model/records.ts';
 import type { Reader } from '../engine.ts';
 
 /** What some resources are held to. */
@@ -29,13 +28,14 @@ export function policyFor({ limits }: Reader, stacks: StackRecord[], scope: Scop
   return policyOf(complianceFor(neighbours, limits, stack));
 }
 
-const remembered = new WeakMap<Reader, { until: number; stacks: Promise<StackRecord[]> }>();
+const remembered = new WeakMap<Reader, { version?: string; stacks: Promise<StackRecord[]> }>();
 
-/** The stacks as they were at most a second ago, so that a burst of events does not read them for each. */
-export function recentStacks(reader: Reader): Promise<StackRecord[]> {
+/** The stacks, read once for each version of their rules. Only their scopes and those rules are sure to be current. */
+export function stacksWithRules(reader: Reader, { rulesVersion: version }: Pulse): Promise<StackRecord[]> {
   const last = remembered.get(reader);
-  const now = reader.clock.now();
-  const current = last && now < last.until ? last : { until: now + SECOND_MS, stacks: reader.ledger.stacks() };
-  remembered.set(reader, current);
-  return current.stacks;
+  if (last && last.version === version) return last.stacks;
+  const stacks = reader.ledger.stacks();
+  remembered.set(reader, { version, stacks });
+  stacks.catch(() => remembered.delete(reader));
+  return stacks;
 }

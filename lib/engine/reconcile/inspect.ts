@@ -15,7 +15,7 @@ import { concealerFor, desiredOf } from '../declared.ts';
 import { type Driver, driverFor } from '../driver.ts';
 import type { Reader } from '../engine.ts';
 import { observe } from '../observe.ts';
-import { claimsOn } from '../physical-index.ts';
+import { claimsOn, physicalOf } from '../physical-index.ts';
 
 /** What is read only once there is a difference, so that a resource at rest costs nothing more. */
 export interface Context {
@@ -102,9 +102,8 @@ export function successor({ provider: { incarnation } }: Driver, record: Resourc
 
 export async function contextOf(reader: Reader, record: ResourceRecord, known?: Claim[]): Promise<Context | undefined> {
   // After the live read, not before: a sibling records its claim first, so whatever that read showed is covered.
-  const [{ stack, ...rest }, claims] = await Promise.all([
-    reader.ledger.stackAndPause(record.stack),
-    known ?? claimsOn(reader, record.scope, { type: record.type, id: record.id ?? '' }),
-  ]);
+  const ref = { type: record.type, id: record.id ?? '' };
+  const { stack, isLinked, ...rest } = await reader.ledger.stackAndPause(record.stack, physicalOf(record.scope, ref));
+  const claims = known ?? (isLinked ? await claimsOn(reader, record.scope, ref) : []);
   return stack && { ...rest, claims, stack: { ...stack, settings: settingsInForce(stack, reader.limits) } };
 }

@@ -4,6 +4,7 @@ import { newsIn } from '../../model/brakes.ts';
 import { propertyOf } from '../../model/change.ts';
 import { changeDigest, isDeletion, turnsOnAuthor } from '../../model/decide.ts';
 import { SECOND_MS } from '../../model/duration.ts';
+import type { NewEntry } from '../../model/history.ts';
 import { stableText } from '../../model/json.ts';
 import { isAhead, type LastWrite, type ResourceRecord } from '../../model/records.ts';
 import { pathsWhere } from '../../model/rules.ts';
@@ -24,6 +25,8 @@ import { undo } from './undo.ts';
 /** Why a resource is looked at, and what has already been read for it. */
 export interface Occasion extends Recording, Known {
   sightings?: Sighting[];
+  /** History to store with the first write, if there is one. What is left in it is the caller's to store. */
+  unlogged?: NewEntry[];
   /** The caller can look events up. New drift whose fate turns on its author is then handed back undecided. */
   mayTrace?: boolean;
 }
@@ -86,10 +89,10 @@ const needsAuthor = ({ drift = [] }: ResourceRecord, { response }: Assessment): 
 
 async function look(engine: Engine, resource: ResourceRecord, occasion: Occasion): Promise<Outcome> {
   if (!resource.id) return lookAtUncreated(engine, resource);
-  const { sightings = [], readOnly } = occasion;
+  const { sightings = [], readOnly, unlogged } = occasion;
   const first = await assess(engine, resource, sightings, occasion);
   if (occasion.mayTrace && needsAuthor(resource, first)) return { found: 'drift', needsAuthor: true };
-  const unleased = new RecordWriter(engine, resource);
+  const unleased = new RecordWriter(engine, resource, unlogged);
   if (first.response.answer === 'accepted' && !readOnly) {
     await accept(engine, unleased, first);
     return look(engine, unleased.record, { sightings, observation: first.observation });
@@ -102,22 +105,26 @@ async function look(engine: Engine, resource: ResourceRecord, occasion: Occasion
     return { ...outcome, again: outcome.again || lack === 'read' };
   }
 
-  return withLease(engine, resource, async (writer) => {
-    // What was read before the lease can be old by now: live state, the pause and siblings' claims.
-    const second = await assess(engine, writer.record, sightings);
-    if (second.response.answer === 'accepted') return { found: 'drift', again: true };
-    if (!mayHeal(second)) return conclude(engine, writer, second, occasion);
-    if (second.response.heal.some(({ replaces }) => replaces)) {
-      await replace(engine, writer, second);
-      return { found: 'drift' };
-    }
-    const observation = await heal(engine, writer, second, sightings);
-    if (!observation) return { found: 'drift', again: true };
-    const after = await assess(engine, writer.record, [], { observation, context: second.context });
-    const { healed } = await conclude(engine, writer, after, {});
-    if (healed) measureHeal(engine, sightings);
-    return { found: 'drift', healed, again: mayHeal(after) || isAwaited(engine, resource, second, sightings) };
-  });
+  return withLease(engine, resource, (writer) => lookAgainAndHeal(engine, writer, occasion), unlogged);
+}
+
+/** What was read before the lease can be old by now: live state, the pause and siblings' claims. */
+async function lookAgainAndHeal(engine: Engine, writer: RecordWriter, occasion: Occasion): Promise<Outcome> {
+  const { sightings = [] } = occasion;
+  const before = writer.record;
+  const second = await assess(engine, before, sightings);
+  if (second.response.answer === 'accepted') return { found: 'drift', again: true };
+  if (!mayHeal(second)) return conclude(engine, writer, second, occasion);
+  if (second.response.heal.some(({ replaces }) => replaces)) {
+    await replace(engine, writer, second);
+    return { found: 'drift' };
+  }
+  const observation = await heal(engine, writer, second, sightings);
+  if (!observation) return { found: 'drift', again: true };
+  const after = await assess(engine, writer.record, [], { observation, context: second.context });
+  const { healed } = await conclude(engine, writer, after, {});
+  if (healed) measureHeal(engine, sightings);
+  return { found: 'drift', healed, again: mayHeal(after) || isAwaited(engine, before, second, sightings) };
 }
 
 /** Records what was found, and passes on what follows from it. */

@@ -2,6 +2,7 @@ import { type Alert, alertId, type Question } from '../../model/alert.ts';
 import type { StackDefinition } from '../../model/definition.ts';
 import { count, describeSummary } from '../../model/describe.ts';
 import { UserError } from '../../model/errors.ts';
+import { stableText } from '../../model/json.ts';
 import { type Plan, planFingerprint, summaryOf, workOf } from '../../model/plan.ts';
 import { type Pause, type RolloutRecord, type StackRecord, timeOf } from '../../model/records.ts';
 import { Conflict } from '../../store/table.ts';
@@ -178,6 +179,9 @@ async function admit(
         follows: follows ?? stack.follows,
         skipped: skipped.length > 0 ? skipped.slice(0, MAX_SKIPPED) : undefined,
       };
+      if (sequence === 1 || stableText(settings.compliance) !== stableText(stack.settings.compliance)) {
+        transaction.noteNewRules();
+      }
       transaction.putStack({ ...newest, ...guarded, sequence, settings, imports, bundle: rollout.bundle });
       return transaction.putRollout({
         ...rollout,

@@ -8,7 +8,8 @@ import { commit } from '../commit.ts';
 import type { Engine } from '../engine.ts';
 import { isOwnWrite } from '../own-writes.ts';
 import { isGlobalType, physicalOf } from '../physical-index.ts';
-import { handlePrompts, sightingOf } from '../reconcile/prompts.ts';
+import { handlePrompts } from '../reconcile/prompts.ts';
+import { sightingOf } from '../reconcile/route.ts';
 import { lookUp } from './lookup.ts';
 
 // Drift that a sweep finds had an event that was lost. CloudTrail's history still has it.

@@ -3,6 +3,8 @@ import { EventBridge } from '@aws-sdk/client-eventbridge';
 import { beforeAll, expect, it, onTestFinished } from 'vitest';
 import { MEMBER_BUS, RULES } from '../../../lib/control-plane/description.ts';
 import { OWN_STACK } from '../../../lib/model/address.ts';
+import { MINUTE_MS } from '../../../lib/model/duration.ts';
+import { Transaction } from '../../../lib/store/transaction.ts';
 import { controls, uniqueName } from '../../support/aws.ts';
 import { run, setpoint } from '../../support/cli.ts';
 import { DeployedStack } from '../cloudformation.ts';
@@ -91,9 +93,12 @@ it('an event switches its tick back on, though not during a pause', async () => 
   await isEnabled('setpoint-tick');
 });
 
-it('so does any later event, if that one was lost', async () => {
+it('so does any event once ticks are overdue, if that one was lost', async () => {
   await eventually(async () => expect((await ownRecord('setpoint-tick'))?.status).toBe('in-sync'));
   await disableUnseen('setpoint-tick');
+  const longAgo = new Transaction(Date.now() - 5 * MINUTE_MS);
+  longAgo.noteTick();
+  await (await plane()).ledger.commit(longAgo);
 
   await person().sqs.createQueue({ QueueName: uniqueName('unrelated') });
 
