@@ -43,6 +43,7 @@ export async function tick(engine: Engine): Promise<void> {
     engine.prompt({ checkUp: 'all' }),
     pause && !isAhead(pause.until, now) ? endExpiredPause(engine, pause) : undefined,
     ...stacks.map((stack) => limit(tend, engine, stack, due.includes(stack))),
+    ...stacks.map((stack) => limit(wakeAnsweredRollout, engine, stack, alerts)),
     ...scopesOf(stacks.filter(({ stack }) => stack !== OWN_STACK)).map((scope) =>
       limit(sweepAccountIfDue, engine, scope, stacks, sweeps.get(accountSubject(scope))).catch(unlessConflict),
     ),
@@ -72,6 +73,13 @@ async function tendAlert(engine: Engine, alert: Alert): Promise<void> {
   // One that has not been announced may have lost its flow, or never had one.
   if (alert.announced === undefined) await nudge(engine, alert);
   await doWhatIsDue(engine, alert);
+}
+
+/** A stack names a plan's alert until its rollout goes on. If the alert has ended, the wake may have been lost. */
+async function wakeAnsweredRollout(engine: Engine, { planAlert }: StackRecord, open: Alert[]): Promise<void> {
+  const isAnswered = planAlert && !open.some(({ episode }) => episode === planAlert);
+  const alert = isAnswered && (await engine.ledger.alert(planAlert));
+  if (alert) await nudge(engine, alert);
 }
 
 async function freeIfDead(engine: Engine, stack: StackRecord, id: string): Promise<void> {

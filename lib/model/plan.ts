@@ -27,6 +27,8 @@ export interface Step {
   renamedFrom?: string;
   /** A replacement that keeps the name cannot be made while the old resource exists. */
   deleteFirst?: true;
+  /** `id` is a resource that an earlier rollout replaced and did not delete, and it is put back to use. */
+  takesBack?: true;
   /** The old resource is left running. */
   retains?: true;
   /** The resources whose new ids it has to follow. */

@@ -14,6 +14,7 @@ import { adopt, guard, isRedeployed, leftByDeployment } from './guard.ts';
 import { manage } from './manage.ts';
 import { resolveDesired } from './references.ts';
 import type { Run } from './run.ts';
+import { takingBack } from './take-back.ts';
 
 /** Brings one resource to the bundle, or as far as this turn can. */
 export async function applyResource(run: Run, resource: ResourceDefinition, step: Step): Promise<Progress> {
@@ -48,6 +49,10 @@ export async function applyResource(run: Run, resource: ResourceDefinition, step
 
   async function work(writer: RecordWriter): Promise<void> {
     await resolveIntent(engine, writer);
+    const leftover = writer.record.leftovers?.find(({ id }) => id === step.id);
+    if (leftover && step.takesBack && !run.hasCreated(writer.record)) {
+      await writer.save(await takingBack(engine, writer.record, leftover, resource));
+    }
     const current = writer.record.intent?.declared ?? writer.record.declared;
     const declared = await declare(engine.vault, wanted.desired, wanted.secret, current);
     const job = { run, writer, driver, resource, step, wanted, declared };

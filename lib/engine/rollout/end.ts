@@ -49,12 +49,19 @@ export async function end(
     const isOurs = stack && (stack.lock ? stack.lock === rollout.id : stack.newest === rollout.order);
     const isDestroyed = status === 'applied' && rollout.source.kind === 'destroy';
     const follows = stack?.follows && followingAfter(stack.follows, ended);
+    const planAlert = stack?.planAlert === rollout.alert ? undefined : stack?.planAlert;
     return commit(engine, (transaction) => {
       endAlert(transaction, alert, 'superseded');
       if (isOurs && (isDestroyed || stack.sequence === 0)) transaction.deleteStack(stack);
       else if (isOurs)
-        transaction.putStack({ ...stack, ...stackAfter(stack, ended, outputs, engine.clock.now()), follows });
-      else if (stack && follows !== stack.follows) transaction.putStack({ ...stack, follows });
+        transaction.putStack({
+          ...stack,
+          ...stackAfter(stack, ended, outputs, engine.clock.now()),
+          follows,
+          planAlert,
+        });
+      else if (stack && (follows !== stack.follows || planAlert !== stack.planAlert))
+        transaction.putStack({ ...stack, follows, planAlert });
       if (rollout.stack) {
         const { id, stack: name, actor } = rollout;
         transaction.log({ stack: name, address: name, kind: LOGGED_AS[status], actor, message: reason, rollout: id });

@@ -155,14 +155,18 @@ async function admit(
     const stack = await engine.ledger.stack(rollout.stack);
     if (stack?.lock !== rollout.id) throw new Error(`${rollout.stack} is no longer locked for this rollout`);
     const isNewer = rollout.order !== stack.newest;
-    const older = isNewer && stack.planAlert ? await engine.ledger.alert(stack.planAlert) : undefined;
-    const newest = {
-      ...stack,
-      newest: rollout.order,
-      planAlert: alert?.episode ?? (isNewer ? undefined : stack.planAlert),
-    };
+    const other = stack.planAlert ? await engine.ledger.alert(stack.planAlert) : undefined;
+    // One plan at a time is put before people, and theirs comes before one that only follows from a heal.
+    if (alert && other && !other.end && rollout.source.kind === 'current') {
+      throw new UserError(
+        `It needs an approval, but alert ${alertId(other)} is waiting. Decide that, and apply again.`,
+      );
+    }
+    const isOthersOver = isNewer || alert !== undefined || other?.rollout === rollout.id;
+    const planAlert = isOthersOver ? alert?.episode : stack.planAlert;
+    const newest = { ...stack, newest: rollout.order, planAlert };
     return commit(engine, (transaction) => {
-      endAlert(transaction, older, 'superseded');
+      if (isOthersOver) endAlert(transaction, other, 'superseded');
       if (alert) {
         storeAlert(transaction, alert, undefined);
         transaction.putStack({ ...newest, lock: undefined });

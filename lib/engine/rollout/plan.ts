@@ -22,6 +22,7 @@ import { type Referent, resolveDesired } from './references.ts';
 import { requireRoom } from './room.ts';
 import { requireReach } from './scope.ts';
 import { canBeFound, claimsWithin, inDependencyOrder, liveOf, type Recorded, type Surveyed, survey } from './survey.ts';
+import { leftoverWanted, takingBack } from './take-back.ts';
 
 /**
  * Desired, recorded and live state side by side. It writes nothing. Throws `PlanError`. `referents` is left holding
@@ -50,7 +51,10 @@ export async function planStack(
     return isReplaced ? undefined : recordedFor(resource);
   };
 
-  const surveyed = await survey(reader, definition, standingFor, { byName: settings.mode === 'guard' });
+  let surveyed: Map<string, Surveyed>;
+  // What is taken back changes what its dependants resolve to, so they are surveyed again.
+  do surveyed = await survey(reader, definition, standingFor, { byName: settings.mode === 'guard' });
+  while (settings.mode === 'manage' && (await takeBackOne(reader, surveyed)));
   const unrecorded = [...surveyed.values()].filter(({ recorded }) => !recorded);
   const toCome = claimsWithin(unrecorded, { sealsSecrets: true });
   const planner = new Planner(reader, definition, claimsWithin(unrecorded), referents);
@@ -82,6 +86,21 @@ async function open(reader: Reader, stored: ResourceRecord): Promise<Recorded> {
   return { record, previous: await desiredOf(reader.vault, record.declared) };
 }
 
+/** Changes a record as applying will, if the bundle wants one of its leftovers. Says whether there was one. */
+async function takeBackOne(reader: Reader, surveyed: Map<string, Surveyed>): Promise<boolean> {
+  for (const entry of surveyed.values()) {
+    const { recorded, resource } = entry;
+    const leftover = recorded && !recorded.givesUp && (await leftoverWanted(reader, entry));
+    if (!leftover) continue;
+    const { record } = recorded;
+    recorded.givesUp = record.id;
+    recorded.record = { ...record, ...(await takingBack(reader, record, leftover, resource)) };
+    recorded.previous = await desiredOf(reader.vault, leftover.declared);
+    return true;
+  }
+  return false;
+}
+
 type Planned = Omit<Step, 'address' | 'type'>;
 
 /** Plans resources one by one, each after those that it refers to. */
@@ -103,6 +122,10 @@ class Planner {
     const isExcused = this.definition.isDeployed && recorded?.record.id && found?.observation.kind === 'unknown';
     const live = isExcused ? recorded.record.seen : liveOf(entry);
     const planned = this.gated(entry, desired, await this.plan(entry, desired, live));
+    if (recorded?.givesUp && planned.action !== 'add') {
+      planned.changes.unshift(changeAt(['Id'], found?.id, recorded.givesUp));
+      if (planned.action === 'none') planned.action = 'change';
+    }
 
     const isNew = planned.action === 'add' || planned.action === 'replace';
     const existing = found && live && !isNew ? { id: found.id, live } : undefined;
@@ -127,6 +150,7 @@ class Planner {
       outside: planned.outside?.map((change) => mask.change(change)),
       follows: planned.action !== 'add' && holdsUnknown(desired) ? follows : undefined,
       renamedFrom,
+      takesBack: recorded?.givesUp ? true : undefined,
     };
   }
 

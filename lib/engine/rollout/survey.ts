@@ -25,6 +25,8 @@ export class PlanError extends UserError {
 export interface Recorded {
   record: ResourceRecord;
   previous: Properties;
+  /** The id that it had, where the plan has it take back a leftover. */
+  givesUp?: string;
 }
 
 /** One resource of a bundle, and what stands for it in AWS. */

@@ -17,9 +17,11 @@ export async function startSweep(engine: Engine, subject: string, readOnly?: boo
 export function abandonSweep(engine: Engine, { id, subject }: SweepRequest, failure: string): Promise<void> {
   return retryingConflicts(engine, async () => {
     const state = await engine.ledger.sweepState(subject);
-    if (await engine.ledger.sweep(id)) return;
+    // A function that woke late can have taken the lock for a sweep that has ended.
+    const hasEnded = (await engine.ledger.sweep(id)) !== undefined;
     await commit(engine, (transaction) => {
-      transaction.putSweep({ id, subject, endedAt: timeOf(engine.clock.now()), failure, ...totalOf([]) });
+      const endedAt = timeOf(engine.clock.now());
+      if (!hasEnded) transaction.putSweep({ id, subject, endedAt, failure, ...totalOf([]) });
       if (state?.running?.id === id) transaction.putSweepState({ ...state, running: undefined });
     });
   });

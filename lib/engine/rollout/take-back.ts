@@ -1,0 +1,42 @@
+import type { ResourceDefinition } from '../../model/definition.ts';
+import type { Leftover, ResourceRecord } from '../../model/records.ts';
+import { desiredOf } from '../declared.ts';
+import { driverFor } from '../driver.ts';
+import type { Reader } from '../engine.ts';
+import { indexFor, ownerAmong, physicalOf } from '../physical-index.ts';
+import { canBeFound, type Surveyed } from './survey.ts';
+
+// A rollout that fails can leave a replaced resource standing. A later bundle that wants its name, as a rollback does,
+// gets that very resource back, with what it holds.
+
+/** The leftover that has the name which the bundle now gives this resource. */
+export async function leftoverWanted(
+  reader: Reader,
+  { driver, recorded, desired }: Surveyed,
+): Promise<Leftover | undefined> {
+  const { provider, aws } = driver;
+  const leftovers = recorded?.record.leftovers?.filter(({ type }) => type === provider.type) ?? [];
+  if (leftovers.length === 0 || !canBeFound(driver, desired)) return undefined;
+  const id = await provider.find(aws, desired);
+  const leftover = leftovers.find((one) => one.id === id);
+  return leftover && !ownerAmong(await reader.ledger.holders(physicalOf(aws, leftover))) ? leftover : undefined;
+}
+
+/** What changes in a record when a leftover and its replacement trade places. */
+export async function takingBack(
+  reader: Reader,
+  record: ResourceRecord,
+  leftover: Leftover,
+  { updateReplacePolicy }: ResourceDefinition,
+): Promise<Partial<ResourceRecord>> {
+  const { type, id = '', declared, dependsOn, leftovers = [], scope } = record;
+  const replaced = updateReplacePolicy === 'Retain' ? [] : [{ type, id, declared, dependsOn }];
+  const subject = { id: leftover.id, desired: await desiredOf(reader.vault, leftover.declared) };
+  return {
+    ...leftover,
+    index: indexFor(await driverFor(reader, { ...leftover, scope }), subject, leftover.declared.secret),
+    leftovers: [...leftovers.filter((other) => other !== leftover), ...replaced],
+    status: 'applying',
+    ...{ generatedName: undefined, incarnation: undefined, createdAt: undefined, removing: undefined },
+  };
+}
