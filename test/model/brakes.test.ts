@@ -1,6 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { brakeOn, countingHeal, isCapReached, mayBeLagging, newsIn, spendingOne } from '../../lib/model/brakes.ts';
+import {
+  brakeOn,
+  countingHeal,
+  isCapReached,
+  isUndone,
+  mayBeLagging,
+  newsIn,
+  spendingOne,
+} from '../../lib/model/brakes.ts';
 import { ago, arnOf, MINUTE, NOTE, NOW, RUNS, SIZE, settingsOf, sighting, situation } from './drift-example.ts';
 
 const write = (stage, agoMs, rest = {}) => ({ stage, at: ago(agoMs), changes: [SIZE], ...rest });

@@ -17,7 +17,7 @@ import type { Deed, Script } from './history.ts';
 import type { World } from './world.ts';
 
 const OPERATOR = roleOf('operator');
-/** How often people approve another try at a heal that has failed. */
+/** How often people approve another try at a heal that fails although the faults have stopped. */
 const RETRIES = 3;
 const HOLD_MS = 3 * MINUTE_MS;
 
@@ -117,7 +117,7 @@ export class People {
     const id = alertId(alert);
     if (alert.announced !== alert.revision || this.heard.has(id)) return;
     this.heard.add(id);
-    if (alert.kind === 'failure' && ++this.failures > RETRIES) return;
+    if (alert.kind === 'failure' && this.world.faults.isOver && ++this.failures > RETRIES) return;
     const wanted = this.verdicts ? this.verdicts.shift() : 'approve';
     if (wanted) void this.decide(id, verdictsFor(alert).includes(wanted) ? wanted : 'reject');
   }

@@ -50,7 +50,7 @@ export async function applyResource(run: Run, resource: ResourceDefinition, step
   async function work(writer: RecordWriter): Promise<void> {
     await resolveIntent(engine, writer);
     const leftover = writer.record.leftovers?.find(({ id }) => id === step.id);
-    if (leftover && step.takesBack && !run.hasCreated(writer.record)) {
+    if (leftover && step.takesBack) {
       await writer.save(await takingBack(engine, writer.record, leftover, resource));
     }
     const current = writer.record.intent?.declared ?? writer.record.declared;

@@ -18,7 +18,10 @@ export async function manage(job: Job): Promise<void> {
   const verdict = planResource({ ...sides, isHeld: isHeld(writer.record) });
   const action = sides.live && writer.record.type !== resource.type ? 'replace' : verdict.action;
   // One that an earlier turn has created is only filled in, even if a lagging read does not show it yet.
-  const isCreated = run.hasCreated(writer.record);
+  // What an unfinished heal or an earlier bundle has created is taken on record now too, but may be declared otherwise.
+  const isCreated =
+    run.hasCreated(writer.record) &&
+    stableText(writer.record.declared.properties) === stableText(job.declared.properties);
   if (!isCreated) holdToPlan(job, action, verdict);
 
   const mustCreate = !isCreated && (action === 'add' || action === 'replace');
