@@ -114,3 +114,26 @@ describe('an event', () => {
     expect(newsIn([at(5000)], write('failed', 1000))).toEqual([at(5000)]);
   });
 });
+
+describe('an event that a heal has undone', () => {
+  const healed = (changes, status = 'in-sync') =>
+    ({ status, lastWrite: write('confirmed', 5000, { changes }) }) as never;
+  const earlier = (call, values, properties) => sighting('alice', call, values, { properties, time: ago(MINUTE) });
+
+  it('is one from before the heal, about a value that was written whole', () => {
+    expect(isUndone(earlier('Set', [7], ['Size']), healed([SIZE]))).toBe(true);
+    expect(isUndone(sighting('alice', 'Set', [5], { properties: ['Size'] }), healed([SIZE]))).toBe(false);
+    expect(isUndone(earlier('Set', [5], ['Size']), healed([SIZE], 'unknown'))).toBe(false);
+  });
+
+  it('is none that can have changed more', () => {
+    expect(isUndone(earlier('Set', [5], ['Size', 'Note']), healed([SIZE]))).toBe(false);
+    expect(isUndone(earlier('Create', [5], undefined), healed([SIZE]))).toBe(false);
+  });
+
+  it('is none that added a member which the heal did not see', () => {
+    const record = healed([{ path: ['Ports'], extra: [{ Port: 22 }] }]);
+    expect(isUndone(earlier('Authorize', [22], ['Ports']), record)).toBe(true);
+    expect(isUndone(earlier('Authorize', [3389], ['Ports']), record)).toBe(false);
+  });
+});
