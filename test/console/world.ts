@@ -1,0 +1,95 @@
+import type { ControlPlane } from '../../lib/control-plane/client.ts';
+import { DEFAULT_LIMITS } from '../../lib/model/limits.ts';
+import type { ResourceRecord } from '../../lib/model/records.ts';
+import { Ledger } from '../../lib/store/ledger.ts';
+import type { Key, Range, Table } from '../../lib/store/table.ts';
+import type { Transaction } from '../../lib/store/transaction.ts';
+import { Items } from '../simulation/aws/table.ts';
+
+export const scope = { partition: 'aws', account: '111122223333', region: 'eu-west-1' };
+
+/** A ledger in memory, which counts the items read from it, and a clock that moves only when told to. */
+export class World {
+  now = Date.parse('2026-03-10T12:30:00Z');
+  itemsRead = 0;
+  failure?: string;
+  readonly calls: unknown[] = [];
+  readonly documents = new Map<string, unknown>();
+  private readonly items = new Items();
+  // It never wakes, so a view waits for all its reads.
+  private readonly clock = { now: () => this.now, sleep: () => new Promise<void>(() => {}) };
+
+  private counted<Found>(pk: string, found: Found[]) {
+    if (this.failure && pk.startsWith(this.failure)) throw new Error('throttled');
+    this.itemsRead += Math.max(1, found.length);
+    return found;
+  }
+
+  private readonly table = {
+    get: async (key: Key) => this.counted(key.pk, [this.items.get(key)])[0],
+    getMany: async (keys: Key[]) => keys.flatMap((key) => this.counted(key.pk, [this.items.get(key)])),
+    query: async (pk: string, range?: Range) => this.counted(pk, this.items.query(pk, range)),
+  } as Table;
+
+  readonly plane = {
+    scope,
+    clock: this.clock,
+    limits: DEFAULT_LIMITS,
+    ledger: new Ledger(this.table, this.clock),
+    bundles: {
+      plan: async (id: string) => this.documents.get(id),
+      report: async (key: string) => this.documents.get(key),
+    },
+    call: async (...call: unknown[]) => this.calls.push(call),
+  } as unknown as ControlPlane;
+
+  write<Result>(build: (transaction: Transaction) => Result) {
+    const transaction = this.plane.ledger.begin();
+    const result = build(transaction);
+    this.items.write(transaction.writes);
+    return result;
+  }
+
+  addStack(stack: string, resources: number, rest: object = {}) {
+    const settings = { mode: 'manage', sweepEveryMs: 3_600_000 };
+    const record = {
+      stack,
+      scope,
+      settings,
+      sequence: 1,
+      bundle: 'b',
+      applied: ['b'],
+      outputs: {},
+      imports: [],
+      ...rest,
+    };
+    this.write((transaction) => transaction.putStack(record as never));
+    for (let index = 0; index < resources; index++)
+      this.put(stack, `R${index}`, { dependsOn: index > 0 ? ['R0'] : [] });
+  }
+
+  put(stack: string, logicalId: string, changes: Partial<ResourceRecord>) {
+    const stored = this.items.get<ResourceRecord>({
+      pk: `RESOURCES#${scope.account}#${scope.region}#${stack}`,
+      sk: logicalId,
+    });
+    const blank = {
+      stack,
+      scope,
+      logicalId,
+      type: 'AWS::SQS::Queue',
+      status: 'in-sync',
+      dependsOn: [],
+      index: [],
+      declared: { properties: {}, secret: [] },
+    };
+    const before = stored ? { ...stored.body, version: stored.version } : blank;
+    this.write((transaction) => transaction.putResource(before as ResourceRecord, changes));
+  }
+
+  log(stack: string, logicalId: string, kind: string, rest: object = {}) {
+    this.write((transaction) =>
+      transaction.log({ stack, address: `${stack}/${logicalId}`, kind, message: '', ...rest } as never),
+    );
+  }
+}

@@ -1,0 +1,206 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import type { Browser, Page } from 'playwright-core';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import { chromiumPath, launchChromium, NO_CHROMIUM } from '../../scripts/chromium.ts';
+import { ROOT } from '../support/cli.ts';
+import { aParameter, aQueue, eventually, observer, parameterValue, person, plane, TestStack } from './world.ts';
+
+const MARKUP = '<img src=x onerror=alert(1)></script><b>bold</b>';
+const PASSWORD = 'correct-horse-battery';
+
+if (!chromiumPath) console.warn(`The console's browser tests are skipped. ${NO_CHROMIUM}`);
+
+describe('the console, in Chromium', () => {
+  const [alice, approver] = [person(), person('approver')];
+  const stack = new TestStack(
+    {
+      drift: { default: 'ask', rules: [{ resource: 'Healed', action: 'heal' }] },
+      environments: { default: { parameters: { Password: PASSWORD } } },
+    },
+    { Parameters: { Password: { Type: 'String', NoEcho: true } } },
+  );
+  const mishaps: string[] = [];
+  const answers: Promise<string>[] = [];
+  let server: ReturnType<typeof spawn> | undefined;
+  let browser: Browser | undefined;
+  let page: Page;
+  let origin: string;
+
+  beforeAll(async () => {
+    if (!chromiumPath) return;
+    const env = { ...process.env, ...approver.env };
+    const child = spawn(process.execPath, [join(ROOT, 'bin/setpoint.js'), 'console', '--json'], { env });
+    server = child;
+    const deployed = stack.deploy({
+      Orders: aQueue({ Tags: [{ Key: 'Owner', Value: 'payments' }] }),
+      Moving: aParameter(),
+      Healed: aParameter({}, { DependsOn: 'Orders' }),
+      Secret: aParameter({ Value: { Ref: 'Password' } }),
+    });
+    const [[printed], launched] = await Promise.all([once(child.stdout, 'data'), launchChromium(), deployed]);
+    const { url } = JSON.parse(printed);
+    [browser, origin] = [launched, new URL(url).origin];
+    page = await browser.newPage();
+    page.setDefaultTimeout(60_000);
+    page.on('pageerror', (error) => mishaps.push(error.message));
+    page.on('dialog', (dialog) => mishaps.push(`a script ran: ${dialog.message()}`));
+    page.on('console', (line) => /Content Security Policy|Trusted/.test(line.text()) && mishaps.push(line.text()));
+    page.on('request', (request) => request.url().startsWith(origin) || mishaps.push(request.url()));
+    page.on('response', (response) => answers.push(response.text().catch(() => '')));
+    await page.goto(url);
+    await page.getByRole('heading', { name: 'Overview' }).waitFor();
+  });
+  beforeEach(({ skip }) => skip(!chromiumPath, NO_CHROMIUM));
+  afterEach(() => expect(mishaps.splice(0)).toEqual([]));
+  afterAll(async () => {
+    server?.kill();
+    await browser?.close();
+  });
+
+  const open = (place: string) => page.goto(`${origin}/#/${place}`);
+  const shown = (text: string | RegExp) => page.getByText(text).filter({ visible: true }).first().waitFor();
+  const dialog = () => page.getByRole('dialog');
+  const button = (name: string, within: Pick<Page, 'getByRole'> = page) =>
+    within.getByRole('button', { name, exact: true });
+  const set = async (logicalId: string, Value: string) =>
+    alice.ssm.putParameter({ Name: await stack.id(logicalId), Value, Overwrite: true });
+  const alertOn = (logicalId: string, revision = 1) =>
+    eventually(async () => {
+      const alert = (await stack.alerts()).find(({ address }) => address === stack.address(logicalId));
+      expect(alert).toMatchObject({ revision });
+      return alert?.id as string;
+    });
+
+  async function tabTo(text: string) {
+    const isThere = () =>
+      page.evaluate(
+        (wanted) =>
+          document.activeElement?.matches('a, button') && document.activeElement.textContent?.includes(wanted),
+        text,
+      );
+    for (let presses = 0; !(await isThere()); presses++) {
+      expect(presses, `Tab does not reach ${text}`).toBeLessThan(40);
+      await page.keyboard.press('Tab');
+    }
+  }
+
+  it('opens an alert and approves it by keyboard, and the resource heals; markup in a tag stays text', async () => {
+    expect(page.url()).toBe(`${origin}/`);
+    await open(`alerts?q=${stack.name}`);
+    const QueueUrl = await stack.id('Orders');
+    await alice.sqs.tagQueue({ QueueUrl, Tags: { Owner: MARKUP } });
+
+    await shown(MARKUP);
+    await tabTo(stack.address('Orders'));
+    await page.keyboard.press('Enter');
+    const difference = page.getByRole('row', { name: 'Tags.Owner' }).getByRole('cell');
+    await eventually(async () => expect(await difference.allTextContents()).toEqual(['"payments"', `"${MARKUP}"`]));
+    await shown(alice.arn);
+    expect(await page.locator('main img, main b, main script').count()).toBe(0);
+
+    await tabTo('Approve');
+    await page.keyboard.press('Enter');
+    await page.keyboard.press('Tab');
+    await page.keyboard.press('Enter');
+
+    await shown('Approved, and carried out');
+    await shown('Orders is now in sync');
+    expect((await observer.sqs.listQueueTags({ QueueUrl })).Tags).toMatchObject({ Owner: 'payments' });
+    expect(await stack.logged('Orders', 'approved')).toMatchObject([{ actor: approver.arn }]);
+
+    await page.getByRole('link', { name: 'Orders', exact: true }).click();
+    await page.reload();
+    await shown('read from AWS');
+    await shown(MARKUP);
+    expect(await page.locator('main img').count()).toBe(0);
+    await open('');
+    await shown('with approval');
+  });
+
+  it('never decides a revision that was not shown', async () => {
+    await set('Moving', 'first');
+    const id = await alertOn('Moving');
+    await open(`alerts/${id}`);
+    await button('Approve').click();
+
+    // The page hears nothing of the second change before the click.
+    const { promise: clicked, resolve } = resolvable();
+    await page.route('**/api/alert?*', (route) => clicked.then(() => route.continue()));
+    await set('Moving', 'second');
+    await alertOn('Moving', 2);
+    await button('Approve', dialog()).click();
+    await shown(`Alert ${id} is stale`);
+    resolve();
+    await page.unrouteAll({ behavior: 'wait' });
+
+    await shown('This alert has changed');
+    expect(await button('Approve', dialog()).isDisabled()).toBe(true);
+    await page.keyboard.press('Escape');
+    expect(await button('Approve').isDisabled()).toBe(true);
+    expect(await page.locator('main').textContent()).not.toContain('"second"');
+    expect(await stack.alerts()).toMatchObject([{ id: `${id}-2` }]);
+    expect((await stack.alerts())[0]?.decision).toBeUndefined();
+
+    await page.getByRole('link', { name: 'See the new version' }).click();
+    await shown('"second"');
+    await button('Accept').click();
+    await button('Accept', dialog()).click();
+    await shown('Value: second');
+    expect(await parameterValue(await stack.id('Moving'))).toBe('second');
+  });
+
+  it('keeps focus and typed text while it updates, and pauses, resumes and undoes', async () => {
+    await open(`stacks/${stack.stack}`);
+    await button('Pause').click();
+    await dialog().getByLabel('Why').pressSequentially('incident');
+    await set('Healed', 'by hand');
+    await page.locator('.timeline li', { hasText: /^healed\s*Healed/ }).waitFor();
+    await page.keyboard.type(' 41');
+    await page.keyboard.press('Enter');
+    await shown('incident 41');
+    expect((await stack.state())?.pause).toMatchObject({ by: approver.arn, reason: 'incident 41' });
+    await button('Resume').click();
+    await button('Resume', dialog()).click();
+    await button('Pause').waitFor();
+
+    const unseen = { stack: stack.stack, logicalId: 'Healed', forMs: 1000, healedAt: '2020-01-01T00:00:00.000Z' };
+    await expect((await plane()).call('decisions', 'undo', unseen)).rejects.toThrow('has been healed again');
+    await page.locator('.drawing').getByRole('link', { name: 'Healed' }).click();
+    await button('Undo').click();
+    await button('Undo', dialog()).click();
+    await shown('the last heal is undone');
+    expect(await parameterValue(await stack.id('Healed'))).toBe('by hand');
+  });
+
+  it('sends the browser no secret, declared or live, and snoozes', async () => {
+    await set('Secret', 'another-password');
+    await open(`alerts/${await alertOn('Secret')}`);
+    await shown('the secret values differ');
+    await button('Snooze').click();
+    await dialog().getByLabel('For how long').fill('soon');
+    await page.keyboard.press('Enter');
+    await shown('Write how long as');
+    await dialog().getByLabel('For how long').fill('2h');
+    await page.keyboard.press('Enter');
+    await shown('Snoozed:');
+
+    await open(`stacks/${stack.address('Secret')}`);
+    await shown('read from AWS');
+    const values = await page
+      .locator('.three-way tr', { has: page.getByText('Value', { exact: true }) })
+      .locator('pre')
+      .allTextContents();
+    expect(values).toEqual(['(secret)', '(secret)', '(secret)']);
+    expect((await Promise.all(answers)).join()).not.toMatch(new RegExp(`${PASSWORD}|another-password|\\(secret:`));
+  });
+});
+
+function resolvable() {
+  let resolve = () => {};
+  const promise = new Promise<void>((done) => {
+    resolve = done;
+  });
+  return { promise, resolve };
+}
