@@ -1,13 +1,16 @@
-"""The way from the proxy to a Lambda: through the default bus and a queue."""
+"""The way from the proxy to a Lambda: through the default bus and a queue, or through a state machine."""
 
+import time
 from contextvars import ContextVar
+from types import SimpleNamespace
 
 from extend import wrap
 from ministack.core.concurrency import esm_wake
 from ministack.core.responses import request_scope
-from ministack.services import eventbridge, lambda_svc
+from ministack.services import eventbridge, lambda_svc, stepfunctions
 
 IDLE_POLL_SECONDS = 0.1
+PAUSE_BEFORE_EXECUTION_SECONDS = 0.15
 
 
 def accepting_cloudtrail_events(app):
@@ -42,3 +45,13 @@ def shorten_queue_polling() -> None:
     wait = esm_wake.wait
     esm_wake.wait = lambda _seconds=None: wait(IDLE_POLL_SECONDS)
     lambda_svc._ESM_IDLE_WAKE_GAP_SECONDS = 0.005
+
+
+def start_executions_at_once() -> None:
+    """MiniStack sleeps before the first state of each execution. A state's own waits are in whole seconds."""
+
+    def sleep(seconds: float) -> None:
+        if seconds != PAUSE_BEFORE_EXECUTION_SECONDS:
+            time.sleep(seconds)
+
+    stepfunctions.time = SimpleNamespace(**{**vars(time), "sleep": sleep})

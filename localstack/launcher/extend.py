@@ -2,6 +2,7 @@
 
 import functools
 import json
+import types
 
 
 def wrap(owner, name: str):
@@ -12,6 +13,13 @@ def wrap(owner, name: str):
         members[name] = functools.partial(replacement, members[name])
 
     return install
+
+
+def among(function, store: str, keys: list[str]):
+    """The same function, for which a store of its module holds only these keys."""
+    whole = function.__globals__[store]
+    part = {key: whole[key] for key in keys if key in whole}
+    return types.FunctionType(function.__code__, {**function.__globals__, store: part})
 
 
 def json_service(actions: dict, otherwise):

@@ -23,8 +23,9 @@ import dropped_properties
 import failures
 import generic_types
 import instances
+import invocations
+import key_conditions
 import log_groups
-import memory
 import networks
 import queues
 import scaling
@@ -71,6 +72,7 @@ if __name__ == "__main__":
     conditions.know_account_and_region()
     delivery.forward_between_buses()
     delivery.shorten_queue_polling()
+    delivery.start_executions_at_once()
     dropped_properties.apply_them()
     failures.keep_error_names()
     failures.fail_callbacks_with_their_lambda()
@@ -79,8 +81,11 @@ if __name__ == "__main__":
     generic_types.describe_them()
     generic_types.identify_their_resources()
     instances.let_them_be_modified()
+    invocations.end_them_without_a_wait()
+    invocations.report_them_as_lambda_does()
+    key_conditions.parse_them_once()
     log_groups.add_their_settings()
-    memory.report_the_peak()
+    networks.filter_groups_by_id()
     networks.keep_whole_routes()
     networks.keep_whole_rules()
     queues.say_they_are_encrypted()

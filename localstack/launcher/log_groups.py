@@ -1,8 +1,8 @@
-"""The settings of a log group that MiniStack has no calls for."""
+"""The settings of a log group that MiniStack has no calls for, and listing groups by name."""
 
 import json
 
-from extend import json_service, wrap
+from extend import among, json_service, wrap
 from ministack.core.responses import error_response_json, json_response
 from ministack.services import cloudwatch_logs as logs
 
@@ -33,7 +33,8 @@ def add_their_settings() -> None:
 
     @wrap(logs, "_describe_log_groups")
     def describe(original, request):
-        reply = original(request)
+        names = [_name_in(identifier) for identifier in request.get("logGroupIdentifiers", [])]
+        reply = (among(original, "_log_groups", names) if names else original)(request)
         listing = json.loads(reply[2])
         for entry in listing.get("logGroups", []):
             entry.update({flag: bool(logs._log_groups[entry["logGroupName"]].get(flag)) for flag in FLAGS})
@@ -46,11 +47,15 @@ def add_their_settings() -> None:
         return original(request)
 
 
+def _name_in(name_or_arn: str) -> str:
+    return name_or_arn.rpartition(":log-group:")[2].removesuffix(":*")
+
+
 def _on_group(answer):
     def handle(request: dict):
         given = request.get("logGroupName") or request.get("logGroupIdentifier")
         name_or_arn = given or request.get("logGroupIdentifiers", [""])[0]
-        group = logs._log_groups.get(name_or_arn.rpartition(":log-group:")[2].removesuffix(":*"))
+        group = logs._log_groups.get(_name_in(name_or_arn))
         if not group:
             return error_response_json("ResourceNotFoundException", "The specified log group does not exist.", 400)
         return json_response(answer(group, request) or {})

@@ -1,8 +1,8 @@
-"""Routes to any destination and target, and the parts of security group rules that MiniStack drops."""
+"""Routes to any destination and target, the parts of security group rules that MiniStack drops, and a filter."""
 
 from itertools import count, takewhile
 
-from extend import wrap
+from extend import among, wrap
 from ministack.services import ec2
 
 DESTINATIONS = ("DestinationCidrBlock", "DestinationIpv6CidrBlock", "DestinationPrefixListId")
@@ -43,6 +43,13 @@ def _change_route(request: dict):
 def _numbered(request: dict, prefix: str, member: str):
     """The prefixes of a list's items, for as long as they have this member."""
     return takewhile(lambda item: ec2._p(request, f"{item}.{member}"), (f"{prefix}.{n}" for n in count(1)))
+
+
+def filter_groups_by_id() -> None:
+    @wrap(ec2._ACTION_MAP, "DescribeSecurityGroups")
+    def describe(original, request):
+        ids = ec2._parse_filters(request).get("group-id")
+        return (among(original, "_security_groups", ids) if ids else original)(request)
 
 
 def keep_whole_rules() -> None:

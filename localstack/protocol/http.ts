@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 
 export interface HttpRequest {
   method: string;
@@ -13,6 +13,14 @@ export interface HttpReply {
   headers: IncomingHttpHeaders;
   body: Buffer;
 }
+
+/** Node's own `buffer` goes by way of a Blob, which takes longer than most calls do. */
+export const bodyOf = (message: IncomingMessage): Promise<Buffer> =>
+  new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    message.on('data', (chunk) => chunks.push(chunk)).on('error', reject);
+    message.on('end', () => resolve(Buffer.concat(chunks)));
+  });
 
 export const replyOf = (status: number, type: string, body: string | Uint8Array, headers = {}): HttpReply => ({
   status,

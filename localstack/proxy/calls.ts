@@ -7,6 +7,8 @@ export interface Exchange {
   request: ApiRequest;
   caller: Caller;
   status: number;
+  /** The answer's body, unless something in front of the proxy gave it. */
+  answer?: Buffer;
 }
 
 export type Watcher = (exchange: Exchange) => void;

@@ -68,7 +68,7 @@ export class Gateway {
 
     const reply = refusal ?? (await this.#answer(request, caller));
     call.status = reply.status;
-    this.#watch({ request, caller, status: reply.status });
+    this.#watch({ request, caller, status: reply.status, answer: reply.body });
     if (call.write && !call.data) {
       this.#functionUrls.forget();
       this.trail.add(call, recordOf(request, reply, caller));

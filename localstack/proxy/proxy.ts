@@ -1,9 +1,8 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
-import { buffer } from 'node:stream/consumers';
 import * as z from 'zod';
 import { messageOf } from '../../lib/model/errors.ts';
 import { CONTROL_PATH } from '../controls.ts';
-import { type HttpReply, type HttpRequest, jsonReply, replyOf } from '../protocol/http.ts';
+import { bodyOf, type HttpReply, type HttpRequest, jsonReply, replyOf } from '../protocol/http.ts';
 import { modelsIn } from '../protocol/models.ts';
 import type { Watcher } from './calls.ts';
 import { Gateway } from './gateway.ts';
@@ -54,7 +53,7 @@ export function createProxy(parts: {
 
 async function read(incoming: IncomingMessage): Promise<HttpRequest> {
   const { method = 'GET', url = '/', headers } = incoming;
-  return { method, url: url.replace(OWN_ORIGIN, ''), headers, body: await buffer(incoming) };
+  return { method, url: url.replace(OWN_ORIGIN, ''), headers, body: await bodyOf(incoming) };
 }
 
 function write(response: ServerResponse, reply: HttpReply | undefined): void {

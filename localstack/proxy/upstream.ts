@@ -1,6 +1,5 @@
 import { Agent, type IncomingMessage, request as send } from 'node:http';
-import { buffer } from 'node:stream/consumers';
-import type { HttpReply, HttpRequest } from '../protocol/http.ts';
+import { bodyOf, type HttpReply, type HttpRequest } from '../protocol/http.ts';
 import type { Fields } from '../protocol/models.ts';
 import { fieldsOf, xmlRoot } from '../protocol/text-formats.ts';
 
@@ -35,7 +34,7 @@ export class Upstream {
       outgoing.on('timeout', () => outgoing.destroy(new Error('timed out')));
       outgoing.on('error', reject).end(body);
     });
-    return { status: response.statusCode ?? 502, headers: endToEnd(response.headers), body: await buffer(response) };
+    return { status: response.statusCode ?? 502, headers: endToEnd(response.headers), body: await bodyOf(response) };
   }
 
   /** A call of the proxy's own. It appears in no log and meets no fault. */

@@ -194,6 +194,20 @@ it('lists scalable targets while they are registered', async () => {
   expect(await listed(ResourceId)).toEqual([]);
 });
 
+it('lists only the log groups and the security groups that are asked for', async () => {
+  const [wanted, other] = [unique('wanted'), unique('other')];
+  const ids = [];
+  for (const name of [wanted, other]) {
+    await logs.createLogGroup({ logGroupName: name });
+    ids.push((await ec2.createSecurityGroup({ GroupName: name, Description: name })).GroupId);
+  }
+  const Filters = [{ Name: 'group-id', Values: [ids[0], 'sg-00000000000000000'] }];
+
+  expect((await ec2.describeSecurityGroups({ Filters })).SecurityGroups).toMatchObject([{ GroupName: wanted }]);
+  const { logGroups } = await logs.describeLogGroups({ logGroupIdentifiers: [wanted, 'absent'] });
+  expect(logGroups).toMatchObject([{ logGroupName: wanted }]);
+});
+
 describe('a generic type', () => {
   const describeType = (TypeName: string) => new CloudFormation().describeType({ Type: 'RESOURCE', TypeName });
 
@@ -214,6 +228,22 @@ describe('a generic type', () => {
     const { ResourceDescription } = await cloudControl.getResource({ TypeName, Identifier });
     expect(Identifier).toBe(`${ApiId}|${JSON.parse(ResourceDescription?.Properties ?? '').RouteId}`);
   });
+});
+
+it("logs each invocation's own lines and duration, and an init duration for the first alone", async () => {
+  const { name } = await aFunction(
+    'console.log("turn " + event.turn); await new Promise((end) => setTimeout(end, event.ms)); return 1;',
+  );
+  for (const [turn, ms] of [210, 0].entries()) {
+    await new Lambda().invoke({ FunctionName: name, Payload: JSON.stringify({ turn, ms }) });
+  }
+  const { events = [] } = await logs.filterLogEvents({ logGroupName: `/aws/lambda/${name}` });
+  const lines = events.map(({ message = '' }) => message);
+  expect(lines.map((line) => line.replace(/ RequestId.*/, '')).join()).toBe(
+    'START,turn 0,END,REPORT,START,turn 1,END,REPORT',
+  );
+  expect(Number(/\tDuration: ([\d.]+)/.exec(lines[3])?.[1])).toBeGreaterThan(200);
+  expect([lines[3], lines[7]].map((line) => line.includes('Init Duration'))).toEqual([true, false]);
 });
 
 it("reports a function's peak memory", async () => {
