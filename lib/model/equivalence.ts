@@ -106,6 +106,8 @@ function sameScalar(kind: Shape['kind'], desired: Value, actual: Value): boolean
 }
 
 function policyDifferences(whole: Change, desired: JsonObject, actual: JsonObject): Change[] {
+  // Most come back as they were written, and taking statements apart is the dearest part of a sweep's diff.
+  if (stableText(desired) === stableText(actual)) return [];
   const missing = statementsBeyond(desired, actual);
   const extra = statementsBeyond(actual, desired);
   if (missing.length + extra.length > 0) return [{ ...whole, missing, extra }];

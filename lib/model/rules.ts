@@ -64,7 +64,9 @@ export const isReadOnly = ({ schema }: TypeRules, property: string): boolean =>
 
 /** The paths, as lists of keys, whose rule passes the test. */
 export const pathsWhere = (rules: TypeRules, test: (rule: PropertyRule) => unknown): string[][] =>
-  Object.entries(rules.properties).flatMap(([path, rule]) => (test(rule) ? [path.split('.')] : []));
+  Object.keys(rules.properties)
+    .filter((path) => test(ruleAt(rules, path)))
+    .map((path) => path.split('.'));
 
 export const startsWith = (path: readonly string[], prefix: readonly string[]): boolean =>
   prefix.every((key, index) => path[index] === key);

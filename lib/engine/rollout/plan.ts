@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { patient } from '../../aws/session.ts';
 import { addressOf } from '../../model/address.ts';
 import { changeAt } from '../../model/change.ts';
@@ -213,7 +214,8 @@ class Planner {
   private async withClaims({ resource, found }: Surveyed, sides: ThreeWay): Promise<ThreeWay> {
     const differs = (desired: Properties | undefined): boolean =>
       desired !== undefined && driftFrom({ ...sides, desired }).changes.length > 0;
-    if (!found || !sides.live || !(differs(sides.desired) || differs(sides.previous))) return sides;
+    const ifEdited = isDeepStrictEqual(sides.desired, sides.previous) ? undefined : sides.previous;
+    if (!found || !sides.live || !(differs(sides.desired) || differs(ifEdited))) return sides;
     const ref = { type: resource.type, id: found.id };
     const recorded = await claimsOn(this.reader, this.definition.scope, ref);
     return { ...sides, claims: [...recorded, ...(this.newClaims.get(physicalOf(this.definition.scope, ref)) ?? [])] };

@@ -6,8 +6,8 @@ import type { Engine, SweepRequest } from '../engine.ts';
 
 export const SHARDS_AT_ONCE = 4;
 
-/** The most that is read before any of it is dealt with. */
-export const BATCH_SIZE = 250;
+/** The most that is read before any of it is dealt with. Each batch with a role in it lists all the account's roles. */
+export const BATCH_SIZE = 500;
 
 /** An account's shard takes no lease, so a turn can last as long as Lambda allows. A listing must fit in one. */
 export const AUDIT_TIMEOUT_MS = 15 * MINUTE_MS;
