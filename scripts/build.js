@@ -129,6 +129,13 @@ await step('simulation', [...SOURCES, 'test/simulation'], async () => {
   });
 });
 
+await step('bench', [...SOURCES, 'test/bench'], async () => {
+  await bundle('dist/bench', '.js', { entryPoints: ['test/bench/main.ts'], packages: 'external' });
+  // Setpoint's functions are measured against these, so they are bundled alike, but each is a single file.
+  const entryPoints = filesIn('test/bench/floors');
+  await bundle('dist/bench', '.mjs', { ...SELF_CONTAINED, entryPoints, splitting: false });
+});
+
 await step('types', SOURCES, () => {
   const tsc = join(dirname(createRequire(import.meta.url).resolve('typescript/package.json')), 'bin', 'tsc');
   rmSync('dist/types', { recursive: true, force: true });

@@ -14,23 +14,40 @@ export type Setpoint = (...args: string[]) => Promise<Ran>;
 
 const COMMAND_TIMEOUT_MS = 30 * 60_000;
 
-/** Does some work in a new local cloud, through the real command line. None of the user's AWS settings reach it. */
-export async function inScratchCloud<Result>(
-  work: (setpoint: Setpoint, port: number) => Promise<Result>,
-  options?: CloudOptions,
-): Promise<Result> {
-  const cloud = await serveCloud(options);
-  const settings = { env: isolatedEnvironment(cloud.port), maxBuffer: 2 ** 30, timeout: COMMAND_TIMEOUT_MS };
-  const setpoint: Setpoint = (...args) =>
+export interface ScratchCloud {
+  setpoint: Setpoint;
+  port: number;
+  stop(): Promise<void>;
+}
+
+/** The real command line, pointed at the cloud on `port`. None of the user's AWS settings reach it. */
+export function commandLineFor(port: number): Setpoint {
+  const settings = { env: isolatedEnvironment(port), maxBuffer: 2 ** 30, timeout: COMMAND_TIMEOUT_MS };
+  return (...args) =>
     new Promise((resolve) => {
       execFile(process.execPath, [packageFile('bin', 'setpoint.js'), ...args], settings, (error, stdout, stderr) =>
         resolve({ ok: !error, stdout, stderr }),
       );
     });
+}
+
+/** A new local cloud with the control plane in it. Its proxy runs in this process. */
+export async function startScratchCloud(options?: CloudOptions): Promise<ScratchCloud> {
+  const { port, stop } = await serveCloud(options);
   try {
-    await deployControlPlane(cloud.port, (message) => console.error(`${message}…`));
-    return await work(setpoint, cloud.port);
-  } finally {
-    await cloud.stop();
+    await deployControlPlane(port, (message) => console.error(`${message}…`));
+  } catch (error) {
+    await stop();
+    throw error;
   }
+  return { setpoint: commandLineFor(port), port, stop };
+}
+
+/** Does some work in a new local cloud, through the real command line. */
+export async function inScratchCloud<Result>(
+  work: (setpoint: Setpoint, port: number) => Promise<Result>,
+  options?: CloudOptions,
+): Promise<Result> {
+  const { setpoint, port, stop } = await startScratchCloud(options);
+  return work(setpoint, port).finally(stop);
 }

@@ -6,8 +6,9 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { messageOf, UserError } from '../../lib/model/errors.ts';
 import { type Controls, controlsOf, type Filter } from '../../localstack/controls.ts';
-import { DEFAULT_REGION, endpointOf } from '../../localstack/environment.ts';
+import { endpointOf } from '../../localstack/environment.ts';
 import { inScratchCloud, type Setpoint } from '../scratch-cloud.ts';
+import { connectionAs } from '../traces.ts';
 import { executionGauges, functionGauges } from './compute.ts';
 import type { Gauge } from './gauge.ts';
 import { LedgerGauges } from './ledger.ts';
@@ -59,8 +60,7 @@ async function live(setpoint: Setpoint, controls: Controls, folder: string, reso
 }
 
 async function computeGauges(port: number): Promise<Gauge[]> {
-  const credentials = { accessKeyId: 'developer', secretAccessKey: 'unused' };
-  const connection = { endpoint: endpointOf(port), region: DEFAULT_REGION, credentials };
+  const connection = connectionAs('developer', port);
   return [...(await functionGauges(connection)), ...(await executionGauges(connection))];
 }
 

@@ -2,18 +2,15 @@
 // and checks that Setpoint and Terraform get along.
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { messageOf, UserError } from '../../lib/model/errors.ts';
 import { inScratchCloud } from '../scratch-cloud.ts';
 import { tell } from './story.ts';
-import { terraformIn } from './terraform.ts';
+import { fromCaller, terraformIn } from './terraform.ts';
 
 const USAGE = `Usage: npm run try-terraform -- DIR --plugin-dir PLUGINS
 PLUGINS holds the AWS provider: "micromamba create -p P -c conda-forge terraform-provider-aws" puts it in P/plugins.`;
-
-/** npm runs a script in the package's folder. */
-const fromCaller = (path: string): string => resolve(process.env.INIT_CWD ?? '', path);
 
 /** Without its state or its lock file, and without the permissions of the original, which may be read-only. */
 function copyConfiguration(from: string, to: string): void {
