@@ -193,6 +193,8 @@ export interface ResourceRecord extends ResourceKey, Versioned {
   /** How far the named rollout has come with this resource. */
   step?: { rollout: string; since: string; stage: 'writing' | 'written' | 'done' | 'failed' };
   lastWrite?: LastWrite;
+  /** A heal has brought it back, or begun to, and its dependants have yet to follow. */
+  recreated?: true;
   /** When heals began, over the last day. */
   heals?: string[];
 }

@@ -1,5 +1,6 @@
 import { HOUR_MS, MINUTE_MS } from '../../lib/model/duration.ts';
 import { stableText } from '../../lib/model/json.ts';
+import type { RolloutRecord } from '../../lib/model/records.ts';
 import { departure, endOf, unsettled } from './checks/ending.ts';
 import type { Violation } from './checks/invariants.ts';
 import { type Design, SWEEP_MS } from './design.ts';
@@ -73,10 +74,16 @@ class Play {
 
   private isQuiet(): boolean {
     const { time, watch } = this.world;
-    // An upload or an alert that a fault has left lying waits for the next tick.
+    const isAnswered = ({ status, alert }: RolloutRecord): boolean =>
+      status === 'waiting' &&
+      alert === watch.stack?.planAlert &&
+      !watch.openAlerts().some(({ episode }) => episode === alert);
+    // An upload, an answer or an alert that a fault has left lying waits for the next tick.
     return (
       time.isQuiet &&
-      [...this.people.uploads.keys()].every((id) => watch.rollout(id)) &&
+      [...this.people.uploads.keys()]
+        .map((id) => watch.rollout(id))
+        .every((rollout) => rollout && !isAnswered(rollout)) &&
       watch.openAlerts().every(({ announced, revision, decision }) => decision || announced === revision)
     );
   }

@@ -2,6 +2,7 @@ import { isPassing, NotYet } from '../../aws/errors.ts';
 import { authorsOf, type Sighting, trace } from '../../model/attribution.ts';
 import { countingHeal, isCapReached, spendingOne } from '../../model/brakes.ts';
 import { propertyOf } from '../../model/change.ts';
+import { isDeletion } from '../../model/decide.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Properties } from '../../model/json.ts';
@@ -78,7 +79,10 @@ async function begin(
     why: response.rulings.find(({ change }) => response.heal.includes(change))?.why,
     before: overwritten ? await declare(engine.vault, overwritten, declared.secret, undefined) : undefined,
   };
+  const { incarnation } = assessment.driver.provider;
+  const recreates = response.heal.some((change) => isDeletion(change) || propertyOf(change) === incarnation);
   const intent = {
+    ...(recreates && { recreated: true as const }),
     status: 'applying',
     reason: undefined,
     drift: changes,

@@ -1,12 +1,11 @@
 import { NotYet } from '../../aws/errors.ts';
 import { type Sighting, touches } from '../../model/attribution.ts';
 import { newsIn } from '../../model/brakes.ts';
-import { propertyOf } from '../../model/change.ts';
-import { changeDigest, isDeletion, turnsOnAuthor } from '../../model/decide.ts';
+import { changeDigest, turnsOnAuthor } from '../../model/decide.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import type { NewEntry } from '../../model/history.ts';
 import { stableText } from '../../model/json.ts';
-import { isAhead, type LastWrite, type ResourceRecord } from '../../model/records.ts';
+import { isAhead, type ResourceRecord } from '../../model/records.ts';
 import { pathsWhere } from '../../model/rules.ts';
 import { Conflict } from '../../store/table.ts';
 import { askBeyondCap, leaveCap } from '../cap.ts';
@@ -16,7 +15,7 @@ import type { Engine } from '../engine.ts';
 import { isLeased, RecordWriter, withLease } from '../lease.ts';
 import { accept } from './accept.ts';
 import { type Assessment, assess } from './assess.ts';
-import { lacksDependency, moveDependants, recheckDependants, replace } from './dependants.ts';
+import { lacksDependency, recheckDependants, replace } from './dependants.ts';
 import { heal } from './heal.ts';
 import type { Known } from './inspect.ts';
 import { type Recording, record } from './record.ts';
@@ -134,22 +133,18 @@ async function conclude(
   assessment: Assessment,
   occasion: Occasion,
 ): Promise<Outcome> {
-  const { observation, wait, isBehind, response, context, driver } = assessment;
+  const { observation, wait, isBehind, response, context } = assessment;
   if (isBehind && context?.stack.follows) await catchUp(engine, { ...context.stack, follows: context.stack.follows });
   if (wait) return { found: 'drift', again: true, isApplying: context?.stack.lock !== undefined };
   const before = writer.record;
-  const isRecreation = (write: LastWrite | undefined): boolean =>
-    write?.changes.some((change) => isDeletion(change) || propertyOf(change) === driver.provider.incarnation) ?? false;
-  const healed = await record(engine, writer, assessment, occasion, async (write) => {
-    if (isRecreation(write)) await moveDependants(engine, before, assessment);
-  });
+  const healed = await record(engine, writer, assessment, occasion);
   const after = writer.record;
   // A denial will not pass by itself, so it is left to the next sweep.
   if (observation.kind === 'unknown') return { found: 'unknown', again: !observation.denied };
 
   if (after.capped && context && !occasion.readOnly) await askBeyondCap(engine, context.stack, [after]);
   if (before.capped && !after.capped) await leaveCap(engine, after.stack);
-  if (isRecreation(healed)) await recheckDependants(engine, after, assessment);
+  if (before.recreated && !after.recreated) await recheckDependants(engine, after, assessment);
   const found = response.rulings.some(({ action }) => action !== 'ignore') ? 'drift' : 'nothing';
   return {
     found,

@@ -10,6 +10,7 @@ import { alertFor, endAlert, storeAlert } from '../alerts.ts';
 import type { Engine } from '../engine.ts';
 import type { RecordWriter } from '../lease.ts';
 import type { Assessment } from './assess.ts';
+import { moveDependants } from './dependants.ts';
 
 export interface Recording {
   /** A refresh: it opens no alert, and carries out no decision. */
@@ -27,7 +28,6 @@ export async function record(
   writer: RecordWriter,
   assessment: Assessment,
   { readOnly, quiet }: Recording = {},
-  beforeConfirming?: (heal: LastWrite) => Promise<void>,
 ): Promise<LastWrite | undefined> {
   const before = writer.record;
   const { observation, concealer, subject, traces, seen, context } = assessment;
@@ -52,24 +52,29 @@ export async function record(
       : undefined;
 
   const beliefs = beliefsAfter(before, { ...assessment, response, alert }, now);
-  const isSame = (fields: Partial<ResourceRecord>): boolean =>
-    stableText({ ...before, ...fields }) === stableText(before);
-  if (isSame(beliefs) && alert === assessment.alert && (quiet || isSame({ seen }))) return undefined;
-
   const { drift = [], lastWrite, status } = beliefs;
   const healed = lastWrite?.stage === 'confirmed' && before.lastWrite?.stage !== 'confirmed' ? lastWrite : undefined;
+  // A recreation that failed half way can be finished by a later heal, or by hand.
+  const isBack = before.recreated && (healed || status === 'in-sync');
+  const isSame = (fields: Partial<ResourceRecord>): boolean =>
+    stableText({ ...before, ...fields }) === stableText(before);
+  if (!isBack && isSame(beliefs) && alert === assessment.alert && (quiet || isSame({ seen }))) return undefined;
+
   const known = before.drift?.map(changeDigest) ?? [];
   const isNews = status !== 'waiting' && drift.some((change) => !known.includes(changeDigest(change)));
-  if (healed) await beforeConfirming?.(healed);
-  await writer.save({ ...beliefs, seen, seenAt: timeOf(now) }, (transaction) => {
-    if (healed) transaction.log({ ...where, ...healedEntry(healed, assessment) });
-    if (isNews) {
-      const actor = authorsOf(drift, traces).authors[0]?.actor;
-      transaction.log({ ...where, kind: 'drifted', actor, message: beliefs.reason ?? '', changes: drift });
-    }
-    if (alert) storeAlert(transaction, alert, assessment.alert);
-    else endAlert(transaction, assessment.alert, response.answer ?? (healed?.approvedBy ? 'approved' : 'resolved'));
-  });
+  if (isBack) await moveDependants(engine, before, assessment);
+  await writer.save(
+    { ...beliefs, ...(isBack && { recreated: undefined }), seen, seenAt: timeOf(now) },
+    (transaction) => {
+      if (healed) transaction.log({ ...where, ...healedEntry(healed, assessment) });
+      if (isNews) {
+        const actor = authorsOf(drift, traces).authors[0]?.actor;
+        transaction.log({ ...where, kind: 'drifted', actor, message: beliefs.reason ?? '', changes: drift });
+      }
+      if (alert) storeAlert(transaction, alert, assessment.alert);
+      else endAlert(transaction, assessment.alert, response.answer ?? (healed?.approvedBy ? 'approved' : 'resolved'));
+    },
+  );
   return healed;
 }
 

@@ -40,7 +40,7 @@ export async function manage(job: Job): Promise<void> {
     incarnation: driver.provider.incarnation && live[driver.provider.incarnation],
     lastWrite: changes.length > 0 ? { at: timeOf(run.engine.clock.now()), changes, stage: 'confirmed' } : undefined,
     ...{ drift: undefined, rulings: undefined, traces: undefined, declined: undefined, inherited: undefined },
-    ...{ behind: undefined, snooze: undefined, undoing: undefined, guardedOnly: undefined },
+    ...{ behind: undefined, snooze: undefined, undoing: undefined, guardedOnly: undefined, recreated: undefined },
   };
   await finish(job, { ...sides, live }, beliefs, written);
 }
