@@ -1,4 +1,5 @@
 import type { ControlPlane } from '../control-plane/client.ts';
+import { HistoryFeed } from '../control-plane/history-feed.ts';
 import { addressOf } from '../model/address.ts';
 import { alertId } from '../model/alert.ts';
 import { printable } from '../model/describe.ts';
@@ -6,7 +7,6 @@ import { MINUTE_MS, SECOND_MS } from '../model/duration.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import { PROGRESS } from '../model/history.ts';
 import { hasEnded, type RolloutRecord } from '../model/records.ts';
-import { HistoryFeed } from './history-feed.ts';
 import { type CommonOptions, indent, note, paint, type Result, say } from './output.ts';
 import { showProgress } from './progress.ts';
 import { propertyLines } from './views/resources.ts';

@@ -1,10 +1,10 @@
 import pLimit from 'p-limit';
 import { isPassing } from '../aws/errors.ts';
+import { HistoryFeed, LATENESS_MS } from '../control-plane/history-feed.ts';
 import type { Clock } from '../model/clock.ts';
 import { MINUTE_MS } from '../model/duration.ts';
 import type { HistoryEntry } from '../model/history.ts';
 import type { Ledger } from '../store/ledger.ts';
-import { HistoryFeed, LATENESS_MS } from './history-feed.ts';
 
 const READS_AT_ONCE = 10;
 

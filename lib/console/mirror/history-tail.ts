@@ -1,15 +1,13 @@
+import { HistoryFeed, OVERLAP_MS } from '../../control-plane/history-feed.ts';
 import type { Clock } from '../../model/clock.ts';
-import { DAY_MS, SECOND_MS } from '../../model/duration.ts';
+import { DAY_MS } from '../../model/duration.ts';
 import type { HistoryEntry } from '../../model/history.ts';
 import { timeOf } from '../../model/records.ts';
 import type { Ledger } from '../../store/ledger.ts';
 
-export const KEPT_MS = 30 * DAY_MS;
+const KEPT_MS = 30 * DAY_MS;
 
 const MAX_ENTRIES_READ = 5000;
-
-/** Entries are written side by side, so one can appear with a time just before the newest seen. */
-const OVERLAP_MS = 10 * SECOND_MS;
 
 /** Enough of an address's history to reach back from a heal to the change that it undid. */
 const ENTRIES_BEFORE_A_HEAL = 10;
@@ -23,13 +21,18 @@ export class HistoryTail {
   wholeFrom?: string;
   private readonly known = new Map<string, Event>();
   private sorted: Event[] = [];
-  private newest?: { time: number; foundAt: number; isSettled: boolean };
+  private readonly feed: HistoryFeed;
+  private newsAt?: number;
+  /** It has been read once more after a quiet spell, so no entry can still land behind the newest. */
+  private isSettled = false;
 
   constructor(
     private readonly ledger: Ledger,
     private readonly clock: Clock,
-    private readonly stack: string,
-  ) {}
+    stack: string,
+  ) {
+    this.feed = new HistoryFeed(ledger, stack, clock.now() - KEPT_MS);
+  }
 
   /** Oldest first. */
   get events(): readonly Event[] {
@@ -38,20 +41,14 @@ export class HistoryTail {
 
   /** Returns the entries that are new. */
   async read(): Promise<Event[]> {
-    const { newest } = this;
-    const now = this.clock.now();
-    const since = newest ? newest.time - (newest.isSettled ? 0 : OVERLAP_MS) : now - KEPT_MS;
-    const entries = await this.ledger.history(this.stack, { since: timeOf(since), limit: MAX_ENTRIES_READ });
-    const news = entries.filter(({ id }) => !this.known.has(id));
+    const [now, isFirst] = [this.clock.now(), this.newsAt === undefined];
+    const news = await this.feed.next(this.isSettled ? 0 : OVERLAP_MS, MAX_ENTRIES_READ);
     if (news.length === MAX_ENTRIES_READ) this.wholeFrom = news[0]?.time;
-    this.keep([...news, ...(newest ? await this.causesOf(news) : [])], timeOf(now - KEPT_MS));
-
-    // This machine's clock only measures how long it has been quiet. It may be minutes off from AWS's.
-    const time = Math.max(newest?.time ?? since, Date.parse(entries.at(-1)?.time ?? '') || 0);
-    this.newest =
-      newest && news.length === 0
-        ? { ...newest, isSettled: now - newest.foundAt > OVERLAP_MS }
-        : { time, foundAt: this.clock.now(), isSettled: false };
+    if (isFirst || news.length > 0) this.newsAt = this.clock.now();
+    this.isSettled = now - (this.newsAt ?? now) > OVERLAP_MS;
+    // Without its cause a heal goes untimed, which is no reason to lose the news.
+    const causes = isFirst ? [] : await this.causesOf(news).catch(() => []);
+    this.keep([...news, ...causes], timeOf(now - KEPT_MS));
     return news;
   }
 

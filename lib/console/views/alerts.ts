@@ -12,7 +12,10 @@ const HEALS_SHOWN = 10;
 
 export async function alerts(mirror: Mirror, query: Query): Promise<Alerts> {
   await mirror.catchUp();
-  const summaries = (await mirror.alerts()).filter(isUsers).map(alertSummaryOf).reverse();
+  const summaries = (await mirror.alerts())
+    .filter((one) => isUsers(one) || one.stack === query.q)
+    .map(alertSummaryOf)
+    .reverse();
   const heals = (await mirror.stacks())
     .filter(isUsers)
     .flatMap(({ stack }) => rowsOf(mirror, stack).filter(({ lastWrite }) => lastWrite))

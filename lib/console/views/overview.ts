@@ -3,10 +3,8 @@ import { type StackRecord, timeOf } from '../../model/records.ts';
 import type { Overview, Period, StackSummary, Trend } from '../api.ts';
 import type { Mirror } from '../mirror/mirror.ts';
 import { found, pageOf, type Query } from './query.ts';
-import { alertSummaryOf, countsOf, isUsers, rowsOf, stackSummaryOf } from './summaries.ts';
+import { countsOf, isUsers, newestOf, rowsOf, stackSummaryOf } from './summaries.ts';
 import { PERIODS, trendOf } from './trend.ts';
-
-const ALERTS_SHOWN = 5;
 
 const isAmiss = ({ health }: StackSummary): boolean => !['in-sync', 'applying', undefined].includes(health);
 
@@ -41,7 +39,7 @@ export async function overview(mirror: Mirror, query: Query): Promise<Overview> 
     ),
     counts: isRead ? countsOf(users.flatMap(({ stack }) => rowsOf(mirror, stack))) : undefined,
     openAlerts: open.length,
-    alerts: open.slice(-ALERTS_SHOWN).reverse().map(alertSummaryOf),
+    alerts: newestOf(open),
     sweptAt: latestOf(users.map(({ sweptAt }) => sweptAt)),
     trend: isRead ? trendFor(mirror, users, query) : undefined,
   };

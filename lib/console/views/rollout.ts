@@ -3,8 +3,9 @@ import { alertId } from '../../model/alert.ts';
 import { describeSummary } from '../../model/describe.ts';
 import { PROGRESS } from '../../model/history.ts';
 import { type Step, workOf } from '../../model/plan.ts';
-import type { RolloutError, RolloutRecord, StackRecord } from '../../model/records.ts';
+import { hasEnded, type RolloutError, type RolloutRecord, type StackRecord } from '../../model/records.ts';
 import type { RolloutDetail, RolloutSummary, StepState } from '../api.ts';
+import { FRESH_MS } from '../mirror/cache.ts';
 import type { Mirror } from '../mirror/mirror.ts';
 import { stepDetailOf } from './differences.ts';
 import { mapped, NotFound, pageOf, type Query } from './query.ts';
@@ -20,7 +21,11 @@ interface Standing {
 }
 
 export const rolloutOf = ({ recent, plane }: Mirror, id: string): Promise<RolloutRecord | undefined> =>
-  recent.get(`rollout ${id}`, () => plane.ledger.rollout(id));
+  recent.get(
+    `rollout ${id}`,
+    () => plane.ledger.rollout(id),
+    (record) => (record && hasEnded(record) ? Infinity : FRESH_MS),
+  );
 
 function sourceOf({ source }: RolloutRecord): string {
   if (source.kind === 'upload') return `Upload of ${source.key.slice(source.key.lastIndexOf('/') + 1)}`;

@@ -3,17 +3,7 @@ import type { Mirror } from '../mirror/mirror.ts';
 import { graphAround } from './graph.ts';
 import { found, mapped, pageOf, type Query } from './query.ts';
 import { latestRollouts } from './rollout.ts';
-import {
-  alertSummaryOf,
-  resourceRowOf,
-  rowsOf,
-  stackNamed,
-  stackSummaryOf,
-  timelineOf,
-  WORST_FIRST,
-} from './summaries.ts';
-
-const ALERTS_SHOWN = 5;
+import { newestOf, resourceRowOf, rowsOf, stackNamed, stackSummaryOf, timelineOf, WORST_FIRST } from './summaries.ts';
 
 export async function stack(mirror: Mirror, query: Query): Promise<StackDetail> {
   const record = await stackNamed(mirror, query.stack);
@@ -35,11 +25,7 @@ export async function stack(mirror: Mirror, query: Query): Promise<StackDetail> 
   return {
     ...summary,
     isPausedWithAll: summary.pause !== undefined && summary.pause !== record.pause,
-    newestAlerts: alerts
-      .filter((alert) => alert.stack === name)
-      .slice(-ALERTS_SHOWN)
-      .reverse()
-      .map(alertSummaryOf),
+    newestAlerts: newestOf(alerts.filter((alert) => alert.stack === name)),
     resources: mapped(page, resourceRowOf),
     graph: graphAround(page.items, rows),
     rollouts,

@@ -21,6 +21,7 @@ export const WORST_FIRST: ResourceStatus[] = [
   'in-sync',
 ];
 
+const ALERTS_SHOWN = 5;
 const TIMELINE_ENTRIES = 30;
 const TIMELINE_KEPT_MS = 60 * SECOND_MS;
 
@@ -73,6 +74,8 @@ export function alertSummaryOf(alert: Alert): AlertSummary {
   const gist = gistOf(changes) || (effect ?? reason);
   return { id: alertId(alert), kind, stack, address, askedAt, actor: authors[0]?.actor ?? requestedBy, gist };
 }
+
+export const newestOf = (alerts: Alert[]): AlertSummary[] => alerts.slice(-ALERTS_SHOWN).reverse().map(alertSummaryOf);
 
 export const resourceRowOf = ({ logicalId, type, id, status, reason }: Row): ResourceRow => ({
   logicalId,

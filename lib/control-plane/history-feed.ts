@@ -4,7 +4,7 @@ import { timeOf } from '../model/records.ts';
 import type { Ledger } from '../store/ledger.ts';
 
 /** Entries are written side by side, so one can appear with a time just before the newest seen. */
-const OVERLAP_MS = 10 * SECOND_MS;
+export const OVERLAP_MS = 10 * SECOND_MS;
 
 /** A change is filed under the time that it was made, and CloudTrail can take this long to tell of it. */
 export const LATENESS_MS = 15 * MINUTE_MS;
@@ -20,9 +20,9 @@ export class HistoryFeed {
     public newest: number,
   ) {}
 
-  /** The entries that no earlier call has given, from `lookBackMs` before the newest. */
-  async next(lookBackMs: number = OVERLAP_MS): Promise<HistoryEntry[]> {
-    const entries = await this.ledger.history(this.subject, { since: timeOf(this.newest - lookBackMs) });
+  /** The entries that no earlier call has given, from `lookBackMs` before the newest. `limit` keeps the latest. */
+  async next(lookBackMs: number = OVERLAP_MS, limit?: number): Promise<HistoryEntry[]> {
+    const entries = await this.ledger.history(this.subject, { since: timeOf(this.newest - lookBackMs), limit });
     const fresh = entries.filter(({ id }) => !this.seen.has(id));
     for (const [id, time] of this.seen) if (time < this.newest - LATENESS_MS) this.seen.delete(id);
     for (const { id, time } of fresh) {
