@@ -1,6 +1,10 @@
 import { defineConfig } from 'vitest/config';
 
-const onEmulator = ['test/{providers,store,localstack,privilege}/**/*.test.ts', 'test/engine/sweep/*.test.ts'];
+const onEmulator = [
+  'test/{providers,store,localstack,privilege}/**/*.test.ts',
+  'test/engine/sweep/*.test.ts',
+  'test/bench/calls.test.ts',
+];
 const endToEnd = ['test/e2e/*.test.ts'];
 // These pause everything, fill the outbox or need the installer's limits, so they have a cloud of their own.
 const alone = ['test/e2e/alone/*.test.ts'];

@@ -45,7 +45,7 @@ function virtualClock() {
 }
 
 /** The engine with a real ledger and bucket of its own, a virtual clock, and the test in Step Functions' place. */
-export async function aWorld() {
+export async function aWorld(clock = virtualClock()) {
   const name = uniqueName('sweeps');
   await new S3(as(name)).createBucket({ Bucket: name });
   await new DynamoDB(as(name)).createTable({
@@ -57,7 +57,7 @@ export async function aWorld() {
       { AttributeName: 'sk', KeyType: 'RANGE' },
     ],
   });
-  const aws = awsAs(name, { clock: virtualClock() });
+  const aws = awsAs(name, { clock });
   const table = new DynamoTable(aws, name);
   const started: string[] = [];
   const engine = {
