@@ -1,7 +1,8 @@
 import { CloudFormation } from '@aws-sdk/client-cloudformation';
-import { runSweeps } from '../../../lib/cli/sweeps.ts';
+import { waitFor } from '../../../lib/cli/wait.ts';
 import type { PublishedMetric } from '../../../lib/control-plane/metrics.ts';
 import { accountSubject, OWN_STACK } from '../../../lib/model/address.ts';
+import { MINUTE_MS } from '../../../lib/model/duration.ts';
 import { sum } from '../../../scripts/traces.ts';
 import type { Row } from '../bench.ts';
 import { atMost, type Figure, figure, inTurns, medianOf } from '../figures.ts';
@@ -35,6 +36,12 @@ async function change(site: Site, queue: string): Promise<void> {
   await site.traffic.next('setpoint-notify', 'Publish');
 }
 
+async function sweepOf({ plane }: Site, subject: string): Promise<void> {
+  const { id } = await plane.call('deployments', 'sweep', { subject });
+  const ended = await waitFor(() => plane.ledger.sweep(id), 10 * MINUTE_MS);
+  if (!ended?.report) throw new Error(`the sweep of ${subject} made no report`);
+}
+
 async function standingCharges(site: Site): Promise<number> {
   const StackName = site.plane.description.stackId;
   const { StackResourceSummaries = [] } = await new CloudFormation(site.stagehand).listStackResources({ StackName });
@@ -49,7 +56,7 @@ export const cost: Row = {
   async measure(bench) {
     const [medium, large] = [await bench.site(1000), await bench.site(RESOURCES)];
     await withDefaultRates(large);
-    const sweep = (subject: string) => usageOf(large, ['sweep', 'audit'], () => runSweeps(large.plane, [subject]));
+    const sweep = (subject: string) => usageOf(large, ['sweep', 'audit'], () => sweepOf(large, subject));
     const [estate, itself, inventory] = await withLatency(large, async () => [
       await usageOf(large, ['sweep'], () => large.sweep()),
       await sweep(OWN_STACK),

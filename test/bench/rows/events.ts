@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { waitFor } from '../../../lib/cli/wait.ts';
-import { MINUTE_MS } from '../../../lib/model/duration.ts';
+import { MINUTE_MS, SECOND_MS } from '../../../lib/model/duration.ts';
 import type { Row } from '../bench.ts';
 import { atMost, exactly, figure, inTurns } from '../figures.ts';
 import { changeByHand, requireHealed } from '../hand-change.ts';
@@ -9,8 +10,8 @@ import { callsBy, type Seen } from '../traffic.ts';
 
 const BURST = 1000;
 
-/** Longer than the engine remembers anything that it has read, so that each event is counted as if it came alone. */
-const APART_MS = 1200;
+/** Ample time for any further call to come. */
+const APART_MS = 500;
 
 const counted = (runs: Seen[][], isCounted: (call: Seen) => boolean): number[] =>
   runs.map((calls) => callsBy(calls, RECONCILE).filter(isCounted).length);
@@ -54,10 +55,11 @@ async function drained({ sqs, plane }: Site): Promise<void> {
   if (!isEmpty) throw new Error('the work queue did not drain');
 }
 
-/** The changes come first, and then their events all at once, as after a pause in CloudTrail's delivery. */
+/** The changes come first, and a second later all their events at once, as when CloudTrail catches up. */
 async function burstOn(site: Site, queue: string): Promise<Seen[]> {
   const release = await site.controls.holdEvents({ caller: PERSON });
   await pLimit(8).map(Array.from({ length: BURST }), () => changeByHand(site, queue));
+  await sleep(SECOND_MS);
   const calls = await site.traffic.during(() => release().then(() => drained(site)));
   await requireHealed(site, queue);
   return calls;

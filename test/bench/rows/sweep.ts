@@ -11,7 +11,7 @@ const SWEEP = 'setpoint-sweep';
 const WATCHED = ['ssm', 'logs', 'iam', 'ec2', 'sqs'];
 
 /** What a script needs that reads the 1,000 in bulk: 24 for SSM, 4 for log groups, 1 each for IAM and EC2, 201 for SQS. */
-export const FLOOR_CALLS = 231;
+const FLOOR_CALLS = 231;
 
 const LATENCY_MS = 30;
 
@@ -40,6 +40,12 @@ const callsIn = (runs: Run[], by: string, services?: string[]): number[] =>
   runs.map(
     ({ calls }) => callsBy(calls, by).filter(({ request }) => services?.includes(request.service) ?? true).length,
   );
+
+/** Without the command line's start, and its wait for the result. */
+function withinTheCloud({ calls }: Run): number {
+  const times = callsBy(calls, SWEEP).map(({ at }) => at / SECOND_MS);
+  return Math.max(...times) - Math.min(...times);
+}
 
 const timesFaster = (name: string, ours: Run[], theirs: Run[], target: number): Figure =>
   figure(`${name}: times faster`, '×', ratios(secondsOf(theirs), secondsOf(ours)), atLeast(target));
@@ -77,6 +83,7 @@ export const sweepAndPlan: Row = {
     return [
       figure('setpoint sweep, the first time, with cold functions', 's', [first.seconds]),
       figure('setpoint sweep', 's', secondsOf(sweeps)),
+      figure("… of that, from the function's first call to its last", 's', sweeps.map(withinTheCloud)),
       figure('setpoint plan', 's', secondsOf(plans)),
       ...(terraform ? compared() : []),
       figure(
