@@ -60,6 +60,7 @@ export const STEPS: Record<string, (project: Project) => Promise<void>> = {
     await npm(project, 'install', project.source);
     const installed = (...path: string[]): boolean => existsSync(join(project.folder, 'node_modules', ...path));
     ok(installed('setpoint', 'LICENSE'), 'The licence is missing.');
+    ok(installed('setpoint', 'dist', 'console', 'main.js'), "The console's page is missing.");
     ok(!installed('esbuild'), 'It has brought a bundler along.');
     ok(createRequire(join(project.folder, 'package.json'))('setpoint/setpoint.schema.json').properties.drift);
   },

@@ -5,7 +5,7 @@ import { SCRIPTS } from './scripts.ts';
 export type Offer = [word: string, meaning?: string];
 
 /** The arguments whose values are in the ledger, by their names in the command table. */
-const RECORDED = ['stack', 'address', 'stack-or-address', 'id'] as const;
+const RECORDED = ['stack', 'address', 'stack-or-address', 'id', 'alert-or-address'] as const;
 
 export type Recorded = (typeof RECORDED)[number];
 

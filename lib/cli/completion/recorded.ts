@@ -6,10 +6,11 @@ import type { AskLedger, Offer } from './offers.ts';
 export const askLedger: AskLedger = async (wanted, typed, given) => {
   if (given['--profile']) process.env.AWS_PROFILE = given['--profile'];
   const plane = await controlPlane({ region: given['--region'] });
-  if (wanted === 'id') {
-    const undecided = (await plane.ledger.openAlerts()).filter(({ decision }) => !decision);
-    return undecided.map((alert) => [alertId(alert), alert.address]);
-  }
+  const alerts = async (): Promise<Offer[]> =>
+    (await plane.ledger.openAlerts())
+      .filter(({ decision }) => !decision)
+      .map((alert) => [alertId(alert), alert.address]);
+  if (wanted === 'id') return alerts();
   const addressesIn = async (name: string): Promise<Offer[]> =>
     (await plane.ledger.resources(await oneStack(plane, name))).map(({ stack, logicalId, type }) => [
       addressOf(stack, logicalId),
@@ -21,5 +22,6 @@ export const askLedger: AskLedger = async (wanted, typed, given) => {
     .filter((stack) => stack.startsWith(typed));
   // Only one stack's resources are ever read: there can be very many.
   if (wanted === 'address' && stacks.length === 1) return addressesIn(stacks[0] ?? '');
-  return stacks.map((stack) => [wanted === 'address' ? `${stack}/` : stack]);
+  const names = stacks.map((stack): Offer => [wanted === 'address' ? `${stack}/` : stack]);
+  return wanted === 'alert-or-address' ? [...(await alerts()), ...names] : names;
 };
