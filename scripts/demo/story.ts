@@ -42,6 +42,7 @@ export async function tellStory(stage: Stage, portFlag: string): Promise<void> {
     `npx --no setpoint approve ${alertId(alert)}   # takes the policy off the role`,
     'npx --no setpoint status',
     'npx --no setpoint history',
+    'npx --no setpoint console',
     'Then write a bundle of your own: docs/first-lesson.md',
   );
   stage.heading('To stop');

@@ -47,3 +47,7 @@ async function follow(page: string) {
 it.each(['first-lesson.md', 'second-lesson.md'])('%s does what it says', { timeout: 240_000 }, async (page) => {
   expect(await follow(page)).toBeGreaterThan(8);
 });
+
+it('writing-a-rule.md does what it says', async () => {
+  expect(await follow('writing-a-rule.md')).toBe(3);
+});
