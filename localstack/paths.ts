@@ -1,10 +1,7 @@
-import { createRequire } from 'node:module';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 
-/** A file of this package. Bundled code sits elsewhere than its source, so relative paths would not do. */
-export const packageFile = (...parts: string[]): string =>
-  join(dirname(createRequire(import.meta.url).resolve('setpoint/package.json')), ...parts);
+export { packageFile } from '../lib/package-file.ts';
 
 export const cacheFile = (...parts: string[]): string =>
   join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'setpoint', ...parts);

@@ -114,6 +114,7 @@ await step('scripts', SOURCES, () =>
   bundle('dist/scripts', '.js', {
     entryPoints: filesIn('scripts').filter((file) => file.endsWith('main.ts')),
     entryNames: '[dir]',
+    banner: { js: "process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';" },
     packages: 'external',
   }),
 );

@@ -7,6 +7,7 @@ import { ROOT } from './support/cli.ts';
 const LAYERS = [
   'lib/model/',
   'lib/control-plane/description.ts',
+  'lib/package-file.ts',
   'lib/schema/',
   'lib/aws/',
   'lib/providers/',

@@ -1,5 +1,3 @@
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
 import { Duration, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { type IRole, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Architecture, Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
@@ -8,6 +6,7 @@ import { Construct } from 'constructs';
 import { ACCESS_VARIABLE, DESCRIPTION_VARIABLE, type Description } from '../control-plane/description.ts';
 import { FUNCTION_TIMEOUT_MS } from '../engine/lease.ts';
 import { AUDIT_TIMEOUT_MS } from '../engine/sweep/shard.ts';
+import { packageFile } from '../package-file.ts';
 import { accessOf, byFunction, type FunctionName, LOG_PATH, nameOf, ROLE_PATHS } from './names.ts';
 
 export const FUNCTION_TIMEOUT: Duration = Duration.millis(FUNCTION_TIMEOUT_MS);
@@ -19,10 +18,6 @@ const LONGER_TIMEOUTS: Partial<Record<FunctionName, Duration>> = {
   rollout: PLANNING_TIMEOUT,
   audit: Duration.millis(AUDIT_TIMEOUT_MS),
 };
-
-/** Bundled by the build, so that deploying needs neither a bundler nor Docker. */
-const codeFolder = (): string =>
-  join(dirname(createRequire(import.meta.url).resolve('setpoint/package.json')), 'dist', 'lambdas');
 
 export function createRoles(scope: Construct): Record<FunctionName, Role> {
   const roles = new Construct(scope, 'Roles');
@@ -41,7 +36,8 @@ export function createFunctions(
   description: Description,
 ): Record<FunctionName, LambdaFunction> {
   const functions = new Construct(scope, 'Functions');
-  const code = Code.fromAsset(codeFolder());
+  // Bundled by the build, so that deploying needs neither a bundler nor Docker.
+  const code = Code.fromAsset(packageFile('dist', 'lambdas'));
   return byFunction((name) => {
     const logGroup = new LogGroup(functions, `${name}Logs`, {
       logGroupName: `${LOG_PATH}${name}`,

@@ -4,16 +4,13 @@ import { MEMBER_BUS, OWN_PARAMETERS, QUEUES, RULES, WEBHOOK_PARAMETER } from '..
 import { memberRoleArn } from '../model/members.ts';
 import * as names from './names.ts';
 import type { Members, Settings } from './props.ts';
-import { allow, deny, prefixed } from './statements.ts';
+import { allow, deny, looking } from './statements.ts';
 
 // What IAM says of other accounts and regions.
 
 const { accessOf, FUNCTIONS, MACHINES, nameOf } = names;
 
 const anywhere = (service: string, resource: string): string => names.arnOf(service, resource, '*');
-
-const looking = (...services: string[]): string[] =>
-  services.flatMap((service) => prefixed(service, 'Describe*', 'Get*', 'List*'));
 
 /** The way of members' events, at both its ends. The rule on the bus is spared with the control plane's others. */
 export const sparingForwarding = (): PolicyStatement =>

@@ -2,17 +2,13 @@ import { Aws } from 'aws-cdk-lib';
 import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { MEMBER_BUS, OWN_PARAMETERS, QUEUES, RULES, WEBHOOK_PARAMETER } from '../control-plane/description.ts';
 import * as names from './names.ts';
-import { deny, endpointsOf, prefixed } from './statements.ts';
+import { deny, endpointsOf, looking, prefixed } from './statements.ts';
 import type { Storage } from './storage.ts';
 
 const { arnOf, FUNCTIONS, MACHINES } = names;
 
 /** Step Functions makes it, to learn that an approval which a rollout waits for has ended. */
 const STEP_FUNCTIONS_RULE = 'StepFunctionsGetEventsForStepFunctionsExecutionRule';
-
-/** Sweeps put the control plane's own resources to the rules, like any others. */
-const looking = (...services: string[]): string[] =>
-  services.flatMap((service) => prefixed(service, 'Describe*', 'Get*', 'List*'));
 
 /**
  * The writers' wide permissions stop at the control plane, so that no bundle can take it over or take it down. What a

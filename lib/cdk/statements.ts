@@ -17,6 +17,10 @@ export const allow = (actions: string[], resources: string[], conditions?: Condi
 export const deny = (props: PolicyStatementProps): PolicyStatement =>
   new PolicyStatement({ effect: Effect.DENY, resources: props.notResources ? undefined : ['*'], ...props });
 
+/** All that only reads these services. Sweeps put the control plane's own resources to the rules, like any others. */
+export const looking = (...services: string[]): string[] =>
+  services.flatMap((service) => prefixed(service, 'Describe*', 'Get*', 'List*'));
+
 export const prefixed = (service: string, ...actions: string[]): string[] =>
   actions.map((action) => `${service}:${action}`);
 

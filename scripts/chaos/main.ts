@@ -15,8 +15,6 @@ import { type Species, speciesFor } from './estate.ts';
 import { Killer } from './killer.ts';
 import { recordsOf, standingOf, straysIn, trespassesIn } from './verdict.ts';
 
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
-
 const [PERSON, OURS, PREFIX] = ['alice', 'assumed-role/Setpoint', 'chaos-'];
 const [CHANGES, KILLS, OF_EACH_TYPE] = [300, 8, 20];
 const SETTLE_WITHIN_MS = 20 * MINUTE_MS;

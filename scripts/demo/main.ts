@@ -7,8 +7,6 @@ import { tellStory } from './story.ts';
 
 const DEFAULT_PORT = '4566';
 
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
-
 try {
   const { port } = parseArgs({ options: { port: { type: 'string', default: DEFAULT_PORT } } }).values;
   if (!/^\d+$/.test(port) || Number(port) < 1 || Number(port) > 65_535) {

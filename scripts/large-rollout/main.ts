@@ -14,8 +14,6 @@ import type { Gauge } from './gauge.ts';
 import { LedgerGauges } from './ledger.ts';
 import { RESOURCES_PER_SERVICE, templateFor } from './template.ts';
 
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
-
 const USAGE = `Usage: npm run large-rollout [-- --resources N], where N is a multiple of ${RESOURCES_PER_SERVICE}`;
 
 /** Reads a second that AWS allows an account, by its published quotas. Where it publishes none, these are low guesses. */

@@ -10,8 +10,6 @@ import { packageFile } from '../../localstack/paths.ts';
 import { run } from './run.ts';
 import { STEPS } from './steps.ts';
 
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
-
 /** Each gives what follows `npm install`. */
 const ROUTES: Record<string, (scratch: string) => Promise<string>> = {
   async pack(scratch) {

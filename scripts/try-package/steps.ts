@@ -34,7 +34,7 @@ const OUTSIDE = {
 const binary = ({ folder }: Project, name: string): string => join(folder, 'node_modules', '.bin', name);
 
 const npm = ({ folder }: Project, ...args: string[]): Promise<string> =>
-  run(folder, OUTSIDE, 'npm', ...args, '--no-audit', '--no-fund');
+  run(folder, OUTSIDE, 'npm', ...args, '--no-audit', '--no-fund', '--prefer-offline');
 
 async function applyAndHeal(project: Project, name: string): Promise<void> {
   const setpoint = (...args: string[]): Promise<string> =>

@@ -1,17 +1,15 @@
 // `npm run try-templates -- DIR`: validates each template in a folder. Each whose types are all native is then applied,
 // planned again and destroyed in a local cloud.
-import { resolve } from 'node:path';
+
 import { parseArgs } from 'node:util';
 import { whereIs } from '../../lib/bundle/problems.ts';
 import { messageOf, UserError } from '../../lib/model/errors.ts';
+import { fromCaller } from '../from-caller.ts';
 import { inScratchCloud, type Setpoint } from '../scratch-cloud.ts';
 import { kindOfRefusal, type Template, templatesIn } from './templates.ts';
 import { parameterOptions, prerequisiteOf, readValues, type Values } from './values.ts';
 
 const USAGE = 'Usage: npm run try-templates -- DIR [--values FILE] [--refusals]';
-
-/** npm runs a script in the package's folder. */
-const fromCaller = (path: string): string => resolve(process.env.INIT_CWD ?? '', path);
 
 function report(verdict: string, { name }: Template, details: string[] = []): void {
   console.log([`${verdict.padEnd(9)} ${name}`, ...details.map((line) => `            ${line}`)].join('\n'));

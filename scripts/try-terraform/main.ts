@@ -1,10 +1,12 @@
 // `npm run try-terraform -- DIR --plugin-dir PLUGINS`: applies a Terraform configuration to a new local cloud, guards it,
 // and checks that Setpoint and Terraform get along.
+
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { messageOf, UserError } from '../../lib/model/errors.ts';
+import { fromCaller } from '../from-caller.ts';
 import { inScratchCloud } from '../scratch-cloud.ts';
 import { tell } from './story.ts';
 import { fromCaller, terraformIn } from './terraform.ts';
@@ -42,8 +44,6 @@ async function main(): Promise<void> {
     rmSync(folder, { recursive: true, force: true });
   }
 }
-
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 
 await main().catch((error) => {
   console.error(`Error: ${messageOf(error)}`);

@@ -2,20 +2,16 @@ import { awsLookups, cloudFormationExport, defineStack, readBundle, targetOf } f
 import { cloudOf } from '../../control-plane/reader.ts';
 import { check as compareWithLive } from '../../engine/check.ts';
 import { count } from '../../model/describe.ts';
-import { UserError } from '../../model/errors.ts';
 import type { BundleOptions } from '../options.ts';
 import type { Result } from '../output.ts';
-import { ownAccount } from '../own-account.ts';
+import { ownAccountFor } from '../own-account.ts';
 import { resourceTable } from '../views/resources.ts';
 
 export async function check(path: string = '.', options: BundleOptions): Promise<Result> {
   const bundle = await readBundle(path);
-  const { stack, ...wanted } = targetOf(bundle, options);
-  const aws = await ownAccount(wanted.region ?? options.region);
-  const { account } = aws;
-  if (wanted.account && wanted.account !== account) {
-    throw new UserError(`${stack} is meant for account ${wanted.account}, but these credentials are for ${account}.`);
-  }
+  const target = targetOf(bundle, options);
+  const { stack } = target;
+  const aws = await ownAccountFor(target, options.region);
   const cloud = cloudOf(aws, []);
   const lookups = { ...awsLookups(aws), exportedValue: (name: string) => cloudFormationExport(aws, name) };
   // Code is never read back, so it does not matter where the assets would be.

@@ -21,7 +21,7 @@ import { UserError } from '../../model/errors.ts';
 import { optionalText } from '../../providers/shared/values.ts';
 import type { BundleOptions } from '../options.ts';
 import type { Result } from '../output.ts';
-import { ownAccount } from '../own-account.ts';
+import { ownAccount, ownAccountFor } from '../own-account.ts';
 import { importResult, rebuildResult } from '../views/import.ts';
 
 interface ImportOptions extends BundleOptions {
@@ -99,12 +99,9 @@ async function rebuild(path: string, options: LiveOptions): Promise<Result> {
   if (given.some(([, physicalId]) => !physicalId)) throw new UserError('With --bundle, write --id as LOGICALID=ID.');
 
   const bundle = await readBundle(path);
-  const { stack, ...wanted } = targetOf(bundle, options);
-  const aws = await ownAccount(wanted.region ?? options.region);
-  if (wanted.account && wanted.account !== aws.account)
-    throw new UserError(
-      `${stack} is meant for account ${wanted.account}, but these credentials are for ${aws.account}.`,
-    );
+  const target = targetOf(bundle, options);
+  const { stack } = target;
+  const aws = await ownAccountFor(target, options.region);
   const [cloud, plane] = [cloudOf(patient(aws), []), await controlPlaneIfAny(aws)];
   const exports = (await plane?.ledger.stacks())?.flatMap(({ outputs }) => Object.values(outputs)) ?? [];
   const exportedValue = async (name: string): Promise<string | undefined> =>
