@@ -31,6 +31,7 @@ export const setByHand = (hand: Access, type: string, id: string, target: Proper
 export class People {
   /** The design behind each upload, by the id of its rollout, oldest first. */
   readonly uploads = new Map<string, Design>();
+  snoozes = 0;
   private readonly verdicts?: Verdict[];
   private failures = 0;
   private readonly heard = new Set<string>();
@@ -124,6 +125,7 @@ export class People {
 
   private async decide(id: string, verdict: Verdict): Promise<void> {
     const { time, timing } = this.world;
+    if (verdict === 'snooze') this.snoozes++;
     const request = (engine: Engine): Promise<unknown> =>
       verdict === 'snooze' ? snoozeAlert(engine, id, HOLD_MS, OPERATOR) : decideAlert(engine, id, verdict, OPERATOR);
     do {

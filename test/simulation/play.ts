@@ -115,6 +115,7 @@ class Play {
   ): Promise<void> {
     const { world } = this;
     const { watch, machines } = world;
+    const { snoozes } = this.people;
     for (let sweeps = 0; !watch.violation; sweeps++) {
       await this.until(QUIET_WITHIN_MS, () => this.isQuiet() && !this.isHeld());
       const [problem, before] = [this.problem(goal), machines.sweeps];
@@ -124,7 +125,9 @@ class Play {
       if (!isSwept) return watch.fail(1, 'no sweep has run');
       await this.untilQuiet();
       if (!problem && watch.stirs.length === 0) return;
-      if (sweeps === MAX_SWEEPS) return watch.fail(problem ? 1 : 2, problem ?? `each sweep writes: ${watch.stirs}`);
+      // A snooze that ends is rightly asked about again, which takes a sweep more.
+      const allowed = MAX_SWEEPS + this.people.snoozes - snoozes;
+      if (sweeps === allowed) return watch.fail(problem ? 1 : 2, problem ?? `each sweep writes: ${watch.stirs}`);
     }
   }
 
