@@ -80,35 +80,39 @@ export async function create(
   const claims = indexFor(driver, { id: '', desired }, declared.secret);
   // If nothing more is ever recorded, the create can have been sent at any time until the lease ends.
   const inDoubtUntil = timeOf(Date.parse(writer.record.lease?.until ?? '') + provider.settlesInMs);
-  await writer.save({ intent: { ...intent, inDoubtUntil }, index: sortedSet([...writer.record.index, ...claims]) });
+  const { index } = writer.record;
+  await writer.save({ intent: { ...intent, inDoubtUntil }, index: sortedSet([...index, ...claims]) });
 
   let id: string;
   try {
     id = await provider.create(aws, named, token);
   } catch (error) {
-    await afterFailure(engine, writer, provider, intent, error);
+    // Its claims go with it, or what they name would pass for declared when someone adds it by hand.
+    if (await hasMadeNothing(engine, writer, provider, intent, error)) await writer.save({ intent: undefined, index });
     throw error;
   }
   await recordCreated(engine, writer, intent, id);
   return id;
 }
 
-async function afterFailure(
+/** Whether a create that has failed is over, and has left nothing. Otherwise it records what is known of it. */
+async function hasMadeNothing(
   engine: Engine,
   writer: RecordWriter,
   provider: Provider,
   intent: Intent,
   error: unknown,
-): Promise<void> {
+): Promise<boolean> {
   if (mayHaveWorked(error)) {
-    return writer.save({ intent: { ...intent, inDoubtUntil: timeOf(engine.clock.now() + provider.settlesInMs) } });
+    await writer.save({ intent: { ...intent, inDoubtUntil: timeOf(engine.clock.now() + provider.settlesInMs) } });
+    return false;
   }
   writer.note({ intent });
-  if (isPassing(error)) return;
+  if (isPassing(error)) return false;
   // A create of several calls can fail half done. An intent that made nothing must go, or it would one day adopt
   // a stranger's resource of that name.
   const lostRace = error instanceof Error && /Exists|Duplicate|AlreadyOwned|InUse/.test(error.name);
-  if (lostRace || !(await resolveIntent(engine, writer))) await writer.save({ intent: undefined });
+  return lostRace || !(await resolveIntent(engine, writer));
 }
 
 async function recordCreated(engine: Engine, writer: RecordWriter, intent: Intent, id: string): Promise<void> {

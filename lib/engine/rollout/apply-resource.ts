@@ -1,4 +1,4 @@
-import { holdsUnknown, type ResourceDefinition } from '../../model/definition.ts';
+import { holdsUnknown, knownPart, type ResourceDefinition } from '../../model/definition.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import { stableText } from '../../model/json.ts';
 import type { Step } from '../../model/plan.ts';
@@ -6,8 +6,9 @@ import type { ResourceRecord } from '../../model/records.ts';
 import { Concealer } from '../../model/secrets.ts';
 import { resolveIntent } from '../create.ts';
 import { concealerFor, declare } from '../declared.ts';
-import { driverFor } from '../driver.ts';
+import { type Driver, driverFor } from '../driver.ts';
 import type { RecordWriter } from '../lease.ts';
+import { indexFor } from '../physical-index.ts';
 import { keepingAccepted, type Wanted } from '../reconcile/accept.ts';
 import type { Progress } from './graph.ts';
 import { adopt, guard, isRedeployed, leftByDeployment } from './guard.ts';
@@ -42,7 +43,7 @@ export async function applyResource(run: Run, resource: ResourceDefinition, step
     (isManaged
       ? record.status === 'in-sync' && !run.hasNewHost(record)
       : leftByDeployment(definition, record, step.outside).length === 0) &&
-    (await isRecorded(run, record, resource, wanted))
+    (await isRecorded(run, driver, record, resource, wanted))
   ) {
     return 'done';
   }
@@ -73,6 +74,7 @@ function blankRecord({ definition: { stack, scope }, rollout }: Run, resource: R
 /** Whether the record already says all that the bundle does. */
 async function isRecorded(
   run: Run,
+  driver: Driver,
   record: ResourceRecord,
   resource: ResourceDefinition,
   wanted: Wanted,
@@ -81,5 +83,7 @@ async function isRecorded(
   const { declared, accepted, dependsOn, deletionPolicy, intent } = record;
   const recorded = [declared.properties, declared.secret, accepted, dependsOn, deletionPolicy];
   const bundled = [properties, wanted.secret, wanted.accepted, resource.dependsOn, resource.deletionPolicy];
-  return !intent && stableText(recorded) === stableText(bundled);
+  // A step that failed can have left claims that no bundle makes any more.
+  const index = indexFor(driver, { id: record.id ?? '', desired: knownPart(wanted.desired).desired }, wanted.secret);
+  return !intent && record.index.length <= index.length && stableText(recorded) === stableText(bundled);
 }
