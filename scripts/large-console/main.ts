@@ -59,9 +59,11 @@ async function countReads(aws: Aws): Promise<{ calls: number; items: number }> {
 async function msUntil(page: Page, url: string, selector: string): Promise<number> {
   const start = performance.now();
   await page.goto(url);
-  await page.waitForFunction(`document.querySelector(${JSON.stringify(selector)})`, undefined, {
-    timeout: 5 * MINUTE_MS,
-  });
+  // Playwright's own waiting looks ever less often, which would round the time up.
+  while ((await page.locator(selector).count()) === 0) {
+    if (performance.now() - start > 5 * MINUTE_MS) throw new Error(`${url} does not show ${selector}.`);
+    await systemClock.sleep(10);
+  }
   return Math.round(performance.now() - start);
 }
 

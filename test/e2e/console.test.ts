@@ -124,6 +124,8 @@ describe('the console, in Chromium', () => {
     const id = await alertOn('Moving');
     await open(`alerts/${id}`);
     await button('Approve').click();
+    // The second half of a double click confirms nothing.
+    await button('Approve', dialog()).dispatchEvent('click', { detail: 2 });
 
     // The page hears nothing of the second change before the click.
     const { promise: clicked, resolve } = resolvable();
@@ -167,7 +169,7 @@ describe('the console, in Chromium', () => {
 
     const unseen = { stack: stack.stack, logicalId: 'Healed', forMs: 1000, healedAt: '2020-01-01T00:00:00.000Z' };
     await expect((await plane()).call('decisions', 'undo', unseen)).rejects.toThrow('has been healed again');
-    await page.locator('.drawing').getByRole('link', { name: 'Healed' }).click();
+    await page.locator('.drawing').getByRole('link', { name: 'Healed, SSM Parameter' }).click();
     await button('Undo').click();
     await button('Undo', dialog()).click();
     await shown('the last heal is undone');

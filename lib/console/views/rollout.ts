@@ -10,7 +10,7 @@ import type { Mirror } from '../mirror/mirror.ts';
 import { stepDetailOf } from './differences.ts';
 import { mapped, NotFound, pageOf, type Query } from './query.ts';
 
-const ROLLOUTS_SHOWN = 5;
+const ROLLOUTS_SHOWN = 3;
 
 const STATES: StepState[] = ['failed', 'applying', 'pending', 'done'];
 

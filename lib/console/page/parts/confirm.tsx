@@ -17,6 +17,11 @@ interface ConfirmProps {
   children: ComponentChildren;
 }
 
+/** The dialog can open with its own button under the pointer. */
+function ignoreDoubleClick(event: MouseEvent): void {
+  if (event.detail > 1) event.preventDefault();
+}
+
 /** A button that says what it will do before it does it. */
 export function Confirm({ label, title, isPrimary, lasting, asksWhy, obstacle, run, children }: ConfirmProps): VNode {
   const { say, countAttempt } = useContext(ShellContext);
@@ -84,7 +89,12 @@ export function Confirm({ label, title, isPrimary, lasting, asksWhy, obstacle, r
             <button type="button" onClick={() => dialog.current?.close()}>
               Cancel
             </button>
-            <button type="submit" class="primary" aria-disabled={isBusy || Boolean(obstacle)}>
+            <button
+              type="submit"
+              class="primary"
+              onClick={ignoreDoubleClick}
+              aria-disabled={isBusy || Boolean(obstacle)}
+            >
               {label}
             </button>
           </div>

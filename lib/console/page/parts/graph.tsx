@@ -1,6 +1,6 @@
 import { graphlib, layout } from '@dagrejs/dagre';
 import type { VNode } from 'preact';
-import { useMemo } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { Graph } from '../../api.ts';
 import { count, shortType } from '../format.ts';
 import { linkTo } from '../route.ts';
@@ -54,6 +54,9 @@ function drawingOf(edges: Graph['edges']): Drawing {
   return { width, height, paths, centres: new Map(names.map((name) => [name, graph.node(node(name))])) };
 }
 
+/** Long ids mostly share their beginning. */
+const shortened = (name: string): string => (name.length > 21 ? `${name.slice(0, 10)}…${name.slice(-10)}` : name);
+
 interface GraphProps {
   graph: Graph;
   stack: string;
@@ -65,6 +68,15 @@ export function DependencyGraph({ graph: { nodes, edges, leftOut }, stack, centr
   const shape = JSON.stringify(edges);
   const { width, height, centres, paths } = useMemo(() => drawingOf(JSON.parse(shape)), [shape]);
 
+  // It starts at what matters most, which in a large drawing can be out of sight. After that the scrolling is the reader's.
+  const frame = useRef<HTMLDivElement>(null);
+  const start = useRef<Point>(undefined);
+  start.current = centres.get(centre ?? nodes.find(({ status }) => status !== 'in-sync')?.logicalId ?? '');
+  useLayoutEffect(() => {
+    const [view, at] = [frame.current, start.current];
+    if (view && at && centres.size > 0) view.scrollTo(at.x + WIDTH - view.clientWidth, at.y - view.clientHeight / 2);
+  }, [centres]);
+
   function box({ logicalId, type, status }: Graph['nodes'][number]): VNode {
     const at = centres.get(logicalId);
     const place = at && { left: `${at.x - WIDTH / 2}px`, top: `${at.y - HEIGHT / 2}px`, width: `${WIDTH}px` };
@@ -74,11 +86,12 @@ export function DependencyGraph({ graph: { nodes, edges, leftOut }, stack, centr
         class={`node ${toneOf(status)}`}
         href={linkTo('stacks', `${stack}/${logicalId}`)}
         title={`${logicalId}: ${status}`}
+        aria-label={`${logicalId}, ${shortType(type)}, ${status}`}
         aria-current={logicalId === centre || undefined}
         tabIndex={centre ? undefined : -1}
         style={{ height: `${HEIGHT}px`, ...place }}
       >
-        <strong>{logicalId}</strong>
+        <strong>{shortened(logicalId)}</strong>
         <small>
           {status !== 'in-sync' && <b>{status} · </b>}
           {shortType(type)}
@@ -90,7 +103,7 @@ export function DependencyGraph({ graph: { nodes, edges, leftOut }, stack, centr
   const loose = nodes.filter(({ logicalId }) => !centres.has(logicalId));
   return (
     <>
-      <div class="graph">
+      <div class="graph" ref={frame}>
         {edges.length > 0 && (
           <div class="drawing" style={{ width: `${width}px`, height: `${height}px` }}>
             <svg width={width} height={height} aria-hidden="true">

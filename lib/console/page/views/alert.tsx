@@ -74,7 +74,7 @@ function Outcome({ alert: { decision, end, pause, resource, address, rollout, ed
       : 'Decided: Setpoint is carrying it out…';
   const title = end === 'approved' && rollout ? 'Approved' : end ? ENDS[end] : pending;
   return (
-    <Notice tone={end === 'approved' ? 'good' : end ? 'plain' : 'info'} title={title}>
+    <Notice tone={end === 'approved' || end === 'accepted' ? 'good' : end ? 'plain' : 'info'} title={title}>
       {decision && (
         <>
           <Who actor={decision.by} /> said {decision.verdict} <When time={decision.at} />.{' '}
@@ -95,7 +95,7 @@ function Question({ alert }: { alert: AlertDetail }): VNode {
   const { kind, differences, steps, stepsLeftOut, rollout, stack, decision, end } = alert;
   const isPlan = kind === 'plan';
   return (
-    <Card title={isPlan ? 'The plan' : 'What differs'}>
+    <Card title={isPlan ? 'The plan' : end ? 'What differed' : 'What differs'}>
       {differences.length > 0 && (
         <Differences differences={differences} live={decision || end ? 'Live, when asked' : 'Live'} />
       )}

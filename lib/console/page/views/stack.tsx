@@ -113,7 +113,7 @@ export function StackView({ stack, query }: { stack: string; query: Query }): VN
           timeline,
         } = view;
         const ownPause = isPausedWithAll ? undefined : pause;
-        const running = rollouts.filter(({ status }) => status === 'applying' || status === 'queued');
+
         return (
           <>
             <Heading
@@ -136,11 +136,7 @@ export function StackView({ stack, query }: { stack: string; query: Query }): VN
             </Heading>
             {ownPause && <PauseNotice stack={stack} pause={ownPause} />}
             {trouble && <Notice tone="bad" title={trouble} />}
-            {running.length > 0 && (
-              <Card title="Rolling out">
-                <Rollouts rollouts={running} />
-              </Card>
-            )}
+
             {alerts > 0 && (
               <Card
                 title="Waiting for a decision"
@@ -151,16 +147,15 @@ export function StackView({ stack, query }: { stack: string; query: Query }): VN
                 <AlertList alerts={newestAlerts} />
               </Card>
             )}
-            <Resources view={view} query={query} />
-            <div class="halves">
+            {rollouts.length > 0 && (
               <Card title="Latest rollouts">
                 <Rollouts rollouts={rollouts} />
-                {rollouts.length === 0 && <Empty title="None lately" />}
               </Card>
-              <Card title="Timeline">
-                <Timeline entries={timeline} subject={stack} />
-              </Card>
-            </div>
+            )}
+            <Resources view={view} query={query} />
+            <Card title="Timeline">
+              <Timeline entries={timeline} subject={stack} />
+            </Card>
           </>
         );
       }}
