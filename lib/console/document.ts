@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { packageFile } from '../package-file.ts';
 
 export interface Document {
   html: string;
@@ -14,11 +13,7 @@ const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><circl
 const REFUSAL = `<main class="refusal"><h1>This browser is not signed in</h1>
 <p>Open the newest link that <code>setpoint console</code> has printed. Each link works once.</p></main>`;
 
-const built = (name: string): string =>
-  readFileSync(
-    join(dirname(createRequire(import.meta.url).resolve('setpoint/package.json')), 'dist/console', name),
-    'utf8',
-  );
+const built = (name: string): string => readFileSync(packageFile('dist/console', name), 'utf8');
 
 const hashOf = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 

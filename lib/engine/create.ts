@@ -16,7 +16,7 @@ import { indexFor, ownerAmong, physicalOf } from './physical-index.ts';
 
 // Record the intent, then act: after a crash at any point, the next run finds what was made, or makes it.
 
-export const withName = (provider: Provider, desired: Properties, generatedName: string | undefined): Properties =>
+const withName = (provider: Provider, desired: Properties, generatedName: string | undefined): Properties =>
   provider.name && generatedName ? { ...desired, [provider.name.property]: generatedName } : desired;
 
 function nameFor({ name }: Provider, key: ResourceKey, desired: Properties, token: string): string | undefined {

@@ -9,7 +9,7 @@ import { messageOf, UserError } from '../model/errors.ts';
 import { Conflict, type Item, type Key, type Range, type Table, type Write } from './table.ts';
 
 /** Goes up with any change that an older Setpoint would misread. */
-export const LEDGER_FORMAT = 1;
+const LEDGER_FORMAT = 1;
 
 const COMPRESS_FROM_BYTES = 32_000;
 const BATCH_GET_LIMIT = 100;

@@ -9,7 +9,7 @@ import { messageOf, UserError } from '../../lib/model/errors.ts';
 import { fromCaller } from '../from-caller.ts';
 import { inScratchCloud } from '../scratch-cloud.ts';
 import { tell } from './story.ts';
-import { fromCaller, terraformIn } from './terraform.ts';
+import { terraformIn } from './terraform.ts';
 
 const USAGE = `Usage: npm run try-terraform -- DIR --plugin-dir PLUGINS
 PLUGINS holds the AWS provider: "micromamba create -p P -c conda-forge terraform-provider-aws" puts it in P/plugins.`;

@@ -1,6 +1,5 @@
 import { execFile } from 'node:child_process';
 import { devNull } from 'node:os';
-import { resolve as resolvePath } from 'node:path';
 import { UserError } from '../../lib/model/errors.ts';
 import { endpointOf, isolatedEnvironment } from '../../localstack/environment.ts';
 
@@ -8,9 +7,6 @@ import { endpointOf, isolatedEnvironment } from '../../localstack/environment.ts
 export const DEPLOYER = 'terraform-pipeline';
 
 const TIMEOUT_MS = 15 * 60_000;
-
-/** npm runs a script in the package's folder. */
-export const fromCaller = (path: string): string => resolvePath(process.env.INIT_CWD ?? '', path);
 
 /** Gives the exit status, which may only be 0, or 2 for a plan with changes. */
 export type Terraform = (command: string, ...args: string[]) => Promise<number>;

@@ -2,7 +2,7 @@
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { messageOf, UserError } from '../../lib/model/errors.ts';
-import { fromCaller } from '../../scripts/try-terraform/terraform.ts';
+import { fromCaller } from '../../scripts/from-caller.ts';
 import { Bench, type Row } from './bench.ts';
 import { type Figure, lineOf } from './figures.ts';
 import { cost } from './rows/cost.ts';

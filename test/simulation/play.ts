@@ -154,7 +154,7 @@ export const play = (history: History, log?: (line: string) => void): Promise<Ou
 let reference: { script: string; outcome: Outcome } | undefined;
 
 /** The same script without faults. The last one is kept, since neighbouring seeds share it. */
-export async function referenceFor(history: History): Promise<Outcome> {
+async function referenceFor(history: History): Promise<Outcome> {
   const calmly = { ...calm(history), seed: 0 };
   const script = stableText(calmly);
   if (reference?.script !== script) reference = { script, outcome: await play(calmly) };

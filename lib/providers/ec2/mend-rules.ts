@@ -14,7 +14,7 @@ export async function attemptAll(steps: (() => Promise<unknown>)[]): Promise<voi
   if (failures.length > 0) throw failures[0];
 }
 
-export const withPeerId = async (aws: Aws, rule: Rule, vpcId?: string): Promise<Rule> =>
+const withPeerId = async (aws: Aws, rule: Rule, vpcId?: string): Promise<Rule> =>
   namesItsPeer(rule) ? { ...rule, peer: await requireGroupId(aws, rule.peer, vpcId) } : rule;
 
 /** In one call if it can. EC2 refuses a whole call for one bad rule, which must not keep the others out. */

@@ -169,13 +169,13 @@ export const simulatedGroup: Provider = {
     ),
 };
 
-export const hostOf = (id: string): string => id.split('|')[0] ?? '';
+const hostOf = (id: string): string => id.split('|')[0] ?? '';
 
 export const ruleIdOf = (GroupId: string, rule: Properties): string =>
   idOf(declaredPlacement(INGRESS, { ...rule, GroupId }));
 
 /** A standalone rule's state, given its group's. */
-export function ruleIn(group: Properties | undefined, id: string): Properties | undefined {
+function ruleIn(group: Properties | undefined, id: string): Properties | undefined {
   const rule = rulesOn(group).find((one) => ruleIdOf(hostOf(id), one) === id);
   return rule && { ...rule, Id: id, GroupId: hostOf(id) };
 }
