@@ -47,4 +47,4 @@ jobs:
           NUMBER: ${{ github.event.pull_request.number }}
         run: |
           cat "$RUNNER_TEMP/plan.md" >> "$GITHUB_STEP_SUMMARY"
-          gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/plan.md" --edit-last --create-if-none
+          gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/plan.md"

@@ -103,6 +103,10 @@ export interface StepDetail {
   address: string;
   type: string;
   action: Action;
+  /** Whether the record at its address is that of the resource which it concerns. */
+  hasRecord: boolean;
+  /** Which resource that is, and what becomes of it. */
+  notes: string[];
   needsApproval?: string;
   differences: Difference[];
 }
@@ -110,6 +114,8 @@ export interface StepDetail {
 export interface AlertDetail
   extends AlertSummary,
     Pick<Alert, 'reason' | 'effect' | 'expiresAt' | 'decision' | 'end' | 'rollout' | 'requestedBy'> {
+  /** The stack's account and region, which need not be the control plane's. */
+  place?: string;
   authors: Author[];
   differences: Difference[];
   steps: StepDetail[];

@@ -12,7 +12,7 @@ import { desiredOf } from './declared.ts';
 import { type Driver, driverFor } from './driver.ts';
 import type { Engine, Reader } from './engine.ts';
 import type { RecordWriter } from './lease.ts';
-import { indexFor, ownerAmong, physicalOf } from './physical-index.ts';
+import { indexAsDeclared, indexFor, ownerAmong, physicalOf } from './physical-index.ts';
 
 // Record the intent, then act: after a crash at any point, the next run finds what was made, or makes it.
 
@@ -80,15 +80,16 @@ export async function create(
   const claims = indexFor(driver, { id: '', desired }, declared.secret);
   // If nothing more is ever recorded, the create can have been sent at any time until the lease ends.
   const inDoubtUntil = timeOf(Date.parse(writer.record.lease?.until ?? '') + provider.settlesInMs);
-  const { index } = writer.record;
-  await writer.save({ intent: { ...intent, inDoubtUntil }, index: sortedSet([...index, ...claims]) });
+  await writer.save({ intent: { ...intent, inDoubtUntil }, index: sortedSet([...writer.record.index, ...claims]) });
 
   let id: string;
   try {
     id = await provider.create(aws, named, token);
   } catch (error) {
     // Its claims go with it, or what they name would pass for declared when someone adds it by hand.
-    if (await hasMadeNothing(engine, writer, provider, intent, error)) await writer.save({ intent: undefined, index });
+    if (await hasMadeNothing(engine, writer, provider, intent, error)) {
+      await writer.save({ intent: undefined, index: await indexAsDeclared(engine, writer.record) });
+    }
     throw error;
   }
   await recordCreated(engine, writer, intent, id);
@@ -117,8 +118,7 @@ async function hasMadeNothing(
 
 async function recordCreated(engine: Engine, writer: RecordWriter, intent: Intent, id: string): Promise<void> {
   const { type, declared, generatedName, replaces } = intent;
-  const driver = await driverFor(engine, { type, scope: writer.record.scope });
-  const index = indexFor(driver, { id, desired: await desiredOf(engine.vault, declared) }, declared.secret);
+  const index = await indexAsDeclared(engine, { type, id, declared, scope: writer.record.scope });
   const leftovers = replaces ? [...(writer.record.leftovers ?? []), replaces] : writer.record.leftovers;
   const fresh = {
     createdAt: timeOf(engine.clock.now()),

@@ -17,6 +17,9 @@ const LEASE_MS = FUNCTION_TIMEOUT_MS + 15 * SECOND_MS;
 
 export const isLeased = (record: ResourceRecord, now: number): boolean => isAhead(record.lease?.until, now);
 
+/** A transaction holds 100 writes, and an entry takes two. */
+export const ENTRIES_AT_ONCE = 10;
+
 type Also = (transaction: Transaction) => void;
 
 /** A resource's record through a run of writes, each conditional on the version before it. */
@@ -24,7 +27,7 @@ export class RecordWriter {
   constructor(
     private readonly engine: Engine,
     public record: ResourceRecord,
-    /** History that needs no write of its own. The next one takes it along, and empties the list. */
+    /** History that needs no write of its own. Each one takes some along, and out of the list. */
     private readonly unlogged: NewEntry[] = [],
   ) {}
 
@@ -45,12 +48,13 @@ export class RecordWriter {
 
   private async put(changes: Partial<ResourceRecord>, also?: Also): Promise<void> {
     const before = this.record;
+    const entries = this.unlogged.slice(0, ENTRIES_AT_ONCE);
     this.record = await commit(this.engine, (transaction) => {
-      for (const entry of this.unlogged) transaction.log(entry);
+      for (const entry of entries) transaction.log(entry);
       also?.(transaction);
       return transaction.putResource(before, changes);
     });
-    this.unlogged.length = 0;
+    this.unlogged.splice(0, entries.length);
     await this.discardSecrets(before, this.record);
   }
 

@@ -1,7 +1,7 @@
 import type { ResourceRef, Scope } from '../model/address.ts';
 import type { Claim } from '../model/diff.ts';
 import { sortedSet } from '../model/json.ts';
-import type { IndexEntry } from '../model/records.ts';
+import type { IndexEntry, ResourceRecord } from '../model/records.ts';
 import { leavesOf } from '../model/secrets.ts';
 import { isGlobal } from '../providers/generic/services.ts';
 import { nativeProvider } from '../providers/index.ts';
@@ -38,6 +38,20 @@ export function indexFor({ provider, aws }: Driver, subject: Subject, secret: re
     });
   const owner = { physical: physicalOf(aws, { type: provider.type, id: subject.id }), owner: true } as const;
   return [...(subject.id ? [owner] : []), ...sortedSet(links)];
+}
+
+/** The entries for what a record declares, and no more. One that has no resource yet has none. */
+export async function indexAsDeclared(
+  reader: Reader,
+  record: Pick<ResourceRecord, 'type' | 'scope' | 'id' | 'declared'>,
+): Promise<IndexEntry[]> {
+  const { id, declared } = record;
+  if (!id) return [];
+  return indexFor(
+    await driverFor(reader, record),
+    { id, desired: await desiredOf(reader.vault, declared) },
+    declared.secret,
+  );
 }
 
 export const ownerAmong = (holders: Holder[]): Holder | undefined => holders.find(({ owner }) => owner);

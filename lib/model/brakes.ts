@@ -58,6 +58,8 @@ export function newsIn(sightings: Sighting[], lastWrite: LastWrite | undefined):
  */
 export function isUndone(sighting: Sighting, { status, lastWrite }: ResourceRecord): boolean {
   if (status !== 'in-sync' || lastWrite?.stage !== 'confirmed' || !sighting.properties?.length) return false;
+  // A rollout's write lists no events. Its time is that of its end, so an earlier event can still have come after it.
+  if (!lastWrite.eventIds) return false;
   const isWrittenWhole = ({ path, missing, extra }: Change): boolean => path.length === 1 && !missing && !extra;
   const isItsDoing = (change: Change): boolean => trace([change], [], [sighting]).some(({ certain }) => certain);
   const undone = lastWrite.changes.filter((change) => isWrittenWhole(change) || isItsDoing(change)).map(propertyOf);

@@ -63,6 +63,23 @@ const DECISIONS: Record<Verdict, [flags: string, meaning: string]> = {
   snooze: [' --for 2h', 'Leaves the resource alone, then asks again.'],
 };
 
+/** What the address and the changes of a step do not say. */
+export function notesOn({ action, id, name, renamedFrom, follows, retains, removes }: Step): string[] {
+  return [
+    id &&
+      id !== name &&
+      action !== 'change' &&
+      `${removes === 'leftover' ? 'left over from a replacement: ' : ''}${id}`,
+    renamedFrom && `renamed from ${renamedFrom}`,
+    follows?.length && `follows ${follows.join(', ')}`,
+    retains && (action === 'replace' ? 'the old one is left running' : 'no longer tracked, and left running'),
+  ].filter((note) => typeof note === 'string');
+}
+
+/** The same, for a list in which a step goes by its address: a removal's need not be that of what it removes. */
+export const identityOfStep = (step: Step): string[] =>
+  [...(step.name ? [step.name] : []), ...notesOn(step)].map(printable);
+
 const MAX_STEPS_DESCRIBED = 20;
 
 export function describeAlert(alert: Alert): string[] {
@@ -70,13 +87,14 @@ export function describeAlert(alert: Alert): string[] {
   const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
   const steps = alert.steps?.slice(0, MAX_STEPS_DESCRIBED) ?? [];
   const more = (alert.members ? Object.keys(alert.members).length : (alert.steps?.length ?? 0)) - steps.length;
-  const stepLines = ({ action, address, needsApproval, changes }: Step): string[] =>
-    alert.kind === 'plan'
-      ? [
-          printable(`${action} ${address}${needsApproval ? `: ${needsApproval}` : ''}`),
-          ...indented(changes.flatMap(describeFix)),
-        ]
-      : [printable(address), ...indented(changes.flatMap(describeDrift))];
+  const stepLines = (step: Step): string[] => {
+    const { action, address, needsApproval, changes } = step;
+    if (alert.kind !== 'plan') return [printable(address), ...indented(changes.flatMap(describeDrift))];
+    return [
+      printable(`${action} ${address}${needsApproval ? `: ${needsApproval}` : ''}`),
+      ...indented([...changes.flatMap(describeFix), ...identityOfStep(step).map((note) => `# ${note}`)]),
+    ];
+  };
   const by =
     alert.authors.length > 0 ? alert.authors.map(describeAuthor) : [printable(alert.requestedBy ?? 'not known')];
   const commands = verdictsFor(alert).map((verdict) => {

@@ -108,6 +108,7 @@ export interface IndexEntry {
 export interface Leftover extends ResourceRef {
   declared: Declared;
   dependsOn: string[];
+  incarnation?: Json;
 }
 
 /** Recorded before a create, so that the resource can be found after a crash. */

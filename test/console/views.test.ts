@@ -1,9 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { NOTHING, reportOf } from '../../lib/compliance/report.ts';
 import { Mirror } from '../../lib/console/mirror/mirror.ts';
-import { differenceOf } from '../../lib/console/views/differences.ts';
+import { differenceOf, stepDetailOf } from '../../lib/console/views/differences.ts';
 import { VIEWS } from '../../lib/console/views/index.ts';
 import { trendOf } from '../../lib/console/views/trend.ts';
+import { describeAlert } from '../../lib/model/describe.ts';
 import { summaryOf } from '../../lib/model/plan.ts';
 import { timeOf } from '../../lib/model/records.ts';
 import { scope, World } from './world.ts';
@@ -25,6 +26,17 @@ describe('a difference', () => {
       live: 'Variables:\n  TOKEN: (secret)\n  A\\u000aB: "a text that is long enough\\u202e to be broken"',
     });
   });
+});
+
+it.each([
+  [{ address: `${stack}/absent`, name: 'old-exports', removes: 'absent' }, 'old-exports'],
+  [{ address: `${stack}/Uploads`, removes: 'leftover' }, 'left over from a replacement: old-exports'],
+])('a removal names what it destroys, on the page and in the terminal: %j', (rest, words) => {
+  const step = { action: 'destroy', type: 'AWS::S3::Bucket', id: 'old-exports', changes: [], ...rest } as never;
+  const alert = { kind: 'plan', episode: 'a1', address: stack, reason: '', authors: [], changes: [], steps: [step] };
+
+  expect(stepDetailOf(step)).toMatchObject({ notes: [words], hasRecord: false });
+  expect(describeAlert(alert as never)).toContain(`    # ${words}`);
 });
 
 describe('the trend', () => {

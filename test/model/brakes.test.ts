@@ -117,13 +117,18 @@ describe('an event', () => {
 
 describe('an event that a heal has undone', () => {
   const healed = (changes, status = 'in-sync') =>
-    ({ status, lastWrite: write('confirmed', 5000, { changes }) }) as never;
+    ({ status, lastWrite: write('confirmed', 5000, { changes, eventIds: [] }) }) as never;
   const earlier = (call, values, properties) => sighting('alice', call, values, { properties, time: ago(MINUTE) });
 
   it('is one from before the heal, about a value that was written whole', () => {
     expect(isUndone(earlier('Set', [7], ['Size']), healed([SIZE]))).toBe(true);
     expect(isUndone(sighting('alice', 'Set', [5], { properties: ['Size'] }), healed([SIZE]))).toBe(false);
     expect(isUndone(earlier('Set', [5], ['Size']), healed([SIZE], 'unknown'))).toBe(false);
+  });
+
+  it("is none from before the end of a rollout's write", () => {
+    const record = { status: 'in-sync', lastWrite: write('confirmed', 5000) } as never;
+    expect(isUndone(earlier('Set', [7], ['Size']), record)).toBe(false);
   });
 
   it('is none that can have changed more', () => {

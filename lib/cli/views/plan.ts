@@ -6,6 +6,7 @@ import {
   describeFix,
   describeSummary,
   describeValue,
+  notesOn,
   printable,
   UNKNOWN_VALUE,
 } from '../../model/describe.ts';
@@ -66,9 +67,10 @@ const titleOf = ({ name, address, type }: Step): string =>
 function stepLines(step: Step): string[] {
   const [mark, style] = MARKS[step.action];
   const details = step.action === 'add' ? additionLines(step) : step.changes.flatMap(changeLines);
+  const notes = [...notesOn(step), ...(step.needsApproval ? [`needs approval: ${step.needsApproval}`] : [])];
   return [
     `${paint(style, mark)} ${titleOf(step)}`,
-    ...indent([...details, ...notesOn(step).map((note) => paint('dim', `# ${printable(note)}`))], 4),
+    ...indent([...details, ...notes.map((note) => paint('dim', `# ${printable(note)}`))], 4),
   ];
 }
 
@@ -80,16 +82,3 @@ function additionLines({ type, changes }: Step): string[] {
 
 const changeLines = (change: Change): string[] =>
   describeFix(change).map((line) => (change.replaces ? `${line}  ${paint('red', '# forces replacement')}` : line));
-
-function notesOn({ action, id, name, renamedFrom, follows, retains, removes, needsApproval }: Step): string[] {
-  return [
-    id &&
-      id !== name &&
-      action !== 'change' &&
-      `${removes === 'leftover' ? 'left over from a replacement: ' : ''}${id}`,
-    renamedFrom && `renamed from ${renamedFrom}`,
-    follows?.length && `follows ${follows.join(', ')}`,
-    retains && (action === 'replace' ? 'the old one is left running' : 'no longer tracked, and left running'),
-    needsApproval && `needs approval: ${needsApproval}`,
-  ].filter((note) => typeof note === 'string');
-}

@@ -46,6 +46,7 @@ export async function alert(mirror: Mirror, { id = '' }: Query): Promise<AlertDe
   return {
     ...alertSummaryOf(stored),
     ...{ reason, effect, expiresAt, decision, end, rollout, requestedBy, authors },
+    place: stack && `${stack.scope.account} · ${stack.scope.region}`,
     differences: changes.map(differenceOf),
     steps: steps.map(stepDetailOf),
     stepsLeftOut: Math.max(0, (await stepsInAll(mirror, stored)) - steps.length),

@@ -1,7 +1,7 @@
 import type { Change } from '../../model/change.ts';
 import { isDeletion } from '../../model/decide.ts';
 import { isKnownAfterApply } from '../../model/definition.ts';
-import { describeDrift, describeFix, describeValue, printable } from '../../model/describe.ts';
+import { describeDrift, describeFix, describeValue, identityOfStep, printable } from '../../model/describe.ts';
 import { FIXES, type HistoryEntry } from '../../model/history.ts';
 import { isObject, type Json, type Properties } from '../../model/json.ts';
 import type { Step } from '../../model/plan.ts';
@@ -61,12 +61,14 @@ export function gistOf(changes: Change[]): string {
   return others.length > 0 ? `${others.length + 1} differences: ${short}` : short;
 }
 
-export const stepDetailOf = ({ address, type, action, needsApproval, changes }: Step): StepDetail => ({
-  address,
-  type,
-  action,
-  needsApproval,
-  differences: changes.map(differenceOf),
+export const stepDetailOf = (step: Step): StepDetail => ({
+  address: step.address,
+  type: step.type,
+  action: step.action,
+  hasRecord: step.action !== 'add' && !step.removes,
+  notes: identityOfStep(step),
+  needsApproval: step.needsApproval,
+  differences: step.changes.map(differenceOf),
 });
 
 export function entryOf({ id, time, address, kind, actor, message, alert, changes = [] }: HistoryEntry): Entry {

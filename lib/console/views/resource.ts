@@ -69,7 +69,7 @@ async function readLive(plane: ControlPlane, record: ResourceRecord): Promise<Li
     kind: 'unknown',
     reason: denied ? `${NEEDS} ${reason}` : reason,
   });
-  if (!record.id) return { at, kind: 'absent' };
+  if (!record.id) return unknown('No id is recorded for it yet.');
   try {
     const { observation, seen = {}, changes, concealer, subject } = await inspect(plane, record);
     if (observation.kind === 'unknown')

@@ -33,6 +33,10 @@ export async function heal(
 ): Promise<Observation | undefined> {
   const { response, concealer, subject, traces, changes } = assessment;
   const { lastWrite } = writer.record;
+  const { incarnation } = assessment.driver.provider;
+  if (response.heal.some((change) => isDeletion(change) || propertyOf(change) === incarnation)) {
+    writer.note({ recreated: true });
+  }
   const write =
     lastWrite?.stage === 'writing'
       ? await goOn(engine, writer, assessment, lastWrite)
@@ -79,10 +83,7 @@ async function begin(
     why: response.rulings.find(({ change }) => response.heal.includes(change))?.why,
     before: overwritten ? await declare(engine.vault, overwritten, declared.secret, undefined) : undefined,
   };
-  const { incarnation } = assessment.driver.provider;
-  const recreates = response.heal.some((change) => isDeletion(change) || propertyOf(change) === incarnation);
   const intent = {
-    ...(recreates && { recreated: true as const }),
     status: 'applying',
     reason: undefined,
     drift: changes,

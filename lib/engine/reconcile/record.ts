@@ -55,7 +55,7 @@ export async function record(
   const { drift = [], lastWrite, status } = beliefs;
   const healed = lastWrite?.stage === 'confirmed' && before.lastWrite?.stage !== 'confirmed' ? lastWrite : undefined;
   // A recreation that failed half way can be finished by a later heal, or by hand.
-  const isBack = before.recreated && (healed || status === 'in-sync');
+  const isBack = before.recreated && !readOnly && (healed || status === 'in-sync');
   const isSame = (fields: Partial<ResourceRecord>): boolean =>
     stableText({ ...before, ...fields }) === stableText(before);
   if (!isBack && isSame(beliefs) && alert === assessment.alert && (quiet || isSame({ seen }))) return undefined;

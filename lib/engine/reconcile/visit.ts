@@ -1,3 +1,4 @@
+import { inChunks } from '../../aws/paging.ts';
 import { addressOf } from '../../model/address.ts';
 import { isUndone } from '../../model/brakes.ts';
 import { SECOND_MS } from '../../model/duration.ts';
@@ -6,6 +7,7 @@ import { stableText } from '../../model/json.ts';
 import { type ResourceRecord, timeOf } from '../../model/records.ts';
 import { commit } from '../commit.ts';
 import type { Engine } from '../engine.ts';
+import { ENTRIES_AT_ONCE } from '../lease.ts';
 import { reconcile } from './reconcile.ts';
 import type { Prompt, Visit } from './route.ts';
 
@@ -27,9 +29,9 @@ export async function pay(engine: Engine, visit: Visit): Promise<Prompt[]> {
     visit.changed = changed;
     return again ? withoutRepeats(visit) : [];
   } finally {
-    if (unlogged.length > 0) {
+    for (const entries of inChunks(unlogged, ENTRIES_AT_ONCE)) {
       await commit(engine, (transaction) => {
-        for (const entry of unlogged) transaction.log(entry);
+        for (const entry of entries) transaction.log(entry);
       });
     }
   }

@@ -1,3 +1,4 @@
+import { isSameScope } from '../../model/address.ts';
 import { type Alert, alertId, type Question } from '../../model/alert.ts';
 import type { StackDefinition } from '../../model/definition.ts';
 import { count, describeSummary } from '../../model/describe.ts';
@@ -105,7 +106,10 @@ async function lock(
   const { stack, scope, settings } = definition;
   const blank: StackRecord = { stack, scope, settings, sequence: 0, applied: [], outputs: {}, imports: [] };
   try {
-    await commit(engine, (transaction) => transaction.putStack({ ...(standing ?? blank), scope, lock: id }));
+    await commit(engine, (transaction) => {
+      if (standing && !isSameScope(standing.scope, scope)) transaction.noteNewRules();
+      transaction.putStack({ ...(standing ?? blank), scope, lock: id });
+    });
     return true;
   } catch (error) {
     if (error instanceof Conflict) return false;

@@ -65,13 +65,13 @@ async function createAnew(
   { run, writer, driver, step, wanted, declared }: Job,
   { live, previous = {} }: ThreeWay,
 ): Promise<void> {
-  const { id = '', type, dependsOn, generatedName } = writer.record;
+  const { id = '', type, dependsOn, generatedName, incarnation } = writer.record;
   if (live && step.deleteFirst) {
     await writer.save({ removing: true });
     await destroy(await driverFor(run.engine, writer.record), { id, desired: previous });
   }
   const isLeftOver = live && !step.deleteFirst && !step.retains;
-  const replaces = isLeftOver ? { type, id, declared: writer.record.declared, dependsOn } : undefined;
+  const replaces = isLeftOver ? { type, id, declared: writer.record.declared, dependsOn, incarnation } : undefined;
   // One that was deleted by hand comes back under the name it had.
   const isUnnamed = wanted.desired[driver.provider.name?.property ?? ''] === undefined;
   const comesBack = step.action === 'add' && type === step.type && isUnnamed;

@@ -126,6 +126,8 @@ class Planner {
     if (recorded?.givesUp && planned.action !== 'add') {
       planned.changes.unshift(changeAt(['Id'], found?.id, recorded.givesUp));
       if (planned.action === 'none') planned.action = 'change';
+      const fate = resource.updateReplacePolicy === 'Retain' ? 'left running' : 'destroyed';
+      planned.needsApproval ??= `it puts back the resource that was replaced, and the new one is ${fate}`;
     }
 
     const isNew = planned.action === 'add' || planned.action === 'replace';

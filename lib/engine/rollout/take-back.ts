@@ -1,9 +1,7 @@
 import type { ResourceDefinition } from '../../model/definition.ts';
 import type { Leftover, ResourceRecord } from '../../model/records.ts';
-import { desiredOf } from '../declared.ts';
-import { driverFor } from '../driver.ts';
 import type { Reader } from '../engine.ts';
-import { indexFor, ownerAmong, physicalOf } from '../physical-index.ts';
+import { indexAsDeclared, ownerAmong, physicalOf } from '../physical-index.ts';
 import { canBeFound, type Surveyed } from './survey.ts';
 
 // A rollout that fails can leave a replaced resource standing. A later bundle that wants its name, as a rollback does,
@@ -29,14 +27,13 @@ export async function takingBack(
   leftover: Leftover,
   { updateReplacePolicy }: ResourceDefinition,
 ): Promise<Partial<ResourceRecord>> {
-  const { type, id = '', declared, dependsOn, leftovers = [], scope } = record;
-  const replaced = updateReplacePolicy === 'Retain' ? [] : [{ type, id, declared, dependsOn }];
-  const subject = { id: leftover.id, desired: await desiredOf(reader.vault, leftover.declared) };
+  const { type, id = '', declared, dependsOn, incarnation, leftovers = [], scope } = record;
+  const replaced = updateReplacePolicy === 'Retain' ? [] : [{ type, id, declared, dependsOn, incarnation }];
   return {
     ...leftover,
-    index: indexFor(await driverFor(reader, { ...leftover, scope }), subject, leftover.declared.secret),
+    index: await indexAsDeclared(reader, { ...leftover, scope }),
     leftovers: [...leftovers.filter((other) => other !== leftover), ...replaced],
     status: 'applying',
-    ...{ generatedName: undefined, incarnation: undefined, createdAt: undefined, removing: undefined },
+    ...{ generatedName: undefined, incarnation: leftover.incarnation, createdAt: undefined, removing: undefined },
   };
 }

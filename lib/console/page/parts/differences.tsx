@@ -82,16 +82,17 @@ interface StepProps {
 }
 
 export function Step({ step, isPlan, isOpen, state, reason }: StepProps): VNode {
-  const { address, type, action, needsApproval, differences } = step;
+  const { address, type, action, hasRecord, notes, needsApproval, differences } = step;
   const name = address.split('/').slice(2).join('/') || address;
   return (
     <li class="step">
       <p>
         {isPlan && <Badge word={action} />}
-        <strong>{action === 'add' ? name : <Address address={address}>{name}</Address>}</strong>
+        <strong>{hasRecord ? <Address address={address}>{name}</Address> : name}</strong>
         <span class="faint">{shortType(type)}</span>
         {state}
       </p>
+      {notes.length > 0 && <p>{notes.join(' · ')}</p>}
       {needsApproval && <p class={state ? 'faint' : 'warning'}>Takes an approval: {needsApproval}</p>}
       {reason && <p class="faint">{reason}</p>}
       {differences.length > 0 && (

@@ -37,7 +37,7 @@ function meaningOf(verdict: Verdict, { effect, kind }: AlertDetail): string | un
 }
 
 function Decisions({ alert, obstacle }: { alert: AlertDetail; obstacle?: string }): VNode {
-  const { id, address, verdicts, pause } = alert;
+  const { id, address, place, verdicts, pause } = alert;
   return (
     <Card title="Decide">
       <ul class="decisions">
@@ -54,7 +54,7 @@ function Decisions({ alert, obstacle }: { alert: AlertDetail; obstacle?: string 
               }
             >
               <p>
-                <strong>{address}</strong>
+                <strong>{address}</strong> {place && `in ${place}`}
               </p>
               <p>{meaningOf(verdict, alert)}</p>
               {pause && verdict === 'approve' && <p>The stack is paused, so this is carried out on resume.</p>}
@@ -101,7 +101,12 @@ function Question({ alert }: { alert: AlertDetail }): VNode {
       )}
       <ul class="rows">
         {steps.map((step, place) => (
-          <Step key={`${step.action} ${step.address}`} step={step} isPlan={isPlan} isOpen={place < STEPS_OPEN} />
+          <Step
+            key={`${step.action} ${step.address} ${step.notes}`}
+            step={step}
+            isPlan={isPlan}
+            isOpen={place < STEPS_OPEN}
+          />
         ))}
       </ul>
       {stepsLeftOut > 0 && (
@@ -118,7 +123,7 @@ function Question({ alert }: { alert: AlertDetail }): VNode {
 }
 
 function Background({
-  alert: { authors, requestedBy, reason, askedAt, expiresAt, decision, end, resource, address, kind },
+  alert: { authors, requestedBy, reason, askedAt, expiresAt, decision, end, resource, address, place, kind },
 }: {
   alert: AlertDetail;
 }): VNode {
@@ -148,6 +153,7 @@ function Background({
               )}
             </>
           ),
+          Account: place,
           Asked: absolute(askedAt),
           Expires: !decision && !end && (
             <>

@@ -93,7 +93,7 @@ function ThreeWay({
           </tbody>
         </table>
       )}
-      {live?.kind === 'unknown' && <p class="footnote">Your credentials could not read it live. {live.reason}</p>}
+      {live?.kind === 'unknown' && <p class="footnote">It could not be read live. {live.reason}</p>}
       {live?.kind === 'absent' && <p class="footnote warning">AWS says that it does not exist.</p>}
     </Card>
   );

@@ -73,7 +73,7 @@ export function RolloutView({ id, query }: { id: string; query: Query }): VNode 
             <ul class="rows">
               {steps.items.map((step) => (
                 <Step
-                  key={`${step.action} ${step.address}`}
+                  key={`${step.action} ${step.address} ${step.notes}`}
                   step={step}
                   isPlan
                   reason={step.reason}
