@@ -66,7 +66,7 @@ describe('npm run bench', () => {
   it('lists its rows for one that it does not have', async () => {
     expect(await bench('heals')).toMatchObject({
       code: 1,
-      stderr: expect.stringMatching(/no row "heals".*cli, heal/s),
+      stderr: expect.stringMatching(/no row "heals".*heal, stranger/s),
     });
   });
 });

@@ -16,11 +16,11 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 
 /** In the order that they run. The last two put the default rate limits in force, which would slow the others. */
 const ROWS: Record<string, Row> = {
-  cli: commandLine,
   heal,
   stranger,
   burst,
   cold: coldStart,
+  cli: commandLine,
   sweep: sweepAndPlan,
   slow: slowCalls,
   scale,
