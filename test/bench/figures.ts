@@ -14,7 +14,7 @@ export interface Figure {
   most: number;
   runs: number;
   target?: Target;
-  /** Whether the median meets the target. */
+  /** Whether the target is met: by the median, or for a count, which no machine's mood excuses, by every run. */
   holds?: boolean;
 }
 
@@ -39,15 +39,14 @@ export function medianOf(values: number[]): number {
 export const ratios = (tops: number[], bottoms: number[]): number[] =>
   tops.map((top, run) => top / (bottoms[run] ?? Number.NaN));
 
-const meets = (median: number, { bound, value }: Target): boolean =>
-  ({ 'at most': median <= value, 'at least': median >= value, under: median < value, exactly: median === value })[
-    bound
-  ];
+const meets = (seen: number, { bound, value }: Target): boolean =>
+  ({ 'at most': seen <= value, 'at least': seen >= value, under: seen < value, exactly: seen === value })[bound];
 
 export function figure(name: string, unit: Unit, values: number[], target?: Target): Figure {
   const median = medianOf(values);
   const spread = { least: Math.min(...values), most: Math.max(...values), runs: values.length };
-  return { name, unit, median, ...spread, ...(target && { target, holds: meets(median, target) }) };
+  const judged = unit === '' ? values : [median];
+  return { name, unit, median, ...spread, ...(target && { target, holds: judged.every((one) => meets(one, target)) }) };
 }
 
 const rounded = (value: number): string =>
