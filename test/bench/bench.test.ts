@@ -12,7 +12,8 @@ describe('a figure', () => {
   });
 
   it('misses a target that its median does not meet', () => {
-    const verdicts = [atMost(2), under(2), atLeast(2.01)].map((target) => figure('', '', [1, 2, 3], target).holds);
+    const verdicts = [atMost(2), under(2), atLeast(2.01)].map((target) => figure('', 's', [1, 2, 3], target).holds);
+    expect([atMost(2), atMost(3)].map((target) => figure('Calls', '', [1, 2, 3], target).holds)).toEqual([false, true]);
     expect(verdicts).toEqual([true, false, false]);
   });
 
