@@ -2,6 +2,8 @@ import { inject } from 'vitest';
 
 // No test may find real credentials or a real endpoint. Unit tests get a loopback port that nothing listens on.
 for (const name of Object.keys(process.env)) if (name.startsWith('AWS_')) delete process.env[name];
+// Nothing here speaks TLS, and loading certificates would slow the start of every command that a test runs.
+delete process.env.NODE_EXTRA_CA_CERTS;
 Object.assign(process.env, {
   AWS_ENDPOINT_URL: 'http://127.0.0.1:9',
   AWS_REGION: 'us-east-1',
