@@ -1,7 +1,7 @@
 import type { Alert, Question } from './alert.ts';
 import { authorsOf, type Sighting, trace } from './attribution.ts';
 import { type Change, propertyOf } from './change.ts';
-import { changeDigest, type Facts } from './decide.ts';
+import { changeDigest, type Facts, isDeletion } from './decide.ts';
 import type { StackSettings } from './definition.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from './duration.ts';
 import type { HealBudget, LastWrite, ResourceRecord } from './records.ts';
@@ -76,11 +76,16 @@ function unmended({ record: { lastWrite }, changes, traces }: Situation): Change
 
 /** Whether the read may only be lagging behind our own write, and must be repeated before it is believed. */
 export function mayBeLagging(situation: Situation): boolean {
-  const { record, changes } = situation;
+  const { record, changes, traces, settlesInMs, now } = situation;
   const stage = record.lastWrite?.stage;
   const isRecent = (stage === 'written' || stage === 'confirmed') && isSettling(situation);
   // Drift that was there before the write, and was left, does not make the rest any more believable.
   const known = record.drift?.map(changeDigest) ?? [];
+  // Its creation is such a write, whatever has been written since.
+  const isNew = now - Date.parse(record.createdAt ?? '') < settlesInMs;
+  const isUnexplained = (change: Change): boolean =>
+    !known.includes(changeDigest(change)) && authorsOf([change], traces).authors.length === 0;
+  if (isNew && changes.filter(isDeletion).some(isUnexplained)) return true;
   const stale = unmended(situation);
   return (
     isRecent &&
