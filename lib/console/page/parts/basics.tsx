@@ -147,3 +147,15 @@ export function Loaded<View>({
     </>
   );
 }
+
+export const AwaitsDecision = ({ alert }: { alert: string }): VNode => (
+  <Notice
+    tone="ask"
+    title="It waits for a decision"
+    action={
+      <a class="button" href={linkTo('alerts', alert)}>
+        Open the alert
+      </a>
+    }
+  />
+);

@@ -2,12 +2,23 @@ import type { VNode } from 'preact';
 import type { Live, ResourceDetail, State } from '../../api.ts';
 import { absolute } from '../format.ts';
 import { UndoButton } from '../parts/actions.tsx';
-import { Address, Badge, Card, Empty, Facts, Heading, Loaded, Notice, When, Who } from '../parts/basics.tsx';
+import {
+  Address,
+  AwaitsDecision,
+  Badge,
+  Card,
+  Empty,
+  Facts,
+  Heading,
+  Loaded,
+  Notice,
+  When,
+  Who,
+} from '../parts/basics.tsx';
 import { Differences } from '../parts/differences.tsx';
 import { DependencyGraph } from '../parts/graph.tsx';
 import { Timeline } from '../parts/lists.tsx';
 import { Value } from '../parts/value.tsx';
-import { linkTo } from '../route.ts';
 import { useView } from '../use-view.ts';
 
 function Cell({ label, name, state }: { label: string; name: string; state?: State }): VNode {
@@ -133,17 +144,7 @@ export function ResourceView({ address }: { address: string }): VNode {
               title={logicalId}
               badges={<Badge word={status} />}
             />
-            {alert && (
-              <Notice
-                tone="ask"
-                title="It waits for a decision"
-                action={
-                  <a class="button" href={linkTo('alerts', alert)}>
-                    Open the alert
-                  </a>
-                }
-              />
-            )}
+            {alert && <AwaitsDecision alert={alert} />}
             {isUndoing && <Notice tone="info" title="Setpoint is undoing its last heal…" />}
             {snooze && (
               <Notice tone="plain" title="It is snoozed">

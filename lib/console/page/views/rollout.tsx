@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import type { RolloutSummary } from '../../api.ts';
 import { absolute, count, number } from '../format.ts';
-import { Address, Badge, Bar, Card, Empty, Facts, Heading, Loaded, Notice } from '../parts/basics.tsx';
+import { Address, AwaitsDecision, Badge, Bar, Card, Empty, Facts, Heading, Loaded, Notice } from '../parts/basics.tsx';
 import { Step } from '../parts/differences.tsx';
 import { Pager } from '../parts/lists.tsx';
-import { linkTo, type Query } from '../route.ts';
+import type { Query } from '../route.ts';
 import { useView } from '../use-view.ts';
 
 export const Progress = ({
@@ -36,17 +36,7 @@ export function RolloutView({ id, query }: { id: string; query: Query }): VNode 
             title={source}
             badges={<Badge word={status} />}
           />
-          {alert && (
-            <Notice
-              tone="ask"
-              title="It waits for a decision"
-              action={
-                <a class="button" href={linkTo('alerts', alert)}>
-                  Open the alert
-                </a>
-              }
-            />
-          )}
+          {alert && <AwaitsDecision alert={alert} />}
           {errors.length > 0 && (
             <Notice tone="bad" title={count(errors.length, 'error')}>
               <Messages lines={errors} />
