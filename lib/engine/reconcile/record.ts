@@ -56,8 +56,10 @@ export async function record(
   const healed = lastWrite?.stage === 'confirmed' && before.lastWrite?.stage !== 'confirmed' ? lastWrite : undefined;
   // A recreation that failed half way can be finished by a later heal, or by hand.
   const isBack = before.recreated && !readOnly && (healed || status === 'in-sync');
-  const isSame = (fields: Partial<ResourceRecord>): boolean =>
-    stableText({ ...before, ...fields }) === stableText(before);
+  const isSame = (fields: Partial<ResourceRecord>): boolean => {
+    const stored = Object.keys(fields).map((name) => [name, before[name as keyof ResourceRecord]]);
+    return stableText(fields) === stableText(Object.fromEntries(stored));
+  };
   if (!isBack && isSame(beliefs) && alert === assessment.alert && (quiet || isSame({ seen }))) return undefined;
 
   const known = before.drift?.map(changeDigest) ?? [];
