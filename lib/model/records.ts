@@ -312,6 +312,14 @@ export interface Pulse {
   rulesVersion?: string;
 }
 
+export const asLeftover = ({ type, id = '', declared, dependsOn, incarnation }: ResourceRecord): Leftover => ({
+  type,
+  id,
+  declared,
+  dependsOn,
+  incarnation,
+});
+
 export const timeOf = (ms: number): string => new Date(ms).toISOString();
 
 export const isAhead = (time: string | undefined, now: number): boolean => time !== undefined && Date.parse(time) > now;

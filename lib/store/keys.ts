@@ -40,10 +40,10 @@ export const ownerKey = (physical: string): Key => ({ pk: indexOf(physical), sk:
 export const linkedKey = (physical: string): Key => ({ pk: `LINKED#${physical}`, sk: 'EVER' });
 
 /** `position` tells apart several claims of one resource on another. */
-export const indexKey = (entry: IndexEntry, holder: ResourceKey, position: number): Key => ({
-  pk: indexOf(entry.physical),
-  sk: entry.owner ? OWNER : `LINK#${addressOf(holder.stack, holder.logicalId)}#${position}`,
-});
+export const indexKey = (entry: IndexEntry, holder: ResourceKey, position: number): Key =>
+  entry.owner
+    ? ownerKey(entry.physical)
+    : { pk: indexOf(entry.physical), sk: `LINK#${addressOf(holder.stack, holder.logicalId)}#${position}` };
 
 export const budgetKey = (stack: string): Key => ({ pk: `BUDGET#${stack}`, sk: 'HEALS' });
 

@@ -2,7 +2,7 @@ import { DELETED } from '../../model/decide.ts';
 import { UserError } from '../../model/errors.ts';
 import { type Properties, stableText } from '../../model/json.ts';
 import { isHeld, planResource, type ThreeWay, type Verdict } from '../../model/plan.ts';
-import { type ResourceRecord, timeOf } from '../../model/records.ts';
+import { asLeftover, type ResourceRecord, timeOf } from '../../model/records.ts';
 import { converge } from '../converge.ts';
 import { create } from '../create.ts';
 import { driverFor } from '../driver.ts';
@@ -65,13 +65,13 @@ async function createAnew(
   { run, writer, driver, step, wanted, declared }: Job,
   { live, previous = {} }: ThreeWay,
 ): Promise<void> {
-  const { id = '', type, dependsOn, generatedName, incarnation } = writer.record;
+  const { id = '', type, generatedName } = writer.record;
   if (live && step.deleteFirst) {
     await writer.save({ removing: true });
     await destroy(await driverFor(run.engine, writer.record), { id, desired: previous });
   }
   const isLeftOver = live && !step.deleteFirst && !step.retains;
-  const replaces = isLeftOver ? { type, id, declared: writer.record.declared, dependsOn, incarnation } : undefined;
+  const replaces = isLeftOver ? asLeftover(writer.record) : undefined;
   // One that was deleted by hand comes back under the name it had.
   const isUnnamed = wanted.desired[driver.provider.name?.property ?? ''] === undefined;
   const comesBack = step.action === 'add' && type === step.type && isUnnamed;

@@ -1,5 +1,5 @@
 import type { ResourceDefinition } from '../../model/definition.ts';
-import type { Leftover, ResourceRecord } from '../../model/records.ts';
+import { asLeftover, type Leftover, type ResourceRecord } from '../../model/records.ts';
 import type { Reader } from '../engine.ts';
 import { indexAsDeclared, ownerAmong, physicalOf } from '../physical-index.ts';
 import { canBeFound, type Surveyed } from './survey.ts';
@@ -27,8 +27,8 @@ export async function takingBack(
   leftover: Leftover,
   { updateReplacePolicy }: ResourceDefinition,
 ): Promise<Partial<ResourceRecord>> {
-  const { type, id = '', declared, dependsOn, incarnation, leftovers = [], scope } = record;
-  const replaced = updateReplacePolicy === 'Retain' ? [] : [{ type, id, declared, dependsOn, incarnation }];
+  const { leftovers = [], scope } = record;
+  const replaced = updateReplacePolicy === 'Retain' ? [] : [asLeftover(record)];
   return {
     ...leftover,
     index: await indexAsDeclared(reader, { ...leftover, scope }),
