@@ -10,7 +10,7 @@ import type { Engine } from './engine.ts';
  * another turn, and a turn does whatever is due, so a lost or repeated wake does no harm.
  */
 export async function attend(engine: Engine, episode: string, taskToken: string): Promise<void> {
-  const { ledger, vault, workflows } = engine;
+  const { ledger, vault } = engine;
   // The token is stored before the alert is read: a change after that read is then sure to find it.
   await vault.keepTaskToken(episode, taskToken);
   const isOpen = await retryingConflicts(engine, async () => {
@@ -18,7 +18,21 @@ export async function attend(engine: Engine, episode: string, taskToken: string)
     if (alert && !alert.end) await doWhatIsDue(engine, alert);
     return alert !== undefined && !alert.end;
   });
-  if (isOpen) return;
+  if (!isOpen) await endFlow(engine, episode, taskToken);
+}
+
+/** The wake that tells a flow of its alert's end can be lost, and a rollout may be waiting for that flow. */
+export async function endForgottenFlows(engine: Engine, open: Alert[]): Promise<void> {
+  const episodes = new Set(open.map(({ episode }) => episode));
+  for (const [episode, taskToken] of await engine.vault.taskTokens()) {
+    if (episodes.has(episode)) continue;
+    // It may have been opened since the list was read.
+    const alert = await engine.ledger.alert(episode);
+    if (!alert || alert.end) await endFlow(engine, episode, taskToken);
+  }
+}
+
+async function endFlow({ vault, workflows }: Engine, episode: string, taskToken: string): Promise<void> {
   await workflows.wake(taskToken, { open: false, restSeconds: 0 });
   await vault.keepTaskToken(episode, undefined);
 }

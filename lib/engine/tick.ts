@@ -4,7 +4,7 @@ import type { Alert } from '../model/alert.ts';
 import { messageOf } from '../model/errors.ts';
 import { hasEnded, isAhead, type StackRecord } from '../model/records.ts';
 import { Conflict } from '../store/table.ts';
-import { doWhatIsDue } from './approval.ts';
+import { doWhatIsDue, endForgottenFlows } from './approval.ts';
 import { commit, nudge } from './commit.ts';
 import type { Engine } from './engine.ts';
 import { endExpiredPause } from './pause.ts';
@@ -40,10 +40,10 @@ export async function tick(engine: Engine): Promise<void> {
   const chores = [
     commit(engine, (transaction) => transaction.noteTick()),
     collectUploads(engine),
+    endForgottenFlows(engine, alerts),
     engine.prompt({ checkUp: 'all' }),
     pause && !isAhead(pause.until, now) ? endExpiredPause(engine, pause) : undefined,
     ...stacks.map((stack) => limit(tend, engine, stack, due.includes(stack))),
-    ...stacks.map((stack) => limit(wakeAnsweredRollout, engine, stack, alerts)),
     ...scopesOf(stacks.filter(({ stack }) => stack !== OWN_STACK)).map((scope) =>
       limit(sweepAccountIfDue, engine, scope, stacks, sweeps.get(accountSubject(scope))).catch(unlessConflict),
     ),
@@ -73,13 +73,6 @@ async function tendAlert(engine: Engine, alert: Alert): Promise<void> {
   // One that has not been announced may have lost its flow, or never had one.
   if (alert.announced === undefined) await nudge(engine, alert);
   await doWhatIsDue(engine, alert);
-}
-
-/** A stack names a plan's alert until its rollout goes on. If the alert has ended, the wake may have been lost. */
-async function wakeAnsweredRollout(engine: Engine, { planAlert }: StackRecord, open: Alert[]): Promise<void> {
-  const isAnswered = planAlert && !open.some(({ episode }) => episode === planAlert);
-  const alert = isAnswered && (await engine.ledger.alert(planAlert));
-  if (alert) await nudge(engine, alert);
 }
 
 async function freeIfDead(engine: Engine, stack: StackRecord, id: string): Promise<void> {

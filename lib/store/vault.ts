@@ -4,7 +4,11 @@ import { Conflict, type Key, type Table } from './table.ts';
 
 export const DIGEST_KEY = 'DIGEST-KEY';
 
+const TOKENS = 'TOKENS';
+
 const keyOf = (pk: string): Key => ({ pk, sk: 'VALUE' });
+
+const tokenKey = (episode: string): Key => ({ pk: TOKENS, sk: episode });
 
 /** What viewers of the ledger must not see: secret values, the key of their digests, and task tokens. */
 export class Vault {
@@ -14,14 +18,14 @@ export class Vault {
 
   /** Undefined until the first secret has been stored. */
   async existingDigestKey(): Promise<string | undefined> {
-    this.key ??= await this.get<string>(DIGEST_KEY);
+    this.key ??= await this.get<string>(keyOf(DIGEST_KEY));
     return this.key;
   }
 
   async digestKey(): Promise<string | undefined> {
     if (await this.existingDigestKey()) return this.key;
     try {
-      await this.put(DIGEST_KEY, randomBytes(32).toString('hex'), null);
+      await this.put(keyOf(DIGEST_KEY), randomBytes(32).toString('hex'), null);
     } catch (error) {
       if (!(error instanceof Conflict)) throw error;
     }
@@ -31,12 +35,12 @@ export class Vault {
   /** Stores secret properties, and returns the name to unseal them by. */
   async seal(properties: Properties): Promise<string> {
     const name = randomUUID();
-    await this.put(`SEALED#${name}`, properties);
+    await this.put(keyOf(`SEALED#${name}`), properties);
     return name;
   }
 
   async unseal(name: string): Promise<Properties> {
-    const properties = await this.get<Properties>(`SEALED#${name}`);
+    const properties = await this.get<Properties>(keyOf(`SEALED#${name}`));
     if (!properties) throw new Error(`the vault has no entry ${name}; apply the bundle again`);
     return properties;
   }
@@ -46,19 +50,23 @@ export class Vault {
   }
 
   taskToken(episode: string): Promise<string | undefined> {
-    return this.get(`TOKEN#${episode}`);
+    return this.get(tokenKey(episode));
+  }
+
+  /** By episode, the token of each approval flow that waits. */
+  async taskTokens(): Promise<Map<string, string>> {
+    return new Map((await this.table.query<string>(TOKENS)).map(({ sk, body }) => [sk, body]));
   }
 
   keepTaskToken(episode: string, token: string | undefined): Promise<void> {
-    const pk = `TOKEN#${episode}`;
-    return token ? this.put(pk, token) : this.table.write([{ delete: keyOf(pk) }]);
+    return token ? this.put(tokenKey(episode), token) : this.table.write([{ delete: tokenKey(episode) }]);
   }
 
-  private async get<Body>(pk: string): Promise<Body | undefined> {
-    return (await this.table.get<Body>(keyOf(pk)))?.body;
+  private async get<Body>(key: Key): Promise<Body | undefined> {
+    return (await this.table.get<Body>(key))?.body;
   }
 
-  private put(pk: string, body: unknown, expect?: null): Promise<void> {
-    return this.table.write([{ put: { ...keyOf(pk), version: randomUUID(), body }, expect }]);
+  private put(key: Key, body: unknown, expect?: null): Promise<void> {
+    return this.table.write([{ put: { ...key, version: randomUUID(), body }, expect }]);
   }
 }

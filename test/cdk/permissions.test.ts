@@ -310,7 +310,7 @@ describe('people', () => {
     expect(may('deployer', 'dynamodb:GetItem', vault, item('DIGEST-KEY'))).toBe(true);
     expect(may('deployer', 'dynamodb:GetItem', vault, item('SEALED#1'))).toBe(true);
     for (const action of ['GetItem', 'BatchGetItem', 'Query', 'Scan']) {
-      expect(may('deployer', `dynamodb:${action}`, vault, item('TOKEN#1'))).toBe(false);
+      expect(may('deployer', `dynamodb:${action}`, vault, item('TOKENS'))).toBe(false);
     }
     expect(may('deployer', 'states:GetExecutionHistory', arn('states', 'execution:setpoint-approval:1'))).toBe(false);
     expect(may('deployer', 'ssm:GetParameters', webhookUrl)).toBe(false);

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { messageOf } from '../../lib/model/errors.ts';
 import { INVARIANTS, type Violation } from './checks/invariants.ts';
 import { calm, type History, historyFor, SEEDS_A_SCRIPT } from './history.ts';
 import { MUTANTS, type MutantName } from './mutants.ts';
@@ -11,7 +12,7 @@ interface Options {
   runs: number;
   seed: number;
   crashes?: true;
-  replay?: string[];
+  replay?: History[];
   mutant?: MutantName;
   trace?: true;
   keepGoing?: true;
@@ -22,12 +23,20 @@ function wholeNumber(text: string): number {
   return Number(text);
 }
 
+function addHistory(file: string, earlier: History[] = []): History[] {
+  try {
+    return [...earlier, JSON.parse(readFileSync(file, 'utf8'))];
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+}
+
 const options = new Command('npm run simulate --')
   .description('Runs the engine through seeded histories of faults, and checks its invariants.')
   .option('--runs <count>', 'how many seeds to run', wholeNumber, 1)
   .option('--seed <seed>', 'the first seed', wholeNumber, 0)
   .option('--crashes', 'run each script once for every write in it, with a crash after that write')
-  .option('--replay <files...>', 'run histories that a failure has printed')
+  .option('--replay <files...>', 'run histories that a failure has printed', addHistory)
   .addOption(new Option('--mutant <name>', 'take a safeguard away').choices(Object.keys(MUTANTS)))
   .option('--trace', 'print every call: of the shrunk history, if one fails')
   .option('--keep-going', 'list every seed that fails, and shrink none')
@@ -35,7 +44,7 @@ const options = new Command('npm run simulate --')
   .opts<Options>();
 
 async function* histories({ runs, seed, crashes, replay, mutant }: Options): AsyncGenerator<History> {
-  for (const file of replay ?? []) yield { mutant, ...JSON.parse(readFileSync(file, 'utf8')) };
+  for (const history of replay ?? []) yield { mutant, ...history };
   for (let run = 0; run < runs && !replay; run++) {
     const history = { ...historyFor(seed + run * (crashes ? SEEDS_A_SCRIPT : 1)), mutant };
     if (!crashes) yield history;

@@ -75,9 +75,7 @@ class Play {
   private isQuiet(): boolean {
     const { time, watch } = this.world;
     const isAnswered = ({ status, alert }: RolloutRecord): boolean =>
-      status === 'waiting' &&
-      alert === watch.stack?.planAlert &&
-      !watch.openAlerts().some(({ episode }) => episode === alert);
+      status === 'waiting' && !watch.openAlerts().some(({ episode }) => episode === alert);
     // An upload, an answer or an alert that a fault has left lying waits for the next tick.
     return (
       time.isQuiet &&

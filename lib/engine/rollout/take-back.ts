@@ -13,11 +13,14 @@ export async function leftoverWanted(
   { driver, recorded, desired }: Surveyed,
 ): Promise<Leftover | undefined> {
   const { provider, aws } = driver;
-  const leftovers = recorded?.record.leftovers?.filter(({ type }) => type === provider.type) ?? [];
+  const { stack, logicalId, leftovers: all = [] } = recorded?.record ?? {};
+  const leftovers = all.filter(({ type }) => type === provider.type);
   if (leftovers.length === 0 || !canBeFound(driver, desired)) return undefined;
   const id = await provider.find(aws, desired);
   const leftover = leftovers.find((one) => one.id === id);
-  return leftover && !ownerAmong(await reader.ledger.holders(physicalOf(aws, leftover))) ? leftover : undefined;
+  const owner = leftover && ownerAmong(await reader.ledger.holders(physicalOf(aws, leftover)));
+  // The index still gives it to this very record if its replacement was made, but never taken on record.
+  return !owner || (owner.stack === stack && owner.logicalId === logicalId) ? leftover : undefined;
 }
 
 /** What changes in a record when a leftover and its replacement trade places. */

@@ -157,7 +157,7 @@ it('planted secrets and task tokens appear nowhere that a viewer can look', { ti
 
   const { description } = await plane();
   const tokens = (await everyItemOf(description.vault))
-    .filter(({ pk }) => pk.startsWith('TOKEN#'))
+    .filter(({ pk }) => pk === 'TOKENS')
     .map(({ body }) => body as string);
   await both('plan', folder, '-p', `Password=${rotated}`);
   await both('alerts');
