@@ -39,6 +39,8 @@ export async function applyResource(run: Run, resource: ResourceDefinition, step
   const wanted = await keepingAccepted(engine.vault, record, resolved);
   if (
     step.action === 'none' &&
+    // A step that has begun is seen through, even if another look has since found the resource in sync.
+    stage === undefined &&
     !isRedeployed(definition, driver, record) &&
     (isManaged
       ? record.status === 'in-sync' && !run.hasNewHost(record)
@@ -85,5 +87,7 @@ async function isRecorded(
   const bundled = [properties, wanted.secret, wanted.accepted, resource.dependsOn, resource.deletionPolicy];
   // A step that failed can have left claims that no bundle makes any more.
   const index = indexFor(driver, { id: record.id ?? '', desired: knownPart(wanted.desired).desired }, wanted.secret);
-  return !intent && record.index.length <= index.length && stableText(recorded) === stableText(bundled);
+  const entries = new Set(index.map(stableText));
+  const hasStaleClaim = record.index.some((entry) => !entries.has(stableText(entry)));
+  return !intent && !hasStaleClaim && stableText(recorded) === stableText(bundled);
 }
