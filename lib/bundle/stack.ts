@@ -30,7 +30,8 @@ export interface Request {
   isSurvey?: boolean;
 }
 
-export interface EvaluatedStack extends Pick<StackDefinition, 'resources' | 'outputs' | 'imports' | 'assets'> {
+export interface EvaluatedStack
+  extends Pick<StackDefinition, 'resources' | 'outputs' | 'imports' | 'assets' | 'exposedParameters'> {
   /** In guard mode, the resources that Setpoint cannot read. A value that comes from one stays `KNOWN_AFTER_APPLY`. */
   skipped: Skipped[];
 }
@@ -174,5 +175,6 @@ export function evaluateStack(request: Request, problems: Problems): EvaluatedSt
     imports: [...run.imports].sort(),
     assets: assets?.used() ?? [],
     skipped: flat.skipped,
+    ...(manifest.deployed && { exposedParameters: flat.exposedParameters }),
   };
 }

@@ -90,6 +90,8 @@ export interface StackDefinition {
   skipped: { logicalId: string; type: string; reason: string }[];
   /** It was made from a deployed CloudFormation stack, whose word is taken for what exists. */
   isDeployed?: boolean;
+  /** By the path of a nested stack, its plain parameters that were passed a secret. CloudFormation shows those. */
+  exposedParameters?: ReadonlyMap<string, string[]>;
   /** Files that its resources expect in the asset bucket, such as a function's code. A key names its content. */
   assets: { key: string; content(): Uint8Array }[];
 }

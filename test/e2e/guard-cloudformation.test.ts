@@ -5,6 +5,7 @@ import { App, Duration, Stack } from 'aws-cdk-lib';
 import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { type CfnQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
+import { strFromU8, unzipSync } from 'fflate';
 import { expect, it } from 'vitest';
 import { nativeProviders } from '../../lib/providers/index.ts';
 import { controls } from '../support/aws.ts';
@@ -21,6 +22,7 @@ import {
   openPorts,
   parameterValue,
   person,
+  plane,
   queueAttribute,
   queueUrl,
   tick,
@@ -217,6 +219,10 @@ it('every native type is guarded, in nested stacks too, and what cannot be known
   expect(JSON.stringify([await stack.record('Masked'), await stack.record('Network.Passed')])).not.toMatch(
     /correct-horse|\*{4}/,
   );
+  const { ledger, bundles } = await plane();
+  const stored = unzipSync(await bundles.bundle((await ledger.stack(stack.stack))?.bundle as string));
+  expect(strFromU8(stored['setpoint.yaml'])).toContain('"Stage": "blue"');
+  expect(strFromU8(stored['setpoint.yaml'])).not.toContain('correct-horse');
 
   const lambda = new Lambda(person().hand);
   const FunctionName = await stack.id('Worker');

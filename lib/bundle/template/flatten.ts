@@ -104,6 +104,8 @@ export class FlatStack {
   readonly declared = new Map<string, boolean>();
   /** The resources of which it is not known whether they exist. */
   readonly undecided: Declared[] = [];
+  /** By the path of a deployed stack. */
+  readonly exposedParameters = new Map<string, string[]>();
   private readonly exports = new Map<string, Place>();
 
   constructor(main: Module, inputs: Value) {
@@ -112,6 +114,7 @@ export class FlatStack {
 
   private addModule(module: Module, inputs: Value, inherited: Inherited): void {
     checkModule(module, inputs, module.prefix === '');
+    if (module.deployed) this.exposedParameters.set(module.deployed.path, module.exposedParameters());
     for (const resource of module.resources.values()) {
       const exists = module.exists(resource);
       this.declared.set(resource.logicalId, resource.role === 'module');

@@ -120,7 +120,6 @@ export class Module {
   }
 
   /** The value passed for a parameter. A module's is evaluated at each use, so only its users depend on its sources. */
-
   private input(name: string, context: Context): Value | undefined {
     const { inputs, parent } = this.instance;
     if (!parent) return inputs?.get(name);
@@ -139,6 +138,14 @@ export class Module {
     if (this.deployed) return this.deployedParameter(name, parameter, context);
     const given = context.run.isSurvey ? undefined : (this.input(name.text, context) ?? parameter.fallback);
     return parameter.valueFrom(given ?? unknown(name), context);
+  }
+
+  /** The parameters whose values CloudFormation shows, although they are secret. */
+  exposedParameters(): string[] {
+    return Object.keys(this.deployed?.parameters ?? {}).filter((name) => {
+      const value = this.parameter(scalar(this.template.Parameters, name), this.context);
+      return value !== undefined && isSecret(value);
+    });
   }
 
   /** A secret stays unknown, also where a nested stack shows the value that its parent masks. */

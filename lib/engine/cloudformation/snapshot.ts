@@ -4,6 +4,7 @@ import { allPages } from '../../aws/paging.ts';
 import type { Aws } from '../../aws/session.ts';
 import type { DeployedStack } from '../../bundle/deployed.ts';
 import { MODULE_TYPE } from '../../bundle/template/support.ts';
+import type { StackDefinition } from '../../model/definition.ts';
 import { UserError } from '../../model/errors.ts';
 import { describeStack, isBusy, isSettled, listResources, stampOf } from './stacks.ts';
 
@@ -67,6 +68,16 @@ async function partsFrom(aws: Aws, stack: Stack, path: string): Promise<Part[]> 
     if (nested) parts.push(...(await partsFrom(aws, nested, logicalIdIn({ path }, key))));
   }
   return parts;
+}
+
+/** Without the secrets that only its templates reveal as such. Whoever can deploy can read a stored bundle. */
+export function withoutExposed({ parts, exports }: Snapshot, { exposedParameters }: StackDefinition): Snapshot {
+  const safe = parts.map((part) => {
+    const exposed = exposedParameters?.get(part.path) ?? [];
+    const parameters = Object.entries(part.parameters).filter(([name]) => !exposed.includes(name));
+    return { ...part, parameters: Object.fromEntries(parameters) };
+  });
+  return { parts: safe, exports };
 }
 
 export const logicalIdIn = ({ path }: Pick<Part, 'path'>, key: string): string => (path ? `${path}.${key}` : key);
