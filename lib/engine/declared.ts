@@ -1,3 +1,4 @@
+import { messageOf } from '../model/errors.ts';
 import { type Properties, sortedSet, stableText } from '../model/json.ts';
 import type { Declared } from '../model/records.ts';
 import { pathsWhere, type TypeRules } from '../model/rules.ts';
@@ -29,4 +30,10 @@ export async function declare(
 
 export async function desiredOf(vault: Vault, { properties, sealed }: Declared): Promise<Properties> {
   return sealed ? { ...properties, ...(await vault.unseal(sealed)) } : properties;
+}
+
+/** An error that is fit for a log or a report. One that nobody expected can quote a declared secret. */
+export async function withoutSecrets(vault: Vault, declared: Declared, error: unknown): Promise<unknown> {
+  const message = new Concealer(declared.secret, undefined).message(messageOf(error), await desiredOf(vault, declared));
+  return message === messageOf(error) ? error : new Error(message);
 }

@@ -11,6 +11,7 @@ import { Conflict } from '../../store/table.ts';
 import { askBeyondCap, leaveCap } from '../cap.ts';
 import { catchUp } from '../cloudformation/follow.ts';
 import { findIntended, resolveIntent } from '../create.ts';
+import { withoutSecrets } from '../declared.ts';
 import type { Engine } from '../engine.ts';
 import { isLeased, RecordWriter, withLease } from '../lease.ts';
 import { accept } from './accept.ts';
@@ -51,7 +52,7 @@ export async function reconcile(engine: Engine, resource: ResourceRecord, occasi
     return current ? await look(engine, current, { sightings: occasion.sightings }) : BUSY;
   } catch (error) {
     if (error instanceof Conflict || error instanceof NotYet) return BUSY;
-    throw error;
+    throw await withoutSecrets(engine.vault, resource.declared, error);
   }
 }
 

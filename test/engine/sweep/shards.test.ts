@@ -1,6 +1,7 @@
 import { SQS } from '@aws-sdk/client-sqs';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { changeStack, commit } from '../../../lib/engine/commit.ts';
+import { declare } from '../../../lib/engine/declared.ts';
 import { accountSubject } from '../../../lib/model/address.ts';
 import type { Report } from '../../../lib/model/report.ts';
 import { as, controls, uniqueName } from '../../support/aws.ts';
@@ -104,6 +105,21 @@ describe.each([
     expect(after.findings).toEqual(before.findings);
     expect((await engine.ledger.sweepState(subject))?.running).toBeUndefined();
   });
+});
+
+it('keeps a declared secret out of the gap and the log that an unexpected error makes', async () => {
+  const { engine, sweep, record } = await aWorldOf(STACK, []);
+  const stored = await record(STACK, 'Keyed', urls[0] as string, {});
+  const declared = await declare(engine.vault, { KmsMasterKeyId: 'correct-horse' }, ['KmsMasterKeyId'], undefined);
+  await commit(engine, (transaction) => transaction.putResource(stored, { declared }));
+  const warnings: string[] = [];
+  engine.warn = (message) => warnings.push(message);
+  engine.ledger.stackAndPause = () => Promise.reject(new Error('it choked on correct-horse'));
+
+  const { gaps } = await sweep(STACK);
+
+  expect(gaps).toMatchObject([{ reason: 'it choked on (secret)' }]);
+  expect(warnings).toEqual([`${STACK}/Keyed: it choked on (secret)`]);
 });
 
 it('takes neither drift nor a finding from a stack that is being applied', async () => {
