@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import type { CloudControl } from '@aws-sdk/client-cloudcontrol';
+import type { CloudControl, ProgressEvent } from '@aws-sdk/client-cloudcontrol';
 import { NotYet, tolerate } from '../../aws/errors.ts';
 import type { Aws } from '../../aws/session.ts';
+import { retrying } from '../../aws/waiting.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
 import { digestOf, own, type Properties } from '../../model/json.ts';
@@ -14,7 +15,7 @@ import { withDeclaredAliases } from './key-aliases.ts';
 import { aliasesOf } from './mentions.ts';
 import { modelOf, retagged } from './model.ts';
 import { patchFor } from './patch.ts';
-import { cloudControlClient, createRequests, isRunning, stillRunning, succeeded } from './requests.ts';
+import { cloudControlClient, createRequests, isRoleNotReady, isRunning, stillRunning, succeeded } from './requests.ts';
 import { isGlobal } from './services.ts';
 
 /** Cloud Control's own actions. It calls each service as its caller, who needs that service's actions as well. */
@@ -31,6 +32,8 @@ export const GENERIC_ACTIONS: Actions = {
 
 /** How many of the latest creates are read in search of an intent tag. The client token covers the rest. */
 const MAX_CANDIDATES = 20;
+
+const NEW_ROLE_DELAYS_MS = [5000, 15_000];
 
 export function cloudControlProvider(generic: GenericType, unwritable: string | undefined): Provider {
   const { type: TypeName, rules, otherIdentifiers, tagsOnCreate } = generic;
@@ -103,8 +106,13 @@ export function cloudControlProvider(generic: GenericType, unwritable: string | 
         ? { ...desired, [tags]: retagged(schema, desired[tags], { [INTENT_TAG]: token }, []) }
         : desired;
       const DesiredState = JSON.stringify(modelOf(schema, marked));
-      const ClientToken = digestOf([TypeName, token]);
-      const { Identifier } = await succeeded(aws, cloudControl.createResource({ TypeName, DesiredState, ClientToken }));
+      // A token only repeats its request's failure, so each try has its own. A later call goes through the same ones.
+      let tries = 0;
+      const send = (): Promise<ProgressEvent> => {
+        const ClientToken = digestOf([TypeName, token, tries++]);
+        return succeeded(aws, cloudControl.createResource({ TypeName, DesiredState, ClientToken }));
+      };
+      const { Identifier } = await retrying(aws, isRoleNotReady, send, NEW_ROLE_DELAYS_MS);
       if (!Identifier) throw new Error(`CloudControl CreateResource gave no identifier for the new ${TypeName}`);
       return Identifier;
     },
@@ -118,8 +126,10 @@ export function cloudControlProvider(generic: GenericType, unwritable: string | 
       const patch = patchFor(generic, update, current.live);
       if (patch.length === 0) return;
       // A token is remembered for 36 hours: with the last one, the same drift would not be healed twice.
-      const request = { TypeName, Identifier, PatchDocument: JSON.stringify(patch), ClientToken: randomUUID() };
-      await succeeded(aws, cloudControl.updateResource(request));
+      const request = { TypeName, Identifier, PatchDocument: JSON.stringify(patch) };
+      const send = (): Promise<ProgressEvent> =>
+        succeeded(aws, cloudControl.updateResource({ ...request, ClientToken: randomUUID() }));
+      await retrying(aws, isRoleNotReady, send, NEW_ROLE_DELAYS_MS);
     },
 
     async delete(aws, { id, desired }) {

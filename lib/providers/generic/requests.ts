@@ -10,6 +10,12 @@ const POLL_DELAYS_MS = [500, 1000, 1500, 2000, 3000, 4000];
 
 const PASSING_FAILURES = ['Throttling', 'ResourceConflict', 'ServiceInternalError', 'ServiceTimeout', 'NetworkFailure'];
 
+/** Each service has its own words for a role that IAM has not yet made known to it. */
+const ROLE_NOT_READY = /(cannot|can't|could not|couldn't|unable to|failed to) (be )?assumed?\b|sts:AssumeRole/i;
+
+export const isRoleNotReady = ({ name, message }: Error): boolean =>
+  /^(InvalidRequest|GeneralServiceException)/.test(name) && ROLE_NOT_READY.test(message);
+
 export const isRunning = ({ OperationStatus }: ProgressEvent): boolean =>
   /PENDING|IN_PROGRESS/.test(OperationStatus ?? '');
 

@@ -124,6 +124,14 @@ describe('creating', () => {
     expect(await provider.find(aws, { ApiId: 'api' }, 'ours')).toBeUndefined();
   });
 
+  it('waits for a role that cannot be assumed yet, and makes no twin when it is repeated', async () => {
+    Object.assign(cloud, { failure: 'InvalidRequest', message: 'Unable to assume role arn:aws:iam::1:role/new' });
+    const provider = await providerOf(GRANT);
+    const id = await provider.create(aws, { Level: 'read' }, 'token');
+    expect(await provider.create(aws, { Level: 'read' }, 'token')).toBe(id);
+    expect([...cloud.resources.keys()]).toEqual([id]);
+  });
+
   it('fails for good on a failure that its token would only repeat', async () => {
     cloud.failure = 'Throttling';
     const error = await failureOf((await providerOf(STREAM)).create(aws, { Name: 'orders' }, 'token'));
@@ -197,6 +205,12 @@ describe('updating', () => {
     const previous = { Description: 'old', Tier: 'FAST', Filter: { Field: 'a', Not: { Field: 'b' } } };
     await mend({ Filter: { Field: 'a' } }, previous, { previous });
     expect(cloud.resources.get('orders')).toEqual({ Name: 'orders', Tier: 'STANDARD', Filter: { Field: 'a' } });
+  });
+
+  it('waits for a role that cannot be assumed yet', async () => {
+    Object.assign(cloud, { failure: 'InvalidRequest', message: 'The role cannot be assumed by the service' });
+    await mend({ ShardCount: 2 }, { ShardCount: 9 });
+    expect(cloud.resources.get('orders')).toMatchObject({ ShardCount: 2 });
   });
 
   it('heals the same drift twice, under two tokens', async () => {

@@ -34,6 +34,8 @@ export function cloudControlStub() {
     polls: 1,
     /** The error code that the next request ends with. */
     failure: undefined as string | undefined,
+    /** What a request that has failed says. */
+    message: 'it went wrong',
     /** Ends the requests that are running. */
     finish() {
       for (const request of requests) request.polls = 0;
@@ -57,7 +59,7 @@ export function cloudControlStub() {
           ...event,
           OperationStatus: failure ? 'FAILED' : 'SUCCESS',
           ErrorCode: failure,
-          StatusMessage: failure && 'it went wrong',
+          StatusMessage: failure && state.message,
         };
 
   function start(Operation: string, { TypeName, ClientToken }, Identifier: string, work: () => void, refused?: string) {
