@@ -56,10 +56,11 @@ export async function record(
   const healed = lastWrite?.stage === 'confirmed' && before.lastWrite?.stage !== 'confirmed' ? lastWrite : undefined;
   // A recreation that failed half way can be finished by a later heal, or by hand.
   const isBack = before.recreated && !readOnly && (healed || status === 'in-sync');
-  const isSame = (fields: Partial<ResourceRecord>): boolean => {
-    const stored = Object.keys(fields).map((name) => [name, before[name as keyof ResourceRecord]]);
-    return stableText(fields) === stableText(Object.fromEntries(stored));
-  };
+  const isSame = (fields: Partial<ResourceRecord>): boolean =>
+    Object.entries(fields).every(([name, value]) => {
+      const stored = before[name as keyof ResourceRecord];
+      return value === stored || stableText(value) === stableText(stored);
+    });
   if (!isBack && isSame(beliefs) && alert === assessment.alert && (quiet || isSame({ seen }))) return undefined;
 
   const known = before.drift?.map(changeDigest) ?? [];
