@@ -4,7 +4,6 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import * as sfn from 'aws-cdk-lib/aws-stepfunctions';
 import { LambdaInvoke, StepFunctionsStartExecution } from 'aws-cdk-lib/aws-stepfunctions-tasks';
 import { Construct } from 'constructs';
-import { SHARDS_AT_ONCE } from '../engine/sweep/shard.ts';
 import { IAM_PATH, type MachineName, nameOf } from './names.ts';
 
 /** Every task is safe to repeat, so any failure is worth a few more tries. */
@@ -117,7 +116,7 @@ export function sweepMachine(
   const shards = new sfn.Map(scope, 'Each shard', {
     itemsPath: '$.shards',
     resultPath: '$.shards',
-    maxConcurrency: SHARDS_AT_ONCE,
+    maxConcurrencyPath: '$.atOnce',
   }).itemProcessor(turn);
   const ending = { step: 'end', request: JsonPath.objectAt('$.request'), shards: JsonPath.objectAt('$.shards') };
   const begin = task(scope, 'Lock and split', sweep, { step: 'begin', state: JsonPath.entirePayload });

@@ -26,6 +26,7 @@ import instances
 import invocations
 import key_conditions
 import log_groups
+import maps
 import networks
 import queues
 import scaling
@@ -85,6 +86,8 @@ if __name__ == "__main__":
     invocations.report_them_as_lambda_does()
     key_conditions.parse_them_once()
     log_groups.add_their_settings()
+    maps.honour_concurrency_paths()
+    maps.record_their_states()
     networks.filter_groups_by_id()
     networks.keep_whole_routes()
     networks.keep_whole_rules()

@@ -34,7 +34,7 @@ export function writeUnitsOf({ request }: Wire): number {
   return request.name === 'TransactWriteItems' ? 2 * units : units;
 }
 
-/** AWS counts each state that is entered, and the start and the end. The emulator records none inside a Map. */
+/** AWS counts each state that is entered, and the start and the end. */
 const transitionsOf = ({ events }: Execution): number =>
   events.filter(({ type }) => type?.endsWith('StateEntered')).length + 2;
 

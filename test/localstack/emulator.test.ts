@@ -73,6 +73,24 @@ describe('a state machine', () => {
     expect(await errorOf('', task)).toBe('States.Timeout');
   });
 
+  it("runs a Map's items as MaxConcurrencyPath says, and records their states", async () => {
+    const sfn = new SFN();
+    const States = { Wait: { Type: 'Wait', Seconds: 1, Next: 'Done' }, Done: { Type: 'Succeed' } };
+    const ItemProcessor = { StartAt: 'Wait', States };
+    const Each = { Type: 'Map', ItemsPath: '$.items', MaxConcurrencyPath: '$.atOnce', ItemProcessor, End: true };
+    const { stateMachineArn } = await sfn.createStateMachine({
+      name: unique('map'),
+      roleArn: (await aRole()).arn,
+      definition: JSON.stringify({ StartAt: 'Each', States: { Each } }),
+    });
+    const { executionArn } = await sfn.startExecution({ stateMachineArn, input: '{"items":[1,2],"atOnce":1}' });
+    await expect.poll(() => sfn.describeExecution({ executionArn }), PATIENTLY).toMatchObject({ status: 'SUCCEEDED' });
+
+    const { events = [] } = await sfn.getExecutionHistory({ executionArn });
+    const entered = events.flatMap(({ stateEnteredEventDetails }) => stateEnteredEventDetails?.name ?? []);
+    expect(entered).toEqual(['Each', 'Wait', 'Done', 'Wait', 'Done']);
+  });
+
   it('cannot start another under a name that was used', async () => {
     const sfn = new SFN();
     const definition = JSON.stringify({ StartAt: 'End', States: { End: { Type: 'Succeed' } } });

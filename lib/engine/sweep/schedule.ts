@@ -15,6 +15,14 @@ const TICK_JITTER_MS = 20 * SECOND_MS;
 /** In one account and region. They divide its quotas, and with too small a part not one resource is read in a turn. */
 export const SWEEPS_AT_ONCE = 8;
 
+const FEWEST_A_TICK = 50;
+
+/** Twice what the stacks need on average. Each sweep reads the list of stacks, which one DynamoDB partition must serve. */
+function mostInATick(stacks: StackRecord[]): number {
+  const usual = stacks.reduce((sum, { settings }) => sum + MINUTE_MS / settings.sweepEveryMs, 0);
+  return Math.max(FEWEST_A_TICK, Math.round(2 * usual));
+}
+
 const GRACE_MS = 15 * MINUTE_MS;
 
 export const isSweepOverdue = ({ sweptAt, settings }: StackRecord, now: number): boolean =>
@@ -31,10 +39,11 @@ export function stacksDue(stacks: StackRecord[], states: SweepState[], now: numb
   const due = stacks
     .filter((stack) => !stack.lock && dueAt(stack) <= now && !running.some(({ subject }) => subject === stack.stack))
     .sort((a, b) => dueAt(a) - dueAt(b));
-  return scopesOf(due).flatMap((scope) => {
+  const withRoom = scopesOf(due).flatMap((scope) => {
     const isThere = (one: { scope: Scope }): boolean => isSameScope(one.scope, scope);
     return due.filter(isThere).slice(0, Math.max(0, SWEEPS_AT_ONCE - running.filter(isThere).length));
   });
+  return withRoom.sort((a, b) => dueAt(a) - dueAt(b)).slice(0, mostInATick(stacks));
 }
 
 export async function sweepOnSchedule(engine: Engine, stack: StackRecord): Promise<void> {

@@ -2,9 +2,17 @@ import { Pacer } from '../../aws/pacing.ts';
 import type { Part } from '../../compliance/report.ts';
 import { isSameScope, type Scope } from '../../model/address.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
+import type { Limits } from '../../model/limits.ts';
 import type { Engine, SweepRequest } from '../engine.ts';
 
 export const SHARDS_AT_ONCE = 4;
+
+/**
+ * A stack's shards divide the same quotas, and Lambda bills each for its waiting. So another runs beside them only
+ * for each whole default quota that sweeps may use.
+ */
+export const widthFor = (shards: number, { sweepQuotaShare }: Limits): number =>
+  Math.max(1, Math.min(shards, SHARDS_AT_ONCE, Math.floor(sweepQuotaShare)));
 
 /** The most that is read before any of it is dealt with. Each batch with a role in it lists all the account's roles. */
 export const BATCH_SIZE = 500;

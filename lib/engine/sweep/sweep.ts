@@ -13,7 +13,7 @@ import { resolveFindings } from '../compliance/standing.ts';
 import type { Engine, SweepRequest } from '../engine.ts';
 import { withCreators } from './creators.ts';
 import { unlisted } from './inventory.ts';
-import { BATCH_SIZE, partName, SHARDS_AT_ONCE, type Shard, turnsForOneOf, withPart } from './shard.ts';
+import { BATCH_SIZE, partName, SHARDS_AT_ONCE, type Shard, turnsForOneOf, widthFor, withPart } from './shard.ts';
 import { gapFor } from './stack-shard.ts';
 
 // The first and the last step of the sweep state machine. The shards come between.
@@ -22,6 +22,8 @@ export interface Beginning {
   request: SweepRequest;
   /** Left out while another sweep of the same subject is under way. */
   shards?: Shard[];
+  /** How many of them run at a time. */
+  atOnce?: number;
   waitSeconds?: number;
 }
 
@@ -32,16 +34,16 @@ const PARTS_AT_ONCE = 10;
 export async function beginSweep(engine: Engine, { request, waitSeconds = 0 }: Beginning): Promise<Beginning> {
   const { id, subject } = request;
   const busy = { request, waitSeconds: Math.min(MAX_WAIT_SECONDS, waitSeconds + 1) };
-  const stored = await engine.ledger.sweepState(subject);
+  const [stored, stacks] = await Promise.all([engine.ledger.sweepState(subject), engine.ledger.stacks()]);
   if (stored?.running && stored.running.id !== id) return busy;
 
   const account = scopeOfSubject(subject);
-  const scope = account ?? (await engine.ledger.stack(subject))?.scope ?? engine.scope;
+  const scope = account ?? stacks.find(({ stack }) => stack === subject)?.scope ?? engine.scope;
   const { shards, names } = account ? accountShards(request, scope) : await stackShards(engine, request, scope);
   const startedAt = timeOf(engine.clock.now());
   // An account's shards each call another service, so together they count as one.
-  const width = account ? 1 : Math.min(shards.length, SHARDS_AT_ONCE);
-  const running = { id, width, hasPack: hasPack(await engine.ledger.stacks(), scope, engine.limits) };
+  const width = account ? 1 : widthFor(shards.length, engine.limits);
+  const running = { id, width, hasPack: hasPack(stacks, scope, engine.limits) };
   try {
     await commit(engine, (transaction) => transaction.putSweepState({ ...stored, subject, scope, startedAt, running }));
   } catch (error) {
@@ -53,7 +55,7 @@ export async function beginSweep(engine: Engine, { request, waitSeconds = 0 }: B
   const findings = names && !request.readOnly ? await resolveLeftovers(engine, subject, scope, names) : [];
   const noted =
     first && findings.length > 0 ? [await withPart(engine, first, { ...NOTHING, findings }), ...rest] : shards;
-  return { request, shards: noted };
+  return { request, shards: noted, atOnce: account ? SHARDS_AT_ONCE : width };
 }
 
 const freshOneOf = ({ length }: unknown[]) => ({

@@ -2,12 +2,13 @@ import { SSM } from '@aws-sdk/client-ssm';
 import { describe, expect, it } from 'vitest';
 import { withCreators } from '../../../lib/engine/sweep/creators.ts';
 import { SWEEPS_AT_ONCE, stacksDue, tidySweep } from '../../../lib/engine/sweep/schedule.ts';
-import { turnsForOneOf } from '../../../lib/engine/sweep/shard.ts';
+import { turnsForOneOf, widthFor } from '../../../lib/engine/sweep/shard.ts';
 import { sweepAfterRollout } from '../../../lib/engine/sweep/start.ts';
 import { beginSweep } from '../../../lib/engine/sweep/sweep.ts';
 import { accountSubject } from '../../../lib/model/address.ts';
 import type { StackDefinition } from '../../../lib/model/definition.ts';
 import { HOUR_MS } from '../../../lib/model/duration.ts';
+import { DEFAULT_LIMITS } from '../../../lib/model/limits.ts';
 import { type StackRecord, type SweepState, timeOf } from '../../../lib/model/records.ts';
 import { arnOfUser, as, uniqueName } from '../../support/aws.ts';
 import { aStack, aWorld, SCOPE } from './world.ts';
@@ -22,7 +23,34 @@ it('starts the stacks that have waited longest, as far as each region has room',
 
   const due = stacksDue([...many, elsewhere, aStack('being/applied', { lock: 'x' })], running, now);
 
-  expect(due).toEqual([...many.slice(-SWEEPS_AT_ONCE, -1).reverse(), elsewhere]);
+  expect(due).toEqual([elsewhere, ...many.slice(-SWEEPS_AT_ONCE, -1).reverse()]);
+});
+
+it.each([
+  { sweepEveryMs: HOUR_MS, started: 50 },
+  { sweepEveryMs: HOUR_MS / 6, started: 200 },
+])('spreads 1,000 sweeps that fall due together, and keeps up with them: %o', ({ sweepEveryMs, started }) => {
+  const now = Date.now();
+  const stacks = Array.from({ length: 1000 }, (_, n) =>
+    aStack(`s/${n}`, {
+      scope: { ...SCOPE, account: String(n) },
+      sweptAt: timeOf(now - HOUR_MS - n),
+      settings: { sweepEveryMs },
+    }),
+  );
+
+  expect(stacksDue(stacks, [], now)).toEqual(stacks.slice(-started).reverse());
+});
+
+it("runs a stack's shards side by side only if there is quota for them, and an account's always", async () => {
+  const widths = [0.01, 0.3, 1, 2.5, 1000].map((sweepQuotaShare) =>
+    widthFor(10, { ...DEFAULT_LIMITS, sweepQuotaShare }),
+  );
+  expect(widths).toEqual([1, 1, 1, 2, 4]);
+
+  const { engine } = await aWorld();
+  expect(await beginSweep(engine, { request: { id: 'a', subject: 'shop/prod' } })).toMatchObject({ atOnce: 1 });
+  expect(await beginSweep(engine, { request: { id: 'b', subject: ACCOUNT } })).toMatchObject({ atOnce: 4 });
 });
 
 it("keeps the turns of a sweep of any size within an execution's history", () => {
