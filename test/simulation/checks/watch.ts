@@ -40,6 +40,9 @@ export class Watch {
   readonly stirs: string[] = [];
   /** What each worker's reads have shown of each resource, oldest first. */
   private readonly reads = new WeakMap<Worker, Map<string, (Properties | 'absent' | 'failed')[]>>();
+  // Kept as they are written, since they are asked for after every event.
+  private readonly rollouts = new Map<string, RolloutRecord | undefined>();
+  private alerts: Alert[] = [];
   /** Who last wrote each record. */
   private readonly writers = new Map<string, Worker>();
   private readonly lastRead = new Map<string, Properties | undefined>();
@@ -54,11 +57,11 @@ export class Watch {
   }
 
   rollout(id: string): RolloutRecord | undefined {
-    return this.world.ledger.get<RolloutRecord>(rolloutKey(id))?.body;
+    return this.rollouts.get(rolloutKey(id).pk);
   }
 
   openAlerts(): Alert[] {
-    return this.world.ledger.query<Alert>(OPEN_ALERTS).map(({ body }) => body);
+    return this.alerts;
   }
 
   /** Whether the ledger holds a queue's name, or a rollout that is applying has found it free. */
@@ -118,7 +121,8 @@ export class Watch {
       if (isRecord || pk === OPEN_ALERTS || pk === OUTBOX) this.stirs.push(`${pk.split('#')[0]} ${sk}`);
       if (isRecord) this.onRecord(worker, sk, this.world.ledger.get<ResourceRecord>({ pk, sk })?.body);
       if (pk === STACKS) this.onStack(this.world.ledger.get<StackRecord>({ pk, sk })?.body);
-      if (pk === OPEN_ALERTS) this.checkAlerts();
+      if (pk === OPEN_ALERTS) this.onAlerts(this.world.ledger.query<Alert>(pk).map(({ body }) => body));
+      if (pk.startsWith('ROLLOUT#')) this.rollouts.set(pk, this.world.ledger.get<RolloutRecord>({ pk, sk })?.body);
       if (pk === historyOf(STACK) && 'put' in write) this.onEntry(write.put.body as HistoryEntry);
     }
   }
@@ -168,10 +172,9 @@ export class Watch {
     if (!seenAt || !sequence) this.fail(9, `${logicalId} is in sync, and does not say with what, or since when`);
   }
 
-  private checkAlerts(): void {
-    const subjects = this.openAlerts().map(({ address, kind, resource }) =>
-      resource ? address : `${address} ${kind}`,
-    );
+  private onAlerts(open: Alert[]): void {
+    this.alerts = open;
+    const subjects = open.map(({ address, kind, resource }) => (resource ? address : `${address} ${kind}`));
     if (new Set(subjects).size < subjects.length) this.fail(4, `two alerts are open about one thing: ${subjects}`);
   }
 
