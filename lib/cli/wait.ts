@@ -1,6 +1,6 @@
 import { systemClock } from '../model/clock.ts';
 
-const FIRST_DELAY_MS = 40;
+const FIRST_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 2000;
 
 /** Asks until there is an answer, less and less often. Gives undefined if there is none in time. */
@@ -13,6 +13,6 @@ export async function waitFor<Answer>(
     const answer = await ask();
     const elapsed = systemClock.now() - start;
     if (answer !== undefined || elapsed >= withinMs) return answer;
-    await systemClock.sleep(Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS + elapsed / 40));
+    await systemClock.sleep(Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS + elapsed / 20));
   }
 }
