@@ -15,7 +15,15 @@ import { withDeclaredAliases } from './key-aliases.ts';
 import { aliasesOf } from './mentions.ts';
 import { modelOf, retagged } from './model.ts';
 import { patchFor } from './patch.ts';
-import { cloudControlClient, createRequests, isRoleNotReady, isRunning, stillRunning, succeeded } from './requests.ts';
+import {
+  cloudControlClient,
+  createRequests,
+  isRoleNotReady,
+  isRunning,
+  stillRunning,
+  subjectOf,
+  succeeded,
+} from './requests.ts';
 import { isGlobal } from './services.ts';
 
 /** Cloud Control's own actions. It calls each service as its caller, who needs that service's actions as well. */
@@ -108,11 +116,19 @@ export function cloudControlProvider(generic: GenericType, unwritable: string | 
       const DesiredState = JSON.stringify(modelOf(schema, marked));
       // A token only repeats its request's failure, so each try has its own. A later call goes through the same ones.
       let tries = 0;
-      const send = (): Promise<ProgressEvent> => {
+      let hasMadeIt = false;
+      const send = async (): Promise<ProgressEvent> => {
         const ClientToken = digestOf([TypeName, token, tries++]);
-        return succeeded(aws, cloudControl.createResource({ TypeName, DesiredState, ClientToken }));
+        try {
+          return await succeeded(aws, cloudControl.createResource({ TypeName, DesiredState, ClientToken }));
+        } catch (error) {
+          const id = isRoleNotReady(error as Error) && subjectOf(error);
+          hasMadeIt = Boolean(id && (await get(aws, id)));
+          throw error;
+        }
       };
-      const { Identifier } = await retrying(aws, isRoleNotReady, send, NEW_ROLE_DELAYS_MS);
+      const mayTryAgain = (error: Error): boolean => isRoleNotReady(error) && !hasMadeIt;
+      const { Identifier } = await retrying(aws, mayTryAgain, send, NEW_ROLE_DELAYS_MS);
       if (!Identifier) throw new Error(`CloudControl CreateResource gave no identifier for the new ${TypeName}`);
       return Identifier;
     },

@@ -16,6 +16,10 @@ const ROLE_NOT_READY = /(cannot|can't|could not|couldn't|unable to|failed to) (b
 export const isRoleNotReady = ({ name, message }: Error): boolean =>
   /^(InvalidRequest|GeneralServiceException)/.test(name) && ROLE_NOT_READY.test(message);
 
+/** What a failed request was about. A create can fail after it has made the resource. */
+export const subjectOf = (failure: unknown): string | undefined =>
+  (failure as { request?: ProgressEvent }).request?.Identifier;
+
 export const isRunning = ({ OperationStatus }: ProgressEvent): boolean =>
   /PENDING|IN_PROGRESS/.test(OperationStatus ?? '');
 
@@ -30,7 +34,11 @@ function failureOf(request: ProgressEvent): Error {
   const cause = [ErrorCode ?? OperationStatus, StatusMessage].filter(Boolean).join(': ');
   const message = `CloudControl: ${describe(request)} failed: ${cause}`;
   if (!PASSING_FAILURES.includes(ErrorCode ?? '')) {
-    return Object.assign(new Error(message), { name: ErrorCode ?? 'Error', call: `CloudControl ${Operation}` });
+    return Object.assign(new Error(message), {
+      name: ErrorCode ?? 'Error',
+      call: `CloudControl ${Operation}`,
+      request,
+    });
   }
   // Repeating a create under its token would only give this answer again.
   return Operation === 'CREATE' ? new Error(message) : new NotYet(message);

@@ -132,6 +132,12 @@ describe('creating', () => {
     expect([...cloud.resources.keys()]).toEqual([id]);
   });
 
+  it('does not try again if the request that a role has failed has made the resource', async () => {
+    Object.assign(cloud, { failure: 'InvalidRequest', message: 'Unable to assume role', failsLate: true });
+    await expect((await providerOf(GRANT)).create(aws, { Level: 'read' }, 'token')).rejects.toThrow('Unable to assume');
+    expect(cloud.resources.size).toBe(1);
+  });
+
   it('fails for good on a failure that its token would only repeat', async () => {
     cloud.failure = 'Throttling';
     const error = await failureOf((await providerOf(STREAM)).create(aws, { Name: 'orders' }, 'token'));

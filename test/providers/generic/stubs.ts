@@ -36,6 +36,8 @@ export function cloudControlStub() {
     failure: undefined as string | undefined,
     /** What a request that has failed says. */
     message: 'it went wrong',
+    /** Whether a request fails only after it has done its work. */
+    failsLate: false,
     /** Ends the requests that are running. */
     finish() {
       for (const request of requests) request.polls = 0;
@@ -70,7 +72,7 @@ export function cloudControlStub() {
     const request = { ClientToken, event, polls: state.polls, failure: refused ?? state.failure };
     Object.assign(state, { polls: 1, failure: undefined });
     requests.push(request);
-    if (!request.failure) work();
+    if (!request.failure || state.failsLate) work();
     return json({ ProgressEvent: progress(request) });
   }
 
