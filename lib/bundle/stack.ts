@@ -31,7 +31,7 @@ export interface Request {
 }
 
 export interface EvaluatedStack
-  extends Pick<StackDefinition, 'resources' | 'outputs' | 'imports' | 'assets' | 'exposedParameters'> {
+  extends Pick<StackDefinition, 'resources' | 'outputs' | 'imports' | 'assets' | 'exposedParameters' | 'exportsRead'> {
   /** In guard mode, the resources that Setpoint cannot read. A value that comes from one stays `KNOWN_AFTER_APPLY`. */
   skipped: Skipped[];
 }
@@ -125,6 +125,7 @@ export function evaluateStack(request: Request, problems: Problems): EvaluatedSt
     deployed: manifest.deployed,
     problems,
     imports: new Set(),
+    exportsRead: new Set(),
     counts: { resources: 0, modules: 0 },
     template: templatesOf(request, assets, problems),
   };
@@ -175,6 +176,6 @@ export function evaluateStack(request: Request, problems: Problems): EvaluatedSt
     imports: [...run.imports].sort(),
     assets: assets?.used() ?? [],
     skipped: flat.skipped,
-    ...(manifest.deployed && { exposedParameters: flat.exposedParameters }),
+    ...(manifest.deployed && { exposedParameters: flat.exposedParameters, exportsRead: run.exportsRead }),
   };
 }

@@ -92,6 +92,8 @@ export interface StackDefinition {
   isDeployed?: boolean;
   /** By the path of a nested stack, its plain parameters that were passed a secret. CloudFormation shows those. */
   exposedParameters?: ReadonlyMap<string, string[]>;
+  /** Those of CloudFormation's exports that a deployed stack uses. */
+  exportsRead?: ReadonlySet<string>;
   /** Files that its resources expect in the asset bucket, such as a function's code. A key names its content. */
   assets: { key: string; content(): Uint8Array }[];
 }

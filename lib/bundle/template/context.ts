@@ -22,6 +22,8 @@ export interface Run {
   deployed?: Deployed;
   problems: Problems;
   imports: Set<string>;
+  /** Those of CloudFormation's exports that a deployed stack uses. */
+  exportsRead: Set<string>;
   /** How many have been declared so far. */
   counts: { resources: number; modules: number };
   /** Undefined if it is not in the bundle. */

@@ -94,6 +94,7 @@ const importValue: Apply = (given, context) => {
   if (given.kind === 'unknown') return unknownFrom(given);
   if (given.secret) return fail(context, given, 'the name in Fn::ImportValue cannot be secret');
   if (context.run.deployed) {
+    context.run.exportsRead.add(given.text);
     const exported = own(context.run.deployed.exports, given.text);
     return exported === undefined ? unknown(given) : scalar(given, exported);
   }

@@ -14,7 +14,7 @@ import { forget } from '../rollout/remove.ts';
 import { describeScope, requireAllowed } from '../rollout/scope.ts';
 import { bundleOf } from './bundle.ts';
 import { ownSettings } from './self.ts';
-import { snapshotOf, UnderWay, withoutExposed } from './snapshot.ts';
+import { fitToStore, snapshotOf, UnderWay } from './snapshot.ts';
 import { describeStack } from './stacks.ts';
 import { gapsIn, isRecordOf } from './unchecked.ts';
 
@@ -43,7 +43,7 @@ export async function receiveDeployment(engine: Engine, stack: string, source: D
     const settings = stack === OWN_STACK ? ownSettings(snapshot) : settingsAfter(source, standing);
     const wrapping = { stack, scope, settings, unchecked: {} };
     const draft = await definitionOf(engine, bundleOf(snapshot, wrapping), stack);
-    const final = bundleOf(withoutExposed(snapshot, draft), { ...wrapping, ...(await gapsIn(engine, draft)) });
+    const final = bundleOf(fitToStore(snapshot, draft), { ...wrapping, ...(await gapsIn(engine, draft)) });
     const bundle = await engine.bundles.putBundle(packBundle(final, {}));
     const parts = snapshot.parts.map(({ path, id, stamp }) => ({ path, id, stamp }));
     return { bundle, follows: { id: root.StackId ?? '', name: root.StackName ?? '', settings, parts } };

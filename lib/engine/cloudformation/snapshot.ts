@@ -70,14 +70,20 @@ async function partsFrom(aws: Aws, stack: Stack, path: string): Promise<Part[]> 
   return parts;
 }
 
-/** Without the secrets that only its templates reveal as such. Whoever can deploy can read a stored bundle. */
-export function withoutExposed({ parts, exports }: Snapshot, { exposedParameters }: StackDefinition): Snapshot {
+/** Any deployer can read a stored bundle, so it holds no secret parameter, and no export that it does not use. */
+export function fitToStore(
+  { parts, exports }: Snapshot,
+  { exposedParameters, exportsRead }: StackDefinition,
+): Snapshot {
   const safe = parts.map((part) => {
     const exposed = exposedParameters?.get(part.path) ?? [];
     const parameters = Object.entries(part.parameters).filter(([name]) => !exposed.includes(name));
     return { ...part, parameters: Object.fromEntries(parameters) };
   });
-  return { parts: safe, exports };
+  return {
+    parts: safe,
+    exports: Object.fromEntries(Object.entries(exports).filter(([name]) => exportsRead?.has(name))),
+  };
 }
 
 export const logicalIdIn = ({ path }: Pick<Part, 'path'>, key: string): string => (path ? `${path}.${key}` : key);
