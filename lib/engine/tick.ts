@@ -27,11 +27,12 @@ export async function tick(engine: Engine): Promise<void> {
   const now = clock.now();
   // Before the stacks, so that a stack which is created in between is not taken for one that is gone.
   const sweeps = new Map((await ledger.sweepStates()).map((state) => [state.subject, state]));
-  const [stacks, alerts, pause, unsent] = await Promise.all([
+  const [stacks, alerts, pause, unsent, rollouts] = await Promise.all([
     ledger.stacks(),
     ledger.openAlerts(),
     ledger.globalPause(),
     ledger.outbox(),
+    ledger.unfinishedRollouts(),
   ]);
   engine.measure('OpenAlerts', alerts.length);
   engine.measure('OverdueSweeps', stacks.filter((stack) => isSweepOverdue(stack, now)).length);
@@ -44,6 +45,7 @@ export async function tick(engine: Engine): Promise<void> {
     engine.prompt({ checkUp: 'all' }),
     pause && !isAhead(pause.until, now) ? endExpiredPause(engine, pause) : undefined,
     ...stacks.map((stack) => limit(tend, engine, stack, due.includes(stack))),
+    ...rollouts.map((id) => limit(endIfDead, engine, id).catch(unlessConflict)),
     ...scopesOf(stacks.filter(({ stack }) => stack !== OWN_STACK)).map((scope) =>
       limit(sweepAccountIfDue, engine, scope, stacks, sweeps.get(accountSubject(scope))).catch(unlessConflict),
     ),
@@ -59,7 +61,7 @@ export async function tick(engine: Engine): Promise<void> {
 }
 
 async function tend(engine: Engine, stack: StackRecord, isDue: boolean): Promise<void> {
-  if (stack.lock) return freeIfDead(engine, stack, stack.lock).catch(unlessConflict);
+  if (stack.lock) return freeIfStray(engine, stack, stack.lock).catch(unlessConflict);
   if (stack.pause && !isAhead(stack.pause.until, engine.clock.now())) return endExpiredPause(engine, stack);
   if (isDue) await sweepOnSchedule(engine, stack);
 }
@@ -75,19 +77,20 @@ async function tendAlert(engine: Engine, alert: Alert): Promise<void> {
   await doWhatIsDue(engine, alert);
 }
 
-async function freeIfDead(engine: Engine, stack: StackRecord, id: string): Promise<void> {
-  if (await engine.workflows.isRunning('rollout', id)) return freeIfWaiting(engine, stack, id);
-  const rollout = await engine.ledger.rollout(id);
-  if (rollout && !hasEnded(rollout)) return abandon(engine, rollout, 'its execution stopped before it was done');
-  // A function that woke late has taken the lock for a rollout that was over.
-  await commit(engine, (transaction) =>
-    stack.sequence === 0 ? transaction.deleteStack(stack) : transaction.putStack({ ...stack, lock: undefined }),
-  );
+async function endIfDead(engine: Engine, id: string): Promise<void> {
+  const rollout = !(await engine.workflows.isRunning('rollout', id)) && (await engine.ledger.rollout(id));
+  if (rollout) await abandon(engine, rollout, 'its execution stopped before it was done');
 }
 
-/** A rollout that waits for a person has given its lock back. If it has one, a function that woke late took it. */
-async function freeIfWaiting(engine: Engine, stack: StackRecord, id: string): Promise<void> {
-  const { status, alert: episode } = (await engine.ledger.rollout(id)) ?? {};
-  const alert = status === 'waiting' && episode ? await engine.ledger.alert(episode) : undefined;
-  if (alert && !alert.end) await commit(engine, (transaction) => transaction.putStack({ ...stack, lock: undefined }));
+/** A rollout that is over, or waits for a person, has given its lock back. If it has one, a function that woke late took it. */
+async function freeIfStray(engine: Engine, stack: StackRecord, id: string): Promise<void> {
+  const rollout = await engine.ledger.rollout(id);
+  const isOver = !rollout || hasEnded(rollout);
+  const alert = rollout?.status === 'waiting' && rollout.alert ? await engine.ledger.alert(rollout.alert) : undefined;
+  if (!isOver && (!alert || alert.end)) return;
+  await commit(engine, (transaction) =>
+    isOver && stack.sequence === 0
+      ? transaction.deleteStack(stack)
+      : transaction.putStack({ ...stack, lock: undefined }),
+  );
 }

@@ -12,6 +12,7 @@ export const OPEN_ALERTS = 'ALERTS';
 export const OWNER = 'OWNER';
 export const OUTBOX = 'OUTBOX';
 export const SWEEPS = 'SWEEPS';
+export const UNFINISHED_ROLLOUTS = 'ROLLOUTS';
 
 export const stackKey = (stack: string): Key => ({ pk: STACKS, sk: stack });
 
@@ -56,6 +57,8 @@ export const openAlertKey = (episode: string): Key => ({ pk: OPEN_ALERTS, sk: ep
 export const closedAlertKey = (episode: string): Key => ({ pk: `ALERT#${episode}`, sk: 'CLOSED' });
 
 export const rolloutKey = (id: string): Key => ({ pk: `ROLLOUT#${id}`, sk: 'STATE' });
+
+export const unfinishedRolloutKey = (id: string): Key => ({ pk: UNFINISHED_ROLLOUTS, sk: id });
 
 export const sweepKey = (id: string): Key => ({ pk: `SWEEP#${id}`, sk: 'RESULT' });
 

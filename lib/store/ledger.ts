@@ -141,6 +141,11 @@ export class Ledger {
     return (await this.table.getMany<RolloutRecord>(ids.map(keys.rolloutKey))).map(recordIfAny);
   }
 
+  /** The ids of those that are queued, waiting or applying. */
+  async unfinishedRollouts(): Promise<string[]> {
+    return (await this.table.query(keys.UNFINISHED_ROLLOUTS)).map(({ sk }) => sk);
+  }
+
   async sweep(id: string): Promise<SweepRecord | undefined> {
     return recordIfAny(await this.table.get<SweepRecord>(keys.sweepKey(id)));
   }

@@ -7,6 +7,7 @@ import { stableText } from '../model/json.ts';
 import { NOTICED, type Notice } from '../model/notice.ts';
 import {
   type HealBudget,
+  hasEnded,
   type IndexEntry,
   type LookupTurns,
   type Pause,
@@ -89,7 +90,11 @@ export class Transaction {
     return stored;
   }
 
+  /** It is listed as unfinished from its first write until it ends. */
   putRollout(rollout: RolloutRecord): RolloutRecord {
+    const listed = keys.unfinishedRolloutKey(rollout.id);
+    if (hasEnded(rollout)) this.writes.push({ delete: listed });
+    else if (!rollout.version) this.writes.push(this.overwrite(listed, {}));
     return this.put(keys.rolloutKey(rollout.id), rollout, KEEP_RUNS_MS);
   }
 

@@ -16,6 +16,7 @@ import {
   observer,
   parameterValue,
   person,
+  plane,
   queueAttribute,
   queueUrl,
   TestStack,
@@ -359,6 +360,20 @@ describe('a rollout', () => {
     expect((await observer.sqs.listQueues({ QueueNamePrefix: stack.name })).QueueUrls).toEqual([
       await stack.id('First'),
     ]);
+  });
+
+  it('whose execution dies while it waits for a person is ended by the tick, with its alert', async () => {
+    const stack = await TestStack.of({ Kept: aParameter(), Dropped: aParameter() });
+    const file = await stack.upload({ Kept: aParameter() });
+    const { rollout } = await stack.alert({ kind: 'plan' });
+    const [execution] = await executionsOf('rollout', rollout as string);
+    await new SFN(observer.hand).stopExecution({ executionArn: execution?.executionArn });
+
+    await tick();
+
+    expect(await stack.result(file)).toMatchObject({ status: 'failed', reason: expect.stringContaining('stopped') });
+    await eventually(async () => expect(await stack.alerts()).toEqual([]));
+    expect(await (await plane()).ledger.unfinishedRollouts()).not.toContain(rollout);
   });
 });
 

@@ -57,6 +57,7 @@ describe('format 1', () => {
       keys.OPEN_ALERTS,
       keys.OUTBOX,
       keys.SWEEPS,
+      keys.UNFINISHED_ROLLOUTS,
       keys.GLOBAL_PAUSE.pk,
       keys.LAST_TICK.pk,
     ];
@@ -108,6 +109,7 @@ describe('format 1', () => {
   it('opens a rollout, with its uploader, plan and bundle', async () => {
     const rollout = await reader.ledger.rollout(ROLLOUT);
     expect(rollout).toMatchObject({ status: 'applied', bundle: stack.bundle });
+    expect(await reader.ledger.unfinishedRollouts()).toEqual(['5d0c6f0e1b7a4c2d9e8f3a61']);
     expect(await reader.ledger.uploader(Object(rollout?.source).key)).toMatchObject({
       digest: stack.bundle,
     });
