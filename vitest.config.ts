@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 const onEmulator = [
   'test/{providers,store,localstack,privilege}/**/*.test.ts',
-  'test/engine/sweep/*.test.ts',
+  'test/engine/{rollout,sweep}/*.test.ts',
   'test/bench/calls.test.ts',
 ];
 const endToEnd = ['test/e2e/*.test.ts'];

@@ -1,6 +1,6 @@
 import { messageOf } from '../model/errors.ts';
 import { type Properties, sortedSet, stableText } from '../model/json.ts';
-import type { Declared } from '../model/records.ts';
+import type { Declared, ResourceRecord } from '../model/records.ts';
 import { pathsWhere, type TypeRules } from '../model/rules.ts';
 import { Concealer } from '../model/secrets.ts';
 import type { Vault } from '../store/vault.ts';
@@ -32,8 +32,21 @@ export async function desiredOf(vault: Vault, { properties, sealed }: Declared):
   return sealed ? { ...properties, ...(await vault.unseal(sealed)) } : properties;
 }
 
-/** An error that is fit for a log or a report. One that nobody expected can quote a declared secret. */
-export async function withoutSecrets(vault: Vault, declared: Declared, error: unknown): Promise<unknown> {
-  const message = new Concealer(declared.secret, undefined).message(messageOf(error), await desiredOf(vault, declared));
-  return message === messageOf(error) ? error : new Error(message);
+/** All the declarations that a record holds. A call on its behalf can send any of them. */
+export const declarationsIn = (record: ResourceRecord | undefined): Declared[] =>
+  [record, record?.intent, ...(record?.leftovers ?? []), { declared: record?.lastWrite?.before }].flatMap(
+    (holder) => holder?.declared ?? [],
+  );
+
+/** AWS can quote a value in an error. This masks the records' secrets, and withholds the text if it cannot tell them. */
+export async function withoutSecrets(vault: Vault, records: ResourceRecord[], message: string): Promise<string> {
+  let rest = message;
+  for (const declared of records.flatMap(declarationsIn).filter(({ sealed }) => sealed)) {
+    try {
+      rest = new Concealer(declared.secret, undefined).message(rest, await desiredOf(vault, declared));
+    } catch (error) {
+      return `the cause is withheld, since it may quote a secret and ${messageOf(error)}`;
+    }
+  }
+  return rest;
 }

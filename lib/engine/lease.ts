@@ -7,6 +7,7 @@ import { resourceKey } from '../store/keys.ts';
 import { Conflict } from '../store/table.ts';
 import type { Transaction } from '../store/transaction.ts';
 import { commit } from './commit.ts';
+import { declarationsIn } from './declared.ts';
 import type { Engine } from './engine.ts';
 import { HOSTS_AT_ONCE, indexSteps } from './index-steps.ts';
 
@@ -82,9 +83,7 @@ export class RecordWriter {
 }
 
 const sealedIn = (record: ResourceRecord | undefined): string[] =>
-  [record, record?.intent, ...(record?.leftovers ?? []), { declared: record?.lastWrite?.before }].flatMap(
-    (holder) => holder?.declared?.sealed ?? [],
-  );
+  declarationsIn(record).flatMap(({ sealed }) => sealed ?? []);
 
 /**
  * Runs `work` as the resource's only writer. Throws `Conflict` if the lease is held, or if the record has changed

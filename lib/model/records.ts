@@ -146,6 +146,14 @@ export interface Snooze {
   by: string;
 }
 
+export interface StepProgress {
+  rollout: string;
+  since: string;
+  stage: 'writing' | 'written' | 'done' | 'failed';
+  /** Kept here, since any look at the resource can change its status and reason. */
+  failure?: string;
+}
+
 export interface ResourceRecord extends ResourceKey, Versioned {
   type: string;
   /** Absent until the resource has been created. */
@@ -192,7 +200,7 @@ export interface ResourceRecord extends ResourceKey, Versioned {
   removing?: true;
   leftovers?: Leftover[];
   /** How far the named rollout has come with this resource. */
-  step?: { rollout: string; since: string; stage: 'writing' | 'written' | 'done' | 'failed' };
+  step?: StepProgress;
   lastWrite?: LastWrite;
   /** A heal has brought it back, or begun to, and its dependants have yet to follow. */
   recreated?: true;

@@ -3,6 +3,7 @@ import { type Sighting, touches } from '../../model/attribution.ts';
 import { newsIn } from '../../model/brakes.ts';
 import { changeDigest, turnsOnAuthor } from '../../model/decide.ts';
 import { SECOND_MS } from '../../model/duration.ts';
+import { messageOf } from '../../model/errors.ts';
 import type { NewEntry } from '../../model/history.ts';
 import { stableText } from '../../model/json.ts';
 import { isAhead, type ResourceRecord } from '../../model/records.ts';
@@ -52,7 +53,8 @@ export async function reconcile(engine: Engine, resource: ResourceRecord, occasi
     return current ? await look(engine, current, { sightings: occasion.sightings }) : BUSY;
   } catch (error) {
     if (error instanceof Conflict || error instanceof NotYet) return BUSY;
-    throw await withoutSecrets(engine.vault, resource.declared, error);
+    const message = await withoutSecrets(engine.vault, [resource], messageOf(error));
+    throw message === messageOf(error) ? error : new Error(message);
   }
 }
 

@@ -38,7 +38,7 @@ export async function apply(
 
   for (const record of run.records.values()) {
     const address = addressOf(record.stack, record.logicalId);
-    if (run.stageOf(record) === 'failed') errors.push({ address, message: record.reason ?? '' });
+    if (run.stageOf(record) === 'failed') errors.push({ address, message: record.step?.failure ?? '' });
   }
   const undone = [...forward.values(), ...backward.values()].filter((progress) => progress !== 'done').length;
   return { rollout: undone > 0 ? await fail(run, errors, undone) : await succeed(run, plan) };

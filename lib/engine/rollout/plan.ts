@@ -22,7 +22,16 @@ import { planRemovals } from './plan-removals.ts';
 import { type Referent, resolveDesired } from './references.ts';
 import { requireRoom } from './room.ts';
 import { requireReach } from './scope.ts';
-import { canBeFound, claimsWithin, inDependencyOrder, liveOf, type Recorded, type Surveyed, survey } from './survey.ts';
+import {
+  canBeFound,
+  claimsWithin,
+  inDependencyOrder,
+  liveOf,
+  type Recorded,
+  type Surveyed,
+  survey,
+  withoutQuotedSecrets,
+} from './survey.ts';
 import { leftoverWanted, takingBack } from './take-back.ts';
 
 /**
@@ -52,30 +61,34 @@ export async function planStack(
     return isReplaced ? undefined : recordedFor(resource);
   };
 
-  let surveyed: Map<string, Surveyed>;
-  // What is taken back changes what its dependants resolve to, so they are surveyed again.
-  do surveyed = await survey(reader, definition, standingFor, { byName: settings.mode === 'guard' });
-  while (settings.mode === 'manage' && (await takeBackOne(reader, surveyed)));
-  const unrecorded = [...surveyed.values()].filter(({ recorded }) => !recorded);
-  const toCome = claimsWithin(unrecorded, { sealsSecrets: true });
-  const planner = new Planner(reader, definition, claimsWithin(unrecorded), referents);
-  const steps = new Map<string, Step>();
-  await inDependencyOrder(definition, async ({ logicalId }) => {
-    const entry = surveyed.get(logicalId);
-    if (!entry) return;
-    const physical = entry.found && physicalOf(definition.scope, { type: entry.resource.type, id: entry.found.id });
-    steps.set(logicalId, { ...(await planner.stepFor(entry)), claims: toCome.get(physical ?? '') });
-  });
+  let surveyed = new Map<string, Surveyed>();
+  try {
+    // What is taken back changes what its dependants resolve to, so they are surveyed again.
+    do surveyed = await survey(reader, definition, standingFor, { byName: settings.mode === 'guard' });
+    while (settings.mode === 'manage' && (await takeBackOne(reader, surveyed)));
+    const unrecorded = [...surveyed.values()].filter(({ recorded }) => !recorded);
+    const toCome = claimsWithin(unrecorded, { sealsSecrets: true });
+    const planner = new Planner(reader, definition, claimsWithin(unrecorded), referents);
+    const steps = new Map<string, Step>();
+    await inDependencyOrder(definition, async ({ logicalId }) => {
+      const entry = surveyed.get(logicalId);
+      if (!entry) return;
+      const physical = entry.found && physicalOf(definition.scope, { type: entry.resource.type, id: entry.found.id });
+      steps.set(logicalId, { ...(await planner.stepFor(entry)), claims: toCome.get(physical ?? '') });
+    });
 
-  const kept = new Set(resources.map(recordedFor));
-  const dropped = records.filter((recorded) => !kept.has(recorded));
-  requireRoom(definition, { steps, referents, records });
-  const removals = await planRemovals(reader, definition, { records, dropped });
-  return {
-    stack,
-    steps: [...resources.flatMap(({ logicalId }) => steps.get(logicalId) ?? []), ...removals],
-    skipped: definition.skipped.length > 0 ? definition.skipped : undefined,
-  };
+    const kept = new Set(resources.map(recordedFor));
+    const dropped = records.filter((recorded) => !kept.has(recorded));
+    requireRoom(definition, { steps, referents, records });
+    const removals = await planRemovals(reader, definition, { records, dropped });
+    return {
+      stack,
+      steps: [...resources.flatMap(({ logicalId }) => steps.get(logicalId) ?? []), ...removals],
+      skipped: definition.skipped.length > 0 ? definition.skipped : undefined,
+    };
+  } catch (error) {
+    throw withoutQuotedSecrets(error, records, [...surveyed.values()]);
+  }
 }
 
 /** A record as it will be once any unfinished create has been taken on record. */

@@ -2,7 +2,7 @@ import { isPassing, NotYet } from '../../aws/errors.ts';
 import { addressOf, type ResourceRef, splitAddress } from '../../model/address.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import type { Step } from '../../model/plan.ts';
-import type { ResourceRecord, RolloutError } from '../../model/records.ts';
+import type { Leftover, ResourceRecord, RolloutError } from '../../model/records.ts';
 import type { Subject } from '../../providers/provider.ts';
 import { endAlert } from '../alerts.ts';
 import { commit } from '../commit.ts';
@@ -51,7 +51,7 @@ export function removalTasks(run: Run, steps: Step[], isSettled: (logicalId: str
     const isNeeded = [logicalId, ...others].some((user) => !dropped.has(user) && !isSettled(user));
     const work = async (writer: RecordWriter): Promise<void> => {
       await resolveIntent(run.engine, writer);
-      await removeLeftovers(run, writer);
+      await removeLeftovers(run, writer, steps);
       if (step) await removeRecorded(run, writer, step);
     };
     const hasFailed = run.stageOf(record) === 'failed';
@@ -69,17 +69,25 @@ async function isOwned({ engine, definition }: Run, ref: ResourceRef): Promise<b
   return ownerAmong(await engine.ledger.holders(physicalOf(definition.scope, ref))) !== undefined;
 }
 
-async function removeLeftovers(run: Run, writer: RecordWriter): Promise<void> {
+/** A create that was in doubt when the plan was made can have left over a resource that nobody agreed to destroy. */
+const isPlannedAway = ({ id }: Leftover, address: string, steps: Step[]): boolean =>
+  steps.some(
+    (step) =>
+      (step.id === id && (step.action === 'destroy' || step.action === 'replace')) ||
+      (step.address === address && step.takesBack),
+  );
+
+async function removeLeftovers(run: Run, writer: RecordWriter, steps: Step[]): Promise<void> {
   const { engine } = run;
   for (const leftover of writer.record.leftovers ?? []) {
     const { stack, logicalId, scope } = writer.record;
+    const address = addressOf(stack, logicalId);
+    if (!isPlannedAway(leftover, address, steps)) {
+      throw new UserError(`${leftover.id} has been replaced since the plan was made. Plan and apply again.`);
+    }
     const subject = { id: leftover.id, desired: await desiredOf(engine.vault, leftover.declared) };
     if (!(await isOwned(run, leftover))) await destroy(await driverFor(engine, { ...leftover, scope }), subject);
-    const entry = run.entry(
-      { address: addressOf(stack, logicalId), changes: [] },
-      'destroyed',
-      `${leftover.id}, now replaced`,
-    );
+    const entry = run.entry({ address, changes: [] }, 'destroyed', `${leftover.id}, now replaced`);
     const leftovers = writer.record.leftovers?.filter((other) => other !== leftover);
     const settled = { status: 'in-sync', reason: undefined, step: run.stepAt(writer.record, 'done') } as const;
     await writer.save({ leftovers, ...settled }, (transaction) => transaction.log(entry));

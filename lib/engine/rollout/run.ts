@@ -6,11 +6,11 @@ import { messageOf, UserError } from '../../model/errors.ts';
 import type { HistoryKind, NewEntry } from '../../model/history.ts';
 import type { Properties } from '../../model/json.ts';
 import type { Step } from '../../model/plan.ts';
-import { type ResourceRecord, type RolloutRecord, timeOf } from '../../model/records.ts';
+import { type ResourceRecord, type RolloutRecord, type StepProgress, timeOf } from '../../model/records.ts';
 import type { Subject } from '../../providers/provider.ts';
 import { Conflict } from '../../store/table.ts';
 import { Unconfirmed } from '../converge.ts';
-import { desiredOf } from '../declared.ts';
+import { desiredOf, withoutSecrets } from '../declared.ts';
 import { type Driver, driverFor } from '../driver.ts';
 import type { Engine } from '../engine.ts';
 import { FUNCTION_TIMEOUT_MS, type RecordWriter, withLease } from '../lease.ts';
@@ -61,7 +61,7 @@ export class Run {
   }
 
   /** How far this rollout has come with a resource. */
-  stageOf(record: ResourceRecord | undefined): NonNullable<ResourceRecord['step']>['stage'] | undefined {
+  stageOf(record: ResourceRecord | undefined): StepProgress['stage'] | undefined {
     return record?.step?.rollout === this.rollout.id ? record.step.stage : undefined;
   }
 
@@ -74,7 +74,7 @@ export class Run {
     return index.some(({ claim }) => claim) && dependsOn.some((other) => this.hasCreated(this.records.get(other)));
   }
 
-  stepAt(record: ResourceRecord, stage: NonNullable<ResourceRecord['step']>['stage']): ResourceRecord['step'] {
+  stepAt(record: ResourceRecord, stage: StepProgress['stage']): StepProgress {
     const since = this.stageOf(record) && record.step ? record.step.since : timeOf(this.engine.clock.now());
     return { rollout: this.rollout.id, since, stage };
   }
@@ -100,7 +100,7 @@ export class Run {
     return new Map(await Promise.all(entries));
   }
 
-  /** Does some work on a resource under its lease, and records how it went. `redact` keeps secrets out of that. */
+  /** Does some work on a resource under its lease, and records how it went. `redact` masks the secrets that are not on record. */
   async attempt(
     record: ResourceRecord,
     work: (writer: RecordWriter) => Promise<void>,
@@ -114,7 +114,8 @@ export class Run {
           return 'done';
         } catch (error) {
           if (error instanceof Conflict) throw error;
-          return await this.recordTrouble(writer, error, redact(messageOf(error)));
+          const reason = await withoutSecrets(this.engine.vault, [writer.record], redact(messageOf(error)));
+          return await this.recordTrouble(writer, error, reason);
         } finally {
           this.records.set(writer.record.logicalId, writer.record);
         }
@@ -134,7 +135,8 @@ export class Run {
       return 'pending';
     }
     const failed = this.entry({ address: addressOf(record.stack, record.logicalId), changes: [] }, 'failed', reason);
-    const changes = { status: 'failed', reason, step: this.stepAt(record, 'failed'), lease: undefined } as const;
+    const ended = { ...this.stepAt(record, 'failed'), failure: reason };
+    const changes = { status: 'failed', reason, step: ended, lease: undefined } as const;
     await writer.save(changes, (transaction) => transaction.log(failed));
     return 'failed';
   }

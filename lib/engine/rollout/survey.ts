@@ -1,10 +1,11 @@
-import { addressOf } from '../../model/address.ts';
+import { addressOf, splitAddress } from '../../model/address.ts';
 import { holdsUnknown, knownPart, type ResourceDefinition, type StackDefinition } from '../../model/definition.ts';
 import type { Claim } from '../../model/diff.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import type { Properties } from '../../model/json.ts';
 import type { Observation } from '../../model/observation.ts';
 import type { ResourceRecord, RolloutError } from '../../model/records.ts';
+import { Concealer } from '../../model/secrets.ts';
 import { type Driver, driverFor } from '../driver.ts';
 import type { Cloud } from '../engine.ts';
 import { observe, observeAll, unknownBecause } from '../observe.ts';
@@ -135,6 +136,23 @@ const readable = (desired: Properties, previous: Properties): Properties =>
   Object.fromEntries(
     Object.entries(desired).map(([name, value]) => [name, holdsUnknown(value) ? (previous[name] ?? []) : value]),
   );
+
+/** A plan's errors can quote AWS, which can quote a secret: one that is recorded, or one that the bundle brings. */
+export function withoutQuotedSecrets(error: unknown, records: Recorded[], surveyed: Surveyed[]): unknown {
+  const known = [
+    ...records.map(({ record, previous }) => ({ resource: record, secret: record.declared.secret, desired: previous })),
+    ...surveyed,
+  ].filter(({ secret }) => secret.length > 0);
+  const mask = (message: string, address?: string): string =>
+    known
+      .filter(({ resource }) => !address || splitAddress(address).logicalId === resource.logicalId)
+      .reduce((rest, { secret, desired }) => new Concealer(secret, undefined).message(rest, desired), message);
+  if (error instanceof PlanError) {
+    return new PlanError(error.errors.map((one) => ({ ...one, message: mask(one.message, one.address) })));
+  }
+  const message = mask(messageOf(error));
+  return message === messageOf(error) ? error : new Error(message);
+}
 
 /** Undefined for a resource that does not exist. One that could not be read is an error. */
 export function liveOf({ found }: Surveyed): Properties | undefined {
