@@ -36,7 +36,11 @@ const options = new Command('npm run simulate --')
   .option('--runs <count>', 'how many seeds to run', wholeNumber, 1)
   .option('--seed <seed>', 'the first seed', wholeNumber, 0)
   .option('--crashes', 'run each script once for every write in it, with a crash after that write')
-  .option('--replay <files...>', 'run histories that a failure has printed', addHistory)
+  .option(
+    '--replay <files...>',
+    'run histories that a failure has printed, each with as many timings as --runs',
+    addHistory,
+  )
   .addOption(new Option('--mutant <name>', 'take a safeguard away').choices(Object.keys(MUTANTS)))
   .option('--trace', 'print every call: of the shrunk history, if one fails')
   .option('--keep-going', 'list every seed that fails, and shrink none')
@@ -44,7 +48,9 @@ const options = new Command('npm run simulate --')
   .opts<Options>();
 
 async function* histories({ runs, seed, crashes, replay, mutant }: Options): AsyncGenerator<History> {
-  for (const history of replay ?? []) yield { mutant, ...history };
+  for (const history of replay ?? []) {
+    for (let run = 0; run < runs; run++) yield { mutant, ...history, seed: history.seed + run };
+  }
   for (let run = 0; run < runs && !replay; run++) {
     const history = { ...historyFor(seed + run * (crashes ? SEEDS_A_SCRIPT : 1)), mutant };
     if (!crashes) yield history;

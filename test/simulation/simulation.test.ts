@@ -5,6 +5,9 @@ import { describe, expect, it } from 'vitest';
 
 const PINNED = join(import.meta.dirname, 'pinned');
 
+/** Any new call of the engine's shifts a history's timing, so one timing alone could lose what it was pinned for. */
+const TIMINGS = 5;
+
 const simulate = (...args: string[]) =>
   new Promise<{ status: unknown; output: string }>((resolve) =>
     execFile(process.execPath, ['dist/simulation/main.js', ...args], { maxBuffer: 2 ** 26 }, (error, stdout, stderr) =>
@@ -22,8 +25,8 @@ describe('the simulation', { timeout: 300_000 }, () => {
 
   it('keeps them through the pinned histories', async () => {
     const files = readdirSync(PINNED).map((name) => join(PINNED, name));
-    const { output } = await simulate('--replay', ...files);
-    expect(output).toContain(`${files.length} of ${files.length} histories pass`);
+    const { output } = await simulate('--runs', String(TIMINGS), '--replay', ...files);
+    expect(output).toContain(`${TIMINGS * files.length} of ${TIMINGS * files.length} histories pass`);
   });
 
   it('keeps them with a crash after each write in turn', async () => {
@@ -47,7 +50,7 @@ describe('the simulation', { timeout: 300_000 }, () => {
     ['no-lease', 7, 'slow-heal-meets-a-rollout.json'],
     ['unknown-is-absent', 6, 'throttled-sweep-deletes-nothing.json'],
   ])('fails with the mutant %s, on invariant %i', async (mutant, invariant, file) => {
-    const { output } = await simulate('--replay', join(PINNED, file), '--mutant', mutant);
+    const { output } = await simulate('--runs', String(TIMINGS), '--replay', join(PINNED, file), '--mutant', mutant);
     expect(output).toContain(`breaks invariant ${invariant},`);
   });
 

@@ -89,8 +89,7 @@ async function removeLeftovers(run: Run, writer: RecordWriter, steps: Step[]): P
     if (!(await isOwned(run, leftover))) await destroy(await driverFor(engine, { ...leftover, scope }), subject);
     const entry = run.entry({ address, changes: [] }, 'destroyed', `${leftover.id}, now replaced`);
     const leftovers = writer.record.leftovers?.filter((other) => other !== leftover);
-    const settled = { status: 'in-sync', reason: undefined, step: run.stepAt(writer.record, 'done') } as const;
-    await writer.save({ leftovers, ...settled }, (transaction) => transaction.log(entry));
+    await writer.save({ leftovers }, (transaction) => transaction.log(entry));
   }
 }
 
