@@ -1,5 +1,8 @@
 import { defineConfig } from 'vitest/config';
 
+// CDK's own check of a template takes seconds at each synthesis. cfn-lint checks them, and one install leaves it on.
+process.env.CDK_VALIDATION = 'false';
+
 const onEmulator = [
   'test/{providers,store,localstack,privilege}/**/*.test.ts',
   'test/engine/{rollout,sweep}/*.test.ts',

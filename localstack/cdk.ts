@@ -13,6 +13,7 @@ export async function runCdk(propsAsJson: string): Promise<void> {
   const scratch = mkdtempSync(join(tmpdir(), 'setpoint-cdk-'));
   process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
   process.env.CDK_HOME = scratch; // CDK would otherwise cache our dummy account beside the user's real ones.
+  process.env.CDK_VALIDATION = 'false'; // It takes seconds, and speaks only of real AWS.
 
   const toolkit = toolkitTelling(console.log);
   const outdir = join(scratch, 'cdk.out');

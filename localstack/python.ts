@@ -86,13 +86,13 @@ async function createVenv(python: string, venv: string): Promise<void> {
 }
 
 async function pipInstall(python: string, name: string, requirements: string): Promise<void> {
-  await run(python, '-m', 'pip', 'install', '--no-input', '--disable-pip-version-check', '-r', requirements).catch(
-    (error) => {
-      throw new UserError(
-        `pip could not install the ${name} (${lastWords(error)}): check that pip can reach PyPI, then try again.`,
-      );
-    },
-  );
+  // Few of the modules are ever imported, and Python compiles those as it meets them.
+  const options = ['--no-input', '--disable-pip-version-check', '--no-compile'];
+  await run(python, '-m', 'pip', 'install', ...options, '-r', requirements).catch((error) => {
+    throw new UserError(
+      `pip could not install the ${name} (${lastWords(error)}): check that pip can reach PyPI, then try again.`,
+    );
+  });
 }
 
 /** Unlike the cloud's processes, pip keeps the user's proxy settings: it may have no other way to the index. */

@@ -17,10 +17,12 @@ const simulate = (...args: string[]) =>
 
 describe('the simulation', { timeout: 300_000 }, () => {
   it('keeps every invariant through 500 histories, with every kind of fault', async () => {
-    const { status, output } = await simulate('--runs', '500');
-    expect(output).toContain('500 of 500 histories pass');
-    expect(output).toMatch(/crash.*delay.*deny.*freeze.*lose.*repeat.*slow.*stale.*throttle.*timeout/);
-    expect(status).toBe(0);
+    const halves = await Promise.all(['0', '250'].map((seed) => simulate('--runs', '250', '--seed', seed)));
+    for (const { status, output } of halves) {
+      expect(output).toContain('250 of 250 histories pass');
+      expect(output).toMatch(/crash.*delay.*deny.*freeze.*lose.*repeat.*slow.*stale.*throttle.*timeout/);
+      expect(status).toBe(0);
+    }
   });
 
   it('keeps them through the pinned histories', async () => {

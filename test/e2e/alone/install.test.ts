@@ -17,7 +17,9 @@ let cloud: Awaited<ReturnType<typeof serveCloud>>;
 let QueueUrl: string;
 
 const admin = () => ({ ...as('admin'), endpoint: cloud.endpoint });
-const cli = (...args: string[]) => run(args, { env: { ...clientEnvironment(cloud.port), CDK_HOME: folderWith() } });
+const cliWith = (more: object, args: string[]) =>
+  run(args, { env: { ...clientEnvironment(cloud.port), CDK_HOME: folderWith(), ...more } });
+const cli = (...args: string[]) => cliWith({}, args);
 const timeout = async () =>
   (await new SQS(admin()).getQueueAttributes({ QueueUrl, AttributeNames: ['All'] })).Attributes?.VisibilityTimeout;
 
@@ -40,7 +42,10 @@ it('`install` shows the permissions first, and does nothing without a yes', asyn
 });
 
 it('a read-only install with a trail is healthy, reports drift, and writes nothing', async () => {
-  const installed = await cli('install', '--read-only', '--create-trail', '--yes', '--json');
+  const installed = await cliWith(
+    { CDK_VALIDATION: 'true' },
+    'install --read-only --create-trail --yes --json'.split(' '),
+  );
   expect(installed).toMatchObject({ code: 0, json: { installed: true } });
   const verbs = installed.json.permissions.flatMap(({ actions }: { actions: string[] }) => actions);
   expect(verbs.filter((action: string) => /:(Put|Create|Delete|Set|Update|Attach|Authorize|Tag)/.test(action))).toEqual(
