@@ -34,7 +34,7 @@ export async function endForgottenFlows(engine: Engine, open: Alert[]): Promise<
 
 async function endFlow({ vault, workflows }: Engine, episode: string, taskToken: string): Promise<void> {
   await workflows.wake(taskToken, { open: false, restSeconds: 0 });
-  await vault.keepTaskToken(episode, undefined);
+  await vault.dropTaskToken(episode, taskToken);
 }
 
 /** Announces, reminds, or has a decision or an expiry carried out. The tick calls this too, for what goes by the clock. */

@@ -3,7 +3,7 @@ import { accountSubject, OWN_STACK } from '../model/address.ts';
 import type { Alert } from '../model/alert.ts';
 import { messageOf } from '../model/errors.ts';
 import { hasEnded, isAhead, type StackRecord } from '../model/records.ts';
-import { Conflict } from '../store/table.ts';
+import { unlessConflict } from '../store/table.ts';
 import { doWhatIsDue, endForgottenFlows } from './approval.ts';
 import { commit, nudge } from './commit.ts';
 import type { Engine } from './engine.ts';
@@ -64,11 +64,6 @@ async function tend(engine: Engine, stack: StackRecord, isDue: boolean): Promise
   if (stack.lock) return freeIfStray(engine, stack, stack.lock).catch(unlessConflict);
   if (stack.pause && !isAhead(stack.pause.until, engine.clock.now())) return endExpiredPause(engine, stack);
   if (isDue) await sweepOnSchedule(engine, stack);
-}
-
-/** Whoever got there first has done what was due. */
-function unlessConflict(error: unknown): void {
-  if (!(error instanceof Conflict)) throw error;
 }
 
 async function tendAlert(engine: Engine, alert: Alert): Promise<void> {

@@ -27,6 +27,11 @@ export class Conflict extends Error {
   }
 }
 
+/** For a write that is needless if someone else got there first. */
+export function unlessConflict(error: unknown): void {
+  if (!(error instanceof Conflict)) throw error;
+}
+
 /** The little that Setpoint asks of DynamoDB. Every read is strongly consistent. */
 export interface Table {
   get<Body>(key: Key): Promise<Item<Body> | undefined>;

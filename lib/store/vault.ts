@@ -1,6 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import type { Properties } from '../model/json.ts';
-import { Conflict, type Key, type Table } from './table.ts';
+import { digestOf, type Properties } from '../model/json.ts';
+import { type Key, type Table, unlessConflict } from './table.ts';
 
 export const DIGEST_KEY = 'DIGEST-KEY';
 
@@ -24,11 +24,7 @@ export class Vault {
 
   async digestKey(): Promise<string | undefined> {
     if (await this.existingDigestKey()) return this.key;
-    try {
-      await this.put(keyOf(DIGEST_KEY), randomBytes(32).toString('hex'), null);
-    } catch (error) {
-      if (!(error instanceof Conflict)) throw error;
-    }
+    await this.put(keyOf(DIGEST_KEY), randomBytes(32).toString('hex'), null).catch(unlessConflict);
     return this.existingDigestKey();
   }
 
@@ -58,8 +54,13 @@ export class Vault {
     return new Map((await this.table.query<string>(TOKENS)).map(({ sk, body }) => [sk, body]));
   }
 
-  keepTaskToken(episode: string, token: string | undefined): Promise<void> {
-    return token ? this.put(tokenKey(episode), token) : this.table.write([{ delete: tokenKey(episode) }]);
+  keepTaskToken(episode: string, token: string): Promise<void> {
+    return this.table.write([{ put: { ...tokenKey(episode), version: digestOf(token), body: token } }]);
+  }
+
+  /** Leaves a newer token alone: the caller may be a function that has woken late. */
+  async dropTaskToken(episode: string, token: string): Promise<void> {
+    await this.table.write([{ delete: tokenKey(episode), expect: digestOf(token) }]).catch(unlessConflict);
   }
 
   private async get<Body>(key: Key): Promise<Body | undefined> {

@@ -352,7 +352,10 @@ describe('a rollout', () => {
     const [execution] = await executionsOf('rollout', (await stack.state())?.lock as string);
     await new SFN(observer.hand).stopExecution({ executionArn: execution?.executionArn });
 
-    await tick();
+    await eventually(async () => {
+      await tick();
+      expect((await stack.state())?.lock).toBeUndefined();
+    });
     expect(await stack.result(file)).toMatchObject({ status: 'failed' });
     await lift();
     await stack.deploy(resources);

@@ -75,13 +75,12 @@ class Play {
   private isQuiet(): boolean {
     const { time, watch } = this.world;
     const isAnswered = ({ status, alert }: RolloutRecord): boolean =>
-      status === 'waiting' && !watch.openAlerts().some(({ episode }) => episode === alert);
+      status === 'waiting' && !watch.openAlerts().some(({ episode, decision }) => episode === alert && !decision);
     // An upload, an answer or an alert that a fault has left lying waits for the next tick.
     return (
       time.isQuiet &&
-      [...this.people.uploads.keys()]
-        .map((id) => watch.rollout(id))
-        .every((rollout) => rollout && !isAnswered(rollout)) &&
+      [...this.people.uploads.keys()].every((id) => watch.rollout(id)) &&
+      ![...watch.rollouts.values()].some((rollout) => rollout && isAnswered(rollout)) &&
       watch.openAlerts().every(({ announced, revision, decision }) => decision || announced === revision)
     );
   }

@@ -1,6 +1,8 @@
 import { SECOND_MS } from '../../model/duration.ts';
 import { hasEnded, type RolloutRecord, type RolloutRequest, timeOf } from '../../model/records.ts';
+import { commit } from '../commit.ts';
 import type { Engine } from '../engine.ts';
+import { isLeased } from '../lease.ts';
 import { apply } from './apply.ts';
 import { end } from './end.ts';
 import { gate } from './gate.ts';
@@ -52,5 +54,18 @@ async function turn(engine: Engine, rollout: RolloutRecord, turns: number): Retu
 export async function abandon(engine: Engine, request: RolloutRequest, cause: string): Promise<void> {
   const startedAt = timeOf(engine.clock.now());
   const rollout = (await engine.ledger.rollout(request.id)) ?? { ...request, startedAt, status: 'queued', order: '' };
-  if (!hasEnded(rollout)) await end(engine, rollout, 'failed', cause, { errors: [{ message: cause }] });
+  if (hasEnded(rollout)) return;
+  const isApplying = rollout.status === 'applying';
+  const reason = (isApplying && rollout.reason) || cause;
+  if (!isApplying || !(await hasLeases(engine, rollout.stack))) {
+    await end(engine, rollout, 'failed', reason, { errors: [{ message: reason }] });
+  } else if (!rollout.reason) {
+    // A write of its own may still be on its way, and the next plan must see it. A later tick ends it.
+    await commit(engine, (transaction) => transaction.putRollout({ ...rollout, reason }));
+  }
+}
+
+async function hasLeases({ ledger, clock }: Engine, name: string): Promise<boolean> {
+  const stack = await ledger.stack(name);
+  return stack !== undefined && (await ledger.resources(stack)).some((record) => isLeased(record, clock.now()));
 }

@@ -41,7 +41,7 @@ export class Watch {
   /** What each worker's reads have shown of each resource, oldest first. */
   private readonly reads = new WeakMap<Worker, Map<string, (Properties | 'absent' | 'failed')[]>>();
   // Kept as they are written, since they are asked for after every event.
-  private readonly rollouts = new Map<string, RolloutRecord | undefined>();
+  readonly rollouts = new Map<string, RolloutRecord | undefined>();
   private alerts: Alert[] = [];
   /** Who last wrote each record. */
   private readonly writers = new Map<string, Worker>();
