@@ -4,7 +4,7 @@ import { type Change, propertyOf } from './change.ts';
 import { changeDigest, type Facts, isDeletion } from './decide.ts';
 import type { StackSettings } from './definition.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from './duration.ts';
-import type { HealBudget, LastWrite, ResourceRecord } from './records.ts';
+import { type HealBudget, isNewerThan, type LastWrite, type ResourceRecord } from './records.ts';
 
 // What keeps Setpoint from writing again and again: to a lagging read, against a rival, or into a denial.
 
@@ -82,7 +82,7 @@ export function mayBeLagging(situation: Situation): boolean {
   // Drift that was there before the write, and was left, does not make the rest any more believable.
   const known = record.drift?.map(changeDigest) ?? [];
   // Its creation is such a write, whatever has been written since.
-  const isNew = now - Date.parse(record.createdAt ?? '') < settlesInMs;
+  const isNew = isNewerThan(record, settlesInMs, now);
   const isUnexplained = (change: Change): boolean =>
     !known.includes(changeDigest(change)) && authorsOf([change], traces).authors.length === 0;
   if (isNew && changes.filter(isDeletion).some(isUnexplained)) return true;

@@ -328,6 +328,10 @@ export const asLeftover = ({ type, id = '', declared, dependsOn, incarnation }: 
   incarnation,
 });
 
+/** Whether Setpoint has created it so lately that a read may not show it yet. */
+export const isNewerThan = ({ createdAt = '' }: ResourceRecord, lagMs: number, now: number): boolean =>
+  now - Date.parse(createdAt) < lagMs;
+
 export const timeOf = (ms: number): string => new Date(ms).toISOString();
 
 export const isAhead = (time: string | undefined, now: number): boolean => time !== undefined && Date.parse(time) > now;

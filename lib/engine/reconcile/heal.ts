@@ -7,7 +7,7 @@ import { MINUTE_MS } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Properties } from '../../model/json.ts';
 import type { Observation } from '../../model/observation.ts';
-import { type LastWrite, timeOf } from '../../model/records.ts';
+import { isNewerThan, type LastWrite, timeOf } from '../../model/records.ts';
 import { budgetKey } from '../../store/keys.ts';
 import { Conflict } from '../../store/table.ts';
 import { retryingConflicts } from '../commit.ts';
@@ -142,7 +142,12 @@ async function act(
     return converge(provider, aws, { subject, live: observation.live, claims, keep: [...assessment.keep, ...left] });
   }
   const { declared, generatedName, createdAt = '' } = writer.record;
-  if (createdAt >= write.at) throw new NotYet('it has been created again, but does not show yet');
+  if (createdAt >= write.at) {
+    const mayLag = isNewerThan(writer.record, provider.settlesInMs, engine.clock.now());
+    if (mayLag) throw new NotYet('it has been created again, but does not show yet');
+    // That ends this heal. The next look starts another if an event tells of a new deletion, and asks if none does.
+    throw new Unconfirmed('it has been created again, and is gone again');
+  }
   const id = await create(engine, writer, driver, { desired: subject.desired, declared, generatedName });
   return converge(provider, aws, { subject: { ...subject, id }, claims });
 }

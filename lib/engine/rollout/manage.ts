@@ -1,14 +1,18 @@
 import { DELETED } from '../../model/decide.ts';
+import { MINUTE_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
 import { type Properties, stableText } from '../../model/json.ts';
 import { isHeld, planResource, type ThreeWay, type Verdict } from '../../model/plan.ts';
-import { asLeftover, type ResourceRecord, timeOf } from '../../model/records.ts';
+import { asLeftover, isNewerThan, type ResourceRecord, timeOf } from '../../model/records.ts';
 import { converge } from '../converge.ts';
 import { create } from '../create.ts';
 import { driverFor } from '../driver.ts';
 import { indexFor } from '../physical-index.ts';
 import { concealed, finish, type Job, readSides } from './job.ts';
 import { destroy } from './remove.ts';
+
+/** As long as EC2's guide says to look for a new resource. Until the step ends, the stack is locked against heals. */
+const SHOWS_WITHIN_MS = 5 * MINUTE_MS;
 
 /** A step in manage mode: creates, replaces or updates, as far as the plan has allowed. */
 export async function manage(job: Job): Promise<void> {
@@ -23,6 +27,9 @@ export async function manage(job: Job): Promise<void> {
     run.hasCreated(writer.record) &&
     stableText(writer.record.declared.properties) === stableText(job.declared.properties);
   if (!isCreated) holdToPlan(job, action, verdict);
+  else if (!sides.live && !isNewerThan(writer.record, SHOWS_WITHIN_MS, run.engine.clock.now())) {
+    throw new UserError('it was created, and has been deleted since. Plan and apply again.');
+  }
 
   const mustCreate = !isCreated && (action === 'add' || action === 'replace');
   if (mustCreate) await createAnew(job, sides);

@@ -6,7 +6,13 @@ import { messageOf, UserError } from '../../model/errors.ts';
 import type { HistoryKind, NewEntry } from '../../model/history.ts';
 import type { Properties } from '../../model/json.ts';
 import type { Step } from '../../model/plan.ts';
-import { type ResourceRecord, type RolloutRecord, type StepProgress, timeOf } from '../../model/records.ts';
+import {
+  isNewerThan,
+  type ResourceRecord,
+  type RolloutRecord,
+  type StepProgress,
+  timeOf,
+} from '../../model/records.ts';
 import type { Subject } from '../../providers/provider.ts';
 import { Conflict } from '../../store/table.ts';
 import { Unconfirmed } from '../converge.ts';
@@ -152,11 +158,12 @@ export async function readForWrite({ provider, aws }: Driver, subject: Subject):
 /** The same for a recorded resource. One that was created a moment ago may only not show yet. */
 export async function readRecorded(
   driver: Driver,
-  { createdAt = '', removing, drift }: ResourceRecord,
+  record: ResourceRecord,
   subject: Subject,
 ): Promise<Properties | undefined> {
   const live = await readForWrite(driver, subject);
-  const isNew = driver.aws.clock.now() - Date.parse(createdAt) < driver.provider.settlesInMs;
+  const { removing, drift } = record;
+  const isNew = isNewerThan(record, driver.provider.settlesInMs, driver.aws.clock.now());
   if (!live && isNew && !removing && !drift?.some(isDeletion)) throw new NotYet('it is new, and does not show yet');
   return live;
 }

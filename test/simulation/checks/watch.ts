@@ -1,3 +1,4 @@
+import { PATIENCE_MS } from '../../../lib/engine/reconcile/heal.ts';
 import type { Alert } from '../../../lib/model/alert.ts';
 import type { HistoryEntry } from '../../../lib/model/history.ts';
 import type { Properties } from '../../../lib/model/json.ts';
@@ -153,7 +154,17 @@ export class Watch {
     if (before && isTakenForGone) this.checkKnownGone(worker, before);
     if (record && record.sequence < (before?.sequence ?? 0)) this.fail(7, `the sequence of ${logicalId} fell`);
     if (record?.status === 'in-sync') this.checkInSync(worker, record, before);
+    if (record && before) this.checkPatience(record, before);
     this.checkLeaks();
+  }
+
+  /** No fault here lasts long, so work that outlasts the engine's patience has waited for what could never come. */
+  private checkPatience({ logicalId, step, lastWrite }: ResourceRecord, before: ResourceRecord): void {
+    const isOld = (since: string): boolean => this.world.time.now() - Date.parse(since) >= PATIENCE_MS;
+    if (lastWrite?.stage === 'failed' && before.lastWrite?.stage !== 'failed' && isOld(lastWrite.at))
+      this.fail(1, `the heal of ${logicalId} waited in vain: ${lastWrite.failure}`);
+    if (step?.stage === 'failed' && before.step?.stage !== 'failed' && isOld(step.since))
+      this.fail(1, `the step of ${logicalId} waited in vain: ${step.failure}`);
   }
 
   private checkKnownGone(worker: Worker, { logicalId, type, id = '' }: ResourceRecord): void {
