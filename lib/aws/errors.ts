@@ -74,8 +74,14 @@ export const isDenied = (error: unknown): boolean =>
   (/AccessDenied|Unauthorized|AuthorizationError/.test(error.name) || error.$metadata?.httpStatusCode === 403) &&
   !isThrottled(error);
 
+const THROTTLING_CODES = /Throttl|TooManyRequests|RequestLimitExceeded|ThroughputExceeded|SlowDown/;
+
+/** For a failure of which only the message is left, such as the reason that an observation is unknown. */
+export const tellsOfThrottling = (message: string): boolean =>
+  THROTTLING_CODES.test(message) || /rate exceeded/i.test(message);
+
 const isThrottled = (error: Error): boolean =>
-  /Throttl|TooManyRequests|RequestLimitExceeded|ThroughputExceeded|SlowDown/.test(error.name) ||
+  THROTTLING_CODES.test(error.name) ||
   // This code is also that of a quota, which no wait helps with.
   (error.name === 'LimitExceededException' && /rate exceeded/i.test(error.message));
 

@@ -1,4 +1,4 @@
-import { isPassing, NotYet } from '../../aws/errors.ts';
+import { isPassing, NotYet, tellsOfThrottling } from '../../aws/errors.ts';
 import { addressOf } from '../../model/address.ts';
 import { isDeletion } from '../../model/decide.ts';
 import type { StackDefinition } from '../../model/definition.ts';
@@ -27,6 +27,9 @@ import type { Referent } from './references.ts';
 
 /** How often a long turn looks whether it has been paused, or has lost its lock. */
 const PAUSE_CHECK_MS = 1000;
+
+/** Without it, steps that AWS throttles would be tried ever faster, and use up the quota without one getting through. */
+const THROTTLED_REST_MS = 3000;
 
 /** One turn of applying a plan. How far each resource has come is in its record, so any turn can follow any other. */
 export class Run {
@@ -113,19 +116,23 @@ export class Run {
     redact: (message: string) => string = (message) => message,
   ): Promise<Progress> {
     if (!(await this.mayWrite())) return 'pending';
+    let isThrottled = false;
     try {
-      return await withLease(this.engine, record, async (writer) => {
+      const progress = await withLease(this.engine, record, async (writer) => {
         try {
           await work(writer);
           return 'done';
         } catch (error) {
           if (error instanceof Conflict) throw error;
           const reason = await withoutSecrets(this.engine.vault, [writer.record], redact(messageOf(error)));
+          isThrottled = tellsOfThrottling(reason);
           return await this.recordTrouble(writer, error, reason);
         } finally {
           this.records.set(writer.record.logicalId, writer.record);
         }
       });
+      if (isThrottled) await this.engine.clock.sleep(THROTTLED_REST_MS);
+      return progress;
     } catch (error) {
       if (error instanceof Conflict) return 'pending';
       throw error;

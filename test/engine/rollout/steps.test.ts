@@ -1,5 +1,6 @@
 import { SQS } from '@aws-sdk/client-sqs';
 import { expect, it } from 'vitest';
+import { NotYet } from '../../../lib/aws/errors.ts';
 import { commit } from '../../../lib/engine/commit.ts';
 import { declare } from '../../../lib/engine/declared.ts';
 import { reconcile } from '../../../lib/engine/reconcile/reconcile.ts';
@@ -64,4 +65,19 @@ it("masks them in a plan's errors", async () => {
   await expect(planStack(engine, definition as never)).rejects.toThrow(
     `${ADDRESS}: it could not be read: (secret) is no key`,
   );
+});
+
+it.each([
+  ['SQS GetQueueAttributes failed: ThrottlingException', 1],
+  ['the read-back failed: SSM DescribeParameters failed: ThrottlingException: Rate exceeded', 1],
+  ['Kinesis DescribeStream failed: LimitExceededException: Rate exceeded for stream', 1],
+  ['the table is still being created', 0],
+])('rests, without the lease, only after a step that is throttled: %s', async (reason, rests) => {
+  const { engine, record, definition, stored } = await aRollout();
+  const leasesAtRest = [];
+  const clock = { ...engine.clock, sleep: async () => void leasesAtRest.push((await stored())?.lease) };
+  const run = new Run({ ...engine, clock }, { id: 'r1', stack: STACK } as never, definition as never, [record]);
+
+  expect(await run.attempt(record, () => Promise.reject(new NotYet(reason)))).toBe('pending');
+  expect(leasesAtRest).toEqual(Array(rests).fill(undefined));
 });
