@@ -16,6 +16,8 @@ const WEIGHT = { ownRead: 0.1, ownWrite: 0.5, write: 2.5 };
 export class Worker implements Caller {
   readonly name = 'setpoint';
   readonly clock: Clock;
+  /** Whether a fault has struck any of its calls. */
+  isStruck = false;
   private isDead = false;
   private frozenUntil = 0;
   private fail: (error: Error) => void = () => {};
@@ -49,6 +51,7 @@ export class Worker implements Caller {
     refuseIfLate();
     const { world } = this;
     const fault = this.faultFor(call);
+    this.isStruck ||= fault !== undefined;
     const arrival = fault === 'slow' ? world.timing.between(1000, 9000) : world.timing.between(2, 30);
     return new Promise((resolve, reject) => {
       // A call that has been sent arrives, whatever has become of its sender.

@@ -154,11 +154,11 @@ export class Watch {
     if (before && isTakenForGone) this.checkKnownGone(worker, before);
     if (record && record.sequence < (before?.sequence ?? 0)) this.fail(7, `the sequence of ${logicalId} fell`);
     if (record?.status === 'in-sync') this.checkInSync(worker, record, before);
-    if (record && before) this.checkPatience(record, before);
+    if (record && before && !worker.isStruck) this.checkPatience(record, before);
     this.checkLeaks();
   }
 
-  /** No fault here lasts long, so work that outlasts the engine's patience has waited for what could never come. */
+  /** Work that outlasts the engine's patience, though nothing has hindered its last try, has waited for what could never come. */
   private checkPatience({ logicalId, step, lastWrite }: ResourceRecord, before: ResourceRecord): void {
     const isOld = (since: string): boolean => this.world.time.now() - Date.parse(since) >= PATIENCE_MS;
     if (lastWrite?.stage === 'failed' && before.lastWrite?.stage !== 'failed' && isOld(lastWrite.at))
