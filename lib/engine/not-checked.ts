@@ -4,7 +4,7 @@ import { holdsUnknown, isWithheld, type PassedOver, type StackSettings } from '.
 import { nameOfRule } from '../model/drift-policy.ts';
 import { own, type Properties } from '../model/json.ts';
 import { type Limits, settingsInForce } from '../model/limits.ts';
-import type { NotChecked } from '../model/report.ts';
+import type { Gap, NotChecked } from '../model/report.ts';
 import type { ResourceKey, ResourceRecord } from '../model/resource-record.ts';
 import { isHandled, ruleAt, type TypeRules } from '../model/rules.ts';
 
@@ -46,13 +46,18 @@ export function notCheckedOfStack(record: Stack, limits?: Limits): NotChecked[] 
   return [...resources, ...ignoredBy(settings.drift).map((reason) => aboutStack(record, reason))];
 }
 
-export const aboutResource = (
-  { stack, logicalId, scope, type, id }: Resource,
-  reason: string,
-  failed = false,
-): NotChecked => ({
-  ...{ account: scope.account, region: scope.region, type, id: id ?? null, address: addressOf(stack, logicalId) },
-  ...{ reason, failed },
+export const gapFor = ({ stack, logicalId, scope, type, id }: Resource, reason: string): Gap => ({
+  account: scope.account,
+  region: scope.region,
+  type,
+  id: id ?? null,
+  address: addressOf(stack, logicalId),
+  reason,
+});
+
+export const aboutResource = (resource: Resource, reason: string, failed = false): NotChecked => ({
+  ...gapFor(resource, reason),
+  failed,
 });
 
 function ignoredBy(policy: StackSettings['drift']): string[] {

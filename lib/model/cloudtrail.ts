@@ -89,3 +89,6 @@ export function textsAt(event: TrailEvent, ...paths: string[]): string[] {
   };
   return paths.flatMap((path) => descend(event as unknown as Json, path.toLowerCase().split('.')));
 }
+
+/** CloudTrail's times have only whole seconds, so other times are cut to match before they are compared. */
+export const secondOf = (time = ''): string => time.slice(0, 19);

@@ -2,6 +2,7 @@ import { authorsOf, type ChangeEvent, trace } from './attribution.ts';
 import type { Baseline } from './baseline.ts';
 import type { Change } from './change.ts';
 import type { Author } from './cloudtrail.ts';
+import { secondOf } from './cloudtrail.ts';
 import { changeDigest, isAws, isDeployer } from './decide.ts';
 import { own } from './json.ts';
 import type { StackRecord } from './records.ts';
@@ -27,9 +28,6 @@ function tellsOf(event: ChangeEvent, change: Change): boolean {
   const holdsValue = leavesOf(members.length > 0 ? members : actual).some((text) => event.values.includes(text));
   return (event.properties !== undefined || holdsValue) && trace([change], [], [event]).some(({ certain }) => certain);
 }
-
-/** CloudTrail's times have only whole seconds. */
-const secondOf = (time: string): string => time.slice(0, 19);
 
 /**
  * Whether a call can have made the difference. One from before the baseline was set is in it already, and one from after

@@ -63,5 +63,5 @@ export function withoutNulls(properties: Properties): Properties {
   return rest;
 }
 
-/** Undefined for an empty list, which a record need not hold. */
+/** Undefined for an empty list, which a record need not hold and many calls refuse. */
 export const orNone = <Member>(list: Member[]): Member[] | undefined => (list.length > 0 ? list : undefined);

@@ -25,9 +25,6 @@ export const objectOf = (value: Json | undefined): JsonObject => (isObject(value
 
 export const objectsOf = (value: Json | undefined): JsonObject[] => asList(value).filter(isObject);
 
-/** Many calls refuse an empty list. */
-export const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
-
 /** An SDK answer as plain JSON: dates become text, and what is undefined is left out. */
 export const asProperties = (answer: object): Properties => JSON.parse(JSON.stringify(answer));
 

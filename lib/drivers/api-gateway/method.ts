@@ -2,10 +2,10 @@ import type { APIGateway, Method, PatchOperation } from '@aws-sdk/client-api-gat
 import { tolerate } from '../../aws/errors.ts';
 import { asInput } from '../../aws/inputs.ts';
 import { itself } from '../../catalog/terraform.ts';
-import { type Json, type JsonObject, type Properties, stableText } from '../../model/json.ts';
+import { type Json, type JsonObject, orNone, type Properties, stableText } from '../../model/json.ts';
 import type { Sides } from '../../model/rules.ts';
 import { membersOf } from '../../model/update.ts';
-import { ANY_CASE, asText, objectOf, objectsOf, scalarText, unlessEmpty } from '../../model/values.ts';
+import { ANY_CASE, asText, objectOf, objectsOf, scalarText } from '../../model/values.ts';
 import { entry } from '../shared/kind.ts';
 import type { Provider } from '../shared/provider.ts';
 import { type At, each, type Writing } from '../table/facet.ts';
@@ -42,11 +42,11 @@ function described(id: string, { methodIntegration: integration, methodResponses
   return {
     ...placeOf(id),
     ...method,
-    MethodResponses: unlessEmpty(Object.values(methodResponses)),
+    MethodResponses: orNone(Object.values(methodResponses)),
     Integration: integration && {
       ...integration,
       IntegrationHttpMethod: integration.httpMethod,
-      IntegrationResponses: unlessEmpty(Object.values(integration.integrationResponses ?? {})),
+      IntegrationResponses: orNone(Object.values(integration.integrationResponses ?? {})),
     },
   };
 }

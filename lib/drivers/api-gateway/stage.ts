@@ -3,9 +3,10 @@ import { tolerate } from '../../aws/errors.ts';
 import { asInput } from '../../aws/inputs.ts';
 import { type Block, blocks, unless } from '../../catalog/terraform.ts';
 import type { Json, JsonObject, Properties } from '../../model/json.ts';
+import { orNone } from '../../model/json.ts';
 import type { Sides } from '../../model/rules.ts';
 import { tagList } from '../../model/tags.ts';
-import { ANY_CASE, asText, isOn, objectOf, objectsOf, unlessEmpty } from '../../model/values.ts';
+import { ANY_CASE, asText, isOn, objectOf, objectsOf } from '../../model/values.ts';
 import { entry } from '../shared/kind.ts';
 import type { Provider } from '../shared/provider.ts';
 import { initialTags } from '../shared/tags.ts';
@@ -73,7 +74,7 @@ const settingFor = (settings: Json | undefined, wanted: JsonObject): JsonObject 
   objectsOf(settings).find((other) => plainPath(keyOf(other)) === plainPath(keyOf(wanted)));
 
 const settingsIn = (byKey: Record<string, MethodSetting> = {}): object[] | undefined =>
-  unlessEmpty(Object.entries(byKey).map(([key, setting]) => ({ ...setting, ...methodsUnder(key) })));
+  orNone(Object.entries(byKey).map(([key, setting]) => ({ ...setting, ...methodsUnder(key) })));
 
 function methodSettingsPatch({ live, target, previous }: Writing): PatchOperation[] {
   const removal = (setting: JsonObject): PatchOperation => ({ op: 'remove', path: `/${keyOf(setting)}` });

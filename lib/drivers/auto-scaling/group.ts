@@ -5,11 +5,11 @@ import { allPages, inChunks } from '../../aws/paging.ts';
 import { type Block, blocks, type Field, type Fields, itself, type Part, when } from '../../catalog/terraform.ts';
 import { textsAt } from '../../model/cloudtrail.ts';
 import { UserError } from '../../model/errors.ts';
-import { isObject, type Json, type Properties } from '../../model/json.ts';
+import { isObject, type Json, orNone, type Properties } from '../../model/json.ts';
 import type { PropertyRule } from '../../model/rules.ts';
 import { tagsOf } from '../../model/tags.ts';
 import { membersOf } from '../../model/update.ts';
-import { asProperties, asText, asTexts, isOn, objectOf, objectsOf, unlessEmpty } from '../../model/values.ts';
+import { asProperties, asText, asTexts, isOn, objectOf, objectsOf } from '../../model/values.ts';
 import { linkedRoleFor, throughAService } from '../shared/conditions.ts';
 import { entry } from '../shared/kind.ts';
 import type { Provider } from '../shared/provider.ts';
@@ -37,7 +37,7 @@ async function groupsNamed(api: AutoScaling, AutoScalingGroupNames?: string[]): 
 async function spelled(api: AutoScaling, group: AutoScalingGroup, at: At): Promise<Properties> {
   const { desired, previous } = at;
   const subnets = lists.subnetsIn(group.VPCZoneIdentifier);
-  const Metrics = unlessEmpty(group.EnabledMetrics?.map(({ Metric }) => Metric) ?? []);
+  const Metrics = orNone(group.EnabledMetrics?.map(({ Metric }) => Metric) ?? []);
   const live = asProperties({
     ...group,
     // A template can give only one of the three ways to say where it runs.
@@ -49,9 +49,9 @@ async function spelled(api: AutoScaling, group: AutoScalingGroup, at: At): Promi
     MaxSize: asText(group.MaxSize),
     MinSize: asText(group.MinSize),
     MetricsCollection: Metrics ? [{ Granularity: group.EnabledMetrics?.[0]?.Granularity, Metrics }] : [],
-    [lists.EARLIER_HOOKS]: unlessEmpty(lists.hookNamesIn(previous)),
+    [lists.EARLIER_HOOKS]: orNone(lists.hookNamesIn(previous)),
     [lists.PROPAGATED]: group.Tags?.filter((tag) => tag.PropagateAtLaunch).map(({ Key }) => Key),
-    [SCALED]: unlessEmpty(await scaledSizes(api, group, at)),
+    [SCALED]: orNone(await scaledSizes(api, group, at)),
   });
   return lists.withEachSourceOnce({ desired, live }).live;
 }
@@ -260,7 +260,7 @@ function writeGroupTags(api: AutoScaling, at: Writing): Promise<void> {
 async function create(api: AutoScaling, { desired }: Omit<At, 'id'>): Promise<string> {
   const { AutoScalingGroupName, MetricsCollection, NotificationConfiguration, NotificationConfigurations, ...rest } =
     desired;
-  const Tags = unlessEmpty(objectsOf(desired.Tags).filter(({ Key }) => !asText(Key).startsWith('aws:')));
+  const Tags = orNone(objectsOf(desired.Tags).filter(({ Key }) => !asText(Key).startsWith('aws:')));
   await api.createAutoScalingGroup(asInput(inputFrom(AutoScalingGroupName, { ...rest, Tags })));
   return asText(AutoScalingGroupName);
 }

@@ -1,8 +1,8 @@
 import type { AdvancedEventSelector, CloudTrail, EventSelector, InsightSelector } from '@aws-sdk/client-cloudtrail';
-import { asList, type Json, type Properties, valueAt } from '../../model/json.ts';
+import { asList, type Json, orNone, type Properties, valueAt } from '../../model/json.ts';
 import type { PropertyRules, Sides } from '../../model/rules.ts';
 import type { Update } from '../../model/update.ts';
-import { asText, asTexts, unlessEmpty } from '../../model/values.ts';
+import { asText, asTexts } from '../../model/values.ts';
 
 /** What a trail logs unless it is told otherwise. */
 const ALL_MANAGEMENT_EVENTS: Json = [{ ReadWriteType: 'All', IncludeManagementEvents: true }];
@@ -62,7 +62,7 @@ export const selectorRules: PropertyRules = {
   'InsightSelectors.EventCategories': { default: ['Management'] },
 };
 
-const given = (selectors: Json | undefined): Json[] | undefined => unlessEmpty(asList(selectors));
+const given = (selectors: Json | undefined): Json[] | undefined => orNone(asList(selectors));
 
 /** A trail has basic selectors or advanced ones, never both and never none. The CDK writes `[]` for "not given". */
 export function withOneKindOfSelector({ desired, live }: Sides): Sides {

@@ -1,7 +1,7 @@
 import type { CreateTableInput, UpdateTableInput } from '@aws-sdk/client-dynamodb';
-import { type Json, type JsonObject, type Properties, stableText, valueAt } from '../../model/json.ts';
+import { type Json, type JsonObject, orNone, type Properties, stableText, valueAt } from '../../model/json.ts';
 import type { Update } from '../../model/update.ts';
-import { asText, isOn, objectOf, objectsOf, unlessEmpty } from '../../model/values.ts';
+import { asText, isOn, objectOf, objectsOf } from '../../model/values.ts';
 import { initialTagList } from '../shared/tags.ts';
 import { indexesOf, indexNamed, isOnDemand, keysInOrder, numbersOf } from './members.ts';
 import { indexesBeyond, NO_LIMITS } from './table-rules.ts';
@@ -36,8 +36,7 @@ function newIndex(index: JsonObject, table: Properties): object {
 }
 
 export function createRequest(desired: Properties): CreateTableInput {
-  const indexes = (list: Json | undefined): unknown =>
-    unlessEmpty(objectsOf(list).map((index) => newIndex(index, desired)));
+  const indexes = (list: Json | undefined): unknown => orNone(objectsOf(list).map((index) => newIndex(index, desired)));
   return {
     ...newPart(desired, desired),
     TableName: desired.TableName,

@@ -3,9 +3,9 @@ import { NotYet } from '../../aws/errors.ts';
 import { asInput } from '../../aws/inputs.ts';
 import { blocks, partOf } from '../../catalog/terraform.ts';
 import { UserError } from '../../model/errors.ts';
-import { digestOf, type Json, type JsonObject, type Properties } from '../../model/json.ts';
+import { digestOf, type Json, type JsonObject, orNone, type Properties } from '../../model/json.ts';
 import { membersOf } from '../../model/update.ts';
-import { asText, asTexts, objectsOf, optionalNumber, unlessEmpty } from '../../model/values.ts';
+import { asText, asTexts, objectsOf, optionalNumber } from '../../model/values.ts';
 import { entry } from '../shared/kind.ts';
 import { despiteLag } from '../shared/lag.ts';
 import type { Provider, Subject } from '../shared/provider.ts';
@@ -77,11 +77,11 @@ async function writePublicAddresses(ec2: EC2, at: Writing): Promise<void> {
   const [held, wanted] = [allocationsIn(live), allocationsIn(target)];
   const newPrivateIps = asTexts(membersOf(at, 'SecondaryPrivateIpAddresses').missing);
   const groups: JsonObject[] = [
-    { AllocationIds: target.SecondaryAllocationIds, PrivateIpAddresses: unlessEmpty(newPrivateIps) },
+    { AllocationIds: target.SecondaryAllocationIds, PrivateIpAddresses: orNone(newPrivateIps) },
     ...objectsOf(target.AvailabilityZoneAddresses).map(oneZoneName),
   ];
   for (const group of groups) {
-    const AllocationIds = unlessEmpty(asTexts(group.AllocationIds).filter((id) => !held.includes(id)));
+    const AllocationIds = orNone(asTexts(group.AllocationIds).filter((id) => !held.includes(id)));
     if (AllocationIds) await ec2.associateNatGatewayAddress(asInput({ ...group, NatGatewayId, AllocationIds }));
   }
   const extra = held.filter((id) => !wanted.includes(id));
@@ -122,7 +122,7 @@ function requestFor({
     ...Object.fromEntries(given),
     // A read gives a zonal gateway's VPC too, but only a regional one is created in it.
     VpcId: desired.SubnetId ? undefined : desired.VpcId,
-    AvailabilityZoneAddresses: unlessEmpty(objectsOf(desired.AvailabilityZoneAddresses).map(oneZoneName)),
+    AvailabilityZoneAddresses: orNone(objectsOf(desired.AvailabilityZoneAddresses).map(oneZoneName)),
   };
 }
 

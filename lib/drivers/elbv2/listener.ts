@@ -1,9 +1,9 @@
 import { asInput } from '../../aws/inputs.ts';
 import { type Block, type Whole, when } from '../../catalog/terraform.ts';
-import { type JsonObject, valueAt } from '../../model/json.ts';
+import { type JsonObject, orNone, valueAt } from '../../model/json.ts';
 import { tagList } from '../../model/tags.ts';
 import { membersOf } from '../../model/update.ts';
-import { ANY_CASE, asProperties, asText, objectsOf, scalarText, unlessEmpty } from '../../model/values.ts';
+import { ANY_CASE, asProperties, asText, objectsOf, scalarText } from '../../model/values.ts';
 import { entry } from '../shared/kind.ts';
 import type { Provider } from '../shared/provider.ts';
 import { initialTagList } from '../shared/tags.ts';
@@ -72,7 +72,7 @@ async function describe(elb: Elb, at: At): Promise<object | undefined> {
   const rules = await rulesOn(elb, at.id);
   return {
     ...found,
-    AlpnPolicy: unlessEmpty(found.AlpnPolicy ?? []),
+    AlpnPolicy: orNone(found.AlpnPolicy ?? []),
     Rules: rules.filter(({ IsDefault }) => !IsDefault),
     [DEPLOYED_GROUPS]: await deployedGroups(elb, at, {
       property: 'DefaultActions',

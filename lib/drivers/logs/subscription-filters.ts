@@ -2,8 +2,8 @@ import type { CloudWatchLogs, SubscriptionFilter } from '@aws-sdk/client-cloudwa
 import { tolerate } from '../../aws/errors.ts';
 import { asInput } from '../../aws/inputs.ts';
 import { allPages } from '../../aws/paging.ts';
-import { type JsonObject, type Properties, sortedSet } from '../../model/json.ts';
-import { asProperties, asText, unlessEmpty } from '../../model/values.ts';
+import { type JsonObject, orNone, type Properties, sortedSet } from '../../model/json.ts';
+import { asProperties, asText } from '../../model/values.ts';
 import { attachments, writeAttachments } from '../shared/attachments.ts';
 import type { Facet } from '../table/facet.ts';
 
@@ -23,7 +23,7 @@ const memberOf = (filter: SubscriptionFilter): Properties =>
     Distribution: filter.distribution === 'Random' ? 'Random' : undefined,
     ApplyOnTransformedLogs: filter.applyOnTransformedLogs || undefined,
     FieldSelectionCriteria: filter.fieldSelectionCriteria || undefined,
-    EmitSystemFields: unlessEmpty(filter.emitSystemFields ?? []),
+    EmitSystemFields: orNone(filter.emitSystemFields ?? []),
   });
 
 const requestFor = (member: JsonObject): Properties =>

@@ -3,10 +3,10 @@ import type { Block, Field, Fields } from '../../catalog/terraform.ts';
 import { behindBaseline, sparedByBaseline } from '../../model/baseline.ts';
 import type { TrailEvent } from '../../model/cloudtrail.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
-import { isObject, type Json, type Properties } from '../../model/json.ts';
+import { isObject, type Json, orNone, type Properties } from '../../model/json.ts';
 import type { PropertyRule, PropertyRules, Sides } from '../../model/rules.ts';
 import { membersOf, type Update } from '../../model/update.ts';
-import { asText, isOn, unlessEmpty } from '../../model/values.ts';
+import { asText, isOn } from '../../model/values.ts';
 import { keyUseThrough } from '../shared/conditions.ts';
 import type { Touched } from '../shared/provider.ts';
 import { each, type Facet, namesIn, type Writing } from '../table/facet.ts';
@@ -45,7 +45,7 @@ export const domainOf = ({ DomainMemberships }: DBInstance | DBCluster): DomainM
 export function queueOf({ PendingModifiedValues: pending = {} }: DBInstance | DBCluster): Record<string, unknown> {
   const { MasterUserPassword, PendingCloudwatchLogsExports, IAMDatabaseAuthenticationEnabled, ...rest } = pending;
   const values = Object.entries({ ...rest, EnableIAMDatabaseAuthentication: IAMDatabaseAuthenticationEnabled });
-  return Object.fromEntries(values.filter(([, value]) => value !== undefined && unlessEmpty([value].flat())));
+  return Object.fromEntries(values.filter(([, value]) => value !== undefined && orNone([value].flat())));
 }
 
 /** The properties that both spell otherwise than their answers do. */
@@ -185,7 +185,7 @@ export function atOnceInput(update: Writing, insights: string, key: string): Pro
     ...together(update, 'MonitoringInterval', ...(Number(target.MonitoringInterval) > 0 ? ['MonitoringRoleArn'] : [])),
     ...(isOn(target[insights]) && together(update, ...withInsights)),
     ...(changed.has('EnableCloudwatchLogsExports') && {
-      CloudwatchLogsExportConfiguration: { EnableLogTypes: unlessEmpty(missing), DisableLogTypes: unlessEmpty(extra) },
+      CloudwatchLogsExportConfiguration: { EnableLogTypes: orNone(missing), DisableLogTypes: orNone(extra) },
     }),
   };
 }

@@ -1,8 +1,9 @@
 import type { ResourceRecordSet } from '@aws-sdk/client-route-53';
 import { at, type Block, texts } from '../../catalog/terraform.ts';
 import type { Json, Properties } from '../../model/json.ts';
+import { orNone } from '../../model/json.ts';
 import type { ReadsAs } from '../../model/rules.ts';
-import { asProperties, asText, asTexts, isOn, objectOf, unlessEmpty } from '../../model/values.ts';
+import { asProperties, asText, asTexts, isOn, objectOf } from '../../model/values.ts';
 import { canonicalCidr } from '../ec2/cidr.ts';
 import { domainName, fromOctal } from './api.ts';
 
@@ -38,7 +39,7 @@ export const declarable = ({ TrafficPolicyInstanceId: _, ...set }: ResourceRecor
   asProperties({
     ...set,
     Name: domainName(set.Name),
-    ResourceRecords: unlessEmpty((set.ResourceRecords ?? []).map(({ Value }) => Value)),
+    ResourceRecords: orNone((set.ResourceRecords ?? []).map(({ Value }) => Value)),
     TTL: set.TTL?.toString(),
   });
 

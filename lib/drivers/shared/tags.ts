@@ -1,13 +1,13 @@
 import type { Properties } from '../../model/json.ts';
+import { orNone } from '../../model/json.ts';
 import { type Tags, tagList, tagsOf } from '../../model/tags.ts';
-import { unlessEmpty } from '../../model/values.ts';
 
 /** Ties a resource that has no name to the create that made it. Its value is that create's token. */
 export const INTENT_TAG = 'setpoint:intent';
 
 /** The tags for a create call, if there are any. AWS keeps the `aws:` keys for itself. */
 export const initialTagList = (desired: Properties, more: Tags = {}): ReturnType<typeof tagList> | undefined =>
-  unlessEmpty(tagList({ ...tagsOf(desired.Tags), ...more }).filter(({ Key }) => !Key.startsWith('aws:')));
+  orNone(tagList({ ...tagsOf(desired.Tags), ...more }).filter(({ Key }) => !Key.startsWith('aws:')));
 
 /** The same for a call that takes a map. */
 export function initialTags(desired: Properties): Tags | undefined {

@@ -7,7 +7,7 @@ import { intendedAt } from '../../model/intended.ts';
 import { stableText } from '../../model/json.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
 import type { Engine, Reader } from '../engine.ts';
-import { movedBaseline, showsPredecessor, toStore } from '../resource/baseline.ts';
+import { movedBaseline, showsAnother, toStore } from '../resource/baseline.ts';
 import type { Reading } from '../resource/compare.ts';
 import { holdOn } from '../resource/deployment.ts';
 import type { RecordWriter } from '../resource/lease.ts';
@@ -25,9 +25,7 @@ export async function withBaselineMoved(
   const { driver, declared, observation, context, baseline: before, changes, traces } = traced;
   if (observation.kind !== 'present' || !context || context.stack.lock) return undefined;
   const [{ live }, { stack, claims }, { drift, operation }] = [observation, context, record];
-  // Another resource under its name has settings of its own.
-  const isAnother = reader.checks.successor(driver.provider, record.observed, live).length > 0;
-  if (isAnother || showsPredecessor(driver, record.observed, live)) return undefined;
+  if (showsAnother(reader, driver, record.observed, live)) return undefined;
 
   const undeclared = changes.filter((change) => change.undeclared);
   const news = newsIn(events, operation.lastWrite);

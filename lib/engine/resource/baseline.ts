@@ -8,7 +8,7 @@ import type { Observed, StoredBaseline } from '../../model/resource-record.ts';
 import type { Sides } from '../../model/rules.ts';
 import { abridgedWhole } from '../../model/secrets.ts';
 import type { Vault } from '../../store/vault.ts';
-import type { Driver } from '../engine.ts';
+import type { Driver, Reader } from '../engine.ts';
 import { concealerFor, declarationOf, desiredOf, sealedUnlessSame } from './declared.ts';
 import { incarnationOf } from './incarnation.ts';
 
@@ -38,11 +38,15 @@ export async function toStore(
  * A read that lags can show the resource that the address had before, whose settings are not this one's. If it still shows
  * after the settling time, it was never gone.
  */
-export function showsPredecessor({ provider, aws }: Driver, observed: Observed, live: Properties): boolean {
+function showsPredecessor({ provider, aws }: Driver, observed: Observed, live: Properties): boolean {
   const { predecessor, createdAt = '' } = observed;
   const mayLag = aws.clock.now() - Date.parse(createdAt) < provider.settlesInMs;
   return mayLag && predecessor !== undefined && incarnationOf(provider, live) === predecessor;
 }
+
+/** Whether a read shows an earlier or a later resource under its name. That has settings of its own, so the baseline does not apply. */
+export const showsAnother = ({ checks }: Reader, driver: Driver, observed: Observed, live: Properties): boolean =>
+  checks.successor(driver.provider, observed, live).length > 0 || showsPredecessor(driver, observed, live);
 
 /** One read of a resource, with what siblings declare on it. */
 export interface Seen extends Sides {

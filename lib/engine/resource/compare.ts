@@ -19,7 +19,7 @@ import type { ResourceRecord } from '../../model/resource-record.ts';
 import { secretsOf } from '../../model/resource-record.ts';
 import type { Concealer } from '../../model/secrets.ts';
 import type { Driver, Reader, Siblings } from '../engine.ts';
-import { baselineOf, showsPredecessor } from './baseline.ts';
+import { baselineOf, showsAnother } from './baseline.ts';
 import { concealerFor, desiredOf, secretsShown } from './declared.ts';
 import { driverFor } from './driver.ts';
 import { observe } from './observe.ts';
@@ -106,17 +106,14 @@ export async function contextOf(
   return stack && { ...siblings, pause, budget, stack: { ...stack, settings: settingsInForce(stack, reader.limits) } };
 }
 
-export function compare({ checks }: Reader, record: ResourceRecord, reading: Reading): Diffed {
+export function compare(reader: Reader, record: ResourceRecord, reading: Reading): Diffed {
   const { driver, subject, declared, observation, concealer, context } = reading;
   const { provider, rules } = driver;
   if (observation.kind === 'unknown') return { changes: [], keep: [], liveValues: () => ({}) };
   const [policy, claims] = [context?.stack.settings.drift ?? NO_RULES, context?.claims ?? []];
   const live = observation.kind === 'present' ? observation.live : undefined;
   const resource = identityOf(record, rules, subject.desired);
-  // Another resource under its name has settings of its own.
-  const successor = live ? checks.successor(provider, record.observed, live) : [];
-  const isAnother = successor.length > 0 || (live && showsPredecessor(driver, record.observed, live));
-  const baseline = isAnother ? undefined : reading.baseline;
+  const baseline = live && showsAnother(reader, driver, record.observed, live) ? undefined : reading.baseline;
   const comparison = driftFrom({ rules, policy, resource, desired: declared, live, claims, baseline });
   if (!live) return { ...comparison, liveValues: () => ({}) };
 
@@ -129,7 +126,7 @@ export function compare({ checks }: Reader, record: ResourceRecord, reading: Rea
     );
   const isIgnored = ({ path }: Change): boolean =>
     concealed.length === 0 && choose(policy, resource, path).action === 'ignore';
-  const another = successor.filter((change) => !isIgnored(change));
+  const another = reader.checks.successor(provider, record.observed, live).filter((change) => !isIgnored(change));
   return {
     ...comparison,
     changes: [...another, ...concealed],

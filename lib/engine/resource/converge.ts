@@ -40,9 +40,9 @@ export interface Convergence extends Pick<DiffOptions, 'claims' | 'keep' | 'base
 
 /** The dotted paths of an update that is left with nothing but values which a bundle has taken away. */
 function onlyLingering(rules: TypeRules, update: Update): string[] | undefined {
-  const kept = lingering(rules, update, update.previous ?? {}).map(({ path }) => path);
-  const isKept = ({ path }: Change): boolean => kept.some((above) => startsWith(path, above));
-  return update.changes.every(isKept) ? update.changes.map(({ path }) => path.join('.')) : undefined;
+  const dropped = lingering(rules, update, update.previous ?? {}).map(({ path }) => path);
+  const isDropped = ({ path }: Change): boolean => dropped.some((above) => startsWith(path, above));
+  return update.changes.every(isDropped) ? update.changes.map(({ path }) => path.join('.')) : undefined;
 }
 
 /** Many services take a value that is left out to mean "leave it as it is", so no wait would help. */
@@ -74,7 +74,7 @@ export async function converge(
   const written = new Set<string>();
   let problem = 'it does not show yet';
   let differing: Unconfirmed['left'] | undefined;
-  let kept: UserError | undefined;
+  let removalFailure: UserError | undefined;
 
   // Reading back the very difference that was just written means a lagging read, not a need to write again.
   async function mend(live: Properties, readableOnly: boolean): Promise<'settled' | 'unsettled'> {
@@ -85,13 +85,13 @@ export async function converge(
     const update = left.length > 0 ? keeping([...keep, ...left.map(({ path }) => path)]) : whole;
     if (update.changes.length === 0) return 'settled';
     const lingers = readableOnly ? onlyLingering(rules, update) : undefined;
-    kept = lingers && keptTheirValues(lingers);
-    if (kept) return 'unsettled';
+    removalFailure = lingers && keptTheirValues(lingers);
+    if (removalFailure) return 'unsettled';
     problem = `${[...update.changed].join(', ')} did not take the value that was written`;
     const changes = update.changes.map(stableText);
     differing = { changes: update.changes, rewritten: update.changes.filter((it) => written.has(stableText(it))) };
     if (differing.rewritten.filter(unsetsUndeclared).length === changes.length) {
-      kept = staysSet(update.changes.map(({ path }) => path.join('.')));
+      removalFailure = staysSet(update.changes.map(({ path }) => path.join('.')));
     }
     if (changes.every((change) => written.has(change)) || update.changes.some((change) => change.replaces)) {
       return 'unsettled';
@@ -103,8 +103,8 @@ export async function converge(
 
   if (work.live && (await mend(work.live, work.written ?? false)) === 'settled') return work.live;
   for (const [index, delayMs] of [...READ_BACK_DELAYS_MS, ...REMOVAL_DELAYS_MS].entries()) {
-    if (index >= READ_BACK_DELAYS_MS.length && !kept) break;
-    kept = undefined;
+    if (index >= READ_BACK_DELAYS_MS.length && !removalFailure) break;
+    removalFailure = undefined;
     if (delayMs > 0) await aws.clock.sleep(delayMs);
     const seen = await observe(provider, aws, subject);
     if (seen.kind === 'unknown') problem = seen.reason;
@@ -112,6 +112,6 @@ export async function converge(
       return seen.live;
     }
   }
-  if (kept) throw kept;
+  if (removalFailure) throw removalFailure;
   throw new Unconfirmed(`the read-back failed: ${problem}`, differing);
 }

@@ -84,7 +84,7 @@ async function requireTurn(engine: Engine, { context, writer }: Target, permit: 
 }
 
 /** What each turn of one rollout or heal has in common, by which a driver takes up its own slow write again. */
-function attemptOf({ writer }: Target, { rollout }: Permit): string | undefined {
+function attemptKeyOf({ writer }: Target, { rollout }: Permit): string | undefined {
   const { step, lastWrite } = writer.record.operation;
   // What a step has written and still finds to differ is written once more.
   if (rollout) return step?.rollout === rollout && step.stage === 'written' ? `${rollout} again` : rollout;
@@ -117,10 +117,10 @@ function passageFor(engine: Engine, target: Target, { onWrite, permit }: WriteRe
       async update(driver, id, update) {
         const isLifecycle = update.changes.some((change) => needOf(driver.provider, change) === 'read-write');
         requireNeed(allowance, isLifecycle ? 'read-write' : 'heal-only');
-        return sending(driver, 'change', (it) => it.update(driver.aws, id, update, attemptOf(target, permit)));
+        return sending(driver, 'change', (it) => it.update(driver.aws, id, update, attemptKeyOf(target, permit)));
       },
       delete: (driver, subject) =>
-        sending(driver, 'delete', (it) => it.delete?.(driver.aws, subject, attemptOf(target, permit))),
+        sending(driver, 'delete', (it) => it.delete?.(driver.aws, subject, attemptKeyOf(target, permit))),
     },
     mayHaveWritten: (error) => isAccepted || mayHaveWorked(error),
   };

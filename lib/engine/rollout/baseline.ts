@@ -10,13 +10,13 @@ import { own, type Properties, stableText, withoutNulls } from '../../model/json
 import type { ThreeWay } from '../../model/plan.ts';
 import { ruleAt } from '../../model/rules.ts';
 import type { Concealer } from '../../model/secrets.ts';
-import { baselineOf, movedBaseline, showsPredecessor, toStore } from '../resource/baseline.ts';
+import { baselineOf, movedBaseline, showsAnother, toStore } from '../resource/baseline.ts';
 import type { Target } from '../resource/request.ts';
 import { concealerOf, type Job } from './job.ts';
 
 // What a rollout's step does to the baseline. It moves it for what the bundle has edited, and for nothing else.
 
-/** A guard bundle that is uploaded may never have been deployed. */
+/** Whether the bundle's values are known to have been written to AWS. An uploaded guard bundle may never be deployed. */
 const isWritten = ({ run: { definition } }: Job): boolean =>
   definition.settings.mode === 'manage' || definition.isDeployed === true;
 
@@ -31,8 +31,7 @@ export async function withBaseline(job: Job, target: Target, sides: ThreeWay): P
   const { run, writer, driver } = job;
   const { rules, desired, previous, live, claims } = sides;
   const { observed, drift } = writer.record;
-  if (!live || run.engine.checks.successor(driver.provider, observed, live).length > 0) return sides;
-  if (showsPredecessor(driver, observed, live)) return sides;
+  if (!live || showsAnother(run.engine, driver, observed, live)) return sides;
 
   const before = await baselineOf(run.engine.vault, observed);
   const concealer = await concealerOf(job, target, live);

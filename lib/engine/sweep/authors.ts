@@ -3,7 +3,7 @@ import { affectedResources, mentionedResources } from '../../drivers/events.ts';
 import { addressOf } from '../../model/address.ts';
 import { authorsOf, trace } from '../../model/attribution.ts';
 import { newsIn } from '../../model/brakes.ts';
-import type { TrailEvent } from '../../model/cloudtrail.ts';
+import { secondOf, type TrailEvent } from '../../model/cloudtrail.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
 import { commit } from '../commit.ts';
@@ -36,9 +36,8 @@ export function mayExplain(record: ResourceRecord, event: TrailEvent): boolean {
       : record.operation.step?.since;
   // A deployer's call comes before the rollout that records what it has left, and a read can lag behind one.
   const isOffBaseline = changes.some((change) => change.undeclared && !authorsOf([change], traces).complete);
-  const from = (isOffBaseline ? record.observed.baseline?.since : accountedFor) ?? '';
-  // CloudTrail's times have only whole seconds.
-  return isAbout(record, event) && (event.eventTime ?? '').slice(0, 19) >= from.slice(0, 19);
+  const from = isOffBaseline ? record.observed.baseline?.since : accountedFor;
+  return isAbout(record, event) && secondOf(event.eventTime) >= secondOf(from);
 }
 
 /** In a quiet account one lookup serves every resource. In a busy one, each is then looked up by its name. */

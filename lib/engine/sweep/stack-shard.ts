@@ -2,18 +2,17 @@ import { isIncomplete, type Judgement } from '../../compliance/findings.ts';
 import { partOf, type ReportPart } from '../../compliance/report.ts';
 import { readsOf } from '../../compliance/shared/rule.ts';
 import { rulesOfHost } from '../../drivers/index.ts';
-import { addressOf } from '../../model/address.ts';
 import { settingsOf } from '../../model/baseline.ts';
 import { knownPart } from '../../model/definition.ts';
 import type { Observation } from '../../model/observation.ts';
 import type { StackRecord } from '../../model/records.ts';
-import type { Gap, NotChecked } from '../../model/report.ts';
+import type { NotChecked } from '../../model/report.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
 import { recordFindings } from '../audit/findings.ts';
 import { declared, judge } from '../audit/judge.ts';
 import { covers, type Policy, policyFor } from '../audit/policy.ts';
 import type { Engine } from '../engine.ts';
-import { notCheckedOfRecord } from '../not-checked.ts';
+import { gapFor, notCheckedOfRecord } from '../not-checked.ts';
 import { desiredOf, withoutSecrets } from '../resource/declared.ts';
 import { FUNCTION_TIMEOUT_MS } from '../resource/lease.ts';
 import { observeAll } from '../resource/observe.ts';
@@ -76,15 +75,6 @@ async function readAndJudge(
   );
   return records.map((record) => ({ record, ...read.get(record) }));
 }
-
-export const gapFor = ({ stack, logicalId, scope, type, id }: ResourceRecord, reason: string): Gap => ({
-  account: scope.account,
-  region: scope.region,
-  type,
-  id: id ?? null,
-  address: addressOf(stack, logicalId),
-  reason,
-});
 
 /** What was left out of a resource that has been read, whatever its record said of an earlier read. */
 const leftOutOf = ({ record, notChecked = record.observed.notChecked }: Swept): NotChecked[] =>

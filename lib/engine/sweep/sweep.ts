@@ -12,10 +12,9 @@ import { unlisted } from '../audit/inventory.ts';
 import { policyFor } from '../audit/policy.ts';
 import { changeStack, commit, retryingConflicts } from '../commit.ts';
 import type { Engine, SweepRequest } from '../engine.ts';
-import { notCheckedOfStack } from '../not-checked.ts';
+import { gapFor, notCheckedOfStack } from '../not-checked.ts';
 import { withCreators } from './creators.ts';
 import { BATCH_SIZE, partName, SHARDS_AT_ONCE, type Shard, turnsForOneOf, widthFor, withPart } from './shard.ts';
-import { gapFor } from './stack-shard.ts';
 
 // The first and the last step of the sweep state machine. The shards come between.
 
