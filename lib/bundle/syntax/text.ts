@@ -1,6 +1,6 @@
 import { refuse, topOf } from '../shared/problems.ts';
 
-function encodingOf([first, second, third, fourth]: Uint8Array): string {
+export function encodingOf([first, second, third, fourth]: Uint8Array): string {
   if (first === 0xff && second === 0xfe) return 'utf-16le';
   if (first === 0xfe && second === 0xff) return 'utf-16be';
   // Without a byte order mark, UTF-16 shows in the zero half of each ASCII character.
