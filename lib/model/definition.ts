@@ -1,6 +1,7 @@
 import type { ResourceRef, Scope } from './address.ts';
 import type { ComplianceSettings } from './compliance.ts';
 import { isObject, type Json, type Properties } from './json.ts';
+import type { Origin } from './origin.ts';
 
 export type DriftAction = 'heal' | 'ask' | 'report' | 'ignore';
 
@@ -64,6 +65,7 @@ export interface ResourceDefinition {
   type: string;
   /** Where it is declared, for messages: `storage.yaml:14`. */
   where: string;
+  origin?: Origin;
   /** Every resource that it refers to or names in `DependsOn`. */
   dependsOn: string[];
   deletionPolicy: RemovalPolicy;

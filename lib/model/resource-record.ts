@@ -7,6 +7,7 @@ import type { RemovalPolicy } from './definition.ts';
 import type { Choice } from './drift-policy.ts';
 import type { Json, Properties } from './json.ts';
 import { sortedSet } from './json.ts';
+import type { Origin } from './origin.ts';
 import type { Versioned } from './records.ts';
 import type { Spelling } from './spellings.ts';
 
@@ -49,6 +50,8 @@ export interface Declared extends Declaration {
   sequence: number;
   dependsOn: string[];
   deletionPolicy: RemovalPolicy;
+  /** It only names the resource. Nothing is decided by it. */
+  origin?: Origin;
   /** It came on record in guard mode, and nobody has approved managing it. */
   guardedOnly?: true;
   generatedName?: string;

@@ -18,6 +18,7 @@ const pause = z.object({ until: time, by: text });
 const changes = z.array(z.object({ path: z.array(z.unknown()) }));
 const claim = z.object({ property: text });
 const declaration = { properties: map, secret: texts, sealed: optional(text) };
+const origin = z.union([z.object({ terraform: texts }), z.object({ cdk: text })]);
 const indexEntry = { physical: text, owner: optional(z.literal(true)), claim: optional(claim) };
 
 const stack = z.object({
@@ -48,7 +49,12 @@ const resource = z.object({
   status: z.enum(['in-sync', 'drifted', 'missing', 'waiting', 'applying', 'failed', 'unknown']),
   index: z.array(z.object(indexEntry)),
   lease: optional(z.object({ until: time })),
-  declared: z.object({ ...declaration, dependsOn: texts, deletionPolicy: z.enum(['Delete', 'Retain']) }),
+  declared: z.object({
+    ...declaration,
+    dependsOn: texts,
+    deletionPolicy: z.enum(['Delete', 'Retain']),
+    origin: optional(origin),
+  }),
   observed: z.object({ properties: optional(map) }),
   drift: z.object({ changes, snooze: optional(z.object({ until: time })) }),
   operation: z.object({

@@ -2,9 +2,10 @@ import { publishedTypes } from '../../catalog/schemas.ts';
 import { can, providerOf } from '../../drivers/index.ts';
 import type { RemovalPolicy } from '../../model/definition.ts';
 import { asList, own, type Properties } from '../../model/json.ts';
+import { cdkOrigin, type Origin, terraformOrigin } from '../../model/origin.ts';
 import { didYouMean } from '../../model/suggest.ts';
 import { quoted, type Report } from '../shared/problems.ts';
-import { isBlank, list, mapping, member, scalar } from '../syntax/node.ts';
+import { isBlank, itemsOf, list, mapping, member, scalar, textOf } from '../syntax/node.ts';
 import { conformProperties } from './conform.ts';
 import type { Context } from './context.ts';
 import { withDynamicReferences } from './dynamic-references.ts';
@@ -119,6 +120,13 @@ export function policyOf(
     context.report(value, `${key} must be one of ${Object.keys(POLICIES).join(', ')}, not ${described(value)}`);
   }
   return policy ?? 'Retain';
+}
+
+/** From what `import terraform` and the CDK write into a resource's `Metadata`. It is read as written, never evaluated. */
+export function originOf({ node }: TemplateResource): Origin | undefined {
+  const metadata = member(node, 'Metadata');
+  const addresses = itemsOf(member(metadata, 'Terraform')).map((item) => textOf(item) ?? '');
+  return terraformOrigin(addresses) ?? cdkOrigin(textOf(member(metadata, 'aws:cdk:path')));
 }
 
 /** The entries of the same template that `DependsOn` names. */

@@ -56,7 +56,8 @@ async function following(
     return overlaid(applied, Object.fromEntries(names.map((name) => [name, bundled[name] ?? null])));
   }
   const secretProperties = sortedSet([...declared.secret, ...resource.secretProperties]);
-  return { ...resource, resolve, secretProperties, deletionPolicy: declared.deletionPolicy, renamedFrom: undefined };
+  const { deletionPolicy, origin } = declared;
+  return { ...resource, resolve, secretProperties, deletionPolicy, origin, renamedFrom: undefined };
 }
 
 /** Such a rollout leaves all drift as it is, but for what the approved replacement is about. */

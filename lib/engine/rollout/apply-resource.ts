@@ -67,17 +67,19 @@ export async function applyResource(run: Run, resource: ResourceDefinition, step
 
 /**
  * Records, before any step, what must hold even if this one is never reached: a new `Retain`, and the claims on what its
- * hosts are about to stop declaring.
+ * hosts are about to stop declaring. A new origin is recorded here too, since a step could write to the resource.
  */
 export async function prepareResource(run: Run, resource: ResourceDefinition, step: Step): Promise<Progress> {
   const record = recordFor(run, resource, step);
   const stage = run.stageOf(record);
   const index = bothIndexes(record.index, step.takesFromHosts ?? []);
   const isNewlyRetained = resource.deletionPolicy === 'Retain' && record.declared.deletionPolicy !== 'Retain';
-  if (stage === 'done' || (index.length === record.index.length && !isNewlyRetained)) return 'done';
+  const hasNewOrigin = stableText(resource.origin) !== stableText(record.declared.origin);
+  if (stage === 'done' || (index.length === record.index.length && !isNewlyRetained && !hasNewOrigin)) return 'done';
   if (!(await run.mayWrite()) || isLeased(record, run.engine.clock.now())) return 'pending';
   const writer = new RecordWriter(run.engine, record);
   if (isNewlyRetained) writer.note('declared', { deletionPolicy: 'Retain' });
+  writer.note('declared', { origin: resource.origin });
   // This is no step, and cannot fail as one: until it is on record, no host may be written to.
   await writer.save({ index }).catch(unlessConflict);
   run.records.set(record.logicalId, writer.record);

@@ -136,7 +136,7 @@ export async function finish(job: Job, ending: Ending): Promise<void> {
     declared: {
       ...{ ...declarationOf(declared), sequence: rollout.sequence ?? record.declared.sequence },
       ...{ dependsOn: resource.dependsOn, deletionPolicy: resource.deletionPolicy, accepted: wanted.accepted },
-      ...{ guardedOnly, generatedName: record.declared.generatedName },
+      ...{ guardedOnly, generatedName: record.declared.generatedName, origin: resource.origin },
     },
     observed: {
       ...{ ...observed, secret: orNone(secret), notChecked: driftFrom(sides).notChecked },

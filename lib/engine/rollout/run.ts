@@ -173,9 +173,10 @@ export function blankRecord(
     type,
     dependsOn,
     deletionPolicy,
-  }: Pick<ResourceDefinition, 'logicalId' | 'type' | 'dependsOn' | 'deletionPolicy'>,
+    origin,
+  }: Pick<ResourceDefinition, 'logicalId' | 'type' | 'dependsOn' | 'deletionPolicy' | 'origin'>,
 ): ResourceRecord {
-  const declared = { properties: {}, secret: [], sequence: rollout.sequence ?? 0, dependsOn, deletionPolicy };
+  const declared = { properties: {}, secret: [], sequence: rollout.sequence ?? 0, dependsOn, deletionPolicy, origin };
   const sections = { declared, observed: {}, drift: { changes: [] }, operation: {} };
   return { stack, scope, logicalId, type, status: 'applying', index: [], ...sections };
 }
