@@ -1,9 +1,18 @@
 // Builds dist/: the catalog, the Lambdas, the library, the command line and the type declarations.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { listFirstClassTypes } from './catalog/first-class.js';
 
@@ -58,6 +67,16 @@ await step('catalog', ['scripts/catalog', 'package-lock.json'], async () => {
     console.error(`The catalog of resource types could not be generated. ${error.message}`);
     process.exit(1);
   });
+});
+
+// HCL is parsed by WebAssembly. With a copy of it in the package, an install needs no native build.
+await step('hcl', ['package-lock.json'], () => {
+  mkdirSync('dist/hcl', { recursive: true });
+  for (const name of ['web-tree-sitter', '@tree-sitter-grammars/tree-sitter-hcl']) {
+    const [from, to] = [join('node_modules', name), join('dist/hcl', basename(name))];
+    copyFileSync(join(from, `${basename(name)}.wasm`), `${to}.wasm`);
+    copyFileSync(join(from, 'LICENSE'), `${to}.LICENSE`);
+  }
 });
 
 // Tests of the catalog and the drivers need no more than this.

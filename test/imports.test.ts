@@ -23,6 +23,7 @@ const LAYERS = [
   ['lib/control-plane/'],
   ['lambdas/'],
   ['lib/import/'],
+  ['lib/hcl/'],
   ['lib/codify/'],
   ['lib/cdk/'],
   ['lib/install/'],
