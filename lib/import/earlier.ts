@@ -1,19 +1,23 @@
 import { join } from 'node:path';
 import type { Manifest } from '../bundle/manifest.ts';
-import type { ControlPlane } from '../control-plane/client.ts';
-import { wholeOf } from '../engine/rollout/parts.ts';
-import type { LastImport } from '../engine/rollout/plan-request.ts';
 import type { Scope } from '../model/address.ts';
 import { UserError } from '../model/errors.ts';
 import { own } from '../model/json.ts';
 import type { ResourceRecord } from '../model/resource-record.ts';
 import { holdsDigest } from '../model/secrets.ts';
+import type { Ledger } from '../store/ledger.ts';
 import { keyOf } from './draft.ts';
 import { MANIFEST, manifestIn, readFolder, TEMPLATE, type Texts } from './folder.ts';
 import { type Entry, entriesIn, type Importer, importerOf, propertiesIn } from './template.ts';
 
-/** All that an import has of a control plane. It reads neither the vault nor a stored bundle. */
-export type Plane = Pick<ControlPlane, 'ledger' | 'call'>;
+/** All that an import has of a control plane. */
+export interface Plane {
+  ledger: Ledger;
+  /** The bundle that was last applied, as far as the caller may see it. Empty unless an import has written it. */
+  lastImport(stack: string): Promise<Texts>;
+  /** These records with the drift that a look would find now. Only the control plane can, since it takes the vault. */
+  asOfNow?(records: ResourceRecord[]): Promise<ResourceRecord[]>;
+}
 
 /** Where an import is to go. */
 export interface Destination {
@@ -63,20 +67,17 @@ function withValuesFrom(template: string | undefined, records: ResourceRecord[])
   });
 }
 
-async function lastImport(plane: Plane, stack: string): Promise<Texts> {
-  const source = { kind: 'import' } as const;
-  const { skeleton } = await wholeOf<LastImport>((part) => plane.call('deployments', 'plan', { stack, source, part }));
-  return skeleton ?? {};
-}
-
-/** The folder comes first. What it lacks, as in a pipeline's fresh checkout, comes from the bundle last applied. */
-export async function readEarlier(destination: Destination, plane: Plane | undefined): Promise<Earlier> {
+/**
+ * The folder comes first, or the texts that are `given` in its place. What it lacks, as in a pipeline's fresh checkout,
+ * comes from the bundle last applied.
+ */
+export async function readEarlier(destination: Destination, plane: Plane | undefined, given?: Texts): Promise<Earlier> {
   const { importer, folder, scope } = destination;
-  const inFolder = await readFolder(folder);
+  const inFolder = given ?? (await readFolder(folder));
   checkFolder(destination, inFolder);
 
   const stack = await plane?.ledger.stack(stackOf(destination));
-  const stored = stack?.bundle && plane ? await lastImport(plane, stack.stack) : {};
+  const stored = stack?.bundle && plane ? await plane.lastImport(stack.stack) : {};
   const isElsewhere = stack && (stack.scope.account !== scope.account || stack.scope.region !== scope.region);
   if (isElsewhere || (stack?.bundle && importerOf(stored.template ?? '') !== importer)) {
     const which = isElsewhere ? 'in another account or region' : `that "import ${importer}" did not make`;

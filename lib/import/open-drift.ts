@@ -12,7 +12,8 @@ import type { ResourceRecord } from '../model/resource-record.ts';
 import { secretsOf } from '../model/resource-record.ts';
 import { holdsDigest } from '../model/secrets.ts';
 import { type Draft, declaredBy, draftOf, keyOf, rulesOfType } from './draft.ts';
-import type { Earlier } from './earlier.ts';
+import type { Earlier, Plane } from './earlier.ts';
+import { withSiblings } from './siblings.ts';
 
 // Terraform copies what it finds into its state on every refresh, so a state alone does not tell intent from drift.
 
@@ -53,6 +54,21 @@ function declaredIn({ declared }: ResourceRecord): Pick<Draft, 'properties' | 'w
     properties: desired,
     withheld: Object.fromEntries(unresolved.map((name) => [name, 'it was withheld before'])),
   };
+}
+
+/**
+ * The ledger knows only the drift that has been looked at, and nothing is while an apply is under way. So wherever the
+ * state differs from what was last declared, the record is brought up to date first.
+ */
+export async function lookAtEdited({ records }: Earlier, drafts: Draft[], plane: Plane | undefined): Promise<void> {
+  if (!plane?.asOfNow) return;
+  const resources = drafts.flatMap((draft) => withSiblings({ ...draft }));
+  const stated = new Map(resources.map((draft) => [keyOf(draft), declaredBy(draft)]));
+  const edited = [...records].filter(
+    ([key, { declared }]) => stableText(stated.get(key)) !== stableText(knownPart(declared.properties).desired),
+  );
+  const fresh = await plane.asOfNow(edited.map(([, record]) => record));
+  for (const [index, [key, record]] of edited.entries()) records.set(key, fresh[index] ?? record);
 }
 
 /** Keeps drift out of a bundle that is imported again. */

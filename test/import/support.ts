@@ -20,7 +20,8 @@ export const sensitive = (...paths: string[]) => ({
 
 export const aState = (...resources: object[]) => JSON.stringify({ version: 4, resources }, null, 2);
 
-export const instancesIn = (state: string | Uint8Array) => readState({ file: 'state', bytes: Buffer.from(state) });
+export const instancesIn = (state: string | Uint8Array) =>
+  readState({ file: 'state', bytes: Buffer.from(state) }).instances;
 
 /** Imports without AWS, and evaluates the first bundle as a rollout would, with references spelled `<Id.Attribute>`. */
 export async function imported(state: string | Uint8Array, options: Partial<Request> = {}) {

@@ -5,8 +5,11 @@ import { tolerate } from '../../aws/errors.ts';
 import { type Aws, patient } from '../../aws/session.ts';
 import { awsLookups, cloudFormationExport, defineStack, readBundle, targetOf } from '../../bundle/index.ts';
 import { NAME_RULE } from '../../bundle/shared/fields.ts';
-import { type ControlPlane, connect, FIRST_CALL_TIMEOUT_MS } from '../../control-plane/client.ts';
+import { connect, FIRST_CALL_TIMEOUT_MS } from '../../control-plane/client.ts';
 import { cloudOf } from '../../control-plane/reader.ts';
+import { wholeOf } from '../../engine/rollout/parts.ts';
+import type { LastImport } from '../../engine/rollout/plan-request.ts';
+import type { Plane } from '../../import/earlier.ts';
 import { MANIFEST, textsOf, writeFolder } from '../../import/folder.ts';
 import { importLive } from '../../import/live.ts';
 import { type Settings, writeManifest } from '../../import/manifest.ts';
@@ -14,7 +17,7 @@ import { findResources } from '../../import/rebuild.ts';
 import { importTerraform } from '../../import/terraform/import.ts';
 import { readStateFile } from '../../import/terraform/source.ts';
 import { readState } from '../../import/terraform/state.ts';
-import { DEFAULT_ENVIRONMENT, NAME_PATTERN } from '../../model/address.ts';
+import { DEFAULT_ENVIRONMENT, NAME_PATTERN, type Scope } from '../../model/address.ts';
 import { DESCRIPTION_PARAMETER } from '../../model/control-plane.ts';
 import type { DriftAction } from '../../model/definition.ts';
 import { UserError } from '../../model/errors.ts';
@@ -46,10 +49,17 @@ function destinationIn({ name, out, env = DEFAULT_ENVIRONMENT }: ImportOptions) 
 }
 
 /** An import works without one. With one, it also knows what is drift and what other stacks have. */
-async function controlPlaneIfAny(aws: Aws): Promise<ControlPlane | undefined> {
+async function controlPlaneIfAny(aws: Aws): Promise<Plane | undefined> {
   const abortSignal = AbortSignal.timeout(FIRST_CALL_TIMEOUT_MS);
   const asked = (await ssmClient(aws)).getParameter({ Name: DESCRIPTION_PARAMETER }, { abortSignal });
-  return (await tolerate('ParameterNotFound', asked)) && connect({ region: aws.region });
+  if (!(await tolerate('ParameterNotFound', asked))) return undefined;
+  const plane = await connect({ region: aws.region });
+  const source = { kind: 'import' } as const;
+  return {
+    ledger: plane.ledger,
+    lastImport: async (stack) =>
+      (await wholeOf<LastImport>((part) => plane.call('deployments', 'plan', { stack, source, part }))).skeleton ?? {},
+  };
 }
 
 export async function terraform(
@@ -60,13 +70,15 @@ export async function terraform(
   const destination = destinationIn(options);
   // A bad file is told without AWS. A download comes second, since the first call is the one that gives up quickly.
   const early = state.startsWith('s3://') ? await ownAccount(region) : undefined;
-  const instances = readState(await readStateFile(state, { region }));
+  const { instances } = readState(await readStateFile(state, { region }));
   const aws = offline ? undefined : (early ?? (await ownAccount(region)));
 
   const request = { ...destination, drift, deployers, accepted, region: aws?.region ?? region };
   const plane = aws && (await controlPlaneIfAny(aws));
   const copiesParameters = options.parameterValues === true;
-  const { bundles, skipped } = await importTerraform(instances, { ...request, copiesParameters }, aws, plane);
+  const cloudFor = aws && ((scope: Scope) => cloudOf(patient({ ...aws, ...scope }), []));
+  const surroundings = { account: aws?.account, cloudFor, plane };
+  const { bundles, skipped } = await importTerraform(instances, { ...request, copiesParameters }, surroundings);
   for (const { destination, files } of bundles) await writeFolder(destination.folder, files);
   return importResult(bundles, skipped, { wasCompared: !offline, hasLedger: plane !== undefined });
 }

@@ -1,17 +1,15 @@
 import { join } from 'node:path';
-import type { Aws } from '../../aws/session.ts';
-import { patient } from '../../aws/session.ts';
-import { cloudOf } from '../../control-plane/reader.ts';
 import { firstClassProvider } from '../../drivers/index.ts';
-import { partitionOf } from '../../model/address.ts';
+import type { Cloud } from '../../engine/engine.ts';
+import { partitionOf, type Scope } from '../../model/address.ts';
 import { UserError } from '../../model/errors.ts';
 import { own } from '../../model/json.ts';
 import type { Skipped } from '../draft.ts';
 import { type Destination, type Plane, readEarlier } from '../earlier.ts';
 import { type Finished, finish } from '../finish.ts';
-import { manifestIn, readFolder } from '../folder.ts';
+import { manifestIn, readFolder, type Texts } from '../folder.ts';
 import type { Settings } from '../manifest.ts';
-import { type Held, OpenDrift } from '../open-drift.ts';
+import { type Held, lookAtEdited, OpenDrift } from '../open-drift.ts';
 import { withSiblings } from '../siblings.ts';
 import { foldState, type Placed } from './fold.ts';
 import { commonest } from './scopes.ts';
@@ -26,30 +24,50 @@ export interface Request extends Settings {
   copiesParameters: boolean;
   /** The region that the user works in. */
   region?: string;
+  /** For the control plane, which has no folder and makes one stack's bundle at a time. */
+  only?: OneRegion;
+}
+
+export interface OneRegion {
+  region: string;
+  /** Whether this stack also has what is global, and lists what belongs to no bundle. */
+  isFirst: boolean;
+  /** The regions whose resources other stacks have. */
+  guarded: string[];
+  /** What stands for the folder. */
+  texts: Texts;
+}
+
+/** Each is left out where it cannot be had. */
+export interface Surroundings {
+  account?: string;
+  cloudFor?(scope: Scope): Cloud;
+  plane?: Plane;
 }
 
 export interface Imported {
   /** One for each region. The first is in the folder itself. */
   bundles: (Finished & { held: Held[] })[];
   skipped: Skipped[];
+  /** Every region in which the account has a resource that is not global. */
+  regions: string[];
 }
 
 const isGlobal = ({ draft }: Placed): boolean => firstClassProvider(draft.type)?.global === true;
 
-/** Makes the bundles for a state. It writes nothing. Without `aws` it reads nothing either. */
+/** Makes the bundles for a state. It writes nothing. Without surroundings it reads only the folder. */
 export async function importTerraform(
   instances: Instance[],
   request: Request,
-  aws?: Aws,
-  plane?: Plane,
+  { account: given, cloudFor, plane }: Surroundings = {},
 ): Promise<Imported> {
-  const { name, environment, folder } = request;
+  const { name, environment, folder, only } = request;
   const { placed, skipped } = foldState(instances, request.copiesParameters);
-  if (placed.length === 0) return { bundles: [], skipped };
+  if (placed.length === 0) return { bundles: [], skipped, regions: [] };
 
-  const written = own(manifestIn(await readFolder(folder), folder).environments, environment);
+  const written = own(manifestIn(only?.texts ?? (await readFolder(folder)), folder).environments, environment);
   const applied = (await plane?.ledger.stack(`${name}/${environment}`))?.scope;
-  const account = aws?.account ?? written?.account ?? commonest(placed.map((it) => it.account));
+  const account = given ?? written?.account ?? commonest(placed.map((it) => it.account));
   const isOurs = (it: Placed): boolean => (it.account ?? account) === account;
   for (const { draft, account: other } of placed.filter((it) => !isOurs(it))) {
     const reason = `it is in account ${other}; import the state again with credentials for that account`;
@@ -59,33 +77,43 @@ export async function importTerraform(
   const ours = placed.filter(isOurs);
   const regions = ours.filter((it) => !isGlobal(it)).map(({ region }) => region);
   const preferred = regions.includes(request.region) ? request.region : commonest(regions);
-  const home = written?.region ?? applied?.region ?? preferred ?? request.region ?? ours[0]?.region;
+  const home = only?.region ?? written?.region ?? applied?.region ?? preferred ?? request.region ?? ours[0]?.region;
   if (!account || !home)
     throw new UserError(
       'The state does not say which account and region it is for. Give --region, or leave out --offline.',
     );
   const regionOf = (it: Placed): string => (isGlobal(it) ? home : (it.region ?? home));
 
-  const taken = new Set(ours.flatMap(({ draft }) => draft.sources));
+  const all = [...new Set([home, ...ours.map(regionOf).sort()])];
+  if (only) skipped.push(...ours.flatMap((it) => unguardedIn(regionOf(it), it, only)));
+  const taken = new Set(ours.filter((it) => !only || regionOf(it) === home).flatMap(({ draft }) => draft.sources));
   const bundles: Imported['bundles'] = [];
-  for (const region of new Set([home, ...ours.map(regionOf).sort()])) {
-    const drafts = ours.filter((it) => regionOf(it) === region).map(({ draft }) => draft);
+  const isFirst = only?.isFirst ?? true;
+  for (const region of only ? [home] : all) {
+    const drafts = ours.filter((it) => regionOf(it) === region && (isFirst || !isGlobal(it))).map(({ draft }) => draft);
     const scope = { partition: partitionOf(region), account, region };
     const place = region === home ? { folder, name } : { folder: join(folder, region), name: `${name}-${region}` };
     const destination: Destination = { importer: 'terraform', environment, scope, ...place };
-    const earlier = await readEarlier(destination, plane);
+    const earlier = await readEarlier(destination, plane, only?.texts);
+    await lookAtEdited(earlier, drafts, plane);
 
     const deployers = [...(earlier.manifest.deployers ?? []), ...(request.deployers ?? [])];
     const drift = new OpenDrift(earlier, deployers, request.accepted);
     for (const draft of drafts) drift.doubtInline(draft);
     const candidates = drift.keepOpen(drafts.flatMap(withSiblings));
-    const cloud = aws && cloudOf(patient({ ...aws, ...scope }), []);
+    const cloud = cloudFor?.(scope);
     const settings = { drift: request.drift, deployers: request.deployers };
     // What belongs to no bundle is listed by the first.
-    const left = bundles.length === 0 ? skipped.filter(({ address }) => !taken.has(address)) : [];
+    const left = isFirst && bundles.length === 0 ? skipped.filter(({ address }) => !taken.has(address)) : [];
     const finished = await finish({ cloud, plane }, destination, earlier, { candidates, left }, settings);
     skipped.push(...finished.skipped);
     if (finished.adopted.length > 0) bundles.push({ ...finished, held: drift.held });
   }
-  return { bundles, skipped };
+  return { bundles, skipped, regions: all.filter((region) => regions.includes(region)) };
+}
+
+function unguardedIn(region: string, { draft }: Placed, only: OneRegion): Skipped[] {
+  if (region === only.region || only.guarded.includes(region)) return [];
+  const reason = `it is in ${region}, where no stack follows this state; run "setpoint guard terraform" again`;
+  return draft.sources.map((address) => ({ address, type: draft.type, reason }));
 }

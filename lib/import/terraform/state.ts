@@ -25,6 +25,8 @@ const mode = z.enum(['managed', 'data', 'ephemeral']);
 const step = z.object({ value: z.unknown() });
 
 const stateSchema = z.object({
+  lineage: z.optional(z.string()),
+  serial: z.optional(z.number()),
   resources: z.nullish(
     z.array(
       z.object({
@@ -132,8 +134,16 @@ function parse(text: string, file: string): Json {
   }
 }
 
-/** The instances in a state, in the order of their addresses. No message quotes a value. */
-export function readState({ file, bytes }: StateFile): Instance[] {
+export interface State {
+  /** In the order of their addresses. */
+  instances: Instance[];
+  /** Terraform gives a state its lineage once, and raises the serial with each write. `show -json` has neither. */
+  lineage?: string;
+  serial?: number;
+}
+
+/** No message quotes a value. */
+export function readState({ file, bytes }: StateFile): State {
   if (bytes[0] === 0x50 && bytes[1] === 0x4b) refuse(topOf(file), `this is a saved plan or another zip; ${FORMS}`);
   const text = decode(bytes, file);
   if (text.trim() === '') refuse(topOf(file), `this file is empty; ${FORMS}`);
@@ -154,7 +164,7 @@ export function readState({ file, bytes }: StateFile): Instance[] {
   if ('format_version' in root) {
     if (!/^[01](\.|$)/.test(String(root.format_version)))
       fail(['format_version'], 'this format is too new; upgrade Setpoint');
-    return sorted(fromShown(checked(shownSchema).values?.root_module ?? {}));
+    return { instances: sorted(fromShown(checked(shownSchema).values?.root_module ?? {})) };
   }
   const version = Number(root.version);
   if (!Number.isInteger(version)) fail([], `this is not a Terraform state, since it has no version; ${FORMS}`);
@@ -165,5 +175,6 @@ export function readState({ file, bytes }: StateFile): Instance[] {
     );
   if (version > 4)
     fail(['version'], `this state has version ${version}, and Setpoint reads version 4; try "terraform show -json"`);
-  return sorted(fromState(checked(stateSchema)));
+  const state = checked(stateSchema);
+  return { instances: sorted(fromState(state)), lineage: state.lineage, serial: state.serial };
 }

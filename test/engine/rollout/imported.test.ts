@@ -15,7 +15,6 @@ import { advance, type RolloutState } from '../../../lib/engine/entry/rollout.ts
 import { notCheckedInLedger } from '../../../lib/engine/not-checked.ts';
 import { reconcile } from '../../../lib/engine/reconcile/reconcile.ts';
 import { storedDefinition } from '../../../lib/engine/rollout/definition.ts';
-import { partOf } from '../../../lib/engine/rollout/parts.ts';
 import { bundleOf, writeFolder } from '../../../lib/import/folder.ts';
 import { importTerraform } from '../../../lib/import/terraform/import.ts';
 import { HOUR_MS } from '../../../lib/model/duration.ts';
@@ -41,11 +40,12 @@ async function anEstate() {
   const [name, folder] = [uniqueName('estate'), folderWith()];
   const [stack, { scope, ledger }] = [`${name}/default`, engine];
   let skeleton = {};
-  const plane = { ledger, call: async () => partOf({ skeleton }, 0) } as never;
+  const plane = { ledger, lastImport: async () => skeleton };
+  const surroundings = { account: aws.account, cloudFor: () => cloudOf(aws, []), plane };
 
   async function apply(...resources: object[]) {
     const request = { name, environment: 'default', folder, accepted: [], copiesParameters: false, region };
-    const [bundle] = (await importTerraform(instancesIn(aState(...resources)), request, aws, plane)).bundles;
+    const [bundle] = (await importTerraform(instancesIn(aState(...resources)), request, surroundings)).bundles;
     const files = bundle?.files ?? {};
     await writeFolder(folder, files);
     skeleton = { manifest: files['setpoint.yaml'], template: files['template.yaml'] };
