@@ -79,6 +79,11 @@ export const texts = (block: Block, path: string): string[] => asList(at(block, 
 interface Applicable {
   /** The row applies only where this is set. */
   when?: Field;
+  /**
+   * The dotted paths, with spaces between, that would be matched by name but have no attribute in version 6.46 of the
+   * provider. No attribute is named for them. The import still takes one that a later version has.
+   */
+  lacks?: string;
 }
 
 /** A Terraform resource that is a resource of the bundle. A property with no field comes from the attribute of its name. */

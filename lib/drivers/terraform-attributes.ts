@@ -3,7 +3,7 @@ import { traceField } from '../catalog/terraform-trace.ts';
 import { type Place, placeInside, placeOf } from '../model/equivalence.ts';
 import { asList, own } from '../model/json.ts';
 import { terraformTypeOf } from '../model/origin.ts';
-import { ruleAt, type TypeRules } from '../model/rules.ts';
+import { ruleAt, startsWith, type TypeRules } from '../model/rules.ts';
 import { firstClassProvider, firstClassProviders, rulesOf } from './index.ts';
 
 // The Terraform mappings, read backwards: from a property to the attribute that it is imported from.
@@ -56,6 +56,9 @@ function attributeOf(rules: TypeRules, resourceType: string, field: Field, path:
   return { resourceType, attribute: attribute.join('.'), inside, isCopy };
 }
 
+const isLacking = ({ lacks }: Whole | Part, path: string[]): boolean =>
+  lacks?.split(/\s+/).some((lacking) => startsWith(path, lacking.split('.'))) ?? false;
+
 const rowsWhere = <Row extends Whole | Part>(fits: (row: Whole | Part) => row is Row): [string, Row][] =>
   firstClassProviders
     .flatMap(({ terraform = {} }) => Object.entries(terraform))
@@ -96,7 +99,8 @@ export function terraformAttribute(type: string, addresses: string[], path: stri
   if (!whole) return undefined;
 
   const splits = parts.flatMap(
-    ([name, { fields }]) => attributeOf(rules, name, own(fields, property) ?? null, path) ?? [],
+    ([name, part]) =>
+      attributeOf(rules, name, isLacking(part, path) ? null : (own(part.fields, property) ?? null), path) ?? [],
   );
   const splitOf = (part: string): Attribute | undefined =>
     splits.find(({ resourceType }) => resourceType === terraformTypeOf(part));
@@ -105,7 +109,7 @@ export function terraformAttribute(type: string, addresses: string[], path: stri
   const isOwn = stated !== undefined || splits.length === 0 || property === rules.schema.tags;
   const inlineField = own(whole.inline, property);
   const field = stated !== undefined ? stated : (inlineField ?? (isOwn ? byName(rules, whole, property) : null));
-  const ofItself = attributeOf(rules, ownType, field, path);
+  const ofItself = isLacking(whole, path) ? undefined : attributeOf(rules, ownType, field, path);
 
   const [setter] = setters;
   const split = setter ? splitOf(setter) : splits[0];

@@ -58,6 +58,7 @@ it.each([
   [QUEUE, 'aws_sns_topic.t', 'VisibilityTimeout'],
   [QUEUE, 'aws_sqs_queue.q', 'constructor'],
   [QUEUE, 'aws_sqs_queue.q', ''],
+  ['AWS::IAM::User', 'aws_iam_user.u', 'Policies'],
   ['AWS::Athena::WorkGroup', 'aws_athena_workgroup.w', 'State'],
 ])('does not guess: %s %s %s', (type, address, path) => {
   expect(find(type, [address], path)).toBeUndefined();

@@ -73,7 +73,7 @@ export const httpApi: Provider = table<ApiGatewayV2>({
       ...taggedIn(event, /::\/apis\/([^/]+)$/),
     ],
   },
-  terraform: { aws_apigatewayv2_api: { type: API } },
+  terraform: { aws_apigatewayv2_api: { type: API, lacks: 'DisableSchemaValidation' } },
 
   async describe(gateway, { aws, id, desired }) {
     const api = await gateway.getApi({ ApiId: id });

@@ -26,7 +26,7 @@ export const gatewayAccount: Provider = table<APIGateway>({
   whenDeleted: { recreate: true },
   links: () => [{ type: TYPE, id: THE_SETTING }],
   events: { idsIn: () => [THE_SETTING] },
-  terraform: { aws_api_gateway_account: { type: TYPE } },
+  terraform: { aws_api_gateway_account: { type: TYPE, fields: { CloudWatchRoleArn: 'cloudwatch_role_arn' } } },
 
   describe: async (gateway, { id }) => ({ ...(await gateway.getAccount({})), Id: id }),
   facets: [

@@ -180,10 +180,16 @@ export const method: Provider = table<APIGateway>({
     idsIn: (event) => idIn(event, API_IN_EVENT, 'requestParameters.resourceId', 'requestParameters.httpMethod'),
   },
   terraform: {
-    aws_api_gateway_method: { type: TYPE, id: METHOD_ID, fields: { AuthorizationType: 'authorization' } },
+    aws_api_gateway_method: {
+      lacks: 'Integration',
+      type: TYPE,
+      id: METHOD_ID,
+      fields: { AuthorizationType: 'authorization' },
+    },
     aws_api_gateway_method_response: { ...onMethod, fields: { MethodResponses: itself() } },
     aws_api_gateway_integration: {
       ...onMethod,
+      lacks: 'Integration.IntegrationResponses',
       fields: { Integration: itself({ TimeoutInMillis: 'timeout_milliseconds' }) },
     },
   },

@@ -128,6 +128,7 @@ export const restApi: Provider = table<APIGateway>({
   terraform: {
     aws_api_gateway_rest_api: {
       type: REST_API,
+      lacks: 'EndpointAccessMode SecurityPolicy Version',
       fields: {
         ApiKeySourceType: 'api_key_source',
         MinimumCompressionSize: (api) =>

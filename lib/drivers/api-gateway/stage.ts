@@ -186,7 +186,15 @@ export const restStage: Provider = table<APIGateway>({
     ],
   },
   terraform: {
-    aws_api_gateway_stage: { type: TYPE, id: STAGE_ID, fields: { TracingEnabled: 'xray_tracing_enabled' } },
+    aws_api_gateway_stage: {
+      type: TYPE,
+      id: STAGE_ID,
+      fields: {
+        AccessLogSetting: 'access_log_settings',
+        CanarySetting: 'canary_settings',
+        TracingEnabled: 'xray_tracing_enabled',
+      },
+    },
     aws_api_gateway_method_settings: { of: TYPE, owner: STAGE_ID, fields: { MethodSettings: terraformSettings } },
   },
 

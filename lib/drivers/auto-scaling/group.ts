@@ -341,6 +341,8 @@ export const autoScalingGroup: Provider = table<AutoScaling>({
   terraform: {
     aws_autoscaling_group: {
       type: TYPE,
+      lacks: `AvailabilityZoneIds AvailabilityZoneImpairmentPolicy DeletionProtection InstanceLifecyclePolicy
+        MixedInstancesPolicy.InstancesDistribution.DistributionSegments NotificationConfiguration`,
       id: 'name',
       fields: {
         AutoScalingGroupName: 'name',

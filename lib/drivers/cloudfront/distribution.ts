@@ -102,7 +102,14 @@ export const distribution: Provider = table<CloudFront>({
         .map(idIn)
         .filter((id) => /^[A-Z0-9]+$/.test(id)),
   },
-  terraform: { aws_cloudfront_distribution: { type: TYPE, fields: { [CONFIG]: CONFIG_IN_STATE } } },
+  terraform: {
+    aws_cloudfront_distribution: {
+      type: TYPE,
+      lacks: `DistributionConfig.CNAMEs DistributionConfig.ConnectionMode DistributionConfig.CustomOrigin
+        DistributionConfig.S3Origin DistributionConfig.TenantConfig`,
+      fields: { [CONFIG]: CONFIG_IN_STATE },
+    },
+  },
 
   reads: ['GetDistribution', 'GetDistributionConfig', 'ListDistributions'],
   async describe(cloudFront, { id, desired }) {

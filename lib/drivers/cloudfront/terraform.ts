@@ -15,6 +15,7 @@ export const CONFIG_IN_STATE = itself({
   DefaultCacheBehavior: blocks('default_cache_behavior', BEHAVIOR),
   IPV6Enabled: 'is_ipv6_enabled',
   Logging: 'logging_config',
+  WebACLId: 'web_acl_id',
   OriginGroups: when('origin_group', (distribution) =>
     counted(
       blocks('origin_group', {

@@ -121,6 +121,7 @@ export const trail: Provider = table<CloudTrail>({
   terraform: {
     aws_cloudtrail: {
       type: TYPE,
+      lacks: 'RecursiveLogging',
       id: 'name',
       fields: {
         CloudWatchLogsLogGroupArn: 'cloud_watch_logs_group_arn',

@@ -196,8 +196,11 @@ export const alarm: Provider = table<CloudWatch>({
   terraform: {
     aws_cloudwatch_metric_alarm: {
       type: TYPE,
+      lacks: 'ActionConfiguration EvaluationWindow WarmUpConfiguration',
       fields: {
         Dimensions: pairs('dimensions', 'Name'),
+        EvaluateLowSampleCountPercentile: 'evaluate_low_sample_count_percentiles',
+        EvaluationCriteria: blocks('evaluation_criteria', { PromQLCriteria: 'promql_criteria' }),
         Metrics: metricQueries,
         Threshold: (alarm) => (alarm.threshold_metric_id || !alarm.comparison_operator ? undefined : alarm.threshold),
       },

@@ -36,6 +36,7 @@ const insights: Field = { Enabled: constant(true), Mode: 'mode' };
 export const tableInTerraform: Mapping = {
   aws_dynamodb_table: {
     type: TYPE,
+    lacks: 'ContributorInsightsSpecification KeySchema SSESpecification.SSEType',
     fields: {
       AttributeDefinitions: blocks('attribute', { AttributeName: 'name', AttributeType: 'type' }),
       GlobalSecondaryIndexes: blocks('global_secondary_index', {

@@ -119,6 +119,7 @@ export const repository: Provider = table<ECR>({
   terraform: {
     aws_ecr_repository: {
       type: TYPE,
+      lacks: 'LifecyclePolicy',
       fields: {
         ImageTagMutabilityExclusionFilters: blocks('image_tag_mutability_exclusion_filter', {
           ImageTagMutabilityExclusionFilterType: 'filter_type',

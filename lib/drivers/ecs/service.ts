@@ -297,6 +297,10 @@ export const service: Provider = table<ECS>({
   terraform: {
     aws_ecs_service: {
       type: TYPE,
+      lacks: `DeploymentConfiguration.DeploymentCircuitBreaker.ResetOnHealthyTask
+        DeploymentConfiguration.DeploymentCircuitBreaker.ThresholdConfiguration
+        DeploymentConfiguration.EarlySuccessCriteria GatewayConnectors Monitoring
+        ServiceConnectConfiguration.ContainerConfigurations`,
       id: firstOf('arn', 'id'),
       fields: {
         DeploymentConfiguration: (block) => ({
@@ -314,7 +318,10 @@ export const service: Provider = table<ECS>({
         NetworkConfiguration: blocks('network_configuration', {
           AwsvpcConfiguration: itself({ AssignPublicIp: choice('assign_public_ip', 'ENABLED', 'DISABLED') }),
         }),
+        PlacementConstraints: 'placement_constraints',
         PlacementStrategies: 'ordered_placement_strategy',
+        ServiceRegistries: 'service_registries',
+        VpcLatticeConfigurations: 'vpc_lattice_configurations',
         Role: ({ iam_role: role }) => unlessLinked(role),
         ServiceConnectConfiguration: when('service_connect_configuration.enabled', SERVICE_CONNECT),
         ServiceName: 'name',

@@ -98,8 +98,12 @@ export const taskDefinition: Provider = table<ECS>({
   terraform: {
     aws_ecs_task_definition: {
       type: TYPE,
+      lacks: 'InferenceAccelerators TrustedExecutionConfiguration',
       id: 'arn',
       fields: {
+        ContainerDefinitions: 'container_definitions',
+        EphemeralStorage: blocks('ephemeral_storage', { SizeInGiB: 'size_in_gib' }),
+        PlacementConstraints: 'placement_constraints',
         ProxyConfiguration: blocks('proxy_configuration', {
           ProxyConfigurationProperties: pairs('properties', 'Name'),
         }),

@@ -108,6 +108,7 @@ const fixesAddresses = (block: Block): boolean =>
 
 const TERRAFORM: Whole = {
   type: LOAD_BALANCER,
+  lacks: 'EnablePrefixForIpv6SourceNat',
   id: 'arn',
   fields: {
     Ipv4IpamPoolId: 'ipam_pools.ipv4_ipam_pool_id',

@@ -44,7 +44,10 @@ export const group: Provider = table<IAM>({
     calls: policyCalls('Group'),
     idsIn: (event) => textsAt(event, 'requestParameters.groupName', 'requestParameters.newGroupName'),
   },
-  terraform: { aws_iam_group: { type: TYPE, id: 'name', fields: { GroupName: 'name' } }, ...policyParts('Group') },
+  terraform: {
+    aws_iam_group: { type: TYPE, lacks: 'Policies', id: 'name', fields: { GroupName: 'name' } },
+    ...policyParts('Group'),
+  },
 
   reads: ['GetAccountAuthorizationDetails', 'GetGroup'],
   describe: async (iam, { id: name }) =>

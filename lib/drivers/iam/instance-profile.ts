@@ -65,7 +65,10 @@ export const instanceProfile: Provider = {
   incarnation: 'InstanceProfileId',
   createdAt: 'CreatedAt',
   terraform: {
-    aws_iam_instance_profile: { type: 'AWS::IAM::InstanceProfile', fields: { InstanceProfileName: 'name' } },
+    aws_iam_instance_profile: {
+      type: 'AWS::IAM::InstanceProfile',
+      fields: { InstanceProfileName: 'name', Roles: 'role' },
+    },
   },
   listing: {
     global: true,

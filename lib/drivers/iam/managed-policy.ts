@@ -84,6 +84,7 @@ export const managedPolicy: Provider = {
   terraform: {
     aws_iam_policy: {
       type: 'AWS::IAM::ManagedPolicy',
+      lacks: 'Groups Roles Users',
       id: 'arn',
       fields: { ManagedPolicyName: 'name', PolicyDocument: 'policy' },
     },

@@ -69,6 +69,7 @@ function inlineKeysIn(event: TrailEvent): string[] {
 
 const fromTerraform = (list: string, attribute: string): Whole => ({
   type: TYPE,
+  lacks: ['Groups', 'Roles', 'Users'].filter((other) => other !== list).join(' '),
   id: ({ id }) => policyIdFor([`${attribute}/${id}`]),
   fields: { PolicyName: 'name', PolicyDocument: 'policy', [list]: attribute },
 });

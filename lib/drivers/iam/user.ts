@@ -79,7 +79,7 @@ export const user: Provider = table<IAM>({
     idsIn: usersIn,
   },
   terraform: {
-    aws_iam_user: { type: TYPE, id: 'name', fields: { UserName: 'name' } },
+    aws_iam_user: { type: TYPE, lacks: 'LoginProfile Policies', id: 'name', fields: { UserName: 'name' } },
     aws_iam_user_group_membership: { of: TYPE, owner: 'user', fields: { Groups: 'groups' } },
     aws_iam_user_login_profile: { of: TYPE, owner: 'user', fields: { LoginProfile: constant(INEXPRESSIBLE) } },
     ...policyParts('User'),

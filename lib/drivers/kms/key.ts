@@ -121,7 +121,12 @@ async function switchKey(kms: KMS, { aws, id: KeyId, changed, live, target }: Wr
 /** Nothing that a disabled key has encrypted can be read. */
 const Enabled: PropertyRule = { default: true, guarded: true, unreadWhenAbsent: true };
 
-const inTerraform = (fields: Fields): Whole => ({ type: TYPE, fields, inline: { KeyPolicy: 'policy' } });
+const inTerraform = (fields: Fields, lacks = 'Origin'): Whole => ({
+  type: TYPE,
+  lacks,
+  fields,
+  inline: { KeyPolicy: 'policy' },
+});
 
 export const key: Provider = table<KMS>({
   type: TYPE,
@@ -158,8 +163,8 @@ export const key: Provider = table<KMS>({
       KeySpec: 'customer_master_key_spec',
       RotationPeriodInDays: when('enable_key_rotation', 'rotation_period_in_days'),
     }),
-    aws_kms_external_key: inTerraform({}),
-    aws_kms_replica_key: inTerraform({}),
+    aws_kms_external_key: inTerraform({}, 'EnableKeyRotation Origin RotationPeriodInDays'),
+    aws_kms_replica_key: inTerraform({}, 'EnableKeyRotation MultiRegion Origin RotationPeriodInDays'),
     aws_kms_key_policy: partOf(TYPE, 'key_id')({ KeyPolicy: 'policy' }),
   },
 

@@ -134,6 +134,7 @@ export const eventSourceMapping: Provider = {
   terraform: {
     aws_lambda_event_source_mapping: {
       type: TYPE,
+      lacks: 'LoggingConfig SelfManagedKafkaEventSourceConfig.ConsumptionMode',
       fields: {
         DestinationConfig: { OnFailure: { Destination: 'destination_config.on_failure.destination_arn' } },
         MaximumRetryAttempts: onStreams('maximum_retry_attempts'),

@@ -161,6 +161,7 @@ export const lambdaFunction: Provider = table<Lambda>({
   terraform: {
     aws_lambda_function: {
       type: TYPE,
+      lacks: 'DurableConfig.KMSKeyArn',
       fields: {
         Code: { ImageUri: 'image_uri' },
         DurableConfig: blocks('durable_config', { RetentionPeriodInDays: 'retention_period' }),

@@ -139,7 +139,11 @@ export const logGroup: Provider = table<CloudWatchLogs>({
     whenNew: anyValueOf('LogGroupName', 'LogGroupClass'),
   },
   terraform: {
-    aws_cloudwatch_log_group: { type: TYPE, fields: { LogGroupName: 'name' } },
+    aws_cloudwatch_log_group: {
+      type: TYPE,
+      lacks: 'BearerTokenAuthenticationEnabled',
+      fields: { LogGroupName: 'name' },
+    },
     aws_cloudwatch_log_data_protection_policy: partOf(
       TYPE,
       'log_group_name',

@@ -186,8 +186,14 @@ export const dbCluster: Provider = table<RDS>({
   terraform: {
     aws_rds_cluster: {
       type: TYPE,
+      lacks: 'AutoMinorVersionUpgrade PubliclyAccessible',
       id: 'cluster_identifier',
-      fields: { ...database.TERRAFORM_FIELDS, DBClusterIdentifier: 'cluster_identifier', AllocatedStorage: fixedSize },
+      fields: {
+        ...database.TERRAFORM_FIELDS,
+        DBClusterIdentifier: 'cluster_identifier',
+        AllocatedStorage: fixedSize,
+        ServerlessV2ScalingConfiguration: 'serverlessv2_scaling_configuration',
+      },
       inline: { AssociatedRoles: (block) => texts(block, 'iam_roles').map((RoleArn) => ({ RoleArn })) },
     },
     aws_rds_cluster_role_association: {

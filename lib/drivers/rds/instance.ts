@@ -256,6 +256,8 @@ export const dbInstance: Provider = table<RDS>({
   terraform: {
     aws_db_instance: {
       type: TYPE,
+      lacks: `AdditionalStorageVolumes AutomaticBackupReplicationRegion DBClusterIdentifier DBSystemId
+        ProcessorFeatures PromotionTier SourceDBClusterIdentifier TdeCredentialArn`,
       id: 'identifier',
       fields: {
         ...OWN_FIELDS,

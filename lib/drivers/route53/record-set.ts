@@ -177,6 +177,7 @@ export const recordSet: Provider = table<Route53>({
   terraform: {
     aws_route53_record: {
       type: TYPE,
+      lacks: 'AZAffinity HostedZoneName',
       id: idInState,
       fields: {
         AliasTarget: blocks('alias', { DNSName: 'name', HostedZoneId: 'zone_id' }),

@@ -159,6 +159,8 @@ const ofBucket = partOf(TYPE, 'bucket');
 export const bucketInTerraform: Mapping = {
   aws_s3_bucket: {
     type: TYPE,
+    lacks: `LoggingConfiguration.TargetObjectKeyFormat
+        ObjectLockConfiguration.Rule.DefaultRetention.DefaultEventHold`,
     fields: { AccessControl: accessControl, BucketName: 'bucket' },
     inline: {
       AccelerateConfiguration: { AccelerationStatus: 'acceleration_status' },
@@ -198,10 +200,10 @@ export const bucketInTerraform: Mapping = {
     MetricsConfigurations: { ...filtered, AccessPointArn: 'filter.access_point' },
   }),
   aws_s3_bucket_notification: ofBucket({ NotificationConfiguration: notification }),
-  aws_s3_bucket_object_lock_configuration: ofBucket({
-    ObjectLockConfiguration: itself(),
-    ObjectLockEnabled: constant(true),
-  }),
+  aws_s3_bucket_object_lock_configuration: {
+    ...ofBucket({ ObjectLockConfiguration: itself(), ObjectLockEnabled: constant(true) }),
+    lacks: 'ObjectLockConfiguration.Rule.DefaultRetention.DefaultEventHold',
+  },
   aws_s3_bucket_ownership_controls: ofBucket({ OwnershipControls: itself() }),
   aws_s3_bucket_policy: ofBucket({ Policy: 'policy' }),
   aws_s3_bucket_public_access_block: ofBucket({ PublicAccessBlockConfiguration: itself() }),

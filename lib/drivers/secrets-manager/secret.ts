@@ -88,6 +88,7 @@ export const secret: Provider = table<SecretsManager>({
   terraform: {
     aws_secretsmanager_secret: {
       type: TYPE,
+      lacks: 'Type',
       id: 'arn',
       fields: { ReplicaRegions: 'replica' },
       inline: { ResourcePolicy: 'policy' },

@@ -90,6 +90,7 @@ export const topic: Provider = table<SNS>({
   terraform: {
     aws_sns_topic: {
       type: TYPE,
+      lacks: 'MaximumMessageSize Subscription',
       id: 'arn',
       fields: { DeliveryStatusLogging: deliveryLogging, TopicName: 'name' },
       inline: { Policy: 'policy' },

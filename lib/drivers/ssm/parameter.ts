@@ -185,7 +185,12 @@ export const parameter: Provider = table<SSM>({
     whenNew: anyValueOf('Name', 'Type', 'Value', 'DataType', 'Tier', 'AllowedPattern'),
   },
   terraform: {
-    aws_ssm_parameter: { type: TYPE, id: 'name', fields: { Value: firstOf('insecure_value', 'value') } },
+    aws_ssm_parameter: {
+      type: TYPE,
+      lacks: 'Policies',
+      id: 'name',
+      fields: { Value: firstOf('insecure_value', 'value') },
+    },
   },
 
   reads: ['DescribeParameters', 'GetParameter', 'GetParameters'],

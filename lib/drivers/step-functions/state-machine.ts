@@ -131,6 +131,7 @@ export const stateMachine: Provider = table<SFN>({
   terraform: {
     aws_sfn_state_machine: {
       type: TYPE,
+      lacks: 'DefinitionSubstitutions',
       fields: {
         StateMachineName: 'name',
         StateMachineType: 'type',
