@@ -1,8 +1,10 @@
 import { stringify } from 'yaml';
+import { namesOf } from '../drivers/names.ts';
 import type { ResourceRef, Scope } from '../model/address.ts';
 import type { ConfigurationItem, Evaluation, Exception, Finding } from '../model/compliance.ts';
 import { DAY_MS } from '../model/duration.ts';
-import { digestOf, type Properties } from '../model/json.ts';
+import { digestOf, isObject, type Properties } from '../model/json.ts';
+import type { Origin } from '../model/origin.ts';
 import { timeOf } from '../model/records.ts';
 import { exceptionFor, hasExpired } from './exceptions.ts';
 import type { Rule } from './shared/rule.ts';
@@ -14,7 +16,7 @@ export interface Candidate extends ResourceRef {
   scope: Scope;
   /** Its account, region, type and id, in one spelling. */
   physical: string;
-  declared?: { address: string; logicalId: string };
+  declared?: { address: string; logicalId: string; origin?: Origin };
 }
 
 /** What the rules say of one resource. One that is gone has no verdicts. */
@@ -28,6 +30,12 @@ export const isIncomplete = ({ verdicts }: Judgement): boolean => verdicts.some(
 const findingIdOf = (rule: Rule, physical: string): string => digestOf([rule.id, physical]).slice(0, 24);
 
 const editOf = (logicalId: string, edit: Properties): string => stringify({ [logicalId]: { Properties: edit } });
+
+const pathsIn = (edit: Properties): string[][] =>
+  Object.entries(edit).flatMap(([name, value]) => {
+    const inside = isObject(value) ? pathsIn(value) : [];
+    return inside.length > 0 ? inside.map((path) => [name, ...path]) : [[name]];
+  });
 
 /** A resource's findings once it has been judged. One whose rule could not be checked stays as it was. */
 export function findingsAfter(
@@ -54,6 +62,7 @@ export function findingsAfter(
       {
         ...{ findingId, rule: rule.id, severity: rule.severity, type, id, arn: item?.arn },
         ...{ account: scope.account, region: scope.region, address: declared?.address ?? null },
+        ...namesOf(type, declared?.origin, pathsIn(verdict.edit ?? {})),
         message: verdict.message,
         edit: declared && verdict.edit && editOf(declared.logicalId, verdict.edit),
         status: exception ? 'excepted' : 'open',

@@ -3,6 +3,7 @@ import type { Author } from '../model/cloudtrail.ts';
 import type { Exception, Finding, Severity } from '../model/compliance.ts';
 import type { HistoryEntry } from '../model/history.ts';
 import type { Level } from '../model/limits.ts';
+import type { Named } from '../model/origin.ts';
 import type { Action } from '../model/plan.ts';
 import type { Pause, RolloutRecord } from '../model/records.ts';
 import type { RuleResult, Unmanaged } from '../model/report.ts';
@@ -21,6 +22,8 @@ export interface Page<Item> {
 /** One property that differs. A side is left out where it has no value. */
 export interface Difference {
   path: string;
+  /** Where Terraform sets it. */
+  attribute?: string;
   declared?: string;
   live?: string;
   /** The sides hold only those members of a set or a policy that the other lacks. */
@@ -49,11 +52,14 @@ export interface StackSummary {
 
 export interface AlertSummary extends Pick<Alert, 'kind' | 'stack' | 'address' | 'askedAt'> {
   id: string;
+  /** The Terraform address or the CDK path, here and below. */
+  origin?: string;
   actor?: string;
   gist: string;
 }
 
 export interface Entry extends Pick<HistoryEntry, 'id' | 'time' | 'address' | 'kind' | 'actor' | 'message' | 'alert'> {
+  origin?: string;
   lines: string[];
 }
 
@@ -61,6 +67,7 @@ export interface Entry extends Pick<HistoryEntry, 'id' | 'time' | 'address' | 'k
 export interface Heal {
   stack: string;
   logicalId: string;
+  origin?: string;
   at: string;
   actor?: string;
   gist: string;
@@ -105,6 +112,7 @@ export interface Alerts {
 
 export interface StepDetail {
   address: string;
+  origin?: string;
   type: string;
   action: Action;
   /** Whether the record at its address is that of the resource which it concerns. */
@@ -133,6 +141,7 @@ export interface AlertDetail
 
 export interface ResourceRow {
   logicalId: string;
+  origin?: string;
   type: string;
   id?: string;
   status: ResourceStatus;
@@ -184,6 +193,10 @@ export interface ResourceDetail extends ResourceRow {
   stack: string;
   account: string;
   region: string;
+  /** The Terraform addresses of its parts. */
+  parts: string[];
+  /** Where Terraform sets each top-level property. */
+  attributes: Record<string, string>;
   desired: State['values'];
   recorded?: State;
   recordedAt?: string;
@@ -217,6 +230,8 @@ export interface ExceptionRow extends Pick<Exception, 'rule' | 'resource' | 'unt
   hasExpired: boolean;
 }
 
+export type FindingRow = Omit<Finding, keyof Named> & { origin?: string; attributes: string[] };
+
 export interface Compliance {
   /** Left out before the first sweep. */
   sweptAt?: string;
@@ -225,7 +240,7 @@ export interface Compliance {
   controls: Page<Control>;
   /** The one that the findings are narrowed to. */
   control?: Control;
-  findings: Page<Finding>;
+  findings: Page<FindingRow>;
   exceptions: Page<ExceptionRow>;
   unmanaged: Page<Unmanaged>;
   gaps: Page<string>;

@@ -1,5 +1,6 @@
 import type { Change } from './change.ts';
 import type { Author } from './cloudtrail.ts';
+import type { Named } from './origin.ts';
 import type { Step } from './plan.ts';
 import type { Versioned } from './records.ts';
 import type { ResourceKey } from './resource-record.ts';
@@ -12,7 +13,7 @@ export const ENDED_BY = { approve: 'approved', reject: 'rejected', accept: 'acce
 export type AlertEnd = (typeof ENDED_BY)[Verdict] | 'expired' | 'resolved' | 'superseded';
 
 /** What is put before a person. */
-export interface Question {
+export interface Question extends Named {
   /**
    * `fight`: heals keep being undone. `failure`: a heal did not work. `cap`: more has drifted than a stack may heal
    * unasked. `behind`: a deployer has changed a guarded resource, and the bundle does not say so yet.

@@ -1,5 +1,6 @@
 import type { ResourceRef } from './address.ts';
 import type { Properties } from './json.ts';
+import type { Named } from './origin.ts';
 import type { Tags } from './tags.ts';
 
 export const SEVERITIES = ['critical', 'high', 'medium', 'low'] as const;
@@ -85,7 +86,7 @@ export interface RuleSummary {
   url?: string;
 }
 
-export interface Finding extends ResourceRef {
+export interface Finding extends ResourceRef, Named {
   /** The same for as long as the rule, the account, the region and the resource are. */
   findingId: string;
   rule: string;

@@ -4,6 +4,7 @@ import type { Author } from './cloudtrail.ts';
 import { isDeletion } from './decide.ts';
 import { isKnownAfterApply, isWithheld } from './definition.ts';
 import { isObject, type Json } from './json.ts';
+import { attributeAt, type Named, withOrigin } from './origin.ts';
 import type { Step, Summary } from './plan.ts';
 import { isConcealed, MASK } from './secrets.ts';
 
@@ -30,23 +31,35 @@ export function describeValue(value: Json | undefined): string {
 }
 
 /** What happened to the resource: from what was declared to what is there. */
-export function describeDrift(change: Change): string[] {
+export const describeDrift = (change: Change): string[] => driftLines(change, {});
+
+function driftLines(change: Change, names: Named): string[] {
   if (isDeletion(change)) return ['the resource was deleted'];
   const { desired, actual, missing, extra } = change;
-  const lines = describeMove(change.path, { from: desired, to: actual, added: extra, removed: missing });
+  const lines = describeMove(nameOf(change, names), { from: desired, to: actual, added: extra, removed: missing });
   return change.undeclared ? lines.map((line) => `${line} (undeclared)`) : lines;
 }
 
 /** What Setpoint does about it: the same, the other way round. */
-export function describeFix(change: Change): string[] {
+export const describeFix = (change: Change): string[] => fixLines(change, {});
+
+function fixLines(change: Change, names: Named): string[] {
   if (isDeletion(change)) return ['created again'];
   const { desired, actual, missing, extra } = change;
-  const lines = describeMove(change.path, { from: actual, to: desired, added: missing, removed: extra });
+  const lines = describeMove(nameOf(change, names), { from: actual, to: desired, added: missing, removed: extra });
   return change.undeclared ? lines.map((line) => `${line} (undeclared, back to its baseline)`) : lines;
 }
 
-function describeMove(path: string[], move: { from?: Json; to?: Json; added?: Json[]; removed?: Json[] }): string[] {
-  const name = printable(path.join('.'));
+/** Either of those for each change, with the attribute that its owner knows it by. */
+export const describeAll = (about: Named & { changes?: Change[] }, as: 'drift' | 'fix' = 'drift'): string[] =>
+  (about.changes ?? []).flatMap((change) => (as === 'fix' ? fixLines : driftLines)(change, about));
+
+function nameOf({ path }: Change, names: Named): string {
+  const attribute = attributeAt(names, path);
+  return printable(attribute ? `${path.join('.')} (${attribute})` : path.join('.'));
+}
+
+function describeMove(name: string, move: { from?: Json; to?: Json; added?: Json[]; removed?: Json[] }): string[] {
   const members = [
     ...(move.added ?? []).map((member) => `${name}: + ${describeValue(member)}`),
     ...(move.removed ?? []).map((member) => `${name}: - ${describeValue(member)}`),
@@ -95,11 +108,12 @@ export function describeAlert(alert: Alert): string[] {
   const steps = alert.steps?.filter(({ needsApproval }, index) => needsApproval || index < MAX_STEPS_DESCRIBED) ?? [];
   const more = (alert.members ? Object.keys(alert.members).length : (alert.steps?.length ?? 0)) - steps.length;
   const stepLines = (step: Step): string[] => {
-    const { action, address, needsApproval, changes } = step;
-    if (alert.kind !== 'plan') return [printable(address), ...indented(changes.flatMap(describeDrift))];
+    const { action, needsApproval } = step;
+    const address = withOrigin(step.address, step.origin);
+    if (alert.kind !== 'plan') return [printable(address), ...indented(describeAll(step))];
     return [
       printable(`${action === 'none' ? 'record' : action} ${address}${needsApproval ? `: ${needsApproval}` : ''}`),
-      ...indented([...changes.flatMap(describeFix), ...identityOfStep(step).map((note) => `# ${note}`)]),
+      ...indented([...describeAll(step, 'fix'), ...identityOfStep(step).map((note) => `# ${note}`)]),
     ];
   };
   const by =
@@ -110,9 +124,9 @@ export function describeAlert(alert: Alert): string[] {
     return `${`setpoint ${verdict} ${id}${flags}`.padEnd(id.length + 26)} # ${meaning || alert.effect}`;
   });
   return [
-    `Alert ${id} (${alert.kind}): ${printable(alert.address)}`,
+    `Alert ${id} (${alert.kind}): ${printable(withOrigin(alert.address, alert.origin))}`,
     ...indented([
-      ...alert.changes.flatMap(describeDrift),
+      ...describeAll(alert),
       ...steps.flatMap(stepLines),
       ...(more > 0 ? [`and ${more} more`] : []),
       ...by.map((author) => `By:       ${author}`),

@@ -1,4 +1,5 @@
 import type { Change } from './change.ts';
+import type { Named } from './origin.ts';
 
 export type HistoryKind =
   // A resource
@@ -30,7 +31,7 @@ export type HistoryKind =
   | 'paused'
   | 'resumed';
 
-export interface HistoryEntry {
+export interface HistoryEntry extends Named {
   /** Entries with the same id are the same entry, as when an event is delivered twice. */
   id: string;
   time: string;

@@ -7,6 +7,7 @@ import { driftFrom } from './drift.ts';
 import { choose } from './drift-policy.ts';
 import type { Json } from './json.ts';
 import { digestOf, orNone, type Properties, sortedSet, stableText, valueAt } from './json.ts';
+import type { Named } from './origin.ts';
 import { overlaps } from './paths.ts';
 import { isWithin } from './permit.ts';
 import type { IndexEntry, ResourceRecord } from './resource-record.ts';
@@ -18,7 +19,7 @@ export type Action = 'add' | 'change' | 'replace' | 'destroy' | 'adopt' | 'renam
 /** The type of the step that stands for a stack's settings. */
 export const SETTINGS = 'Setpoint::Settings';
 
-export interface Step {
+export interface Step extends Named {
   address: string;
   type: string;
   action: Action;
@@ -90,7 +91,10 @@ export function summaryOf({ steps }: Plan): Summary {
 
 /** The same for two plans exactly when they come from one bundle and show the same work, whatever the installer asks about. */
 export function planFingerprint(plan: Plan, bundle: string | undefined): string {
-  const work = workOf(plan).map(({ mayWiden, ...step }) => (mayWiden ? { ...step, needsApproval: undefined } : step));
+  // A plan that was saved without origins is still the same plan.
+  const work = workOf(plan).map(({ mayWiden, origin: _, ...step }) =>
+    mayWiden ? { ...step, needsApproval: undefined } : step,
+  );
   return digestOf([plan.stack, bundle ?? null, masked(work)]);
 }
 

@@ -1,5 +1,6 @@
 import type { ResourceRef, Scope } from './address.ts';
 import type { Finding, RuleSummary, Severity } from './compliance.ts';
+import type { Named } from './origin.ts';
 import type { SweepTally } from './records.ts';
 import type { ResourceStatus } from './resource-record.ts';
 
@@ -27,7 +28,7 @@ export interface NotChecked extends Gap {
   failed: boolean;
 }
 
-export interface Drifted extends ResourceRef {
+export interface Drifted extends ResourceRef, Named {
   address: string;
   /** After the sweep: `in-sync` if it healed the drift. */
   status: ResourceStatus;

@@ -1,6 +1,7 @@
 import type { Scope } from '../model/address.ts';
-import { describeAlert, describeDrift, describeFix, printable } from '../model/describe.ts';
+import { describeAlert, describeAll, printable } from '../model/describe.ts';
 import type { Notice } from '../model/notice.ts';
+import { withOrigin } from '../model/origin.ts';
 import { clip, lengthOf } from '../model/text.ts';
 
 /** Notices that are sent together. */
@@ -44,7 +45,9 @@ export function headlineOf(digest: Digest): string {
   const [first, ...rest] = [...digest.waiting, ...digest.others];
   if (first && rest.length === 0) {
     const needs = first.kind === 'reminder' ? 'still needs a decision' : 'needs a decision';
-    return printable(`Setpoint: ${nameOf(first.address)} ${digest.waiting.length > 0 ? needs : first.kind}`);
+    const headline = `Setpoint: ${nameOf(first.address)} ${digest.waiting.length > 0 ? needs : first.kind}`;
+    // Last, since a subject is cut at 100 characters.
+    return printable(withOrigin(headline, first.origin));
   }
   const stacks = new Set(rest.map(({ stack }) => stack)).add(first?.stack ?? '');
   const where = stacks.size === 1 ? nameOf(first?.stack ?? '') : `${stacks.size} stacks`;
@@ -56,15 +59,16 @@ function alertLines({ kind, alert }: Notice): string[] {
   return [kind === 'reminder' ? `Reminder. ${title}` : title, ...rest];
 }
 
-function entryLines({ kind, address, actor, message, changes = [], time, alert }: Notice): string[] {
+function entryLines(notice: Notice): string[] {
+  const { kind, actor, message, time, alert } = notice;
   const isChanger = kind === 'healed' || kind === 'drifted' || alert !== undefined;
   const details = [
-    ...changes.flatMap(FIXES.includes(kind) ? describeFix : describeDrift),
+    ...describeAll(notice, FIXES.includes(kind) ? 'fix' : 'drift'),
     message,
     alert ? 'It no longer waits for a decision.' : '',
     `${time.slice(0, 19)}Z${actor ? `, ${isChanger ? 'changed by' : 'by'} ${actor}` : ''}`,
   ];
-  const title = `${kind.charAt(0).toUpperCase()}${kind.slice(1)}: ${nameOf(address)}`;
+  const title = `${kind.charAt(0).toUpperCase()}${kind.slice(1)}: ${withOrigin(nameOf(notice.address), notice.origin)}`;
   return [title, ...details.filter(Boolean).map((line) => `  ${line}`)];
 }
 

@@ -26,16 +26,16 @@ interface PublishedAlert extends Pick<Alert, 'episode' | 'kind' | 'effect' | 'ex
 export interface PublishedNotice extends Omit<Notice, 'alert'> {
   format: number;
   alert?: PublishedAlert;
-  /** Its changes, authors and steps are left out, for want of room. */
+  /** Its changes, attributes, authors and steps are left out, for want of room. */
   truncated?: true;
 }
 
 export const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
 /** The fields are named one by one, so that what the ledger keeps for itself never becomes a part of the format. */
-function summary({ id, time, kind, stack, address, actor, message, rollout, alert }: Notice): PublishedNotice {
+function summary({ id, time, kind, stack, address, origin, actor, message, rollout, alert }: Notice): PublishedNotice {
   return {
-    ...{ format: NOTICE_FORMAT, id, time, kind, stack, address, actor },
+    ...{ format: NOTICE_FORMAT, id, time, kind, stack, address, origin, actor },
     message: clip(message, MAX_TEXT_LENGTH),
     rollout: rollout ?? alert?.rollout,
     alert: alert && {
@@ -54,10 +54,15 @@ export const briefly = (notice: Notice): PublishedNotice => ({ ...summary(notice
 export function publish(notice: Notice): PublishedNotice {
   const { alert, ...rest } = summary(notice);
   const changes: Change[] = notice.changes ?? [];
-  const steps = notice.alert?.steps?.map(({ address, type, action, changes, needsApproval }) => {
-    return { address, type, action, changes, needsApproval };
+  const steps = notice.alert?.steps?.map(({ address, type, action, changes, needsApproval, origin, attributes }) => {
+    return { address, type, action, changes, needsApproval, origin, attributes };
   });
-  const whole = { ...rest, changes, alert: alert && { ...alert, authors: notice.alert?.authors, steps } };
+  const whole = {
+    ...rest,
+    changes,
+    attributes: notice.attributes,
+    alert: alert && { ...alert, authors: notice.alert?.authors, steps },
+  };
   return bytesOf(whole) <= MAX_NOTICE_BYTES ? whole : briefly(notice);
 }
 

@@ -5,6 +5,7 @@ import { DAY_MS } from '../model/duration.ts';
 import type { HistoryEntry, NewEntry } from '../model/history.ts';
 import { stableText } from '../model/json.ts';
 import { NOTICED, type Notice } from '../model/notice.ts';
+import { type Named, namesIn } from '../model/origin.ts';
 import type { StackRemains } from '../model/records.ts';
 import {
   type FindingsRecord,
@@ -43,7 +44,14 @@ export class Transaction {
   readonly alerts: Alert[] = [];
   readonly notices: Notice[] = [];
 
+  private readonly namers = new Map<string, (entry: NewEntry) => Named>();
+
   constructor(private readonly now: number) {}
+
+  /** What is logged about this address from here on gets these names, unless it brings its own. */
+  name(address: string, namesFor: (entry: NewEntry) => Named): void {
+    this.namers.set(address, namesFor);
+  }
 
   putStack(stack: StackRecord): StackRecord {
     return this.put(keys.stackKey(stack.stack), stack);
@@ -154,8 +162,9 @@ export class Transaction {
   }
 
   log({ id, time = timeOf(this.now), actor, ...rest }: NewEntry): void {
+    const names = namesIn(rest.origin ? rest : (this.namers.get(rest.address)?.(rest) ?? {}));
     // The count keeps the entries of one transaction in order.
-    const entry = { id: id ?? `${this.entries.length}-${randomUUID()}`, time, actor: actor ?? null, ...rest };
+    const entry = { id: id ?? `${this.entries.length}-${randomUUID()}`, time, actor: actor ?? null, ...rest, ...names };
     this.entries.push(entry);
     this.putEntry(entry);
     // Whoever has installed or upgraded Setpoint needs no notice that it has heard of it.

@@ -7,6 +7,7 @@ import { trendOf } from '../../lib/console/views/trend.ts';
 import { describeAlert } from '../../lib/model/describe.ts';
 import { summaryOf } from '../../lib/model/plan.ts';
 import { timeOf } from '../../lib/model/records.ts';
+import { aRecord } from '../support/records.ts';
 import { scope, World } from './world.ts';
 
 const stack = 'shop/prod';
@@ -151,5 +152,23 @@ it('compliance counts only what is open, and says what has not been swept', asyn
     findings: { items: [{ status: 'open' }, { status: 'excepted' }] },
     exceptions: { items: [{ stack, hasExpired: true }] },
     gaps: { items: [expect.stringContaining('has not been swept yet')] },
+  });
+});
+
+it("finds a resource by its Terraform address or a part's, and names the attributes on its page", async () => {
+  const world = new World();
+  world.addStack(stack, 3);
+  const origin = { terraform: ['module.pay.aws_sqs_queue.q', 'aws_sqs_queue_policy.senders'] };
+  const { declared } = aRecord({ declared: { origin, properties: { DelaySeconds: 1, Policy: {} } } });
+  world.put(stack, 'R1', { type: 'AWS::SQS::Queue', declared });
+  const mirror = new Mirror(world.plane);
+
+  for (const q of ['module.pay', 'senders']) {
+    const { resources } = await VIEWS.stack(mirror, { stack, q });
+    expect(resources.items).toMatchObject([{ logicalId: 'R1', origin: origin.terraform[0] }]);
+  }
+  expect(await VIEWS.resource(mirror, { address: `${stack}/R1` })).toMatchObject({
+    parts: ['aws_sqs_queue_policy.senders'],
+    attributes: { DelaySeconds: 'delay_seconds', Policy: 'aws_sqs_queue_policy.senders: policy' },
   });
 });

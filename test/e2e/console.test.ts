@@ -8,6 +8,7 @@ import { ROOT } from '../support/cli.ts';
 import { aParameter, aQueue, eventually, observer, parameterValue, person, plane, TestStack } from './world.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)></script><b>bold</b>';
+const ORIGIN = 'module.svc["<b>"].aws_sqs_queue.orders';
 const PASSWORD = 'correct-horse-battery';
 
 if (!chromiumPath) console.warn(`The console's browser tests are skipped. ${NO_CHROMIUM}`);
@@ -34,7 +35,7 @@ describe('the console, in Chromium', () => {
     const child = spawn(process.execPath, [join(ROOT, 'bin/setpoint.js'), 'console', '--json'], { env });
     server = child;
     const deployed = stack.deploy({
-      Orders: aQueue({ Tags: [{ Key: 'Owner', Value: 'payments' }] }),
+      Orders: aQueue({ Tags: [{ Key: 'Owner', Value: 'payments' }] }, { Metadata: { Terraform: ORIGIN } }),
       Moving: aParameter(),
       Healed: aParameter({}, { DependsOn: 'Orders' }),
       Secret: aParameter({ Value: { Ref: 'Password' } }),
@@ -98,6 +99,8 @@ describe('the console, in Chromium', () => {
     const difference = page.getByRole('row', { name: 'Tags.Owner' }).getByRole('cell');
     await eventually(async () => expect(await difference.allTextContents()).toEqual(['"payments"', `"${MARKUP}"`]));
     await shown(alice.arn);
+    await shown(ORIGIN);
+    await shown(/^tags$/);
     expect(await page.locator('main img, main b, main script').count()).toBe(0);
 
     await tabTo('Approve');

@@ -2,9 +2,10 @@ import { templateEdit } from '../../control-plane/accepted.ts';
 import type { ControlPlane } from '../../control-plane/client.ts';
 import { addressOf, OWN_STACK } from '../../model/address.ts';
 import { type Alert, alertId, describeAwaited, ENDED_BY, type Verdict, verdictsFor } from '../../model/alert.ts';
-import { describeAlert, describeDrift } from '../../model/describe.ts';
+import { describeAlert, describeAll } from '../../model/describe.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
+import { namesIn } from '../../model/origin.ts';
 import { type CommonOptions, indent, type Result, say } from '../output.ts';
 import { controlPlane, matchingStacks, oneResource } from '../stacks.ts';
 import { follow } from '../views/follow.ts';
@@ -20,6 +21,7 @@ function alertJson(alert: Alert): object {
     kind,
     stack,
     address,
+    ...namesIn(alert),
     actor,
     authors,
     changes: steps ?? changes,
@@ -122,7 +124,7 @@ export async function undo(name: string, options: CommonOptions & { for?: number
   const { changes = [] } = entry;
   const text = [
     `Undid the last heal of ${address}:`,
-    ...indent(changes.flatMap(describeDrift)),
+    ...indent(describeAll(entry)),
     `It is snoozed until ${until}. If it still differs then, Setpoint asks.`,
   ];
   return { json: { address, until, outcome: 'undone', changes }, text: text.join('\n') };

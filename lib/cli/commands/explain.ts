@@ -1,9 +1,11 @@
 import { schemaOf } from '../../catalog/schemas.ts';
+import { namesOfRecord } from '../../drivers/names.ts';
 import { authorsOf } from '../../model/attribution.ts';
 import type { DriftRule } from '../../model/definition.ts';
-import { describeAuthor, describeDrift, printable } from '../../model/describe.ts';
+import { describeAll, describeAuthor, printable } from '../../model/describe.ts';
 import { identityOf, isAbout, nameOfRule, undeclaredAction } from '../../model/drift-policy.ts';
 import { settingsInForce } from '../../model/limits.ts';
+import { withOrigin } from '../../model/origin.ts';
 import { type CommonOptions, indent, paint, type Result } from '../output.ts';
 import { controlPlane, oneResource, oneStack } from '../stacks.ts';
 import { summaryOf } from '../views/resources.ts';
@@ -32,14 +34,15 @@ export async function explain(name: string, options: CommonOptions): Promise<Res
   const { at, why, actor, approvedBy, changes = [] } = lastWrite ?? {};
   const lastHeal = why && lastWrite?.stage !== 'moot' ? { at, why, actor: actor ?? null, approvedBy, changes } : null;
 
+  const names = namesOfRecord(record, [...drift, ...changes]);
   const undeclared = undeclaredAction(policy);
   const section = (title: string, lines: string[]): string[] => (lines.length > 0 ? ['', title, ...indent(lines)] : []);
   const lines = [
-    `${paint('bold', address)} is ${status}.`,
+    `${paint('bold', printable(withOrigin(address, names.origin)))} is ${status}.`,
     ...section(
       'Its drift:',
       decisions.flatMap(({ change, action = 'undecided', why = 'no sweep has looked at it yet', authors }) => [
-        ...describeDrift(change),
+        ...describeAll({ ...names, changes: [change] }),
         ...indent([
           ...authors.map((author) => `changed by ${describeAuthor(author)}`),
           `${paint('bold', action)}, since ${printable(why)}`,
@@ -50,7 +53,7 @@ export async function explain(name: string, options: CommonOptions): Promise<Res
       `Its last heal, at ${at}:`,
       lastHeal
         ? [
-            ...changes.flatMap(describeDrift),
+            ...describeAll({ ...names, changes }),
             printable(`  since ${why}${approvedBy ? `, and ${approvedBy} approved` : ''}`),
           ]
         : [],
@@ -65,6 +68,7 @@ export async function explain(name: string, options: CommonOptions): Promise<Res
   return {
     json: {
       address,
+      ...names,
       status,
       decisions,
       lastHeal,

@@ -81,6 +81,7 @@ export async function show(address: string, options: CommonOptions): Promise<Res
   const resource = {
     ...summaryOf(record),
     ...scope,
+    origin: declared.origin,
     dependsOn: declared.dependsOn,
     desired: declared.properties,
     baseline: observed.baseline?.properties ?? null,

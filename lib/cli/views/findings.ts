@@ -2,14 +2,18 @@ import { ruleFinder } from '../../compliance/reading.ts';
 import { openIn } from '../../compliance/report.ts';
 import { type Finding, SEVERITIES, type Severity } from '../../model/compliance.ts';
 import { count, printable } from '../../model/describe.ts';
+import { describeAttributes, withOrigin } from '../../model/origin.ts';
 import { notCheckedIn, type Report, type Unmanaged } from '../../model/report.ts';
 import { columns, indent, paint, type Result, type Style } from '../output.ts';
 import { exitCodeFor, some } from './not-checked.ts';
 
 const STYLES: Record<Severity, Style> = { critical: 'red', high: 'red', medium: 'yellow', low: 'dim' };
 
-const findingLines = ({ address, id, message, edit }: Finding): string[] => [
-  printable(`${address ?? id}: ${message}`),
+const findingLines = ({ address, id, message, edit, origin, attributes }: Finding): string[] => [
+  printable(`${withOrigin(address ?? id, origin)}: ${message}`),
+  ...(attributes
+    ? indent(['In Terraform:', ...indent(describeAttributes({ origin, attributes }).map(printable))])
+    : []),
   ...(edit ? indent(['In the template:', ...indent(edit.trimEnd().split('\n').map(printable))]) : []),
 ];
 

@@ -1,5 +1,6 @@
-import { describeDrift, describeFix, printable } from '../../model/describe.ts';
+import { describeAll, printable } from '../../model/describe.ts';
 import { FIXES, type HistoryEntry, type HistoryKind } from '../../model/history.ts';
+import { withOrigin } from '../../model/origin.ts';
 import { columns, indent, type Style } from '../output.ts';
 
 const STYLES: Partial<Record<HistoryKind, Style>> = {
@@ -14,15 +15,17 @@ const STYLES: Partial<Record<HistoryKind, Style>> = {
 };
 
 export function historyLines(entries: HistoryEntry[]): string[] {
-  const rows = entries.map(({ time, kind, address, actor, message }) => {
+  const rows = entries.map(({ time, kind, address, origin, actor, message }) => {
     const by = actor ? `${kind === 'healed' || kind === 'asked' ? 'changed by' : 'by'} ${actor}` : '';
-    return [`${time.slice(0, 19)}Z`, kind, address, [message, by].filter(Boolean).join('; ')].map(printable);
+    return [`${time.slice(0, 19)}Z`, kind, withOrigin(address, origin), [message, by].filter(Boolean).join('; ')].map(
+      printable,
+    );
   });
   const lines = columns(rows, (cell, column) =>
     column === 0 ? 'dim' : column === 1 ? STYLES[cell as HistoryKind] : undefined,
   );
-  return entries.flatMap(({ kind, changes = [] }, index) => [
+  return entries.flatMap((entry, index) => [
     lines[index] ?? '',
-    ...indent(changes.flatMap(FIXES.includes(kind) ? describeFix : describeDrift), 4),
+    ...indent(describeAll(entry, FIXES.includes(entry.kind) ? 'fix' : 'drift'), 4),
   ]);
 }

@@ -12,6 +12,7 @@ import {
   printable,
   UNKNOWN_VALUE,
 } from '../../model/describe.ts';
+import { nameIn } from '../../model/origin.ts';
 import { type Action, type Plan, type Step, summaryOf, workOf } from '../../model/plan.ts';
 import { columns, indent, paint, type Style } from '../output.ts';
 import { warningLines } from './warnings.ts';
@@ -73,8 +74,8 @@ export function planLines(plan: Plan, warnings: Problem[] = []): string[] {
 const withOldName = (step: Step): Step =>
   step.action === 'add' && !step.outside?.some(isDeletion) ? { ...step, name: undefined } : step;
 
-const titleOf = ({ name, address, type }: Step): string =>
-  `${paint('bold', printable(name ?? splitAddress(address).logicalId))}  ${paint('dim', printable(`(${type}, ${address})`))}`;
+const titleOf = ({ name, address, type, origin }: Step): string =>
+  `${paint('bold', printable(name ?? splitAddress(address).logicalId))}  ${paint('dim', printable(`(${type}, ${address}${origin ? `, ${nameIn(origin)}` : ''})`))}`;
 
 function stepLines(step: Step): string[] {
   const [mark, style] = MARKS[step.action];

@@ -1,6 +1,7 @@
 import { partitionOf } from '../../model/address.ts';
 import type { Finding, RuleSummary } from '../../model/compliance.ts';
 import { digestOf, type JsonObject } from '../../model/json.ts';
+import { describeAttributes, nameIn, withOrigin } from '../../model/origin.ts';
 import { type Gap, type NotChecked, notCheckedIn, type Report } from '../../model/report.ts';
 import { clip } from '../../model/text.ts';
 import { describeGap, findingsInOrder, linkOf, periodOf, ruleFinder, visible } from '../reading.ts';
@@ -56,7 +57,7 @@ function fromFinding(finding: Finding, rule: RuleSummary, sweptAt: string): Json
     GeneratorId: fitted(`setpoint/${rule.id}`, LONGEST.id),
     Title: fitted(title, LONGEST.title),
     Description: fitted(
-      `${type} ${address ?? finding.id}: ${finding.message}\n\n${rule.explanation}`,
+      `${type} ${withOrigin(address ?? finding.id, finding.origin)}: ${finding.message}\n\n${rule.explanation}`,
       LONGEST.description,
     ),
     ...graded(finding.severity.toUpperCase()),
@@ -73,6 +74,8 @@ function fromFinding(finding: Finding, rule: RuleSummary, sweptAt: string): Json
       rule: rule.id,
       type,
       address,
+      origin: nameIn(finding.origin),
+      attributes: describeAttributes(finding).join('\n'),
       edit,
       exceptionUntil: exception?.until,
       exceptionReason: exception?.reason,

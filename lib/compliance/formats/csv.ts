@@ -1,3 +1,4 @@
+import { describeAttributes, nameIn } from '../../model/origin.ts';
 import { notCheckedIn, type Report } from '../../model/report.ts';
 import { findingsInOrder, ruleFinder, visible } from '../reading.ts';
 
@@ -19,6 +20,8 @@ const COLUMNS = [
   'first_seen',
   'resolved_at',
   'finding_id',
+  'origin',
+  'attributes',
 ] as const;
 
 type Row = Partial<Record<(typeof COLUMNS)[number], string | null>>;
@@ -45,6 +48,8 @@ export function toCsv(report: Report): string {
       first_seen: finding.firstSeen,
       resolved_at: finding.resolvedAt,
       finding_id: finding.findingId,
+      origin: nameIn(finding.origin),
+      attributes: describeAttributes(finding).join('\n'),
     }),
   );
   const gaps = notCheckedIn(report).map(

@@ -1,5 +1,6 @@
 import type { Finding, RuleSummary, Severity } from '../../model/compliance.ts';
-import type { JsonObject } from '../../model/json.ts';
+import { type JsonObject, orNone } from '../../model/json.ts';
+import { describeAttributes, nameIn, withOrigin } from '../../model/origin.ts';
 import { type Gap, notCheckedIn, type Report } from '../../model/report.ts';
 import { clip, sendable } from '../../model/text.ts';
 import { describeGap, findingsInOrder, hasSucceeded, linkOf, periodOf, ruleFinder, visible } from '../reading.ts';
@@ -50,18 +51,35 @@ function locationOf({ account, region, type, id, address }: Finding | Gap): Json
 }
 
 function resultOf(finding: Finding, ruleIndex: number): JsonObject {
-  const { findingId, severity, account, region, type, id, arn, address, edit, exception } = finding;
+  const { findingId, severity, account, region, type, id, arn, address, origin, edit, exception } = finding;
+  const attributes = orNone(describeAttributes(finding));
   const justification = exception && `${exception.reason} (until ${exception.until})`;
   return {
     ruleId: finding.rule,
     ruleIndex,
     level: GRADES[severity].level,
-    message: paragraphs(`${type} ${address ?? id}: ${finding.message}`, edit && `Merge into the template:\n${edit}`),
+    message: paragraphs(
+      `${type} ${withOrigin(address ?? id, origin)}: ${finding.message}`,
+      attributes && `In Terraform: ${attributes.join('; ')}`,
+      edit && `Merge into the template:\n${edit}`,
+    ),
     locations: [locationOf(finding)],
     partialFingerprints: { primaryLocationLineHash: findingId }, // The only one that GitHub reads.
     suppressions: finding.status === 'excepted' ? [{ kind: 'external', status: 'accepted', justification }] : [],
     provenance: { firstDetectionTimeUtc: finding.firstSeen },
-    properties: { findingId, severity, account, region, type, id, arn, address, edit },
+    properties: {
+      findingId,
+      severity,
+      account,
+      region,
+      type,
+      id,
+      arn,
+      address,
+      origin: nameIn(origin),
+      attributes,
+      edit,
+    },
   };
 }
 

@@ -18,13 +18,13 @@ const UNSETTLED_IN_A_TURN = 10;
 
 /** A record without its properties, which are most of its size. */
 export type Row = Pick<ResourceRecord, 'stack' | 'logicalId' | 'type' | 'id' | 'status' | 'reason'> &
-  Pick<Declared, 'dependsOn'> &
+  Pick<Declared, 'dependsOn' | 'origin'> &
   Pick<Operation, 'step' | 'lastWrite' | 'undoing'> & { notChecked: NotChecked[] };
 
 export function rowOf(record: ResourceRecord): Row {
   const { stack, logicalId, type, id, status, reason, declared, operation } = record;
   const { step, lastWrite, undoing } = operation;
-  const names = { stack, logicalId, type, id, dependsOn: declared.dependsOn };
+  const names = { stack, logicalId, type, id, dependsOn: declared.dependsOn, origin: declared.origin };
   const notChecked = notCheckedOfRecord(record);
   return { ...names, status, reason, notChecked, step, undoing, lastWrite: lastWrite?.before && lastWrite };
 }

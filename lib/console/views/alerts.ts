@@ -3,7 +3,7 @@ import { type Alert, episodeOf, verdictsFor } from '../../model/alert.ts';
 import type { AlertDetail, Alerts } from '../api.ts';
 import type { Mirror } from '../mirror/mirror.ts';
 import { rowOf } from '../mirror/stack-mirror.ts';
-import { differenceOf, stepDetailOf } from './differences.ts';
+import { differencesOf, stepDetailOf } from './differences.ts';
 import { found, NotFound, pageOf, type Query } from './query.ts';
 import { recordOf } from './resource.ts';
 import { rolloutOf } from './rollout.ts';
@@ -23,7 +23,14 @@ export async function alerts(mirror: Mirror, query: Query): Promise<Alerts> {
     .sort((a, b) => Date.parse(b.lastWrite?.at ?? '') - Date.parse(a.lastWrite?.at ?? ''))
     .slice(0, HEALS_SHOWN)
     .flatMap((row) => undoableHealOf(row) ?? []);
-  const matching = found(summaries, query, ({ id, kind, address, actor, gist }) => [id, kind, address, actor, gist]);
+  const matching = found(summaries, query, ({ id, kind, address, origin, actor, gist }) => [
+    id,
+    kind,
+    address,
+    origin,
+    actor,
+    gist,
+  ]);
   return { alerts: pageOf(matching, query), heals };
 }
 
@@ -40,7 +47,7 @@ export async function alert(mirror: Mirror, { id = '' }: Query): Promise<AlertDe
   const episode = episodeOf(id);
   const stored = episode && (await recent.get(`alert ${episode}`, () => plane.ledger.alert(episode)));
   if (!stored) throw new NotFound(`There is no alert ${id}.`);
-  const { reason, effect, expiresAt, decision, end, rollout, requestedBy, authors, changes, steps = [] } = stored;
+  const { reason, effect, expiresAt, decision, end, rollout, requestedBy, authors, steps = [] } = stored;
   const record = stored.resource && (await recordOf(mirror, stored.resource));
   const stack = (await mirror.stacks()).find((candidate) => candidate.stack === stored.stack);
   const edit = end === 'accepted' ? await recent.get(`edit ${episode}`, () => templateEdit(plane, stored)) : undefined;
@@ -48,7 +55,7 @@ export async function alert(mirror: Mirror, { id = '' }: Query): Promise<AlertDe
     ...alertSummaryOf(stored),
     ...{ reason, effect, expiresAt, decision, end, rollout, requestedBy, authors },
     place: stack && `${stack.scope.account} · ${stack.scope.region}`,
-    differences: changes.map(differenceOf),
+    differences: differencesOf(stored),
     steps: steps.map(stepDetailOf),
     stepsLeftOut: Math.max(0, (await stepsInAll(mirror, stored)) - steps.length),
     verdicts: decision || end ? [] : verdictsFor(stored),

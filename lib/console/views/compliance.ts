@@ -11,12 +11,15 @@ import {
 import { combined } from '../../compliance/report.ts';
 import { accountsWith, latestReport, type ReportSource } from '../../control-plane/reports.ts';
 import { type Finding, type RuleSummary, SEVERITIES } from '../../model/compliance.ts';
+import { printable } from '../../model/describe.ts';
 import { digestOf } from '../../model/json.ts';
+import { describeAttributes, nameIn } from '../../model/origin.ts';
 import type { StackRecord } from '../../model/records.ts';
 import { notCheckedIn, type Report } from '../../model/report.ts';
-import type { Compliance, Control, ExceptionRow } from '../api.ts';
+import type { Compliance, Control, ExceptionRow, FindingRow } from '../api.ts';
 import type { Mirror } from '../mirror/mirror.ts';
-import { found, pageOf, type Query } from './query.ts';
+import { originOf } from './differences.ts';
+import { found, mapped, pageOf, type Query } from './query.ts';
 import { isUsers } from './summaries.ts';
 
 interface Digested {
@@ -76,6 +79,12 @@ function exceptionsIn({ plane }: Mirror, stacks: StackRecord[]): ExceptionRow[] 
     .sort((a, b) => a.until.localeCompare(b.until));
 }
 
+const findingRowOf = (finding: Finding): FindingRow => ({
+  ...finding,
+  origin: originOf(finding),
+  attributes: describeAttributes(finding).map(printable),
+});
+
 export async function compliance(mirror: Mirror, query: Query): Promise<Compliance> {
   const { report, findings, controls } = await latest(mirror);
   const exceptions = exceptionsIn(mirror, await mirror.stacks());
@@ -99,7 +108,17 @@ export async function compliance(mirror: Mirror, query: Query): Promise<Complian
     },
     controls: paged(controls.filter(isOfSeverity), ({ id, title }) => [id, title]),
     control: controls.find(({ id }) => id === query.rule),
-    findings: paged(narrowed, ({ rule, address, id, message, status }) => [rule, address, id, message, status]),
+    findings: mapped(
+      paged(narrowed, ({ rule, address, origin, id, message, status }) => [
+        rule,
+        address,
+        nameIn(origin),
+        id,
+        message,
+        status,
+      ]),
+      findingRowOf,
+    ),
     exceptions: paged(exceptions, ({ rule, resource, stack, reason }) => [rule, resource, stack, reason]),
     unmanaged: paged(report.unmanaged, ({ type, id, name, creator, account, region }) => [
       type,

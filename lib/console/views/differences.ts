@@ -1,9 +1,10 @@
 import type { Change } from '../../model/change.ts';
 import { isDeletion } from '../../model/decide.ts';
 import { isKnownAfterApply } from '../../model/definition.ts';
-import { describeDrift, describeFix, describeValue, identityOfStep, printable } from '../../model/describe.ts';
+import { describeAll, describeValue, identityOfStep, printable } from '../../model/describe.ts';
 import { FIXES, type HistoryEntry } from '../../model/history.ts';
 import { isObject, type Json, type Properties } from '../../model/json.ts';
+import { attributeAt, type Named, nameIn, type Origin } from '../../model/origin.ts';
 import { SETTINGS, type Step } from '../../model/plan.ts';
 import type { Difference, Entry, State, StepDetail } from '../api.ts';
 
@@ -33,7 +34,10 @@ const membersOf = (members: Json[]): string[] => members.flatMap((member) => und
 const textOf = (value: Json | undefined): string | undefined =>
   value === undefined ? undefined : linesOf(value).join('\n');
 
-export function differenceOf(change: Change): Difference {
+export const originOf = ({ origin }: { origin?: Origin }): string | undefined =>
+  origin && printable(nameIn(origin) ?? '');
+
+export function differenceOf(change: Change, names: Named = {}): Difference {
   const { path, desired, actual, missing = [], extra = [], replaces, harm } = change;
   const warnings = [replaces && 'only a new resource can have the declared value', harm].filter(
     (warning) => warning !== undefined,
@@ -44,8 +48,22 @@ export function differenceOf(change: Change): Difference {
   const [declared, live] = isPartial
     ? [missing, extra].map((members) => membersOf(members).join('\n') || undefined)
     : [desired, actual].map(textOf);
-  return { path: printable(path.join('.')), declared, live, isPartial, isUndeclared: change.undeclared, warnings };
+  const attribute = attributeAt(names, path);
+  return {
+    path: printable(path.join('.')),
+    attribute: attribute && printable(attribute),
+    declared,
+    live,
+    isPartial,
+    isUndeclared: change.undeclared,
+    warnings,
+  };
 }
+
+type Differing = Named & { changes: Change[] };
+
+export const differencesOf = (about: Differing): Difference[] =>
+  about.changes.map((change) => differenceOf(change, about));
 
 export const valuesOf = (properties: Properties): State['values'] =>
   Object.fromEntries(
@@ -56,22 +74,24 @@ export const valuesOf = (properties: Properties): State['values'] =>
 
 /** The first difference in one line, for a list. */
 export function gistOf(changes: Change[]): string {
-  const [first = '', ...others] = changes.flatMap(describeDrift);
+  const [first = '', ...others] = describeAll({ changes });
   const short = first.length > LONGEST_GIST ? `${first.slice(0, LONGEST_GIST)}…` : first;
   return others.length > 0 ? `${others.length + 1} differences: ${short}` : short;
 }
 
 export const stepDetailOf = (step: Step): StepDetail => ({
   address: step.address,
+  origin: originOf(step),
   type: step.type,
   action: step.action,
   hasRecord: step.action !== 'add' && !step.removes && step.type !== SETTINGS,
   notes: identityOfStep(step),
   needsApproval: step.needsApproval,
-  differences: step.changes.map(differenceOf),
+  differences: differencesOf(step),
 });
 
-export function entryOf({ id, time, address, kind, actor, message, alert, changes = [] }: HistoryEntry): Entry {
-  const lines = changes.flatMap(FIXES.includes(kind) ? describeFix : describeDrift);
-  return { id, time, address, kind, actor, message, alert, lines };
+export function entryOf(entry: HistoryEntry): Entry {
+  const { id, time, address, kind, actor, message, alert } = entry;
+  const lines = describeAll(entry, FIXES.includes(kind) ? 'fix' : 'drift');
+  return { id, time, address, origin: originOf(entry), kind, actor, message, alert, lines };
 }

@@ -1,17 +1,20 @@
 import { isDenied } from '../../aws/errors.ts';
 import type { ControlPlane } from '../../control-plane/client.ts';
+import { namesOf, namesOfRecord } from '../../drivers/names.ts';
 import { addressOf, splitAddress } from '../../model/address.ts';
 import { alertId } from '../../model/alert.ts';
 import { type Change, propertyOf } from '../../model/change.ts';
+import { printable } from '../../model/describe.ts';
 import { MINUTE_MS, SECOND_MS } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Properties } from '../../model/json.ts';
+import { addressesIn, describeAttribute } from '../../model/origin.ts';
 import { isAhead, timeOf } from '../../model/records.ts';
 import type { ResourceKey, ResourceRecord } from '../../model/resource-record.ts';
 import type { Live, ResourceDetail, State } from '../api.ts';
 import type { Mirror } from '../mirror/mirror.ts';
 import { rowOf } from '../mirror/stack-mirror.ts';
-import { differenceOf, valuesOf } from './differences.ts';
+import { differencesOf, valuesOf } from './differences.ts';
 import { graphAround } from './graph.ts';
 import { NotFound, type Query } from './query.ts';
 import { readLive } from './read-live.ts';
@@ -39,6 +42,12 @@ const stateOf = (properties: Properties, changes: Change[]): State => ({
   drifted: changes.map(propertyOf),
 });
 
+function attributesOf({ type, declared, observed }: ResourceRecord): ResourceDetail['attributes'] {
+  const paths = Object.keys({ ...declared.properties, ...observed.properties }).map((name) => [name]);
+  const { origin, attributes = [] } = namesOf(type, declared.origin, paths);
+  return Object.fromEntries(attributes.map((one) => [one.path[0], printable(describeAttribute(one, origin))]));
+}
+
 export async function resource(mirror: Mirror, query: Query): Promise<ResourceDetail> {
   const record = await recordAt(mirror, query);
   const { stack, logicalId, scope, declared } = record;
@@ -52,10 +61,12 @@ export async function resource(mirror: Mirror, query: Query): Promise<ResourceDe
     stack,
     account: scope.account,
     region: scope.region,
+    parts: addressesIn(declared.origin).slice(1).map(printable),
+    attributes: attributesOf(record),
     desired: valuesOf(declared.properties),
     recorded: seen && stateOf(seen, drift),
     recordedAt: seenAt,
-    differences: drift.map(differenceOf),
+    differences: differencesOf({ changes: drift, ...namesOfRecord(record, drift) }),
     notChecked: Object.fromEntries(
       row.notChecked.flatMap(({ properties = [], reason }) =>
         properties.map((path) => [path.split('.')[0], path.includes('.') ? `${path}: ${reason}` : reason]),

@@ -1,5 +1,6 @@
 import { describeGap } from '../../compliance/reading.ts';
 import { notCheckedOfStack } from '../../engine/not-checked.ts';
+import { addressesIn } from '../../model/origin.ts';
 import type { StackDetail } from '../api.ts';
 import type { Mirror } from '../mirror/mirror.ts';
 import { graphAround } from './graph.ts';
@@ -19,7 +20,12 @@ export async function stack(mirror: Mirror, query: Query): Promise<StackDetail> 
     timelineOf(mirror, name, name),
   ]);
   const rows = rowsOf(mirror, name);
-  const matching = found(rows, query, ({ logicalId, type, id }) => [logicalId, type, id]);
+  const matching = found(rows, query, ({ logicalId, type, id, origin }) => [
+    logicalId,
+    type,
+    id,
+    ...addressesIn(origin),
+  ]);
   const statuses = WORST_FIRST.filter((status) => !query.status || status === query.status);
   const page = pageOf(
     statuses.flatMap((status) => matching.filter((row) => row.status === status)),

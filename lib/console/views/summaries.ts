@@ -1,3 +1,4 @@
+import { namesOfRecord } from '../../drivers/names.ts';
 import { isSweepOverdue } from '../../engine/sweep/schedule.ts';
 import { OWN_STACK } from '../../model/address.ts';
 import { type Alert, alertId } from '../../model/alert.ts';
@@ -7,7 +8,7 @@ import type { ResourceStatus } from '../../model/resource-record.ts';
 import type { AlertSummary, Counts, Entry, Heal, ResourceRow, StackSummary } from '../api.ts';
 import type { Mirror } from '../mirror/mirror.ts';
 import type { Row } from '../mirror/stack-mirror.ts';
-import { differenceOf, entryOf, gistOf } from './differences.ts';
+import { differencesOf, entryOf, gistOf, originOf } from './differences.ts';
 import { NotFound } from './query.ts';
 
 // The parts that several views share.
@@ -71,25 +72,44 @@ export async function stackSummaryOf(mirror: Mirror, record: StackRecord): Promi
 }
 
 export function alertSummaryOf(alert: Alert): AlertSummary {
-  const { kind, stack, address, askedAt, authors, requestedBy, changes, effect, reason } = alert;
-  const gist = gistOf(changes) || (effect ?? reason);
-  return { id: alertId(alert), kind, stack, address, askedAt, actor: authors[0]?.actor ?? requestedBy, gist };
+  const { kind, stack, address, askedAt, authors, requestedBy, effect, reason } = alert;
+  const gist = gistOf(alert.changes) || (effect ?? reason);
+  return {
+    id: alertId(alert),
+    kind,
+    stack,
+    address,
+    origin: originOf(alert),
+    askedAt,
+    actor: authors[0]?.actor ?? requestedBy,
+    gist,
+  };
 }
 
 export const newestOf = (alerts: Alert[]): AlertSummary[] => alerts.slice(-ALERTS_SHOWN).reverse().map(alertSummaryOf);
 
-export const resourceRowOf = ({ logicalId, type, id, status, reason }: Row): ResourceRow => ({
+export const resourceRowOf = ({ logicalId, origin, type, id, status, reason }: Row): ResourceRow => ({
   logicalId,
+  origin: originOf({ origin }),
   type,
   id,
   status,
   reason,
 });
 
-export function undoableHealOf({ stack, logicalId, lastWrite, undoing }: Row): Heal | undefined {
+export function undoableHealOf({ stack, logicalId, type, origin, lastWrite, undoing }: Row): Heal | undefined {
   if (!lastWrite?.before || lastWrite.stage !== 'confirmed' || undoing) return undefined;
   const { at, actor, changes } = lastWrite;
-  return { stack, logicalId, at, actor, gist: gistOf(changes), differences: changes.map(differenceOf) };
+  const healed = { changes, ...namesOfRecord({ type, declared: { origin } }, changes) };
+  return {
+    stack,
+    logicalId,
+    origin: originOf(healed),
+    at,
+    actor,
+    gist: gistOf(changes),
+    differences: differencesOf(healed),
+  };
 }
 
 /** Of a stack or an address, newest first. It is read again when the stack's history has grown. */

@@ -26,7 +26,13 @@ async function save(engine: Engine, before: FindingsRecord, findings: Finding[])
     if (!first) return;
     const broken = news.map(({ rule, severity, message }) => `${rule} (${severity}): ${message}`).join('; ');
     const message = first.address ? broken : `${first.type} ${first.id}: ${broken}`;
-    transaction.log({ stack: subject, address: first.address ?? subject, kind: 'flagged', message });
+    transaction.log({
+      stack: subject,
+      address: first.address ?? subject,
+      origin: first.origin,
+      kind: 'flagged',
+      message,
+    });
   });
   return findings;
 }

@@ -19,9 +19,16 @@ export const undeclared = (scope: Scope, { type, id }: ResourceRef): Candidate =
   physical: physicalOf(scope, { type, id }),
 });
 
-export const declared = ({ stack, logicalId, scope, type, id = '' }: ResourceRecord): Candidate => ({
+export const declared = ({
+  stack,
+  logicalId,
+  scope,
+  type,
+  id = '',
+  declared: { origin },
+}: ResourceRecord): Candidate => ({
   ...undeclared(scope, { type, id }),
-  declared: { address: addressOf(stack, logicalId), logicalId },
+  declared: { address: addressOf(stack, logicalId), logicalId, origin },
 });
 
 async function examineAll(cloud: Cloud, policy: Policy, alike: Sighted[]): Promise<Map<Sighted, Examination>> {

@@ -1,4 +1,5 @@
 import { type Alert, alertId, ENDED_BY } from '../../model/alert.ts';
+import { namesIn } from '../../model/origin.ts';
 import { isAhead, timeOf } from '../../model/records.ts';
 import { DamagedItem } from '../../store/damaged-item.ts';
 import { endAlert } from '../alerts.ts';
@@ -62,6 +63,12 @@ export async function doWhatIsDue(engine: Engine, stored: Alert): Promise<void> 
   const notice = { id: `${alertId(alert)}-${kind}`, time: timeOf(now), stack, address, message, changes };
   await commit(engine, (transaction) => {
     transaction.putAlert(told);
-    transaction.notify({ ...notice, kind, actor: authors[0]?.actor ?? alert.requestedBy ?? null, alert });
+    transaction.notify({
+      ...notice,
+      ...namesIn(alert),
+      kind,
+      actor: authors[0]?.actor ?? alert.requestedBy ?? null,
+      alert,
+    });
   });
 }

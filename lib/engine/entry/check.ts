@@ -1,9 +1,11 @@
+import { namesOf } from '../../drivers/names.ts';
 import { addressOf } from '../../model/address.ts';
 import type { Change } from '../../model/change.ts';
 import type { Claim } from '../../model/claims.ts';
 import { holdsUnknown, isWithheld, type StackDefinition } from '../../model/definition.ts';
 import { driftAtFirst } from '../../model/drift.ts';
 import { identityOf } from '../../model/drift-policy.ts';
+import type { Named } from '../../model/origin.ts';
 import type { NotChecked } from '../../model/report.ts';
 import type { ResourceStatus } from '../../model/resource-record.ts';
 import { Concealer } from '../../model/secrets.ts';
@@ -14,7 +16,7 @@ import { canBeFound } from '../resource/places.ts';
 import { claimsWithin, type Surveyed, survey } from '../rollout/survey.ts';
 
 /** A resource as `status` and `check` list it. */
-export interface ResourceSummary {
+export interface ResourceSummary extends Named {
   address: string;
   type: string;
   id: string | null;
@@ -37,10 +39,11 @@ export async function check(
   const resources: ResourceSummary[] = [];
   const notChecked = [aboutStack(definition, NO_LEDGER), ...notCheckedOfStack(definition)];
   for (const entry of definition.resources.flatMap(({ logicalId }) => surveyed.get(logicalId) ?? [])) {
-    const { logicalId, type } = entry.resource;
+    const { logicalId, type, origin } = entry.resource;
     const id = entry.found?.observation.kind === 'present' ? entry.found.id : undefined;
     const finding = findingOf(entry, definition, claims.get(physicalOf(scope, { type, id: id ?? '' })) ?? []);
-    resources.push({ address: addressOf(stack, logicalId), type, id: id ?? null, ...finding });
+    const names = namesOf(type, origin, finding.changes?.map(({ path }) => path) ?? []);
+    resources.push({ address: addressOf(stack, logicalId), type, id: id ?? null, ...finding, ...names });
     const compared = { stack, logicalId, scope, type, id, desired: entry.desired, notChecked: finding.notChecked };
     if (id === undefined && finding.reason)
       notChecked.push(aboutResource(compared, finding.reason, entry.found?.observation.kind === 'unknown'));

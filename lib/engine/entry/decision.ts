@@ -2,6 +2,7 @@ import { addressOf } from '../../model/address.ts';
 import { type Alert, alertId, awaitedFor, ENDED_BY, episodeOf, type Verdict, verdictsFor } from '../../model/alert.ts';
 import { isDeletion } from '../../model/decide.ts';
 import { UserError } from '../../model/errors.ts';
+import { namesIn } from '../../model/origin.ts';
 import { isAhead, timeOf } from '../../model/records.ts';
 import type { ResourceKey, ResourceRecord, Snooze } from '../../model/resource-record.ts';
 import { type Caller, may } from '../../model/teams.ts';
@@ -143,7 +144,8 @@ function conflictOfDuties({ kind, requestedBy, authors }: Alert, verdict: Verdic
 
 function logDecision(transaction: Transaction, alert: Alert, verdict: Verdict, actor: string, message: string): void {
   const { stack, address, changes, rollout } = alert;
-  transaction.log({ stack, address, kind: ENDED_BY[verdict], actor, message, changes, alert: alertId(alert), rollout });
+  const about = { stack, address, ...namesIn(alert), changes, alert: alertId(alert), rollout };
+  transaction.log({ ...about, kind: ENDED_BY[verdict], actor, message });
 }
 
 /** The record, once nobody is writing to its resource. */

@@ -1,3 +1,4 @@
+import { namesOfRecord } from '../../drivers/names.ts';
 import { addressOf } from '../../model/address.ts';
 import { type Alert, ENDED_BY, type Question } from '../../model/alert.ts';
 import { count } from '../../model/describe.ts';
@@ -24,9 +25,10 @@ export async function capAlert({ ledger }: Reader, budget: HealBudget): Promise<
 function questionAbout({ stack, settings }: StackRecord, held: ResourceRecord[]): Question {
   const members = Object.fromEntries(held.map(({ logicalId, drift }) => [logicalId, drift.capped ?? '']));
   const authors = held.flatMap(({ drift: { traces = [] } }) => traces.map(({ author }) => author));
-  const stepFor = ({ logicalId, type, drift }: ResourceRecord): Step => {
+  const stepFor = (record: ResourceRecord): Step => {
+    const { logicalId, type, drift } = record;
     const changes = drift.changes.filter((_, index) => drift.rulings?.[index]?.action === 'heal');
-    return { address: addressOf(stack, logicalId), type, action: 'change', changes };
+    return { address: addressOf(stack, logicalId), type, action: 'change', changes, ...namesOfRecord(record, changes) };
   };
   return {
     kind: 'cap',

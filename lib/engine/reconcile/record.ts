@@ -1,3 +1,4 @@
+import { namesOfRecord } from '../../drivers/names.ts';
 import { addressOf } from '../../model/address.ts';
 import type { Alert } from '../../model/alert.ts';
 import type { ChangeEvent, Trace } from '../../model/attribution.ts';
@@ -79,7 +80,8 @@ export function recordAfter(before: ResourceRecord, assessment: Assessment, now:
   const { response, context, seen, notChecked, driver, observation } = assessment;
   const { stack, logicalId, scope, observed, operation } = before;
   const where = { stack, address: addressOf(stack, logicalId), resource: { stack, logicalId, scope } };
-  const question = !response.answer && response.question && { ...response.question, ...where };
+  const { origin, attributes } = namesOfRecord(before, response.question?.changes);
+  const question = !response.answer && response.question && { ...response.question, ...where, origin, attributes };
   const alert = question && context ? alertFor(question, assessment.alert, context.stack.settings, now) : undefined;
   const drift = driftAfter(before, assessment, alert, now);
   const live = observation.kind === 'present' ? observation.live : undefined;

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { sendingUntil } from '../../aws/deadline.ts';
 import { inChunks } from '../../aws/paging.ts';
+import { namesOfRecord } from '../../drivers/names.ts';
+import { addressOf } from '../../model/address.ts';
 import { MINUTE_MS, SECOND_MS } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { NewEntry } from '../../model/history.ts';
@@ -69,6 +71,7 @@ export class RecordWriter {
   async logTheRest(): Promise<void> {
     for (const entries of inChunks(this.unlogged.splice(0), ENTRIES_AT_ONCE)) {
       await commit(this.engine, (transaction) => {
+        nameEntries(transaction, this.record);
         for (const entry of entries) transaction.log(entry);
       });
     }
@@ -86,6 +89,7 @@ export class RecordWriter {
     await this.approach({ ...this.stored, index: [] });
     const before = this.stored;
     await commit(this.engine, (transaction) => {
+      nameEntries(transaction, before);
       also?.(transaction);
       transaction.deleteResource(before);
     });
@@ -124,6 +128,7 @@ export class RecordWriter {
     const before = this.stored;
     const entries = this.unlogged.slice(0, ENTRIES_AT_ONCE);
     this.stored = await commit(this.engine, (transaction) => {
+      nameEntries(transaction, after);
       for (const entry of entries) transaction.log(entry);
       also?.(transaction);
       return transaction.putResource(before, { ...after, version: before.version });
@@ -139,6 +144,10 @@ export class RecordWriter {
     const { vault, warn } = this.engine;
     await Promise.all(unused.map((name) => vault.discard(name).catch((error) => warn(messageOf(error)))));
   }
+}
+
+function nameEntries(transaction: Transaction, record: ResourceRecord): void {
+  transaction.name(addressOf(record.stack, record.logicalId), ({ changes }) => namesOfRecord(record, changes));
 }
 
 const sealedIn = (record: ResourceRecord): string[] => declarationsIn(record).flatMap(({ sealed }) => sealed ?? []);

@@ -3,6 +3,7 @@ import { addressOf, type ResourceRef } from '../../model/address.ts';
 import { DELETED } from '../../model/decide.ts';
 import type { StackDefinition } from '../../model/definition.ts';
 import type { Observation } from '../../model/observation.ts';
+import { withoutParts } from '../../model/origin.ts';
 import type { Step } from '../../model/plan.ts';
 import type { RolloutError } from '../../model/records.ts';
 import { isConcealed } from '../../model/secrets.ts';
@@ -64,6 +65,7 @@ async function planDropped(
       const { record } = recorded;
       const base = {
         address: addressOf(record.stack, record.logicalId),
+        origin: withoutParts(record.declared.origin),
         type: record.type,
         id: record.id,
         changes: [],

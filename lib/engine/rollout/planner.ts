@@ -11,6 +11,7 @@ import { identityOf } from '../../model/drift-policy.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Properties } from '../../model/json.ts';
 import { orNone } from '../../model/json.ts';
+import { withoutParts } from '../../model/origin.ts';
 import type { ResourcePlan, Step, ThreeWay } from '../../model/plan.ts';
 import { isEdited, isHeld, planGuarded, planResource } from '../../model/plan.ts';
 import type { IndexEntry } from '../../model/resource-record.ts';
@@ -122,6 +123,7 @@ export class Planner implements Foreseen {
     return {
       ...planned,
       address: addressOf(stack, logicalId),
+      origin: withoutParts(resource.origin),
       type,
       action: planned.action === 'none' && renamedFrom ? 'rename' : planned.action,
       id: planned.action === 'add' ? undefined : found?.id,

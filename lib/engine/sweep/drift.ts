@@ -1,9 +1,10 @@
 import pLimit from 'p-limit';
+import { namesOfRecord } from '../../drivers/names.ts';
 import { addressOf } from '../../model/address.ts';
 import { authorsOf } from '../../model/attribution.ts';
 import type { TrailEvent } from '../../model/cloudtrail.ts';
 import { changeDigest, turnsOnAuthor } from '../../model/decide.ts';
-import { describeDrift, printable } from '../../model/describe.ts';
+import { describeAll, printable } from '../../model/describe.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Observation } from '../../model/observation.ts';
@@ -177,10 +178,16 @@ async function described(engine: Engine, swept: Swept, events: TrailEvent[]): Pr
   const [{ changes: drift, traces = [] }, { lastWrite }] = [record.drift, record.operation];
   const undone = healed ? (lastWrite?.changes ?? []) : [];
   const failure = record.status === 'failed' ? [printable(`its last rollout failed: ${record.reason}`)] : [];
-  const changes = [...[...undone, ...drift].flatMap(describeDrift), ...failure];
+  const differences = [...undone, ...drift];
+  const names = namesOfRecord(record, differences);
+  const changes = [...describeAll({ ...names, changes: differences }), ...failure];
   const author = healed ? await creditHeal(engine, before, record, events) : undefined;
   const actor = author ?? authorsOf(drift, traces).authors[0]?.actor ?? null;
   // In a report `in-sync` means healed, and drift that is left for another look is not in the record yet.
   const status = again && !healed && record.status === 'in-sync' ? 'drifted' : record.status;
-  return { ...swept, record, drift: { address: addressOf(stack, logicalId), type, id, status, changes, actor } };
+  return {
+    ...swept,
+    record,
+    drift: { address: addressOf(stack, logicalId), type, id, status, changes, actor, ...names },
+  };
 }

@@ -1,4 +1,5 @@
 import type { Finding, RuleSummary } from '../../../model/compliance.ts';
+import { describeAttributes } from '../../../model/origin.ts';
 import type { Report, RuleResult } from '../../../model/report.ts';
 import {
   findingsInOrder,
@@ -40,8 +41,9 @@ const ruleColumn = (ruleOf: RuleOf): Column<Finding> => ({
 
 const titleOf = ({ id, title }: RuleSummary): Content => title !== id && prose(title);
 
-const problem = ({ message, edit, findingId }: Finding): Content => [
+const problem = ({ message, edit, findingId, origin, attributes }: Finding): Content => [
   message,
+  attributes && [aside('In Terraform:'), html`<pre>${describeAttributes({ origin, attributes }).join('\n')}</pre>`],
   edit && [aside('Merge into the template:'), html`<pre>${edit.trimEnd()}</pre>`],
   aside(html`Finding <code>${findingId}</code>`),
 ];

@@ -1,4 +1,5 @@
 import type { Severity } from '../../../model/compliance.ts';
+import { nameIn, type Origin } from '../../../model/origin.ts';
 import { type Content, html, type Markup } from './markup.ts';
 
 /** On a screen, a table of more rows scrolls in a box of its own, so that what follows it stays within reach. */
@@ -35,16 +36,18 @@ interface Named {
   id: string | null;
   arn?: string;
   address?: string | null;
+  origin?: Origin;
   name?: string;
   account?: string;
   region?: string;
 }
 
-export function resource({ type, id, arn, address, name, account, region }: Named): Content {
+export function resource({ type, id, arn, address, origin, name, account, region }: Named): Content {
   const headline = address ?? name ?? id ?? 'Every resource of this type';
   const identity = arn ?? id;
   return [
     html`<b>${headline}</b>`,
+    origin && html`<div><code>${nameIn(origin)}</code></div>`,
     identity && identity !== headline && aside(html`<code>${identity}</code>`),
     aside([type, account && region && [' · ', place({ account, region })]]),
   ];

@@ -41,12 +41,16 @@ export const Address = ({ address, children }: { address: string } & Children): 
   <a href={linkTo('stacks', address)}>{children ?? address}</a>
 );
 
+/** What the owner calls a resource or a property, if that is known. */
+export const Origin = ({ name }: { name?: string }): VNode | null => (name ? <code class="origin">{name}</code> : null);
+
 export const Heading = ({
   above,
   title,
+  origin,
   badges,
   children,
-}: { above?: ComponentChildren; title: string; badges?: ComponentChildren } & Children): VNode => (
+}: { above?: ComponentChildren; title: string; origin?: string; badges?: ComponentChildren } & Children): VNode => (
   <div class="heading">
     <div>
       {above && <p class="faint">{above}</p>}
@@ -54,6 +58,7 @@ export const Heading = ({
         <h1>{title}</h1>
         {badges}
       </div>
+      <Origin name={origin} />
     </div>
     {children && <div class="buttons">{children}</div>}
   </div>

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { Difference, StepDetail } from '../../api.ts';
 import { shortType } from '../format.ts';
-import { Address, Badge, type Tone } from './basics.tsx';
+import { Address, Badge, Origin, type Tone } from './basics.tsx';
 import { Value } from './value.tsx';
 
 const SECRET = '(secret)';
@@ -45,10 +45,11 @@ export function Differences({
         </tr>
       </thead>
       <tbody>
-        {differences.map(({ path, declared, live, isPartial, isUndeclared, warnings }) => (
+        {differences.map(({ path, attribute, declared, live, isPartial, isUndeclared, warnings }) => (
           <tr key={path}>
             <th scope="row">
               <code>{path}</code>
+              <Origin name={attribute} />
               {isUndeclared && <small>undeclared: it has left its baseline</small>}
               {isPartial && <small>only the members that differ</small>}
               {declared === live && declared?.includes(SECRET) && <small>the secret values differ</small>}
@@ -85,13 +86,14 @@ interface StepProps {
 }
 
 export function Step({ step, isPlan, isOpen, state, reason }: StepProps): VNode {
-  const { address, type, action, hasRecord, notes, needsApproval, differences } = step;
+  const { address, origin, type, action, hasRecord, notes, needsApproval, differences } = step;
   const name = address.split('/').slice(2).join('/') || address;
   return (
     <li class="step">
       <p>
         {isPlan && <Badge word={action} />}
         <strong>{hasRecord ? <Address address={address}>{name}</Address> : name}</strong>
+        <Origin name={origin} />
         <span class="faint">{shortType(type)}</span>
         {state}
       </p>

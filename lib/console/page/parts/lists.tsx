@@ -3,7 +3,7 @@ import { useEffect, useRef } from 'preact/hooks';
 import type { AlertSummary, Entry, Page } from '../../api.ts';
 import { number } from '../format.ts';
 import { linkTo, linkWith, type Query } from '../route.ts';
-import { Address, Badge, Empty, toneOf, When, Who } from './basics.tsx';
+import { Address, Badge, Empty, Origin, toneOf, When, Who } from './basics.tsx';
 
 const TYPING_MS = 120;
 
@@ -109,12 +109,13 @@ export function Table<Item>({ page, keyOf, columns, empty, query }: TableProps<I
 /** It has no buttons: a list moves as alerts come and go, and a decision is made where the whole question shows. */
 export const AlertList = ({ alerts }: { alerts: AlertSummary[] }): VNode => (
   <ul class="rows">
-    {alerts.map(({ id, kind, address, gist, actor, askedAt }) => (
+    {alerts.map(({ id, kind, address, origin, gist, actor, askedAt }) => (
       <li key={id}>
         <a class="row" href={linkTo('alerts', id)}>
           <Badge word={kind} />
           <span class="what">
             <strong>{address}</strong>
+            <Origin name={origin} />
             <code>{gist}</code>
           </span>
           <span class="by">
@@ -134,11 +135,12 @@ export function Timeline({ entries, subject }: { entries: Entry[]; subject: stri
   if (entries.length === 0) return <Empty title="Nothing has happened yet" />;
   return (
     <ol class="timeline">
-      {entries.map(({ id, time, kind, address, actor, message, alert, lines }) => (
+      {entries.map(({ id, time, kind, address, origin, actor, message, alert, lines }) => (
         <li key={id} class={toneOf(kind)}>
           <p>
             <strong>{alert ? <a href={linkTo('alerts', alert)}>{kind}</a> : kind}</strong>
             {address !== subject && <Address address={address}>{address.slice(subject.length + 1)}</Address>}
+            {address !== subject && <Origin name={origin} />}
             {actor && (
               <span class="faint">
                 {kind === 'healed' || kind === 'asked' ? 'changed by' : 'by'} <Who actor={actor} />

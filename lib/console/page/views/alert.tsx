@@ -189,6 +189,7 @@ export function AlertView({ id }: { id: string }): VNode {
                 </>
               }
               title={latest.address}
+              origin={latest.origin}
               badges={<Badge word={(shown ?? latest).kind} />}
             />
             {isStale && (

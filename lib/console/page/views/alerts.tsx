@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { UndoButton } from '../parts/actions.tsx';
-import { Address, Badge, Card, Empty, Heading, Loaded, When, Who } from '../parts/basics.tsx';
+import { Address, Badge, Card, Empty, Heading, Loaded, Origin, When, Who } from '../parts/basics.tsx';
 import { AlertList, Pager, Search } from '../parts/lists.tsx';
 import type { Query } from '../route.ts';
 import { useView } from '../use-view.ts';
@@ -31,6 +31,7 @@ export function AlertsView({ query }: { query: Query }): VNode {
                       <strong>
                         <Address address={`${heal.stack}/${heal.logicalId}`} />
                       </strong>
+                      <Origin name={heal.origin} />
                       <code>{heal.gist}</code>
                     </span>
                     <span class="by">

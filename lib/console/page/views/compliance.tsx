@@ -12,6 +12,7 @@ import {
   Heading,
   Loaded,
   Notice,
+  Origin,
   toneOf,
   When,
   Who,
@@ -99,10 +100,16 @@ const Findings = ({ view: { findings, control }, query }: ListProps): VNode => (
       query={query}
       keyOf={({ findingId }) => findingId}
       columns={{
-        Finding: ({ address, id, message, exception, edit }) => (
+        Finding: ({ address, origin, id, message, exception, attributes, edit }) => (
           <>
             <strong>{address ? <Address address={address} /> : id}</strong>
+            <Origin name={origin} />
             <small>{message}</small>
+            {attributes.length > 0 && (
+              <small>
+                In Terraform: <code>{attributes.join('; ')}</code>
+              </small>
+            )}
             {exception && (
               <small>
                 Excepted until {exception.until}: {exception.reason}

@@ -12,6 +12,7 @@ import {
   Heading,
   Loaded,
   Notice,
+  Origin,
   When,
   Who,
 } from '../parts/basics.tsx';
@@ -33,7 +34,7 @@ function Cell({ label, name, state }: { label: string; name: string; state?: Sta
 }
 
 function ThreeWay({
-  view: { desired, recorded, recordedAt, notChecked },
+  view: { desired, recorded, recordedAt, notChecked, attributes },
   live,
 }: {
   view: ResourceDetail;
@@ -94,6 +95,7 @@ function ThreeWay({
               <tr key={name}>
                 <th scope="row">
                   <code>{name}</code>
+                  {Object.hasOwn(attributes, name) && <Origin name={attributes[name]} />}
                   {Object.hasOwn(notChecked, name) && <small>not checked: {notChecked[name]}</small>}
                 </th>
                 <Cell label="Desired" name={name} state={{ values: desired, drifted: [] }} />
@@ -142,6 +144,7 @@ export function ResourceView({ address }: { address: string }): VNode {
                 </>
               }
               title={logicalId}
+              origin={view.origin}
               badges={<Badge word={status} />}
             />
             {alert && <AwaitsDecision alert={alert} />}
@@ -168,6 +171,8 @@ export function ResourceView({ address }: { address: string }): VNode {
                   <Facts
                     facts={{
                       'Physical id': <code>{id ?? 'not created yet'}</code>,
+                      'Parts in Terraform':
+                        view.parts.length > 0 && view.parts.map((part) => <Origin key={part} name={part} />),
                       Where: `${account} · ${region}`,
                       Reason: reason,
                     }}

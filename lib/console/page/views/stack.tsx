@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { RolloutSummary, StackDetail } from '../../api.ts';
 import { count, number, shortType } from '../format.ts';
 import { PauseButton, PauseNotice } from '../parts/actions.tsx';
-import { Address, Badge, Card, Empty, Heading, Loaded, Notice, toneOf, When, Who } from '../parts/basics.tsx';
+import { Address, Badge, Card, Empty, Heading, Loaded, Notice, Origin, toneOf, When, Who } from '../parts/basics.tsx';
 import { DependencyGraph } from '../parts/graph.tsx';
 import { AlertList, Choices, Search, Table, Timeline } from '../parts/lists.tsx';
 import { linkTo, linkWith, type Query } from '../route.ts';
@@ -68,11 +68,12 @@ function Resources({
         query={counts && query}
         keyOf={({ logicalId }) => logicalId}
         columns={{
-          Resource: ({ logicalId, type }) => (
+          Resource: ({ logicalId, origin, type }) => (
             <>
               <strong>
                 <Address address={`${stack}/${logicalId}`}>{logicalId}</Address>
               </strong>
+              <Origin name={origin} />
               <small>{shortType(type)}</small>
             </>
           ),
