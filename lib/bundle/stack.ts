@@ -38,7 +38,7 @@ export interface EvaluatedStack
 }
 
 /** The environment's values, then the bundle's packed ones, then those given now. */
-function inputsOf({ bundle, manifest, target, parameters }: Request, template: Template): Map<string, Value> {
+export function inputsOf({ bundle, manifest, target, parameters }: Request, template: Template): Map<string, Value> {
   const listed = member(member(member(manifest.root, 'environments'), target.environment), 'parameters');
   const inputs = new Map<string, Value>(listed?.kind === 'mapping' ? listed.entries : []);
   for (const [name, text] of Object.entries({ ...bundle.parameters, ...parameters })) {
@@ -62,7 +62,7 @@ function scopeOf({ bundle, manifest, target, online, isSurvey }: Request, proble
 }
 
 /** CloudFormation itself tells the values of the parameters. */
-const asDeployed = (root: Node): Node =>
+export const asDeployed = (root: Node): Node =>
   root.kind === 'mapping'
     ? mapEntries(root, (section, key) => (key === 'Parameters' ? section : asCloudFormationReads(section)))
     : root;

@@ -1,8 +1,6 @@
 import type { Change } from '../model/change.ts';
 import type { Properties } from '../model/json.ts';
-
-/** What the resource's owner calls it: its Terraform addresses, its own first and then its parts', or its CDK path. */
-export type Origin = { terraform: string[] } | { cdk: string };
+import type { Origin } from '../model/origin.ts';
 
 /** One resource's values that are to be written down in its source. */
 export interface Wanted {
@@ -23,6 +21,8 @@ export interface Wanted {
   live: Properties;
   /** The top-level properties that hold digests in place of their values. */
   secret: string[];
+  /** Where it is no longer on record what was deployed before a value was accepted: by property, a digest of that. */
+  digests?: Record<string, string>;
 }
 
 /** Replaces the text from `start` up to `end`. */
@@ -49,6 +49,10 @@ export interface Manual {
 export interface Edits {
   edits: Edit[];
   manual: Manual[];
+  /** What a reviewer should know of the edits, in whole sentences. */
+  notes?: string[];
+  /** Where a property is declared, or else its resource, for what no editor is asked to write. */
+  whereIs?(path: string[]): string;
 }
 
 /**

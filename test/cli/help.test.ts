@@ -25,7 +25,7 @@ async function callsIn(lines: string[]) {
   const cwd = folderWith();
   const { stdout, stderr } = await runProgram('sh', ['-c', [standIns, ...lines].join('\n')], {
     cwd,
-    env: { RUNNER_TEMP: cwd },
+    env: { RUNNER_TEMP: cwd, SUBJECT: 'a1b2c3d4e' },
   });
   expect(stderr).toBe('');
   return stdout
@@ -58,6 +58,7 @@ it.each(commands)('the help of $path has examples of it, which parse', async ({ 
 it.each([
   ['plan', ['validate', 'plan']],
   ['apply', ['apply']],
+  ['codify', ['codify']],
 ])('the example workflow to %s runs commands that parse', async (job, expected) => {
   const { steps } = parse(readFileSync(`${ROOT}examples/github/setpoint-${job}.yml`, 'utf8')).jobs[job];
   const scripts: string[] = steps.flatMap((step: { run?: string }) => step.run ?? []);

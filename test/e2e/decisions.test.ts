@@ -92,7 +92,7 @@ describe('accept', () => {
     await set('5');
 
     expect((await setpoint('accept', (await stack.alert()).id)).stdout).toContain(
-      '  It:\n    Properties:\n      VisibilityTimeout: 5',
+      `setpoint codify ${stack.address('It')} --source DIR --write`,
     );
     expect(await stack.sweep()).toMatchObject({ drifted: 0 });
     await stack.deploy(declaring(60, 1));

@@ -17,8 +17,12 @@ function unquoted(place: Place, text: string): Scalar {
   return integer === undefined || String(integer) === text ? read : { ...read, integer };
 }
 
-/** `!Sub` is short for `Fn::Sub`. */
-const longForm = (name: string): string => (/^(Ref|Condition)$|::/.test(name) ? name : `Fn::${name}`);
+/** `!Sub` is short for `Fn::Sub`. Undefined for YAML's own tags. */
+export function functionOfTag(tag: string | undefined): string | undefined {
+  if (!tag || tag === '!' || tag.startsWith(CORE_TAG)) return undefined;
+  const name = tag.slice(1);
+  return /^(Ref|Condition)$|::/.test(name) ? name : `Fn::${name}`;
+}
 
 const NO_BREAK_SPACE =
   'this line has a no-break space where YAML needs a plain one, as text copied from a web page does';
@@ -100,9 +104,9 @@ function toNodes(root: ParsedNode | null, placeAt: PlaceAt, report: Report): Nod
     if (!parsed) return scalar(place, null);
     const before = { size: size++, deepest };
     deepest = depth;
-    const isCall = parsed.tag && parsed.tag !== '!' && !parsed.tag.startsWith(CORE_TAG);
-    const inner = untagged(parsed, isCall ? placeAt(parsed.range[0]) : place, depth);
-    const node = isCall ? mapping(place, new Map([[longForm(String(parsed.tag).slice(1)), inner]])) : inner;
+    const name = functionOfTag(parsed.tag);
+    const inner = untagged(parsed, name ? placeAt(parsed.range[0]) : place, depth);
+    const node = name ? mapping(place, new Map([[name, inner]])) : inner;
     if (parsed.anchor) anchors.set(parsed.anchor, { node, size: size - before.size, height: deepest - depth });
     deepest = Math.max(deepest, before.deepest);
     return node;

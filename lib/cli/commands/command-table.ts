@@ -305,6 +305,23 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       load: async () => (await decide()).accept,
     },
     {
+      usage: 'codify <alert-or-address>',
+      summary: 'put the live values into your own source',
+      example: ['codify a1b2c3d4e --source infra', 'codify shop/prod/Orders --source infra --write'],
+      doing: 'Reading the source',
+      flags: [
+        { flags: '--source <dir>', help: 'the folder with the templates or the Terraform code, or the main template' },
+        { flags: '--write', help: 'edit the files, and not only print the patch' },
+        { flags: '--name <name>', help: "the stack's name, if it was applied with --name" },
+        {
+          flags: '-p, --parameter <key=value>',
+          help: 'a parameter that it was deployed with (repeatable)',
+          parse: PARAMETER,
+        },
+      ],
+      load: async () => (await import('./codify.ts')).codify,
+    },
+    {
       usage: 'snooze <id>',
       summary: 'ask again later',
       example: 'snooze a1b2c3d4e --for 2h',

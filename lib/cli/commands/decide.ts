@@ -1,4 +1,4 @@
-import { templateEdit } from '../../control-plane/accepted.ts';
+import { describeAccepted } from '../../control-plane/accepted.ts';
 import type { ControlPlane } from '../../control-plane/client.ts';
 import { addressOf, OWN_STACK } from '../../model/address.ts';
 import { type Alert, alertId, describeAwaited, ENDED_BY, type Verdict, verdictsFor } from '../../model/alert.ts';
@@ -75,7 +75,7 @@ async function decide(id: string, verdict: Exclude<Verdict, 'snooze'>, options: 
     const cause = after.kind === 'failure' ? 'did not work' : 'was stale, so nothing was done';
     throw new UserError([`The decision on ${id} ${cause}. Setpoint asks again:`, ...describeAlert(after)].join('\n'));
   }
-  if (after.end === 'accepted') return result(after.end, ...(await templateEdit(plane, after)));
+  if (after.end === 'accepted') return result(after.end, ...describeAccepted(after));
   if (after.end === 'approved') return result(after.end, `Setpoint has acted on ${address}.`);
   return result(after.end, after.end === 'rejected' ? `${address} stays as it is.` : 'There was nothing left to do.');
 }

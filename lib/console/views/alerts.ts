@@ -1,4 +1,4 @@
-import { templateEdit } from '../../control-plane/accepted.ts';
+import { describeAccepted } from '../../control-plane/accepted.ts';
 import { type Alert, episodeOf, verdictsFor } from '../../model/alert.ts';
 import type { AlertDetail, Alerts } from '../api.ts';
 import type { Mirror } from '../mirror/mirror.ts';
@@ -50,7 +50,7 @@ export async function alert(mirror: Mirror, { id = '' }: Query): Promise<AlertDe
   const { reason, effect, expiresAt, decision, end, rollout, requestedBy, authors, steps = [] } = stored;
   const record = stored.resource && (await recordOf(mirror, stored.resource));
   const stack = (await mirror.stacks()).find((candidate) => candidate.stack === stored.stack);
-  const edit = end === 'accepted' ? await recent.get(`edit ${episode}`, () => templateEdit(plane, stored)) : undefined;
+  const edit = end === 'accepted' ? describeAccepted(stored) : undefined;
   return {
     ...alertSummaryOf(stored),
     ...{ reason, effect, expiresAt, decision, end, rollout, requestedBy, authors },
