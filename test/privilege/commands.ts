@@ -7,7 +7,19 @@ import type { HolderOf, Role } from './record.ts';
 
 /** By the least kind of person whom docs/install.md allows it. */
 export const COMMANDS = {
-  viewer: ['status', 'show', 'explain', 'outputs', 'history', 'watch', 'alerts', 'report', 'console', 'completion'],
+  viewer: [
+    'status',
+    'show',
+    'explain',
+    'outputs',
+    'history',
+    'watch',
+    'alerts',
+    'codify',
+    'report',
+    'console',
+    'completion',
+  ],
   approver: ['approve', 'reject', 'accept', 'snooze', 'undo', 'pause', 'resume', 'sweep', 'refresh', 'unmanaged'],
   planner: ['plan', 'import-terraform', 'import-live'],
   deployer: ['apply', 'rollback', 'destroy', 'forget', 'guard-cloudformation'],
