@@ -74,9 +74,10 @@ function draftFrom(provider: ReadOnlyProvider, { id, name: listedAs }: Listed, l
     logicalId: logicalIdIn(name, stack),
   });
   for (const [property, read] of Object.entries(live)) {
-    const { secret, writeOnly } = ruleAt(rules, property);
-    const isDeclarable =
-      own(rules.schema.properties, property) ?? (firstClassProvider(type) && needsSibling(type, property));
+    const { secret, writeOnly, onlyCompared } = ruleAt(rules, property);
+    const isDeclarable = own(rules.schema.properties, property)
+      ? !onlyCompared
+      : firstClassProvider(type) && needsSibling(type, property);
     const value =
       isDeclarable && isHandled(rules, property) && !writeOnly
         ? fitProperty(rules, property, read, AS_READ)

@@ -140,7 +140,8 @@ export function sparedByBaseline(sides: Sides, properties: string[]): Sides {
 const digests = new WeakMap<TypeRules, string>();
 
 function readsOf(rules: TypeRules): string {
-  const digest = digests.get(rules) ?? digestOf([topLevel(rules).sort(), rules.schema.definitions]).slice(0, 8);
+  const read = (): Json => [topLevel(rules).sort(), settingsOf(rules).sort(), rules.schema.definitions];
+  const digest = digests.get(rules) ?? digestOf(read()).slice(0, 8);
   digests.set(rules, digest);
   return digest;
 }

@@ -70,6 +70,8 @@ export interface PropertyRule {
   createOnly?: boolean | ((desired: Json | undefined, actual: Json | undefined) => boolean);
   /** It cannot be read back, so it is written only when a bundle changes it. */
   writeOnly?: true;
+  /** Setpoint never writes it, so manage mode refuses a template that declares it. Top-level only. */
+  onlyCompared?: true;
   /** Its value is never shown or stored in the clear. In a map, the keys stay visible. A member hides its whole property. */
   secret?: true;
   /** The property whose values are filled into this one, which is therefore as secret as that is. Top-level only. */

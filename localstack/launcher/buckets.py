@@ -1,6 +1,6 @@
 """What S3 gives a new bucket, and the settings that MiniStack has no route for."""
 
-from xml.etree.ElementTree import Element, SubElement, fromstring
+from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 
 from extend import wrap
 from ministack.services import s3
@@ -48,6 +48,8 @@ def route_subresources() -> None:
             return _configuration(method, s3._buckets[name], kind, s3._qp(query, "id"), body)
         if "abac" in named and method in ("GET", "PUT"):
             return _abac(method, s3._buckets[name], body)
+        if named & {"metadataConfiguration", "metadataTable"}:
+            return _metadata(method, s3._buckets[name], body)
         if "requestPayment" in named and method == "GET":
             return s3._get_bucket_request_payment(name)
         if method in ("PUT", "DELETE") and not named & (WRITABLE if method == "PUT" else DELETABLE):
@@ -77,6 +79,25 @@ def _without_namespace(root: Element) -> Element:
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
     return root
+
+
+def _metadata(method: str, bucket: dict, body: bytes):
+    """Either version of S3 Metadata, as the second version's call shows it. No table is made."""
+    if method == "POST":
+        given = _without_namespace(fromstring(body))
+        result = Element("MetadataConfigurationResult")
+        owner = "aws" if given.find("S3TablesDestination") is None else "customer"
+        SubElement(SubElement(result, "DestinationResult"), "TableBucketType").text = owner
+        for table in (member for member in given if member.tag.endswith("TableConfiguration")):
+            SubElement(result, f"{table.tag}Result").extend(table)
+        bucket["_metadata"] = tostring(result)
+        return 200, {}, b""
+    if method == "DELETE":
+        bucket.pop("_metadata", None)
+        return 204, {}, b""
+    if "_metadata" not in bucket:
+        return s3._error("MetadataConfigurationNotFound", "The metadata configuration was not found", 404)
+    return _xml(b"<GetBucketMetadataConfigurationResult>%s</GetBucketMetadataConfigurationResult>" % bucket["_metadata"])
 
 
 def _abac(method: str, bucket: dict, body: bytes):

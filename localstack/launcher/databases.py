@@ -15,7 +15,9 @@ RENAMED = {
     "EnableGlobalWriteForwarding": "GlobalWriteForwardingRequested",
     "EnableHttpEndpoint": "HttpEndpointEnabled",
     "EnableIAMDatabaseAuthentication": "IAMDatabaseAuthenticationEnabled",
+    "EnableInternetAccessGateway": "InternetAccessGatewayEnabled",
     "EnablePerformanceInsights": "PerformanceInsightsEnabled",
+    "EnableVPCNetworking": "VPCNetworkingEnabled",
     "PerformanceInsightsKmsKeyId": "PerformanceInsightsKMSKeyId",
     "ScalingConfiguration": "ScalingConfigurationInfo",
     "VPCSecurityGroups": "VpcSecurityGroupIds",
@@ -31,9 +33,21 @@ SETTINGS = QUEUED + """AssociatedRoles AutoMinorVersionUpgrade BacktrackWindow C
     GlobalWriteForwardingRequested HttpEndpointEnabled KmsKeyId MaxAllocatedStorage MonitoringInterval MonitoringRoleArn
     NetworkType PerformanceInsightsEnabled PerformanceInsightsKMSKeyId PerformanceInsightsRetentionPeriod Port
     PreferredBackupWindow PreferredMaintenanceWindow PromotionTier PubliclyAccessible ReplicaMode ScalingConfigurationInfo
-    ServerlessV2ScalingConfiguration""".split()
+    ServerlessV2ScalingConfiguration InternetAccessGatewayEnabled ReplicationSourceIdentifier TdeCredentialArn
+    VPCNetworkingEnabled""".split()
 
-DOMAIN = {"Domain": "Domain", "DomainIAMRoleName": "IAMRoleName"}
+DOMAIN = {
+    "Domain": "Domain",
+    "DomainAuthSecretArn": "AuthSecretArn",
+    "DomainDnsIps": "DnsIps",
+    "DomainFqdn": "FQDN",
+    "DomainIAMRoleName": "IAMRoleName",
+    "DomainOu": "OU",
+}
+
+# What only an answer has, beside the settings.
+DERIVED = """AdditionalStorageVolumes DBInstanceAutomatedBackupsReplications DomainMemberships LocalWriteForwardingStatus
+    MasterUserSecret PendingModifiedValues""".split()
 
 KINDS = {"DBInstance": (rds._resolve_instance, "DBInstanceNotFound"), "DBCluster": (rds._resolve_cluster, "DBClusterNotFoundFault")}
 
@@ -42,6 +56,8 @@ def keep_them_as_records() -> None:
     # With Docker's client installed, MiniStack would start a real server for each database.
     rds._get_docker = lambda: None
     rds._ACTION_MAP["DescribeBlueGreenDeployments"] = lambda _: _answer("DescribeBlueGreenDeployments", "<BlueGreenDeployments/>")
+    rds._ACTION_MAP["PromoteReadReplicaDBCluster"] = _promote_cluster
+    rds._ACTION_MAP["StartDBInstanceAutomatedBackupsReplication"] = _replicate_backups
     for action, handle in list(rds._ACTION_MAP.items()):
         rds._ACTION_MAP[action] = functools.partial(_in_lower_case, handle)
     for kind, spell in (("DBInstance", "_instance_xml"), ("DBCluster", "_cluster_xml")):
@@ -70,9 +86,9 @@ def _in_lower_case(handle, parameters: dict):
 
 
 def _whole_xml(kind: str, spell, record: dict) -> str:
-    names = (*SETTINGS, "DomainMemberships", "LocalWriteForwardingStatus", "PendingModifiedValues")
-    members = {name: record[name] for name in names if name in record}
+    members = {name: record[name] for name in (*SETTINGS, *DERIVED) if name in record}
     items = {"AssociatedRoles": f"{kind}Role", "DomainMemberships": "DomainMembership", "ProcessorFeatures": "ProcessorFeature"}
+    items["DBInstanceAutomatedBackupsReplications"] = "DBInstanceAutomatedBackupsReplication"
     return with_members(spell(record), members, items)
 
 
@@ -92,13 +108,51 @@ def _apply(record: dict, values: dict) -> None:
         record["DBParameterGroups"] = [{"DBParameterGroupName": name, "ParameterApplyStatus": "pending-reboot"}]
     if name := values.get("OptionGroupName"):
         record["OptionGroupMemberships"] = [{"OptionGroupName": name, "Status": "in-sync"}]
-    if "Domain" in values:
+    if not record.get("PerformanceInsightsEnabled") and "PerformanceInsightsEnabled" in values:
+        record["PerformanceInsightsKMSKeyId"] = None
+    if "ManageMasterUserPassword" in values:
+        _manage_password(record, values)
+    if volumes := values.get("AdditionalStorageVolumes"):
+        by_name = {volume["VolumeName"]: volume for volume in record.get("AdditionalStorageVolumes", [])}
+        by_name.update({volume["VolumeName"]: {**by_name.get(volume["VolumeName"], {}), **volume} for volume in volumes})
+        record["AdditionalStorageVolumes"] = [volume for volume in by_name.values() if not volume.get("SetForDelete")]
+    if "Domain" in values or "DomainFqdn" in values:
         record["DomainMemberships"] = [{"Status": "joined", **{to: values.get(name) for name, to in DOMAIN.items()}}]
     if "EnableLocalWriteForwarding" in values:
         record["LocalWriteForwardingStatus"] = "enabled" if values["EnableLocalWriteForwarding"] else "disabled"
     if logs := values.get("CloudwatchLogsExportConfiguration"):
         enabled = {*record.get("EnabledCloudwatchLogsExports", []), *logs.get("EnableLogTypes", [])}
         record["EnabledCloudwatchLogsExports"] = sorted(enabled - set(logs.get("DisableLogTypes", [])))
+
+
+def _manage_password(record: dict, values: dict) -> None:
+    if not values["ManageMasterUserPassword"]:
+        record["MasterUserSecret"] = None
+    elif not record.get("MasterUserSecret"):
+        place = f"{rds.get_region()}:{rds.get_account_id()}"
+        record["MasterUserSecret"] = {
+            "SecretArn": rds.secretsmanager.create_secret_in_process(f"rds!db-{rds.new_uuid()}", "{}"),
+            "SecretStatus": "active",
+            "KmsKeyId": values.get("MasterUserSecretKmsKeyId", f"arn:aws:kms:{place}:key/aws-secretsmanager-default"),
+        }
+
+
+def _promote_cluster(parameters: dict):
+    if not (record := rds._resolve_cluster(name := rds._p(parameters, "DBClusterIdentifier"))):
+        return rds._error("DBClusterNotFoundFault", f"DBCluster {name} not found.", 404)
+    record["ReplicationSourceIdentifier"] = None
+    return _answer("PromoteReadReplicaDBCluster", f"<DBCluster>{rds._cluster_xml(record)}</DBCluster>")
+
+
+def _replicate_backups(parameters: dict):
+    """The call is made in the region that gets the copies."""
+    source = rds._p(parameters, "SourceDBInstanceArn")
+    *_, region, account, _, name = source.split(":")
+    if not (record := rds._instances.get_scoped(account, region, name)):
+        return rds._error("DBInstanceNotFound", f"DBInstance {source} not found.", 404)
+    copy = {"DBInstanceAutomatedBackupsArn": f"arn:aws:rds:{rds.get_region()}:{account}:auto-backup:ab-{name}"}
+    record["DBInstanceAutomatedBackupsReplications"] = [copy]
+    return _answer("StartDBInstanceAutomatedBackupsReplication")
 
 
 def _create(kind: str, create, parameters: dict):

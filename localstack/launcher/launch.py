@@ -24,6 +24,7 @@ import containers
 import delivery
 import dropped_properties
 import failures
+import function_compute
 import function_policies
 import function_urls
 import generic_types
@@ -46,6 +47,7 @@ import state_machines
 import table_policies
 import trails
 import uploaders
+import vector_indexes
 from hypercorn.asyncio import serve
 from hypercorn.config import Config
 from ministack.app import app
@@ -98,6 +100,7 @@ if __name__ == "__main__":
     failures.fail_callbacks_with_their_lambda()
     failures.honour_timeout_paths()
     failures.refuse_used_execution_names()
+    function_compute.keep_it()
     function_policies.keep_qualifiers_apart()
     function_urls.name_their_aliases()
     generic_types.identify_their_resources()
@@ -123,6 +126,7 @@ if __name__ == "__main__":
     networks.filter_groups_by_id()
     networks.keep_whole_routes()
     networks.keep_whole_rules()
+    networks.let_tenancy_change()
     queues.say_they_are_encrypted()
     scaling.add_the_service()
     scaling_groups.complete_them()
@@ -133,6 +137,8 @@ if __name__ == "__main__":
     stacks.name_their_roots()
     state_machines.keep_their_settings()
     table_policies.let_stacks_set_them()
+    trails.keep_their_aggregations()
     trails.let_stacks_have_them()
     uploaders.name_them()
+    vector_indexes.build_them_at_once()
     asyncio.run(serve(delivery.accepting_cloudtrail_events(app), listen()))

@@ -1,4 +1,4 @@
-"""The addresses of a zonal NAT gateway, which MiniStack does not keep, and both types for its CloudFormation."""
+"""The addresses of a NAT gateway, which MiniStack does not keep, and both types for its CloudFormation."""
 
 import re
 from itertools import count, zip_longest
@@ -6,6 +6,7 @@ from itertools import count, zip_longest
 from extend import wrap
 from ministack.services import ec2
 from ministack.services.cloudformation import provisioners
+from networks import numbered
 
 _hosts = count(4)
 
@@ -13,6 +14,8 @@ _hosts = count(4)
 def give_them_addresses() -> None:
     @wrap(ec2._ACTION_MAP, "CreateNatGateway")
     def create(original, request):
+        if ec2._p(request, "AvailabilityMode") == "regional":
+            return _create_regional(original, request)
         answer = original(request)
         if answer[0] == 200:
             gateway = ec2._nat_gateways[re.search(r"nat-\w+", answer[2].decode())[0]]
@@ -58,6 +61,24 @@ def let_stacks_have_them() -> None:
     }
 
 
+def _create_regional(create, request: dict):
+    """It is in no subnet, though MiniStack wants one, and has addresses for each zone that the call names."""
+    answer = create({**request, "SubnetId": ["none"]})
+    gateway = ec2._nat_gateways[re.search(r"nat-\w+", answer[2].decode())[0]]
+    gateway.update(SubnetId="", VpcId=ec2._p(request, "VpcId"), IsRegional=True, Addresses=[])
+    for zone in numbered(request, "AvailabilityZoneAddress", "AllocationId.1"):
+        _add(gateway, request, f"{zone}.")
+    return answer
+
+
+def _zone_in(request: dict, prefix: str) -> dict:
+    name, zone_id = (ec2._p(request, prefix + member) for member in ("AvailabilityZone", "AvailabilityZoneId"))
+    if not name and not zone_id:
+        return {}
+    letter = name[-1] if name else "abcdef"[int(zone_id[-1]) - 1]
+    return {"availabilityZone": f"{ec2.get_region()}{letter}", "availabilityZoneId": f"use1-az{'abcdef'.index(letter) + 1}"}
+
+
 def _address(allocation: str | None, private_ip: str | None) -> dict:
     host = next(_hosts)
     public = {"allocationId": allocation, "associationId": f"eipassoc-{host:017x}"} if allocation else {}
@@ -68,12 +89,15 @@ def _add(gateway: dict, request: dict, prefix: str = "") -> None:
     allocations = ec2._parse_member_list(request, f"{prefix}AllocationId")
     private_ips = ec2._parse_member_list(request, f"{prefix}PrivateIpAddress")
     unnamed = [None] * int(ec2._p(request, f"{prefix}PrivateIpAddressCount") or 0)
-    gateway["Addresses"] += [_address(*pair) for pair in zip_longest(allocations, private_ips + unnamed)]
+    gateway["Addresses"] += [
+        {**_address(*pair), **_zone_in(request, prefix)} for pair in zip_longest(allocations, private_ips + unnamed)
+    ]
 
 
 def _remove(gateway: dict, request: dict) -> None:
     named = ec2._parse_member_list(request, "AssociationId") + ec2._parse_member_list(request, "PrivateIpAddress")
-    gateway["Addresses"][1:] = [it for it in gateway["Addresses"][1:] if not any(name in it.values() for name in named)]
+    removable = slice(0 if gateway.get("IsRegional") else 1, None)
+    gateway["Addresses"][removable] = [it for it in gateway["Addresses"][removable] if not any(name in it.values() for name in named)]
 
 
 def _on_gateway(request: dict, change):
@@ -89,5 +113,7 @@ def _with_addresses(match: re.Match) -> str:
         members = {**address, "isPrimary": str(position == 0).lower(), "networkInterfaceId": match[2].replace("nat", "eni")}
         return f"<item>{''.join(f'<{name}>{value}</{name}>' for name, value in members.items())}</item>"
 
-    items = "".join(item(*pair) for pair in enumerate(ec2._nat_gateways[match[2]].get("Addresses", [])))
-    return f"{match[1]}<natGatewayAddressSet>{items}</natGatewayAddressSet>"
+    gateway = ec2._nat_gateways[match[2]]
+    items = "".join(item(*pair) for pair in enumerate(gateway.get("Addresses", [])))
+    mode = "<availabilityMode>regional</availabilityMode>" if gateway.get("IsRegional") else ""
+    return f"{match[1]}{mode}<natGatewayAddressSet>{items}</natGatewayAddressSet>"

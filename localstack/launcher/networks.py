@@ -1,4 +1,4 @@
-"""Routes to any destination and target, the parts of security group rules that MiniStack drops, and a filter."""
+"""Routes to any destination and target, the parts of security group rules that MiniStack drops, a filter, and tenancy."""
 
 from itertools import count, takewhile
 
@@ -40,7 +40,20 @@ def _change_route(request: dict):
     return done(request)
 
 
-def _numbered(request: dict, prefix: str, member: str):
+def let_tenancy_change() -> None:
+    def modify(request: dict):
+        vpc_id = ec2._p(request, "VpcId")
+        if vpc_id not in ec2._vpcs:
+            return ec2._error("InvalidVpcID.NotFound", f"The vpc ID '{vpc_id}' does not exist", 400)
+        if ec2._p(request, "InstanceTenancy") != "default":
+            return ec2._error("InvalidParameterValue", "The tenancy can only be changed to default", 400)
+        ec2._vpcs[vpc_id]["InstanceTenancy"] = "default"
+        return done(request)
+
+    ec2._ACTION_MAP["ModifyVpcTenancy"] = modify
+
+
+def numbered(request: dict, prefix: str, member: str):
     """The prefixes of a list's items, for as long as they have this member."""
     return takewhile(lambda item: ec2._p(request, f"{item}.{member}"), (f"{prefix}.{n}" for n in count(1)))
 
@@ -61,7 +74,7 @@ def keep_whole_rules() -> None:
             if rule["IpProtocol"] == "-1":
                 rule.pop("FromPort", None)
                 rule.pop("ToPort", None)
-            for item in _numbered(request, f"{prefix}.{position}.PrefixListIds", "PrefixListId"):
+            for item in numbered(request, f"{prefix}.{position}.PrefixListIds", "PrefixListId"):
                 members = {name: ec2._p(request, f"{item}.{name}") for name in ("PrefixListId", "Description")}
                 rule["PrefixListIds"].append({name: value for name, value in members.items() if value})
         return rules
@@ -73,7 +86,7 @@ def keep_whole_rules() -> None:
 
     @wrap(ec2._ACTION_MAP, "ModifySecurityGroupRules")
     def replace_whole(original, request):
-        for item in _numbered(request, "SecurityGroupRule", "SecurityGroupRuleId"):
+        for item in numbered(request, "SecurityGroupRule", "SecurityGroupRuleId"):
             rule = f"{item}.SecurityGroupRule"
             request.setdefault(f"{rule}.Description", [""])
             if group := request.get(f"{rule}.ReferencedGroupId"):
@@ -99,7 +112,7 @@ def _describe_rules(request: dict, side: str):
         return ec2._error("InvalidGroup.NotFound", f"The security group '{group_id}' does not exist", 400)
     wanted = {
         ec2._p(request, f"{item}.SecurityGroupRuleId"): ec2._p(request, f"{item}.Description")
-        for item in _numbered(request, "SecurityGroupRuleDescription", "SecurityGroupRuleId")
+        for item in numbered(request, "SecurityGroupRuleDescription", "SecurityGroupRuleId")
     }
     for rule in ec2._parse_ip_permissions(request, "IpPermissions"):
         wanted.update({key: peer.get("Description", "") for key, peer in _peers_of(rule)})

@@ -1,4 +1,4 @@
-"""MiniStack has trails, but its CloudFormation does not know their type."""
+"""MiniStack has trails, but no aggregation of their events, and its CloudFormation does not know their type."""
 
 from ministack.services import cloudtrail
 from ministack.services.cloudformation import provisioners
@@ -6,6 +6,17 @@ from ministack.services.cloudformation import provisioners
 
 def let_stacks_have_them() -> None:
     provisioners._RESOURCE_HANDLERS["AWS::CloudTrail::Trail"] = {"create": _create, "update": _update, "delete": _delete}
+
+
+def keep_their_aggregations() -> None:
+    def handle(request: dict):
+        *_, trail, error = cloudtrail._find_mutable_trail(request.get("TrailName", ""))
+        if error:
+            return error
+        kept = trail["_aggregations"] = request.get("AggregationConfigurations", trail.get("_aggregations", []))
+        return cloudtrail._ok({"TrailARN": trail["TrailARN"], "AggregationConfigurations": kept})
+
+    cloudtrail._DISPATCH.update(GetEventConfiguration=handle, PutEventConfiguration=handle)
 
 
 def _create(logical_id: str, properties: dict, stack_name: str):

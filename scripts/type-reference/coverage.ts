@@ -78,7 +78,7 @@ function propertyCoverage(provider: ReadOnlyProvider, rules: TypeRules, property
           : isPartlyGuarded
             ? 'default in some cases'
             : 'nothing',
-    heal: isState ? 'no' : healOf(rule, replaces),
+    heal: isState || rule.onlyCompared ? 'no' : healOf(rule, replaces),
   };
 }
 

@@ -16,6 +16,7 @@ import { isPart } from '../../scripts/type-reference/identity.ts';
 import { as, awsAs, controls, endpoint, ONLY_READING, uniqueName } from '../support/aws.ts';
 import { type Stub, startStub } from '../support/stub.ts';
 import { converge } from './converge.ts';
+import { gapsIn, mutableSettings } from './coverage.ts';
 import {
   baselineFrom,
   expectFound,
@@ -40,6 +41,12 @@ export interface HandChange {
   stubbed?: true;
   /** The example leaves these properties out, so only the baseline shows the change. */
   undeclared?: true;
+  /** The template's own names for what it changes, where a read shows that under `differs`. */
+  sets?: string[];
+  /** Only a new resource would undo it. It stays, so it comes last in its example. */
+  replaces?: true;
+  /** Why no event here tells of all of it. */
+  noEvent?: string;
   /** The undeclared properties that change along with it. */
   also?: string[];
   /** What is found in place of `differs` when the template leaves those out, where a read then spells it otherwise. */
@@ -48,6 +55,9 @@ export interface HandChange {
   refused?: RegExp;
 }
 
+/** For an undeclared setting that Setpoint finds, and leaves to a person. */
+export const ONLY_COMPARED = { undeclared: true, asks: true, refused: /cannot change/ } as const;
+
 export interface Example {
   title?: string;
   /** Sets up what the resource needs, and returns its declared properties. */
@@ -55,16 +65,22 @@ export interface Example {
   /** For a type that is only guarded: makes the resource, and returns its id. */
   createByHand?(hand: Hand, desired: Properties): Promise<string>;
   changes: HandChange[];
+  /** Takes away what those changes have left, where that would keep the resource from being deleted. */
+  tidy?(hand: Hand, id: string): Promise<unknown>;
 }
 
 export interface Contract {
   examples: Example[];
-  /** Mutable, readable properties that no example changes, each with the reason. */
-  untested?: Record<string, string>;
+  /** Properties that count as mutable although no call changes them, each with the reason. */
+  unchangeable?: Record<string, string>;
+  /** Properties that can be changed by hand, but whose change is no drift of this resource, each with the reason. */
+  unwatched?: Record<string, string>;
   /** Properties that are not tried undeclared although the schema does not require them, each with the reason. */
   alwaysDeclared?: Record<string, string>;
   /** Attributes that the type has in its schema, but that a read does not give, each with the reason. */
   noAttribute?: Record<string, string>;
+  /** Its own writes whose events do not name it, each with the reason. */
+  unheard?: Record<string, string>;
   /** For a type whose deleted resources keep their names for a while. */
   freeName?(hand: Hand, id: string): Promise<unknown>;
   stub?: Stub;
@@ -72,28 +88,14 @@ export interface Contract {
 
 /** What every provider must do, tried through the real SDK and the engine's own read and write path. */
 export function providerContract(provider: Provider, contract: Contract) {
-  const rules = rulesOf(provider);
   const changed = contract.examples.flatMap((example) => example.changes.flatMap((change) => change.differs));
 
   describe(provider.type, () => {
-    it('has a hand change for each mutable, readable property', () => {
-      const mutable = Object.entries(rules.properties)
-        .filter(([path, rule]) => !path.includes('.') && !rule.writeOnly)
-        .filter(([path, rule]) => (rule.createOnly ?? rules.schema.createOnly.includes(path)) !== true)
-        .map(([path]) => path);
-      expect(mutable.filter((path) => !changed.includes(path)).sort()).toEqual(
-        Object.keys(contract.untested ?? {}).sort(),
-      );
-    });
-
-    it('watches each of them when it is not declared, unless it says why not', () => {
-      const { alwaysDeclared = {} } = contract;
-      const { properties, tags } = rules.schema;
-      const isExcused = (name: string) =>
-        name === tags || name in alwaysDeclared || properties[name]?.required || rules.properties[name]?.volatile;
-      const mutable = changed.filter((name) => !rules.schema.createOnly.includes(name));
-      expect(mutable.filter((name) => !isWatchedUndeclared(provider, name) && !isExcused(name))).toEqual([]);
-      expect(Object.keys(alwaysDeclared).filter((name) => !changed.includes(name))).toEqual([]);
+    it('has a hand change for each mutable, readable setting, or says why not', () => {
+      // The simulation's providers stand for a few of a type's properties.
+      const isReal = provider === firstClassProvider(provider.type);
+      const settings = mutableSettings(provider).filter((name) => isReal || name in provider.properties);
+      expect(gapsIn(provider, contract, settings)).toEqual([]);
     });
 
     it('owns up to what it changes only through a stub', () => {
@@ -110,7 +112,7 @@ export function providerContract(provider: Provider, contract: Contract) {
 }
 
 function runExample(provider: Provider, contract: Contract, example: Example) {
-  const { stub, freeName, noAttribute = {}, alwaysDeclared = {} } = contract;
+  const { stub, freeName, noAttribute = {}, alwaysDeclared = {}, unheard = {} } = contract;
   const rules = rulesOf(provider);
   const setpoint = uniqueName('setpoint');
   const alice = uniqueName('alice');
@@ -203,14 +205,15 @@ function runExample(provider: Provider, contract: Contract, example: Example) {
   }
 
   /** Makes the change, and returns a check that its events tell of these properties. */
-  async function make({ change, stubbed }: HandChange) {
+  async function make({ change, stubbed, noEvent }: HandChange) {
     const before = (await controls().events({ caller: alice })).length;
     await change(hand, id, desired);
     const events = (await controls().events({ caller: alice })).slice(before);
     return (properties: string[], declared: Properties) => {
       const untold = properties.filter((property) => !events.some((event) => tellsOf(event, property, declared)));
       // A call that a stub answers leaves no event.
-      if (!stubbed) expect.soft(untold, events.map((event) => event.eventName).join()).toEqual([]);
+      if (noEvent) expect.soft(untold, 'its reason is out of date').not.toEqual([]);
+      else if (!stubbed) expect.soft(untold, events.map((event) => event.eventName).join()).toEqual([]);
     };
   }
 
@@ -254,7 +257,7 @@ function runExample(provider: Provider, contract: Contract, example: Example) {
     let live = await read();
     const { action, changes } = compare(provider, desired, live);
     expect(propertiesOf(changes)).toEqual([...names].sort());
-    expect(action).toBe('update');
+    expect(action).toBe(tried.replaces ? 'replace' : 'update');
     expect(changes.some(({ harm }) => harm)).toBe(tried.asks ?? false);
     expectTold(names, desired);
 
@@ -263,6 +266,7 @@ function runExample(provider: Provider, contract: Contract, example: Example) {
     if (before && after) {
       const { baseline, wasQuiet } = expectFound(provider, bare, [before, after], found);
       expectTold(tried.foundAs ?? leftOut, bare);
+      if (tried.replaces) return void accepted.push(...names);
       const back = updateFor(rules, { desired: bare, live: after }, { baseline });
       const needsOwnWrite = wasQuiet && !isSameWrite(back, updateFor(rules, { desired, live }));
       if (needsOwnWrite && (await writeBack(tried, bare, after, baseline))) {
@@ -289,12 +293,12 @@ function runExample(provider: Provider, contract: Contract, example: Example) {
     const live = await read();
     const { baseline } = expectFound(provider, desired, [before, live], [...names, ...(tried.also ?? [])]);
     const { action, changes } = compare(provider, desired, live, { baseline });
-    expect(changes.filter(({ undeclared }) => !undeclared)).toEqual([]);
-    expect(action).toBe('update');
+    expect(changes.filter(({ undeclared, path }) => !undeclared && !rules.properties[path[0]]?.guarded)).toEqual([]);
+    expect(action).toBe(tried.replaces ? 'replace' : 'update');
     expect(changes.some(({ harm }) => harm)).toBe(tried.asks ?? false);
     expectTold(names, desired);
     // What cannot be written back is accepted.
-    if (!(await writeBack(tried, desired, live, baseline))) accepted.push(...propertiesOf(changes));
+    if (tried.replaces || !(await writeBack(tried, desired, live, baseline))) accepted.push(...propertiesOf(changes));
   }
 
   for (const tried of example.changes) {
@@ -338,6 +342,7 @@ function runExample(provider: Provider, contract: Contract, example: Example) {
 
   if (provider.delete) {
     it('is missing once deleted, and deleting it again succeeds', async () => {
+      await example.tidy?.(hand, id);
       await provider.delete?.(aws, { id, desired });
       const seen = await look();
       // A key or a secret lingers until its waiting period ends.
@@ -350,9 +355,9 @@ function runExample(provider: Provider, contract: Contract, example: Example) {
 
   it('hears of each of its writes through a CloudTrail event', async () => {
     const events = (await controls().events({ caller: setpoint })).filter((event) => !event.errorCode);
-    const unheard = events.filter((event) => reachedBy(event).length === 0);
+    const missed = events.filter((event) => reachedBy(event).length === 0 && !unheard[event.eventName]);
     expect(events.length > 0).toBe(provider.actions.write.length > 0 || provider.create !== undefined);
-    expect(unheard.map((event) => event.eventName)).toEqual([]);
+    expect(missed.map((event) => event.eventName)).toEqual([]);
   });
 
   if (provider.create && !isPart(provider)) {

@@ -72,7 +72,11 @@ describe('a bucket', () => {
 
   it('is neither made nor deleted by a call on a subresource', async () => {
     const [Bucket, absent] = [await aBucket(), unique('absent')];
-    await expect(s3.deleteBucketMetadataConfiguration({ Bucket })).rejects.toMatchObject({ name: 'NotImplemented' });
+    const JournalTableConfiguration = { RecordExpiration: { Expiration: 'DISABLED' } } as const;
+    await s3.deleteBucketMetadataConfiguration({ Bucket });
+    await expect(
+      s3.updateBucketMetadataJournalTableConfiguration({ Bucket, JournalTableConfiguration }),
+    ).rejects.toMatchObject({ name: 'NotImplemented' });
     await expect(s3.putBucketAbac({ Bucket: absent, AbacStatus: { Status: 'Enabled' } })).rejects.toMatchObject({
       name: 'NoSuchBucket',
     });

@@ -15,7 +15,8 @@ const RENAMED: [RegExp, string][] = [
   [/^s3:ListObjectVersions$/, 's3:ListBucketVersions'],
   [/^s3:ListBuckets$/, 's3:ListAllMyBuckets'],
   // Removing a bucket's setting takes the right to put it.
-  [/^s3:Delete(?!Bucket(Policy|Website)?$|Object)(.*)/, 's3:Put$2'],
+  [/^s3:Delete(?!AccessPoint$|Bucket(Policy|Website)?$|Object)(.*)/, 's3:Put$2'],
+  [/^s3:GetBucketMetadataConfiguration$/, 's3:GetBucketMetadataTableConfiguration'],
   [/^s3:List(Bucket\w+Configuration)s$/, 's3:Get$1'],
   [/^s3:(Get|Put)(PublicAccessBlock|ObjectLockConfiguration)$/, 's3:$1Bucket$2'],
   [/^s3:(Get|Put)BucketNotificationConfiguration$/, 's3:$1BucketNotification'],

@@ -91,7 +91,7 @@ providerContract(simulatedRule, {
       changes: [],
     },
   ],
-  untested: { GroupId: 'another group makes it another rule' },
+  unchangeable: { GroupId: 'another group makes it another rule' },
 });
 
 providerContract(simulatedAlarm, {

@@ -74,8 +74,8 @@ export function checkManageable(resource: TemplateResource, properties: Value | 
   } else if (role === 'resource') {
     for (const { place, why } of stackFeaturesOf(node)) report(place, `${why}; remove it, or ${USE_GUARD}`);
     for (const [name, value] of provider && properties?.kind === 'mapping' ? properties.entries : []) {
-      const isUnhandled =
-        isPresent(value) && own(schemaFor(type)?.properties, name) && !own(provider?.properties, name);
+      const rule = own(provider?.properties, name);
+      const isUnhandled = isPresent(value) && own(schemaFor(type)?.properties, name) && (!rule || rule.onlyCompared);
       if (isUnhandled)
         report(value, `Setpoint cannot manage the property ${name} of ${type}; remove it, or ${USE_GUARD}`);
     }

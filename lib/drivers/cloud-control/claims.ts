@@ -2,6 +2,7 @@ import { CHATBOT_SUBSCRIPTION } from '../../catalog/added-by-aws.ts';
 import { tailOf } from '../../catalog/identifier.ts';
 import { asList, type Json, own, parseIfJson, sortedSet, valueAt } from '../../model/json.ts';
 import { asText, asTexts } from '../../model/values.ts';
+import { DISKS } from '../ec2/instance-settings.ts';
 import { QUALIFIED_STATEMENTS } from '../lambda/attachments.ts';
 import { placeOf } from '../lambda/names.ts';
 import { STATEMENTS, sidOf } from '../lambda/statements.ts';
@@ -39,6 +40,8 @@ const CLAIMS: Record<string, Claims> = {
   'AWS::Chatbot::MicrosoftTeamsChannelConfiguration': chatChannel,
   'AWS::Chatbot::SlackChannelConfiguration': chatChannel,
   'AWS::EC2::SubnetCidrBlock': ({ desired }) => onEach('AWS::EC2::Subnet', desired.SubnetId, 'Ipv6CidrBlock'),
+  'AWS::EC2::VolumeAttachment': ({ desired: { InstanceId, VolumeId } }) =>
+    onEach('AWS::EC2::Instance', InstanceId, DISKS, { VolumeId }),
   'AWS::Lambda::ResourcePolicy': functionPolicy,
   'AWS::Logs::SubscriptionFilter': ({ id, desired }) =>
     onEach('AWS::Logs::LogGroup', desired.LogGroupName, FILTERS, {

@@ -12,6 +12,7 @@ import { asProperties, asText, isOn } from '../../model/values.ts';
 import { checkAlias, withAliasResolved } from '../kms/key-names.ts';
 import { linkedRoleFor } from '../shared/conditions.ts';
 import { entry } from '../shared/kind.ts';
+import { ONLY_COMPARED } from '../shared/only-compared.ts';
 import type { Provider } from '../shared/provider.ts';
 import { declares } from '../shared/reads.ts';
 import { unlessFound } from '../shared/repeats.ts';
@@ -161,6 +162,15 @@ export const trail: Provider = table<CloudTrail>({
       properties: selectorRules,
       actions: ['PutEventSelectors', 'PutInsightSelectors'],
       write: (cloudTrail, at) => writeSelectors(cloudTrail, at.id, at),
+    },
+    {
+      properties: { AggregationConfigurations: ONLY_COMPARED },
+      reads: ['GetEventConfiguration'],
+      unsetOn: 'UnsupportedOperationException',
+      read: async (api, { id: TrailName }) => ({
+        AggregationConfigurations: (await api.getEventConfiguration({ TrailName })).AggregationConfigurations,
+      }),
+      calls: ['PutEventConfiguration'],
     },
     // Only now, so that nothing is logged to the wrong place.
     {

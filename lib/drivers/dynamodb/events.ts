@@ -12,10 +12,13 @@ const UPDATES: Record<string, string[]> = {
   globalsecondaryindexupdates: ['GlobalSecondaryIndexes', 'AttributeDefinitions'],
   ondemandthroughput: ['OnDemandThroughput'],
   provisionedthroughput: ['ProvisionedThroughput'],
+  // A table's first replica starts its stream.
+  replicaupdates: ['Replicas', 'StreamSpecification'],
   ssespecification: ['SSESpecification'],
   streamspecification: ['StreamSpecification', 'StreamPolicy'],
   tableclass: ['TableClass'],
   tablename: [],
+  vectorindexupdates: ['VectorIndexes', 'AttributeDefinitions'],
   warmthroughput: ['WarmThroughput'],
 };
 

@@ -3,7 +3,7 @@ import { dynamoDbClient } from '../../aws/clients.ts';
 import { NotYet, tolerate } from '../../aws/errors.ts';
 import { allPages } from '../../aws/paging.ts';
 import type { Aws } from '../../aws/session.ts';
-import { type Json, type Properties, parseIfJson } from '../../model/json.ts';
+import { type Json, orNone, type Properties, parseIfJson, sortedSet } from '../../model/json.ts';
 import { tagsOf } from '../../model/tags.ts';
 import { asProperties, objectOf } from '../../model/values.ts';
 import { checkAlias } from '../kms/key-names.ts';
@@ -60,12 +60,33 @@ function basicsOf(table: TableDescription): object {
     DeletionProtectionEnabled: table.DeletionProtectionEnabled,
     KeySchema: table.KeySchema,
     LocalSecondaryIndexes: table.LocalSecondaryIndexes?.map(layoutOf),
+    Replicas: replicasOf(table),
     SSESpecification: SSEEnabled ? { SSEEnabled, SSEType, KMSMasterKeyId } : undefined,
     TableClass: table.TableClassSummary?.TableClass,
     TableId: table.TableId,
     TableName: table.TableName,
+    VectorIndexes: vectorIndexesOf(table),
   };
 }
+
+/** The other regions that hold it. One that is on its way counts as there, or as gone. */
+function replicasOf({ Replicas = [], TableArn = '' }: TableDescription): string[] | undefined {
+  const staying = Replicas.filter(({ ReplicaStatus }) => ReplicaStatus !== 'DELETING');
+  const regions = staying.flatMap(({ RegionName }) => RegionName ?? []);
+  return orNone(sortedSet(regions.filter((region) => region !== TableArn.split(':')[3])));
+}
+
+const vectorIndexesOf = ({ VectorIndexes }: TableDescription): object[] | undefined =>
+  VectorIndexes?.filter(({ IndexStatus }) => IndexStatus !== 'DELETING').map(
+    ({ IndexName, VectorAttribute, Projection, Dimensions, SearchSchema, DistanceFunction }) => ({
+      IndexName,
+      VectorAttribute,
+      Projection,
+      Dimensions,
+      SearchSchema,
+      DistanceFunction,
+    }),
+  );
 
 const layoutOf = ({ IndexName, KeySchema, Projection }: GlobalSecondaryIndexDescription): object => ({
   IndexName,

@@ -3,6 +3,7 @@ import { type Json, type JsonObject, sortedSet, stableText } from '../../model/j
 import type { PropertyRules } from '../../model/rules.ts';
 import { asTexts, isOn, objectOf, objectsOf } from '../../model/values.ts';
 import { GUARDED_POLICY, removalHarm } from '../shared/guarded-policy.ts';
+import { ONLY_COMPARED } from '../shared/only-compared.ts';
 import { keysInOrder } from './members.ts';
 
 type Value = Json | undefined;
@@ -91,6 +92,8 @@ export const tableRules: PropertyRules = {
   PointInTimeRecoverySpecification: { harm: recoveryHarm },
   'PointInTimeRecoverySpecification.RecoveryPeriodInDays': { default: RECOVERY_DAYS },
   ProvisionedThroughput: { movesWith: ['BillingMode'] },
+  // Only reads have it. A replica is a copy of all the data, and to delete one loses what was written only there.
+  Replicas: { ...ONLY_COMPARED, shape: { kind: 'list', of: { kind: 'string' } } },
   ResourcePolicy: {
     guarded: true,
     harm: (desired, actual) => removalHarm(objectOf(desired).PolicyDocument, objectOf(actual).PolicyDocument),
@@ -105,6 +108,7 @@ export const tableRules: PropertyRules = {
   TableName: { filled: true },
   Tags: {},
   TimeToLiveSpecification: { harm: expiryHarm },
+  VectorIndexes: ONLY_COMPARED,
   // It grows with the table's traffic.
   WarmThroughput: { filled: true, volatile: true, harm: warmingHarm },
 };

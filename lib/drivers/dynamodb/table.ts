@@ -6,6 +6,7 @@ import { asText } from '../../model/values.ts';
 import { keyUseThrough, linkedRoleFor } from '../shared/conditions.ts';
 import { anyValueOf } from '../shared/harmless.ts';
 import { entry } from '../shared/kind.ts';
+import { writingOnly } from '../shared/only-compared.ts';
 import type { Provider } from '../shared/provider.ts';
 import { adjustTable } from './adjust.ts';
 import { capacityIn, scalingClient } from './autoscaling.ts';
@@ -17,7 +18,7 @@ import { tableRules } from './table-rules.ts';
 import { awaitsPrincipal, isBusy, updateTable } from './table-write.ts';
 import { tableInTerraform } from './terraform.ts';
 
-export const table: Provider = {
+export const table: Provider = writingOnly({
   type: 'AWS::DynamoDB::Table',
   properties: tableRules,
   adjust: adjustTable,
@@ -130,4 +131,4 @@ export const table: Provider = {
       },
     },
   },
-};
+});

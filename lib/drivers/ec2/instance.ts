@@ -7,11 +7,13 @@ import type { Properties } from '../../model/json.ts';
 import type { PropertyRule } from '../../model/rules.ts';
 import { asProperties, isOn } from '../../model/values.ts';
 import { entry } from '../shared/kind.ts';
+import { writingOnly } from '../shared/only-compared.ts';
 import { EVERYTHING, type Provider, type Subject } from '../shared/provider.ts';
 import { declares } from '../shared/reads.ts';
 import { ec2Events, fieldsIn, touchedIfSent } from './events.ts';
 import { liveGroups, withDeclaredGroups, writeGroups } from './instance-groups.ts';
 import { liveMetadata, metadataRules, withImageDefault, writeMetadata } from './instance-metadata.ts';
+import { COMPARED_ATTRIBUTES, COMPARED_CALLS, comparedRules, liveSettings } from './instance-settings.ts';
 import { instances } from './lookups.ts';
 import { readsOf } from './reads.ts';
 import { ec2TagOf, liveTags, nameTagIn, TAG_ACTIONS, updateTags } from './tags.ts';
@@ -28,7 +30,8 @@ const GROUPS: PropertyRule = { filled: true, createOnly: false };
 
 function instancesIn(event: TrailEvent): string[] {
   const regrouped = fieldsIn(event, 'groupSet.items.groupId').length > 0 ? fieldsIn(event, 'networkInterfaceId') : [];
-  return [...fieldsIn(event, 'instanceId', 'instancesSet.items.instanceId'), ...regrouped];
+  const nested = ['iamInstanceProfileAssociation.instanceId', 'InstanceCreditSpecification.InstanceId'];
+  return [...fieldsIn(event, 'instanceId', 'instancesSet.items.instanceId', ...nested), ...regrouped];
 }
 
 async function terminationProtection(aws: Aws, subject: Subject): Promise<Properties> {
@@ -45,6 +48,7 @@ export const isTerminated = ({ State }: Instance): boolean =>
 async function liveInstance(found: Instance, subject: Subject, aws: Aws): Promise<Properties | undefined> {
   if (isTerminated(found)) return undefined;
   return asProperties({
+    ...(await liveSettings(await ec2Client(aws), found, subject)),
     ...liveGroups(found, subject.desired),
     ...(await liveMetadata(aws, found, subject.desired)),
     ...(await terminationProtection(aws, subject)),
@@ -60,10 +64,11 @@ async function liveInstance(found: Instance, subject: Subject, aws: Aws): Promis
   });
 }
 
-/** Guarded only, and only in what can change while it runs: Setpoint never launches, stops or terminates one. */
-export const instance: Provider = {
+/** Guarded only: Setpoint never launches, stops or terminates one. */
+export const instance: Provider = writingOnly({
   type: TYPE,
   properties: {
+    ...comparedRules,
     ...metadataRules,
     DisableApiTermination: { default: false },
     SecurityGroupIds: { ...GROUPS, movesWith: ['NetworkInterfaces', 'SecurityGroups'] },
@@ -72,6 +77,7 @@ export const instance: Provider = {
   },
   adjust: (sides) => ({ desired: withDeclaredGroups(withImageDefault(sides)), live: sides.live }),
   events: ec2Events('i', instancesIn, {
+    ...COMPARED_CALLS,
     RunInstances: EVERYTHING,
     TerminateInstances: EVERYTHING,
     // These change only its attributes.
@@ -79,6 +85,7 @@ export const instance: Provider = {
     StopInstances: [],
     // The call's older form has a field `attribute`, whose value is the name.
     ModifyInstanceAttribute: touchedIfSent({
+      ...COMPARED_ATTRIBUTES,
       DisableApiTermination: /disableApiTermination|^attribute$/i,
       SecurityGroupIds: /groupSet/i,
       SecurityGroups: /groupSet/i,
@@ -90,6 +97,7 @@ export const instance: Provider = {
     read: [
       'ec2:DescribeImages',
       'ec2:DescribeInstanceAttribute',
+      'ec2:DescribeInstanceCreditSpecifications',
       'ec2:DescribeInstances',
       'ec2:DescribeSecurityGroups',
     ],
@@ -104,7 +112,6 @@ export const instance: Provider = {
   whenDeleted: { ask: 'Setpoint does not launch instances' },
   indexKey: (id) => (id.startsWith('eni-') ? ANY_INTERFACE : id),
   links: () => [{ type: TYPE, id: ANY_INTERFACE }],
-  stubbed: ['DisableApiTermination', 'MetadataOptions', 'SecurityGroupIds', 'SecurityGroups'],
   terraform: {
     aws_instance: {
       type: TYPE,
@@ -137,4 +144,4 @@ export const instance: Provider = {
         // Its launch time is that of its last start, so it does not say when it was created.
         .map(({ InstanceId, Tags }) => entry(InstanceId, { name: nameTagIn(Tags) })),
   },
-};
+});

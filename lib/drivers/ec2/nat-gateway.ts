@@ -133,7 +133,6 @@ export const natGateway: Provider = despiteLag(
     type: TYPE,
     goneOn: ['NatGatewayNotFound', 'InvalidNatGatewayID.NotFound'],
     whenDeleted: { ask: 'a new NAT gateway would have a new id, which no route leads to' },
-    stubbed: ['AvailabilityZoneAddresses'],
     events: ec2Events('nat', (event) => fieldsIn(event, 'natGatewayId', 'natGateway.natGatewayId'), {}),
     terraform: {
       aws_nat_gateway: {

@@ -65,7 +65,7 @@ export const networkAcl: Provider = despiteLag(
     knowsEveryDefault: true,
     goneOn: NO_SUCH_ACL,
     whenDeleted: { ask: 'a new network ACL would have a new id' },
-    events: ec2Events('acl', aclsIn, { ReplaceNetworkAclAssociation: [] }),
+    events: ec2Events('acl', aclsIn, { ReplaceNetworkAclAssociation: ['Subnets'] }),
     terraform: {
       aws_default_network_acl: inState(),
       aws_network_acl: inState({ Subnets: 'subnet_ids' }),
@@ -88,7 +88,7 @@ export const networkAcl: Provider = despiteLag(
     },
     facets: [
       // Only reads have `Subnets`. An import declares an association for each.
-      { properties: { VpcId: {}, Subnets: { shape: { kind: 'list', of: { kind: 'string' } } } } },
+      { properties: { VpcId: {}, Subnets: { onlyCompared: true, shape: { kind: 'list', of: { kind: 'string' } } } } },
       {
         // Only reads have it. Each declared entry claims its place, and what is left was added by hand.
         properties: {

@@ -81,20 +81,7 @@ export const route: Provider = despiteLag(isUnseen, {
   },
   settlesInMs: routeTable.settlesInMs,
   whenDeleted: { recreate: true },
-  stubbed: [
-    'CarrierGatewayId',
-    'CoreNetworkArn',
-    'DestinationIpv6CidrBlock',
-    'DestinationPrefixListId',
-    'EgressOnlyInternetGatewayId',
-    'InstanceId',
-    'LocalGatewayId',
-    'NetworkInterfaceId',
-    'OdbNetworkArn',
-    'TransitGatewayId',
-    'VpcEndpointId',
-    'VpcPeeringConnectionId',
-  ],
+  stubbed: ['DestinationIpv6CidrBlock', 'DestinationPrefixListId'],
 
   links(subject) {
     const { tableId, destination } = placeOf(subject);

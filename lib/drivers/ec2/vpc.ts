@@ -97,7 +97,6 @@ export const vpc: Provider = despiteLag(isUnseen, {
   },
   settlesInMs: 10 * SECOND_MS,
   whenDeleted: { ask: 'a new VPC would have a new id' },
-  stubbed: ['InstanceTenancy'],
   terraform: {
     aws_vpc: { type: TYPE },
     aws_default_vpc: { type: TYPE },

@@ -31,6 +31,7 @@ import { allFunctionNames, GONE, isEarly, lambdaClient } from './api.ts';
 import { qualifiedStatementsFacet, URLS, urlsFacet } from './attachments.ts';
 import { codeOf, runs } from './code.ts';
 import { codeWithDigest, DIGEST } from './code-digest.ts';
+import { COMPUTE, computeFacets } from './compute.ts';
 import { adjustFunction, blanksFor, CONFIGURATION, configurationRules } from './function-configuration.ts';
 import { functionNameOf } from './names.ts';
 import { fromAnswer, overBlanks, sentAmong, toRequest } from './requests.ts';
@@ -65,6 +66,7 @@ function propertiesOf({ Code, Configuration: found = {}, Concurrency, Tags }: Ge
   const { ApplyOn = 'None', OptimizationStatus = 'Off' } = found.SnapStart ?? {};
   return asProperties({
     ...fromAnswer(asProperties(found), [
+      ...COMPUTE,
       ...CONFIGURATION,
       DIGEST,
       'Architectures',
@@ -145,7 +147,7 @@ export const lambdaFunction: Provider = table<Lambda>({
   implied: ({ LoggingConfig = {} }) => ({ LoggingConfig }),
   events: {
     versioned: true,
-    calls: { UpdateFunctionConfiguration: sentAmong(CONFIGURATION) },
+    calls: { UpdateFunctionConfiguration: sentAmong([...CONFIGURATION, ...COMPUTE]) },
     idsIn: (event) =>
       [
         ...textsAt(event, 'requestParameters.functionName', 'responseElements.functionName'),
@@ -222,6 +224,7 @@ export const lambdaFunction: Provider = table<Lambda>({
     },
     qualifiedStatementsFacet,
     urlsFacet,
+    ...computeFacets,
     {
       properties: { ReservedConcurrentExecutions: {} },
       calls: ['PutFunctionConcurrency', 'DeleteFunctionConcurrency'],

@@ -10,6 +10,7 @@ import { NO_SCHEMA, type PropertyRule, type Sides } from '../../model/rules.ts';
 import { asProperties, asText, asTexts, isOn, objectOf } from '../../model/values.ts';
 import { withDeclaredAliases } from '../cloud-control/key-aliases.ts';
 import { entry } from '../shared/kind.ts';
+import { ONLY_COMPARED } from '../shared/only-compared.ts';
 import { EVERYTHING, type Provider } from '../shared/provider.ts';
 import { each, type Facet, type Writing } from '../table/facet.ts';
 import { table } from '../table/table.ts';
@@ -57,6 +58,7 @@ const spelled = (found: DBCluster): Properties =>
     Endpoint: { Address: found.Endpoint, Port: asText(found.Port) },
     GlobalClusterIdentifier: found.GlobalClusterIdentifier ?? '',
     ReadEndpoint: { Address: found.ReaderEndpoint },
+    ReplicationSourceIdentifier: found.ReplicationSourceIdentifier ?? '',
     ScalingConfiguration: found.ScalingConfigurationInfo,
     // RDS names only Aurora's other kind of storage.
     StorageType: found.StorageType ?? (isAurora(found.Engine) ? 'aurora' : undefined),
@@ -155,6 +157,25 @@ const changeable: Facet<RDS>[] = [
   },
 ];
 
+const SHOWN: PropertyRule = { ...ONLY_COMPARED, filled: true, unreadWhenAbsent: true };
+
+const networking: Facet<RDS> = {
+  properties: {
+    EnableInternetAccessGateway: { ...ONLY_COMPARED, default: false, guarded: true, unreadWhenAbsent: true },
+    EnableVPCNetworking: SHOWN,
+  },
+};
+
+const namedIn = namesAt(
+  'cluster',
+  'requestParameters.dBClusterIdentifier',
+  'requestParameters.resourceArn',
+  SWITCHOVER_MEMBERS,
+);
+
+/** A restore names a source too, and changes nothing there. */
+const sourceIn = namesAt('cluster', 'requestParameters.sourceDBClusterIdentifier');
+
 /** A state has the size of Aurora's storage too, which nobody sets. */
 const fixedSize = (block: Block): Json | undefined => (isAurora(block.engine) ? undefined : block.allocated_storage);
 
@@ -168,14 +189,10 @@ export const dbCluster: Provider = table<RDS>({
   extras: ['Status', SWITCHED_OVER, database.BACKED_UP_BY_AWS],
   adjust: (sides) => withoutGlobalRole(database.withoutBackupPlan(adjust(sides))),
   events: {
-    idsIn: namesAt(
-      'cluster',
-      'requestParameters.dBClusterIdentifier',
-      'requestParameters.resourceArn',
-      SWITCHOVER_MEMBERS,
-    ),
+    idsIn: (event) => (event.eventName === 'CreateGlobalCluster' ? sourceIn : namedIn)(event),
     calls: {
-      ModifyDBCluster: database.touchedByParameters([...changeable, database.PASSWORD], CLUSTER.parameters),
+      CreateGlobalCluster: ['GlobalClusterIdentifier'],
+      ModifyDBCluster: database.touchedByParameters([...changeable, networking, database.PASSWORD], CLUSTER.parameters),
       PromoteReadReplicaDBCluster: ['ReplicationSourceIdentifier'],
       RemoveFromGlobalCluster: ['GlobalClusterIdentifier'],
       StartDBCluster: [],
@@ -229,14 +246,8 @@ export const dbCluster: Provider = table<RDS>({
       ),
     },
     database.PASSWORD,
-    {
-      properties: {
-        EnableInternetAccessGateway: { default: false, guarded: true, unreadWhenAbsent: true },
-        ...each('EnableVPCNetworking GlobalClusterIdentifier', { filled: true, unreadWhenAbsent: true }),
-        ReplicationSourceIdentifier: { filled: true, unreadWhenAbsent: true },
-      },
-      asks: database.BY_HAND,
-    },
+    networking,
+    { properties: each('GlobalClusterIdentifier ReplicationSourceIdentifier', SHOWN) },
     // Tags come first, because a stopped or busy cluster takes nothing else.
     tagsOn('DBClusterArn'),
     database.rolesFacet('DBCluster', (rds, DBClusterIdentifier, role, isAdded) =>

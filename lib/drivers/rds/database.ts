@@ -161,14 +161,12 @@ export const QUEUED: PropertyRules = {
 export const PASSWORD: Facet<RDS> = {
   properties: {
     MasterUserPassword: { writeOnly: true, secret: true },
-    ManageMasterUserPassword: { filled: true },
-    MasterUserSecret: { filled: true, movesWith: ['ManageMasterUserPassword'] },
+    ManageMasterUserPassword: { filled: true, onlyCompared: true },
+    MasterUserSecret: { filled: true, onlyCompared: true, movesWith: ['ManageMasterUserPassword'] },
     'MasterUserSecret.KmsKeyId': { unreadWhenAbsent: true },
   },
   asks: 'it would change the master password, which Setpoint never does; put it back by hand, or accept it',
 };
-
-export const BY_HAND = 'Setpoint cannot change this; put it back by hand, or accept it';
 
 /** A group of settings that RDS takes only together, as the target has them, if one of them has changed. */
 export const together = ({ changed, target }: Update, ...names: string[]): Properties =>

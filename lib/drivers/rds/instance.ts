@@ -9,6 +9,7 @@ import type { Update } from '../../model/update.ts';
 import { asProperties, asText, isOn } from '../../model/values.ts';
 import { withDeclaredAliases } from '../cloud-control/key-aliases.ts';
 import { entry } from '../shared/kind.ts';
+import { ONLY_COMPARED } from '../shared/only-compared.ts';
 import { EVERYTHING, type Provider } from '../shared/provider.ts';
 import { each, type Facet } from '../table/facet.ts';
 import { table } from '../table/table.ts';
@@ -204,6 +205,16 @@ const changeable: Facet<RDS>[] = [
   },
 ];
 
+const compared: Facet<RDS> = {
+  properties: {
+    ...each('AdditionalStorageVolumes TdeCredentialArn', ONLY_COMPARED),
+    'AdditionalStorageVolumes.AllocatedStorage': {
+      readsAs: (declared, read, { holder }) =>
+        Number(read) > Number(declared) && Number(read) <= Number(holder?.MaxAllocatedStorage),
+    },
+  },
+};
+
 /** What Terraform calls the settings that are an instance's own, in a cluster or not. */
 const OWN_FIELDS = {
   DBInstanceIdentifier: 'identifier',
@@ -246,7 +257,7 @@ export const dbInstance: Provider = table<RDS>({
       SWITCHOVER_MEMBERS,
     ),
     calls: {
-      ModifyDBInstance: database.touchedByParameters([...changeable, database.PASSWORD], INSTANCE.parameters),
+      ModifyDBInstance: database.touchedByParameters([...changeable, compared, database.PASSWORD], INSTANCE.parameters),
       PromoteReadReplica: ['BackupRetentionPeriod', 'SourceDBClusterIdentifier', 'SourceDBInstanceIdentifier'],
       StartDBInstance: [],
       StopDBInstance: [],
@@ -320,17 +331,9 @@ export const dbInstance: Provider = table<RDS>({
       ),
     },
     { ...database.PASSWORD, properties: unreadOnMembers(database.PASSWORD.properties) },
-    {
-      properties: {
-        ...each('AdditionalStorageVolumes TdeCredentialArn'),
-        'AdditionalStorageVolumes.AllocatedStorage': {
-          readsAs: (declared, read, { holder }) =>
-            Number(read) > Number(declared) && Number(read) <= Number(holder?.MaxAllocatedStorage),
-        },
-        AutomaticBackupReplicationRegion: { unreadWhenAbsent: true },
-      },
-      asks: database.BY_HAND,
-    },
+    compared,
+    // The call that starts it is made in the other region.
+    { properties: { AutomaticBackupReplicationRegion: { ...ONLY_COMPARED, unreadWhenAbsent: true } } },
     // Tags come first, because a stopped or busy instance takes nothing else.
     tagsOn('DBInstanceArn'),
     database.rolesFacet('DBInstance', (rds, DBInstanceIdentifier, role, isAdded) =>

@@ -9,6 +9,7 @@ import { listOf, renamed } from '../table/spelling.ts';
 import { acl, ownership, policy, publicAccessBlock } from './access.ts';
 import { accessPoints } from './access-points.ts';
 import { lifecycle } from './lifecycle.ts';
+import { metadataTables } from './metadata.ts';
 import { namedLists } from './named-lists.ts';
 import { notifications } from './notifications.ts';
 import { allowedBy, owned } from './reach.ts';
@@ -246,5 +247,6 @@ export const facets: Facet<S3>[] = [
   }),
 
   ...namedLists,
+  metadataTables,
   notifications,
 ];

@@ -43,6 +43,8 @@ function namedList<Api, Page extends { NextContinuationToken?: string }>(
   });
 }
 
+const EXPORTED = renamed({ Destination: ['Destination.S3BucketDestination', renamed({ BucketArn: 'Bucket' })] });
+
 export const namedLists: Facet<S3>[] = [
   namedList('MetricsConfiguration', {
     spelling: filtered(SAME),
@@ -50,6 +52,16 @@ export const namedLists: Facet<S3>[] = [
     itemsIn: (page) => page.MetricsConfigurationList,
     put: (s3, at, MetricsConfiguration) => s3.putBucketMetricsConfiguration({ ...at, MetricsConfiguration }),
     drop: (s3, at) => s3.deleteBucketMetricsConfiguration(at),
+  }),
+
+  namedList('AnalyticsConfiguration', {
+    spelling: filtered(
+      renamed({ StorageClassAnalysis: ['StorageClassAnalysis', renamed({ DataExport: ['DataExport', EXPORTED] })] }),
+    ),
+    list: (s3, at) => s3.listBucketAnalyticsConfigurations(at),
+    itemsIn: (page) => page.AnalyticsConfigurationList,
+    put: (s3, at, AnalyticsConfiguration) => s3.putBucketAnalyticsConfiguration({ ...at, AnalyticsConfiguration }),
+    drop: (s3, at) => s3.deleteBucketAnalyticsConfiguration(at),
   }),
 
   namedList('IntelligentTieringConfiguration', {

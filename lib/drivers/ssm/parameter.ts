@@ -34,8 +34,14 @@ const settings: PropertyRules = {
     shape: { kind: 'json' },
     canonical: (value) => (Array.isArray(value) ? policiesIn(value) : value),
   },
-  // `Intelligent-Tiering` reads back as whichever tier SSM chose.
-  Tier: { writeOnly: true, createOnly: (desired, actual) => desired === 'Standard' && actual === 'Advanced' },
+  Tier: {
+    filled: true,
+    unreadWhenAbsent: true,
+    // It reads back as whichever tier SSM chose. An account can make that choice its default.
+    readsAs: (declared) => declared === 'Intelligent-Tiering',
+    movesWith: ['Policies', 'Value'],
+    createOnly: (desired, actual) => desired === 'Standard' && actual === 'Advanced',
+  },
   Type: {
     harm: (_desired, actual) =>
       actual === 'SecureString' ? 'it overwrites an encrypted value with plain text' : undefined,
@@ -89,8 +95,7 @@ function settingsIn(metadata: ParameterMetadata): Properties {
     AllowedPattern: metadata.AllowedPattern ?? '',
     Description: metadata.Description ?? '',
     Policies: policies.length > 0 ? JSON.stringify(policies) : '',
-    // Only this tier is for good. The other must not hide a declared `Intelligent-Tiering` from the next write.
-    ...(metadata.Tier === 'Advanced' && { Tier: metadata.Tier }),
+    Tier: metadata.Tier,
   };
 }
 
@@ -137,14 +142,14 @@ function requestFor(Name: string, settings: Properties): PutParameterRequest {
 }
 
 /** Every setting is sent again, so the ones that nobody declared must be known first. */
-async function overwrite(ssm: SSM, Name: string, { changed, target }: Update): Promise<void> {
+async function overwrite(ssm: SSM, Name: string, { changed, desired, target }: Update): Promise<void> {
   if (target.Type === 'SecureString') {
     throw new UserError(`${Name} is a SecureString, whose settings SSM changes only with its value: edit it by hand`);
   }
   const [metadata] = await describe(ssm, [asText(target.Name)]);
   if (!metadata) throw new NotYet(`SSM does not list ${Name} yet`);
   // An advanced parameter cannot go back to the standard tier.
-  const Tier = metadata.Tier === 'Advanced' ? 'Advanced' : target.Tier;
+  const Tier = metadata.Tier === 'Advanced' ? 'Advanced' : desired.Tier;
   const request = requestFor(Name, { ...settingsIn(metadata), ...target, Tier });
   // Policies alone are kept when left out.
   const Policies = changed.has('Policies') ? (request.Policies ?? NO_POLICIES) : undefined;

@@ -3,13 +3,12 @@ import type { Aws, ClientSource } from '../../aws/session.ts';
 import { CREATED_AT, instantIn } from '../../catalog/creation-time.ts';
 import { fullIdentifier, refOf } from '../../catalog/identifier.ts';
 import { rulesOf } from '../../catalog/rules/index.ts';
-import { propertyOf } from '../../model/change.ts';
 import { SECOND_MS } from '../../model/duration.ts';
-import { UserError } from '../../model/errors.ts';
 import { type Properties, withValueAt } from '../../model/json.ts';
 import type { Update } from '../../model/update.ts';
 import { asProperties } from '../../model/values.ts';
 import type { Kind, Listed } from '../shared/kind.ts';
+import { writingOnly } from '../shared/only-compared.ts';
 import type { Actions, EventTable, Provider, Subject } from '../shared/provider.ts';
 import { declares, readEach } from '../shared/reads.ts';
 import { propertiesIn } from './answers.ts';
@@ -112,9 +111,6 @@ export function table<Api>(given: Table<Api>): Provider {
   const isWritable = (name: string): boolean => writable.some((facet) => name in facet.properties);
 
   async function write(api: Api, about: At, update: Update): Promise<void> {
-    const stuck = [...update.changed].filter((name) => !isWritable(name));
-    if (stuck.length > 0)
-      throw new UserError(`Setpoint cannot change ${stuck.join(' or ')} of ${given.type} ${about.id}`);
     const removals = removesFirst ? writable.filter((facet) => facet.removes?.(update.target)).reverse() : [];
     for (const facet of new Set([...removals, ...writable])) {
       const changed = namesIn(facet).filter((name) => update.changed.has(name));
@@ -128,10 +124,6 @@ export function table<Api>(given: Table<Api>): Provider {
     settlesInMs: 10 * SECOND_MS,
     ref: (id, live) => refOf(rulesOf(provider).schema, id, live),
     ...(createdIn && { incarnation: CREATED_AT, createdAt: CREATED_AT }),
-    whyNoWayBack: async (_aws, _subject, change) =>
-      isWritable(propertyOf(change))
-        ? undefined
-        : `Setpoint cannot change ${propertyOf(change)}; put it back by hand, or accept it`,
     ...asGiven,
     ...(!knowsEveryDefault && { unknownDefaults: true }),
     properties: rulesIn(facets),
@@ -153,5 +145,5 @@ export function table<Api>(given: Table<Api>): Provider {
       },
     }),
   };
-  return provider;
+  return writingOnly(provider, isWritable);
 }

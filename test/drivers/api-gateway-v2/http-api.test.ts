@@ -12,7 +12,7 @@ const byHand = updating((gateway, [ApiId], values) => gateway.updateApi({ ApiId,
 const CorsConfiguration = { AllowOrigins: ['https://shop.example'], AllowHeaders: ['Content-Type'] };
 
 providerContract(httpApi, {
-  untested: { AwaitsBody: 'only a create sets it' },
+  unchangeable: { AwaitsBody: 'only a create sets it' },
   examples: [
     {
       title: 'for HTTP',

@@ -20,7 +20,7 @@ const aProxy = async () => ({
 });
 
 providerContract(apiIntegration, {
-  untested: { IntegrationSubtype: 'AWS does not let it change' },
+  unchangeable: { IntegrationSubtype: 'AWS does not let it change' },
   examples: [
     {
       title: 'of an HTTP API',

@@ -22,6 +22,8 @@ const aStage = async (more = {}) => ({
 });
 
 providerContract(httpStage, {
+  alwaysDeclared: { DeploymentId: 'a stage that names no deployment is there to be deployed to' },
+  unchangeable: { AccessPolicyId: 'it is in the schema, but in no call or answer of API Gateway' },
   examples: [
     {
       desired: () => aStage({ DeploymentId: 'first' }),

@@ -8,6 +8,7 @@ import { importedInSync, patching, ROLE } from './support.ts';
 const byHand = patching((gateway, _id, patchOperations) => gateway.updateAccount({ patchOperations }));
 
 providerContract(gatewayAccount, {
+  alwaysDeclared: { CloudWatchRoleArn: 'every stack with an API tends to set it' },
   examples: [
     {
       desired: () => ({ CloudWatchRoleArn: uniqueName(ROLE) }),

@@ -20,7 +20,7 @@ const byHand = patching((gateway, [restApiId], patchOperations) =>
 );
 
 providerContract(restApi, {
-  untested: { AwaitsBody: 'only a create sets it' },
+  unchangeable: { AwaitsBody: 'only a create sets it' },
   examples: [
     {
       desired: () => ({

@@ -18,6 +18,7 @@ async function aStage(more = {}) {
 }
 
 providerContract(restStage, {
+  alwaysDeclared: { DeploymentId: 'a stage that names no deployment is there to be deployed to' },
   examples: [
     {
       desired: () =>

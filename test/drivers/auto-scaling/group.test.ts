@@ -118,6 +118,7 @@ providerContract(autoScalingGroup, {
         { differs: 'MetricsCollection', change: call('disableMetricsCollection', { Metrics: ['GroupMinSize'] }) },
         {
           differs: 'NotificationConfigurations',
+          sets: ['NotificationConfiguration'],
           change: call('putNotificationConfiguration', {
             TopicARN: arnOf('sns', 'other'),
             NotificationTypes: ['autoscaling:EC2_INSTANCE_LAUNCH'],
@@ -185,9 +186,9 @@ providerContract(autoScalingGroup, {
       ],
     },
   ],
-  alwaysDeclared: { AvailabilityZoneIds: 'otherwise a read gives the same zones by name, or as subnets' },
-  untested: {
-    NotificationConfiguration: 'it is compared as a member of NotificationConfigurations',
+  alwaysDeclared: {
+    AvailabilityZoneIds: 'otherwise a read gives the same zones by name, or as subnets',
+    TagsPropagatedAtLaunch: "undeclared tags are anyone's",
   },
 });
 

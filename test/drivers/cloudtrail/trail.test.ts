@@ -6,7 +6,7 @@ import { trail } from '../../../lib/drivers/cloudtrail/trail.ts';
 import type { Properties } from '../../../lib/model/json.ts';
 import { ACCOUNT, as, awsAs, controls, REGION, uniqueName } from '../../support/aws.ts';
 import type { Stub } from '../../support/stub.ts';
-import { type HandChange, providerContract } from '../contract.ts';
+import { type HandChange, ONLY_COMPARED, providerContract } from '../contract.ts';
 import { edited, json, operationOf, refusal } from '../json-stubs.ts';
 import { awsThrough, converged, created, differing } from '../lifecycle.ts';
 
@@ -111,7 +111,18 @@ providerContract(trail, {
     {
       title: 'with advanced selectors',
       desired: () => ({ ...aTrail(), SnsTopicName: 'delivered', AdvancedEventSelectors: [DATA_EVENTS] }),
-      changes: [{ ...writeOnly, differs: 'AdvancedEventSelectors', also: ['EventSelectors'] }],
+      changes: [
+        { ...writeOnly, differs: 'AdvancedEventSelectors', also: ['EventSelectors'] },
+        {
+          ...call('AggregationConfigurations', (trails, TrailName) =>
+            trails.putEventConfiguration({
+              TrailName,
+              AggregationConfigurations: [{ EventCategory: 'Data', Templates: ['API_ACTIVITY'] }],
+            }),
+          ),
+          ...ONLY_COMPARED,
+        },
+      ],
     },
     {
       title: 'with the empty selectors that the CDK writes',

@@ -1,7 +1,7 @@
 import { DynamoDB } from '@aws-sdk/client-dynamodb';
 import { table } from '../../../lib/drivers/dynamodb/table.ts';
 import { ACCOUNT, REGION, uniqueName } from '../../support/aws.ts';
-import { providerContract } from '../contract.ts';
+import { ONLY_COMPARED, providerContract } from '../contract.ts';
 import { policyFor } from '../fixtures.ts';
 import { tableStub } from './stub.ts';
 import { aTable, attributes, index, key, units, withIndexes } from './tables.ts';
@@ -33,10 +33,19 @@ const dropIndex = update({ GlobalSecondaryIndexUpdates: [{ Delete: { IndexName: 
 const addIndex = (Create, attribute) =>
   update({ AttributeDefinitions: attributes(attribute), GlobalSecondaryIndexUpdates: [{ Create }] });
 
+const replica = (action) => update({ ReplicaUpdates: [{ [action]: { RegionName: 'ap-south-1' } }] });
+const VECTORS = {
+  IndexName: 'by-meaning',
+  VectorAttribute: { AttributeName: 'embedding' },
+  Projection: { ProjectionType: 'ALL' },
+  Dimensions: 3,
+  DistanceFunction: 'COSINE',
+};
+
 providerContract(table, {
   stub: tableStub().stub,
   noAttribute: { StreamArn: 'only a table with a stream has one' },
-  untested: { WarmThroughput: 'it can only be raised, which is not drift' },
+  unwatched: { WarmThroughput: 'DynamoDB raises it with the traffic, and no read tells that from a raise by hand' },
   examples: [
     {
       title: 'on demand, with every setting',
@@ -179,6 +188,21 @@ providerContract(table, {
           asks: true,
           change: call('enableKinesisStreamingDestination', { StreamArn: KINESIS }),
         },
+      ],
+    },
+    {
+      title: 'with only a key',
+      desired: () => aTable({ TableName: uniqueName('orders') }),
+      changes: [
+        {
+          differs: 'Replicas',
+          how: 'added',
+          also: ['StreamSpecification'],
+          ...ONLY_COMPARED,
+          change: replica('Create'),
+        },
+        { differs: 'Replicas', how: 'deleted', ...ONLY_COMPARED, change: replica('Delete') },
+        { differs: 'VectorIndexes', ...ONLY_COMPARED, change: update({ VectorIndexUpdates: [{ Create: VECTORS }] }) },
       ],
     },
   ],

@@ -113,7 +113,8 @@ describe("EC2's events", () => {
   it.each([
     ['Subnet', 'ModifySubnetAttribute', { mapPublicIpOnLaunch: { value: true } }, ['MapPublicIpOnLaunch']],
     ['VPC', 'ModifyVpcAttribute', { enableDnsSupport: { value: false } }, ['EnableDnsSupport']],
-    ['Instance', 'ModifyInstanceAttribute', { instanceType: { value: 't3.large' } }, []],
+    ['Instance', 'ModifyInstanceAttribute', { sourceDestCheck: { value: false } }, ['SourceDestCheck']],
+    ['Instance', 'ModifyInstanceAttribute', { enaSupport: { value: true } }, []],
   ])('say which property of a %s was set', (type, name, request, properties) => {
     expect(touchedBy(event(name, request), `AWS::EC2::${type}`)).toEqual(properties);
   });

@@ -23,8 +23,12 @@ const REGIONAL = 'only a regional gateway has it';
 
 providerContract(natGateway, {
   alwaysDeclared: { SecondaryPrivateIpAddressCount: 'undeclared, the addresses themselves are watched' },
-  untested: { AvailabilityZoneAddresses: `${REGIONAL}, which a stub stands for below` },
-  noAttribute: { AutoProvisionZones: REGIONAL, AutoScalingIps: REGIONAL, RouteTableId: REGIONAL },
+  noAttribute: {
+    EniId: 'only a zonal gateway has it',
+    AutoProvisionZones: REGIONAL,
+    AutoScalingIps: REGIONAL,
+    RouteTableId: REGIONAL,
+  },
   examples: [
     {
       title: 'a public one',
@@ -68,6 +72,26 @@ providerContract(natGateway, {
         SecondaryPrivateIpAddressCount: 2,
       }),
       changes: [assigned('SecondaryPrivateIpAddressCount')],
+    },
+    {
+      title: 'a regional one',
+      desired: async (hand) => ({
+        VpcId: await aVpc(hand),
+        AvailabilityMode: 'regional',
+        AvailabilityZoneAddresses: [{ AvailabilityZone: 'us-east-1a', AllocationIds: [await anAllocation(hand)] }],
+      }),
+      changes: [
+        {
+          differs: 'AvailabilityZoneAddresses',
+          asks: true,
+          change: async (hand, NatGatewayId) =>
+            new EC2(hand).associateNatGatewayAddress({
+              NatGatewayId,
+              AvailabilityZone: 'us-east-1b',
+              AllocationIds: [await anAllocation(hand)],
+            }),
+        },
+      ],
     },
   ],
 });

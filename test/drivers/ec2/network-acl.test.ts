@@ -23,12 +23,23 @@ const added = (RuleAction: 'allow' | 'deny'): HandChange => ({
   change: (hand, NetworkAclId) => new EC2(hand).createNetworkAclEntry({ NetworkAclId, ...ANYONE, RuleAction }),
 });
 
+const subnetMovedIn: HandChange = {
+  differs: 'Subnets',
+  undeclared: true,
+  refused: /cannot change Subnets/,
+  async change(hand, NetworkAclId, { VpcId }) {
+    const ec2 = new EC2(hand);
+    const Filters = [{ Name: 'association.subnet-id', Values: [await aSubnet(hand, String(VpcId))] }];
+    const [{ Associations }] = (await ec2.describeNetworkAcls({ Filters })).NetworkAcls;
+    await ec2.replaceNetworkAclAssociation({ AssociationId: Associations[0].NetworkAclAssociationId, NetworkAclId });
+  },
+};
+
 providerContract(networkAcl, {
-  untested: { Subnets: 'associations declare them' },
   examples: [
     {
       desired: async (hand) => ({ VpcId: await aVpc(hand), Tags: TAGS }),
-      changes: [retagged, added('allow'), { ...added('deny'), asks: true }],
+      changes: [retagged, added('allow'), { ...added('deny'), asks: true }, subnetMovedIn],
     },
   ],
 });

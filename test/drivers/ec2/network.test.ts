@@ -24,8 +24,18 @@ providerContract(vpc, {
       desired: () => ({ CidrBlock: '10.20.0.0/16', EnableDnsHostnames: true, EnableDnsSupport: true, Tags: TAGS }),
       changes: [vpcFlag('EnableDnsHostnames', false), vpcFlag('EnableDnsSupport', false), retagged],
     },
+    {
+      title: 'on dedicated hardware',
+      desired: () => ({ CidrBlock: '10.21.0.0/16', InstanceTenancy: 'dedicated' }),
+      changes: [
+        {
+          differs: 'InstanceTenancy',
+          replaces: true,
+          change: (hand, VpcId) => new EC2(hand).modifyVpcTenancy({ VpcId, InstanceTenancy: 'default' }),
+        },
+      ],
+    },
   ],
-  untested: { InstanceTenancy: 'the one change that EC2 allows cannot be undone' },
   noAttribute: Object.fromEntries(encryptionAttributes?.map((name) => [name, 'its property is not supported']) ?? []),
 });
 
@@ -73,7 +83,7 @@ providerContract(subnet, {
       ],
     },
   ],
-  untested: { AvailabilityZone: 'a subnet cannot move', AvailabilityZoneId: 'a subnet cannot move' },
+  unchangeable: { AvailabilityZone: 'a subnet cannot move', AvailabilityZoneId: 'a subnet cannot move' },
   noAttribute: { BlockPublicAccessStates: 'the emulator leaves it out' },
 });
 

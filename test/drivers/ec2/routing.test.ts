@@ -36,17 +36,20 @@ const retargeted = (target: string, differs: string[]): HandChange => ({
     new EC2(hand).replaceRoute({ RouteTableId, ...EVERYWHERE, [target]: 'other-1' }),
 });
 
-const rareTargets = TARGETS.filter((name) => !['GatewayId', 'NatGatewayId'].includes(name));
+const otherTargets = TARGETS.filter((name) => !['NatGatewayId', 'VpcEndpointId'].includes(name));
 
 providerContract(route, {
   examples: [
     {
       title: 'to a NAT gateway',
       desired: async (hand) => ({ RouteTableId: await aLoneTable(hand), ...EVERYWHERE, NatGatewayId: 'nat-1' }),
-      changes: [retargeted('NatGatewayId', ['NatGatewayId']), retargeted('GatewayId', ['GatewayId', 'NatGatewayId'])],
+      changes: [
+        retargeted('NatGatewayId', ['NatGatewayId']),
+        ...otherTargets.map((target) => retargeted(target, [target, 'NatGatewayId'])),
+        { ...retargeted('VpcEndpointId', ['GatewayId', 'NatGatewayId']), sets: ['VpcEndpointId'] },
+      ],
     },
   ],
-  untested: Object.fromEntries(rareTargets.map((name) => [name, 'tested below, on a stub'])),
 });
 
 const moveSubnet = async (hand: Hand, _id: string, { SubnetId }) => {

@@ -14,23 +14,32 @@ const reworded: HandChange = {
   change: (hand, _id, { GroupId }) => editRule(hand, GroupId as string, 443, { Description: 'temporary' }),
 };
 const desired = async (hand) => ({ GroupId: await aGroup(hand), ...tcp(443), Description: 'https' });
-const replaced = (...names: string[]) =>
-  Object.fromEntries(names.map((name) => [name, 'another group is another rule']));
+const STAYS = 'no call moves a rule to another group';
+const byPeer = (...names: string[]) =>
+  Object.fromEntries(names.map((name) => [name, 'a rule is known by its peer, so with another one it is missing']));
 
 providerContract(ingress, {
   examples: [{ desired, changes: [reworded] }],
-  untested: replaced(
-    'GroupId',
-    'GroupName',
-    'SourceSecurityGroupId',
-    'SourceSecurityGroupName',
-    'SourceSecurityGroupOwnerId',
-  ),
+  unchangeable: { GroupId: STAYS, GroupName: STAYS },
+  unwatched: byPeer('SourceSecurityGroupId', 'SourceSecurityGroupName', 'SourceSecurityGroupOwnerId'),
 });
 
 providerContract(egress, {
   examples: [{ desired, changes: [reworded] }],
-  untested: replaced('GroupId', 'DestinationSecurityGroupId'),
+  unchangeable: { GroupId: STAYS },
+  unwatched: byPeer('DestinationSecurityGroupId'),
+});
+
+it.each([
+  ['SourceSecurityGroupId', ingress],
+  ['DestinationSecurityGroupId', egress],
+])('misses a rule whose %s is changed by hand', async (peer, provider) => {
+  const { hand, deploy, read } = await aWorld();
+  const [GroupId, ours, theirs] = [await aGroup(hand), await aGroup(hand), await aGroup(hand)];
+  const subject = await deploy(provider, { GroupId, IpProtocol: 'tcp', FromPort: 443, ToPort: 443, [peer]: ours });
+  expect(await read(provider, subject)).toMatchObject({ [peer]: ours });
+  await editRule(hand, GroupId, 443, { ReferencedGroupId: theirs });
+  expect(await read(provider, subject)).toBeUndefined();
 });
 
 describe('a standalone rule', () => {

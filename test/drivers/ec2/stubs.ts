@@ -109,35 +109,3 @@ export function routeActions(keptByAws: Xml[] = []): Record<string, Action> {
   }
   return { DescribeRouteTables: tables.describe, CreateRoute: write, ReplaceRoute: write, DeleteRoute: write };
 }
-
-export function instanceActions(groupNames: Form = {}): Record<string, Action> {
-  const instances = overlay(
-    (answer) => items(answer.reservationSet).flatMap((it) => items(it.instancesSet)),
-    'instanceId',
-  );
-  return {
-    DescribeInstances: instances.describe,
-    DescribeInstanceAttribute: ({ InstanceId }) => ({
-      disableApiTermination: { value: instances.get(InstanceId).protected ?? false },
-    }),
-    ModifyInstanceAttribute({ InstanceId, 'DisableApiTermination.Value': isProtected, ...form }) {
-      const ids = Object.entries(form).flatMap(([name, id]) => (name.startsWith('GroupId.') ? [id] : []));
-      if (isProtected && ids.length > 0) return 'InvalidParameterCombination';
-      const groupSet = { item: ids.map((groupId) => ({ groupId, groupName: groupNames[groupId] })) };
-      return instances.set(InstanceId, isProtected ? { protected: isProtected } : { groupSet });
-    },
-    ModifyInstanceMetadataOptions({ Action, Version, InstanceId, ...options }) {
-      const sent = Object.fromEntries(Object.entries(options).map(([name, value]) => [lowerFirst(name), value]));
-      const defaults = {
-        state: 'applied',
-        httpEndpoint: 'enabled',
-        httpPutResponseHopLimit: 2,
-        httpProtocolIpv6: 'disabled',
-        instanceMetadataTags: 'disabled',
-      };
-      return instances.set(InstanceId, {
-        metadataOptions: { ...defaults, ...instances.get(InstanceId).metadataOptions, ...sent },
-      });
-    },
-  };
-}

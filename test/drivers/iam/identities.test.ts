@@ -22,7 +22,6 @@ const widened = { ...backdoor, PolicyName: own.PolicyName };
 const name = uniqueName('partner');
 
 providerContract(user, {
-  untested: { AccessKeys: 'a user who has a key is not deleted, so test/engine/rollout/attached.test.ts tries it' },
   stub: fullSnapshot(name),
   examples: [
     {
@@ -64,7 +63,17 @@ providerContract(user, {
           change: (hand, UserName) => iamOf(hand).createLoginProfile({ UserName, Password: 'made-by-hand' }),
         },
         { differs: 'Tags', change: (hand, UserName) => iamOf(hand).untagUser({ UserName, TagKeys: ['team'] }) },
+        {
+          differs: 'AccessKeys',
+          undeclared: true,
+          asks: true,
+          change: (hand, UserName) => iamOf(hand).createAccessKey({ UserName }),
+        },
       ],
+      async tidy(hand, UserName) {
+        const [{ AccessKeyId }] = (await iamOf(hand).listAccessKeys({ UserName })).AccessKeyMetadata;
+        await iamOf(hand).deleteAccessKey({ UserName, AccessKeyId });
+      },
     },
   ],
 });

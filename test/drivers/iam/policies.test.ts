@@ -11,7 +11,12 @@ const EVERYTHING = JSON.stringify(allowing('*'));
 const name = uniqueName('reports');
 const everyKind = async () => ({ Roles: [await aRole()], Users: [await aUser()], Groups: [await aGroup()] });
 
+const ATTACHED_BY_ANYONE = Object.fromEntries(
+  ['Groups', 'Roles', 'Users'].map((name) => [name, 'others attach it too, and each identity watches what it carries']),
+);
+
 providerContract(managedPolicy, {
+  alwaysDeclared: ATTACHED_BY_ANYONE,
   stub: fullSnapshot(name),
   examples: [
     {
@@ -56,7 +61,8 @@ providerContract(managedPolicy, {
 const PolicyName = 'reports';
 
 providerContract(policy, {
-  untested: { PolicyName: 'IAM cannot rename a policy, so only a bundle changes it' },
+  alwaysDeclared: ATTACHED_BY_ANYONE,
+  unchangeable: { PolicyName: 'IAM cannot rename a policy, so only a bundle changes it' },
   examples: [
     {
       desired: async () => ({ PolicyName, PolicyDocument: allowing('s3:GetObject'), ...(await everyKind()) }),

@@ -1,7 +1,7 @@
 import { Lambda, type UpdateFunctionConfigurationRequest } from '@aws-sdk/client-lambda';
 import { lambdaFunction } from '../../../lib/drivers/lambda/function.ts';
 import { ACCOUNT, REGION, uniqueName } from '../../support/aws.ts';
-import { type Hand, type HandChange, providerContract } from '../contract.ts';
+import { type Hand, type HandChange, ONLY_COMPARED, providerContract } from '../contract.ts';
 import { aFunction, functionArn, KEY, queueByHand, ROLE, zipReturning } from './fixtures.ts';
 import { functionStub } from './stubs.ts';
 
@@ -22,6 +22,8 @@ const undeclared = (differs: string, how: string, make: Parameters<typeof call>[
   asks: true,
 });
 
+const lambdaArn = (resource: string) => `arn:aws:lambda:${REGION}:${ACCOUNT}:${resource}`;
+
 const TO_ANYONE = { StatementId: 'anyone', Action: 'lambda:InvokeFunction', Principal: '*' };
 
 async function layer(hand: Hand) {
@@ -32,7 +34,7 @@ async function layer(hand: Hand) {
 
 providerContract(lambdaFunction, {
   stub: functionStub(),
-  untested: { FailureReason: 'only Lambda sets it; see function-writes.test.ts' },
+  unchangeable: { FailureReason: 'only Lambda sets it; see function-writes.test.ts' },
   examples: [
     {
       title: 'inline code',
@@ -152,6 +154,26 @@ providerContract(lambdaFunction, {
           asks: true,
         },
       ],
+    },
+    {
+      title: 'on a capacity provider',
+      desired: () => ({ ...aFunction(), MemorySize: 2048 }),
+      changes: [
+        setting('AcceleratorConfig', { AcceleratorConfig: { AcceleratorMemorySize: 16 as never } }),
+        setting('RuntimeConfig', { RuntimeConfig: { RuntimeArn: lambdaArn('runtime:own'), RuntimeAlias: 'live' } }),
+        setting('CapacityProviderConfig', {
+          CapacityProviderConfig: {
+            LambdaManagedInstancesCapacityProviderConfig: { CapacityProviderArn: lambdaArn('capacity-provider:fleet') },
+          },
+        }),
+        call('FunctionScalingConfig', (lambda, FunctionName) =>
+          lambda.putFunctionScalingConfig({
+            FunctionName,
+            Qualifier: '$LATEST.PUBLISHED',
+            FunctionScalingConfig: { MinExecutionEnvironments: 0, MaxExecutionEnvironments: 0 },
+          }),
+        ),
+      ].map((change) => ({ ...change, ...ONLY_COMPARED })),
     },
     {
       title: 'an image',

@@ -1,14 +1,16 @@
 import { RDS } from '@aws-sdk/client-rds';
 import { expect, it } from 'vitest';
+import { touchedBy } from '../../../lib/drivers/events.ts';
 import { dbCluster } from '../../../lib/drivers/rds/cluster.ts';
 import { dbInstance } from '../../../lib/drivers/rds/instance.ts';
 import type { Properties } from '../../../lib/model/json.ts';
 import { aResource } from '../../import/support.ts';
 import { as, awsAs, uniqueName } from '../../support/aws.ts';
-import { type Hand, providerContract } from '../contract.ts';
+import { type Hand, ONLY_COMPARED, providerContract } from '../contract.ts';
+import { eventOf } from '../fixtures.ts';
 import { fromLive, fromTerraform } from '../imported.ts';
 import { converged, differing, drifted } from '../lifecycle.ts';
-import { arnOf, because, changesThrough, roleArn, TAGS, untagged } from './support.ts';
+import { arnOf, because, changesThrough, KEY, roleArn, TAGS, untagged } from './support.ts';
 
 const modify = (hand: Hand, id: string, input: object) =>
   new RDS(hand).modifyDBCluster({ DBClusterIdentifier: id, ApplyImmediately: true, ...input });
@@ -17,6 +19,14 @@ const each = changesThrough(modify, { PerformanceInsightsEnabled: 'EnablePerform
 
 const createByHand = async (hand: Hand, desired: Properties) =>
   (await new RDS(hand).createDBCluster(desired as never)).DBCluster?.DBClusterIdentifier as string;
+
+const anAurora = (more: Properties = {}): Properties => ({
+  DBClusterIdentifier: uniqueName('orders'),
+  Engine: 'aurora-postgresql',
+  MasterUsername: 'shop',
+  MasterUserPassword: 'never-to-be-sent',
+  ...more,
+});
 
 providerContract(dbCluster, {
   examples: [
@@ -133,17 +143,86 @@ providerContract(dbCluster, {
         },
       ],
     },
+    {
+      title: 'Aurora Serverless in its first version',
+      desired: () => anAurora({ EngineMode: 'serverless', ScalingConfiguration: { MinCapacity: 2, MaxCapacity: 8 } }),
+      createByHand,
+      changes: each({ ScalingConfiguration: { MinCapacity: 2, MaxCapacity: 4 } }),
+    },
+    {
+      title: 'a replica',
+      desired: () => anAurora(),
+      createByHand: (hand, desired) =>
+        createByHand(hand, {
+          ...desired,
+          EnableVPCNetworking: true,
+          EnableInternetAccessGateway: false,
+          ReplicationSourceIdentifier: arnOf('db', 'source'),
+        }),
+      changes: [
+        {
+          differs: ['PerformanceInsightsEnabled', 'PerformanceInsightsKmsKeyId'],
+          undeclared: true,
+          asks: true,
+          change: (hand, id) => modify(hand, id, { EnablePerformanceInsights: true, PerformanceInsightsKMSKeyId: KEY }),
+        },
+        {
+          differs: 'ReplicationSourceIdentifier',
+          ...ONLY_COMPARED,
+          change: (hand, DBClusterIdentifier) => new RDS(hand).promoteReadReplicaDBCluster({ DBClusterIdentifier }),
+        },
+        {
+          differs: ['ManageMasterUserPassword', 'MasterUserSecret'],
+          ...ONLY_COMPARED,
+          change: (hand, id) => modify(hand, id, { ManageMasterUserPassword: true, MasterUserSecretKmsKeyId: KEY }),
+        },
+        {
+          differs: 'GlobalClusterIdentifier',
+          how: 'joined',
+          ...ONLY_COMPARED,
+          change: (hand, id) =>
+            new RDS(hand).createGlobalCluster({
+              GlobalClusterIdentifier: id,
+              SourceDBClusterIdentifier: arnOf('cluster', id),
+            }),
+        },
+        {
+          differs: 'GlobalClusterIdentifier',
+          how: 'left',
+          ...ONLY_COMPARED,
+          change: (hand, id) =>
+            new RDS(hand).removeFromGlobalCluster({
+              GlobalClusterIdentifier: id,
+              DbClusterIdentifier: arnOf('cluster', id),
+            }),
+        },
+        {
+          differs: ['EnableInternetAccessGateway', 'EnableVPCNetworking', 'EnableIAMDatabaseAuthentication'],
+          ...ONLY_COMPARED,
+          noEvent: "the local trail's model of the call lacks the first two, so the next test tries the event",
+          change: (hand, id) =>
+            modify(hand, id, {
+              EnableInternetAccessGateway: true,
+              EnableVPCNetworking: false,
+              EnableIAMDatabaseAuthentication: true,
+              MasterUserAuthenticationType: 'iam-db-auth',
+            }),
+        },
+      ],
+    },
   ],
-  untested: {
-    ...because('Setpoint never changes a password', 'ManageMasterUserPassword MasterUserSecret'),
-    ...because(
-      'it is only compared',
-      'EnableInternetAccessGateway EnableVPCNetworking GlobalClusterIdentifier ReplicationSourceIdentifier',
-    ),
-    PerformanceInsightsKmsKeyId: 'RDS takes it only when the feature is turned on',
-    ScalingConfiguration: 'the first version of Aurora Serverless can no longer be created',
+  noAttribute: {
+    ...because('the emulator does not give it', 'StorageEncryptionType StorageThroughput'),
+    'MasterUserSecret.SecretArn': 'only a cluster whose password RDS manages has it',
   },
-  noAttribute: because('the emulator does not give it', 'StorageEncryptionType StorageThroughput'),
+});
+
+it('puts a move out of the VPC down to the call that makes it', () => {
+  const sent = { dBClusterIdentifier: 'orders', enableInternetAccessGateway: true, enableVPCNetworking: false };
+  expect(touchedBy(eventOf('rds', 'ModifyDBCluster', sent), dbCluster.type)).toEqual([
+    'EnableInternetAccessGateway',
+    'EnableVPCNetworking',
+  ]);
 });
 
 it("leaves a cluster's settings out of its members' drift, and says so", async () => {

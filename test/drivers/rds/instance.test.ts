@@ -5,13 +5,13 @@ import { dbInstance } from '../../../lib/drivers/rds/instance.ts';
 import { affectedResources, compare } from '../../../lib/index.ts';
 import type { Properties } from '../../../lib/model/json.ts';
 import { aResource, sensitive } from '../../import/support.ts';
-import { as, awsAs, controls, uniqueName } from '../../support/aws.ts';
+import { ACCOUNT, as, awsAs, controls, REGION, uniqueName } from '../../support/aws.ts';
 import type { Stub } from '../../support/stub.ts';
-import { type Hand, providerContract } from '../contract.ts';
+import { type Hand, ONLY_COMPARED, providerContract } from '../contract.ts';
 import { eventOf } from '../fixtures.ts';
 import { fromLive, fromTerraform } from '../imported.ts';
 import { awsThrough, converged, differing, drifted, noWaiting } from '../lifecycle.ts';
-import { answering, arnOf, because, changesThrough, roleArn, TAGS, untagged } from './support.ts';
+import { answering, arnOf, because, changesThrough, KEY, roleArn, TAGS, untagged } from './support.ts';
 
 const modify = (hand: Hand, id: string, input: object) =>
   new RDS(hand).modifyDBInstance({ DBInstanceIdentifier: id, ApplyImmediately: true, ...input });
@@ -35,6 +35,13 @@ const aDatabase = (more: Properties = {}): Properties => ({
   MasterUsername: 'shop',
   MasterUserPassword: 'never-to-be-sent',
   ...more,
+});
+
+const selfManaged = (name: string, subnet: number) => ({
+  DomainAuthSecretArn: `arn:aws:secretsmanager:${REGION}:${ACCOUNT}:secret:${name}-AbCdEf`,
+  DomainDnsIps: [`10.0.${subnet}.2`, `10.0.${subnet}.3`],
+  DomainFqdn: `${name}.example.com`,
+  DomainOu: `OU=databases,DC=${name},DC=example,DC=com`,
 });
 
 providerContract(dbInstance, {
@@ -156,15 +163,48 @@ providerContract(dbInstance, {
       changes: [
         ...each({ Engine: 'oracle-ee-cdb', ReplicaMode: 'open-read-only' }, { asks: true }),
         ...each({ MaxAllocatedStorage: 1000 }, { undeclared: true }),
+        {
+          differs: ['EnablePerformanceInsights', 'PerformanceInsightsKMSKeyId'],
+          undeclared: true,
+          asks: true,
+          change: (hand, id) => modify(hand, id, { EnablePerformanceInsights: true, PerformanceInsightsKMSKeyId: KEY }),
+        },
+        ...each(
+          {
+            AdditionalStorageVolumes: [{ VolumeName: 'rdsdbdata2', StorageType: 'gp3', AllocatedStorage: 500 }],
+            TdeCredentialArn: `arn:aws:cloudhsm:${REGION}:${ACCOUNT}:hapg-1`,
+          },
+          ONLY_COMPARED,
+        ),
+        {
+          differs: ['ManageMasterUserPassword', 'MasterUserSecret'],
+          ...ONLY_COMPARED,
+          change: (hand, id) => modify(hand, id, { ManageMasterUserPassword: true, MasterUserSecretKmsKeyId: KEY }),
+        },
+        {
+          differs: 'AutomaticBackupReplicationRegion',
+          ...ONLY_COMPARED,
+          noEvent: 'the call is made in the other region, so only a sweep finds it',
+          change: (hand, id) =>
+            new RDS({ ...hand, region: 'eu-west-1' }).startDBInstanceAutomatedBackupsReplication({
+              SourceDBInstanceArn: arnOf('db', id),
+            }),
+        },
+      ],
+    },
+    {
+      title: 'SQL Server in a self-managed domain',
+      desired: () => aDatabase({ Engine: 'sqlserver-se', ...selfManaged('corp', 1) }),
+      createByHand,
+      changes: [
+        {
+          differs: Object.keys(selfManaged('other', 2)),
+          asks: true,
+          change: (hand, id) => modify(hand, id, selfManaged('other', 2)),
+        },
       ],
     },
   ],
-  untested: {
-    ...because('the emulator has no self-managed domains', 'DomainAuthSecretArn DomainDnsIps DomainFqdn DomainOu'),
-    ...because('Setpoint never changes a password', 'ManageMasterUserPassword MasterUserSecret'),
-    ...because('it is only compared', 'AdditionalStorageVolumes AutomaticBackupReplicationRegion TdeCredentialArn'),
-    PerformanceInsightsKMSKeyId: 'RDS takes it only when the feature is turned on',
-  },
   noAttribute: {
     ...because('it moves by itself', 'LatestRestorableTime PercentProgress StorageOperationPercentProgress'),
     ...because(

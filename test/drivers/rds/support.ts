@@ -8,6 +8,8 @@ export const arnOf = (kind: string, name: string) => `arn:aws:rds:${REGION}:${AC
 
 export const roleArn = (name: string) => `arn:aws:iam::${ACCOUNT}:role/${name}`;
 
+export const KEY = `arn:aws:kms:${REGION}:${ACCOUNT}:key/11111111-2222-3333-4444-555555555555`;
+
 export const TAGS = [{ Key: 'team', Value: 'shop' }];
 
 export const untagged = (kind: string): HandChange => ({

@@ -2,8 +2,9 @@ import { S3 } from '@aws-sdk/client-s3';
 import { schemaOf } from '../../../lib/catalog/schemas.ts';
 import { bucket } from '../../../lib/drivers/s3/bucket.ts';
 import { bucketPolicy } from '../../../lib/drivers/s3/bucket-policy.ts';
-import { ACCOUNT, uniqueName } from '../../support/aws.ts';
-import { type Example, type HandChange, providerContract } from '../contract.ts';
+import { s3ControlClient } from '../../../lib/drivers/s3/control-client.ts';
+import { ACCOUNT, awsAs, uniqueName } from '../../support/aws.ts';
+import { type Example, type HandChange, ONLY_COMPARED, providerContract } from '../contract.ts';
 import { aQueue, aVersionedBucket, blocking, encrypting, keyArn, owning, readableBy } from './fixtures.ts';
 import { newerCalls } from './stubs.ts';
 
@@ -15,8 +16,10 @@ const byHand = (
 ): HandChange => ({ differs, how, change: (hand, id) => change(new S3(hand), id), ...more });
 
 const ASKS = { asks: true } as const;
+const UNDECLARED = { undeclared: true } as const;
 const STUBBED = { stubbed: true } as const;
 const ROLE = `arn:aws:iam::${ACCOUNT}:role/replication`;
+const TABLES = `arn:aws:s3tables:us-east-1:${ACCOUNT}:bucket/lake`;
 const COLD = { Key: 'tier', Value: 'cold' };
 
 const bare: Example = {
@@ -193,10 +196,68 @@ const vault: Example = {
   ],
 };
 
+const locked: Example = {
+  title: 'with versioning alone',
+  desired: () => ({ BucketName: uniqueName('versions'), VersioningConfiguration: { Status: 'Enabled' } }),
+  changes: [
+    {
+      differs: 'AccessPoints',
+      ...UNDECLARED,
+      ...ASKS,
+      async change(hand, Bucket) {
+        const control = await s3ControlClient(awsAs(hand.credentials.accessKeyId));
+        await control.createAccessPoint({ AccountId: ACCOUNT, Bucket, Name: uniqueName('side-door') });
+      },
+    },
+    byHand(
+      'MetadataTables',
+      'of the first version',
+      (s3, Bucket) =>
+        s3.createBucketMetadataTableConfiguration({
+          Bucket,
+          MetadataTableConfiguration: { S3TablesDestination: { TableBucketArn: TABLES, TableName: 'objects' } },
+        }),
+      { ...ONLY_COMPARED, sets: ['MetadataTableConfiguration'] },
+    ),
+    byHand(
+      'MetadataTables',
+      'of the second version',
+      async (s3, Bucket) => {
+        await s3.deleteBucketMetadataConfiguration({ Bucket });
+        const JournalTableConfiguration = { RecordExpiration: { Expiration: 'ENABLED', Days: 7 } } as const;
+        await s3.createBucketMetadataConfiguration({ Bucket, MetadataConfiguration: { JournalTableConfiguration } });
+      },
+      { ...ONLY_COMPARED, sets: ['MetadataConfiguration'] },
+    ),
+    byHand(
+      ['ObjectLockEnabled', 'ObjectLockConfiguration'],
+      'switched on',
+      (s3, Bucket) =>
+        s3.putObjectLockConfiguration({
+          Bucket,
+          ObjectLockConfiguration: {
+            ObjectLockEnabled: 'Enabled',
+            Rule: { DefaultRetention: { Mode: 'COMPLIANCE', Years: 9 } },
+          },
+        }),
+      { ...UNDECLARED, ...ASKS, replaces: true },
+    ),
+  ],
+};
+
 const reporting: Example = {
   title: 'with metrics, tiering and an inventory',
   desired: () => ({
     BucketName: uniqueName('lake'),
+    AnalyticsConfigurations: [
+      {
+        Id: 'usage',
+        Prefix: 'logs/',
+        StorageClassAnalysis: {
+          DataExport: { OutputSchemaVersion: 'V_1', Destination: { BucketArn: 'arn:aws:s3:::reports', Format: 'CSV' } },
+        },
+      },
+    ],
     MetricsConfigurations: [{ Id: 'all' }, { Id: 'cold', Prefix: 'logs/', TagFilters: [COLD] }],
     IntelligentTieringConfigurations: [
       { Id: 'old', Status: 'Enabled', TagFilters: [COLD], Tierings: [{ AccessTier: 'ARCHIVE_ACCESS', Days: '90' }] },
@@ -214,6 +275,13 @@ const reporting: Example = {
     ],
   }),
   changes: [
+    byHand('AnalyticsConfigurations', 'no longer exported', (s3, Bucket) =>
+      s3.putBucketAnalyticsConfiguration({
+        Bucket,
+        Id: 'usage',
+        AnalyticsConfiguration: { Id: 'usage', StorageClassAnalysis: {} },
+      }),
+    ),
     byHand(
       'MetricsConfigurations',
       'one edited and one added',
@@ -241,12 +309,12 @@ const reporting: Example = {
 const ofMetadataTables = schemaOf(bucket.type)?.attributes.filter((name) => name.startsWith('Metadata')) ?? [];
 
 providerContract(bucket, {
-  examples: [bare, archive, website, vault, reporting],
-  untested: {
-    AccessPoints: 'no event ties its deletion to the bucket, so test/engine/rollout/attached.test.ts tries it',
-    ObjectLockEnabled: 'nobody can switch it off',
-  },
-  noAttribute: Object.fromEntries(ofMetadataTables.map((name) => [name, 'metadata tables are not supported'])),
+  examples: [bare, archive, website, vault, reporting, locked],
+  unwatched: { DefaultStorageClass: 'Setpoint does not read it yet' },
+  unheard: { DeleteAccessPoint: 'it names no bucket, and an access point that goes away is no drift' },
+  noAttribute: Object.fromEntries(
+    ofMetadataTables.map((name) => [name, 'a read leaves out the names of metadata tables']),
+  ),
   stub: newerCalls(),
 });
 

@@ -13,7 +13,10 @@ async function anAttachment(hand: Hand) {
 
 providerContract(targetAttachment, {
   examples: [{ desired: anAttachment, createByHand: async (_, { SecretId }) => SecretId as string, changes: [] }],
-  untested: { TargetId: "it is in the secret's value", TargetType: "it is in the secret's value" },
+  unwatched: {
+    TargetId: "it is only in the secret's value, which Setpoint does not read",
+    TargetType: "it is only in the secret's value, which Setpoint does not read",
+  },
 });
 
 it("lists its target as not checked, and never asks for the secret's value", async () => {

@@ -136,7 +136,7 @@ const attribute = (AttributeName, AttributeValue?) => ({
 
 providerContract(subscription, {
   stub: snsStub().stub,
-  untested: { Region: "it is the topic's, which cannot change" },
+  unchangeable: { Region: "it is the topic's, which cannot change" },
   examples: [
     {
       desired: async (hand) => ({

@@ -29,7 +29,9 @@ describe('a parameter', () => {
     const mode = await deployed(parameter, declared({ Tier: 'Standard' }));
     const theirs = { Tier: 'Advanced', Description: 'Theirs', AllowedPattern: '^[a-z]+$' } as const;
     await ssm.putParameter({ Name: mode.id, Value: 'test', Overwrite: true, ...theirs });
-    expect(await mode.heal()).toMatchObject({ Value: 'live' });
+    // The tier cannot go back without a new parameter, so a heal leaves it to an approval.
+    expect((await mode.drift()).changes).toContainEqual(expect.objectContaining({ path: ['Tier'], replaces: true }));
+    expect(await mode.heal({ keep: [['Tier']] })).toMatchObject({ Value: 'live' });
     expect(await described(mode.id)).toMatchObject(theirs);
   });
 

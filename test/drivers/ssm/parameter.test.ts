@@ -49,7 +49,7 @@ providerContract(parameter, {
     {
       title: 'a parameter outside any hierarchy, whose value looks like JSON',
       desired: () => ({ Name: uniqueName('limits'), Type: 'String', Value: '{ "rate": 1.10 }\n' }),
-      changes: [setting('Value', '{"rate":1.1}')],
+      changes: [setting('Value', '{"rate":1.1}'), { ...setting('Tier', 'Advanced'), undeclared: true, replaces: true }],
     },
   ],
 });

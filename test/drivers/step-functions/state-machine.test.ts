@@ -29,7 +29,9 @@ const byHand = (differs: HandChange['differs'], values: object): HandChange => (
 const LoggingConfiguration = { Level: 'ERROR', Destinations: [{ CloudWatchLogsLogGroup: { LogGroupArn } }] };
 
 providerContract(stateMachine, {
-  untested: { DefinitionSubstitutions: 'they are checked as part of the definition' },
+  unchangeable: {
+    DefinitionSubstitutions: 'Step Functions never sees them: they are filled into the definition before it is sent',
+  },
   examples: [
     {
       title: 'defined by text',
