@@ -42,6 +42,15 @@ const DESCRIPTIONS: Record<string, string> = {
   withheld:
     'LogicalId: [Property] has a secret value that the template leaves out. Guard mode holds it to its baseline.',
   unset: 'LogicalId: [Property] is known not to be set. In guard mode, a value that it has on the first day is drift.',
+  asFound: 'LogicalId: [Property] is not declared. Guard mode holds it to its baseline, and not to its default.',
+  ignoreChanges:
+    "What Terraform's ignore_changes comes to, as rules that come before drift.rules. An import writes this.",
+  'ignoreChanges.*.resource': 'A logical id.',
+  'ignoreChanges.*.paths': 'The properties that the rule is about.',
+  'ignoreChanges.*.action': 'ignore, or ask for a list or a policy under ignore_changes = all.',
+  terraformCode: 'What "import terraform --source" has read of each block, for the next import.',
+  'terraformCode.*.sets': 'The attributes that the block sets.',
+  'terraformCode.*.ignores': 'The paths of its ignore_changes. The empty one stands for all.',
   skipped: 'What an import has left out. It is listed as not checked.',
   'skipped.*.address': 'What the import knew it by.',
   'skipped.*.type': 'Its type.',

@@ -47,6 +47,14 @@ const skipped = section({
   reason: text('a reason'),
 });
 
+const ignoredChange = section({
+  resource: text('a logical id'),
+  paths: listOf(text('a property path')).check(z.minLength(1, 'must not be empty')),
+  action: oneOf('ignore', 'ask'),
+});
+
+const terraformBlock = section({ sets: listOf(text('an attribute')), ignores: listOf(listOf(z.string())) });
+
 // Every scalar arrives as the text that was written, so that an account id keeps its leading zero.
 export const manifestSchema = z.partial(
   section({
@@ -71,6 +79,9 @@ export const manifestSchema = z.partial(
     secretProperties: named(listOf(text('a property name'))),
     withheld: named(listOf(text('a property name'))),
     unset: named(listOf(text('a property name'))),
+    asFound: named(listOf(text('a property name'))),
+    ignoreChanges: listOf(ignoredChange),
+    terraformCode: named(terraformBlock),
     skipped: listOf(skipped),
     compliance: complianceSection,
     deployed: deployedSection,
@@ -81,7 +92,7 @@ export const manifestSchema = z.partial(
 export type Manifest = z.output<typeof manifestSchema> & { root?: Node };
 
 export const mayBeBlank = (path: string[]): boolean =>
-  /^(environments|drift|deployers|alerts|absent|renamed|ids|secretProperties|withheld|unset|skipped|compliance(\.(packs|rules|exceptions))?|drift\.(rules|limits)|environments\..+\.parameters)$/.test(
+  /^(environments|drift|deployers|alerts|absent|renamed|ids|secretProperties|withheld|unset|asFound|ignoreChanges|terraformCode|skipped|compliance(\.(packs|rules|exceptions))?|drift\.(rules|limits)|environments\..+\.parameters)$/.test(
     path.join('.'),
   );
 
@@ -143,6 +154,7 @@ export async function problemsInRules({ root }: Manifest): Promise<Problem[]> {
 export const settingsOf = ({
   mode = 'manage',
   drift,
+  ignoreChanges = [],
   deployers = [],
   alerts,
   sweep,
@@ -153,7 +165,7 @@ export const settingsOf = ({
   drift: {
     default: drift?.default ?? (mode === 'manage' ? 'heal' : 'ask'),
     ...(drift?.undeclared && { undeclared: drift.undeclared }),
-    rules: drift?.rules ?? [],
+    rules: [...ignoreChanges.map((rule) => ({ ...rule, imported: true as const })), ...(drift?.rules ?? [])],
     limits: { resource: Number(drift?.limits?.resource ?? 3), stack: Number(drift?.limits?.stack ?? 25) },
   },
   deployers,

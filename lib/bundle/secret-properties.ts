@@ -9,11 +9,12 @@ import { schemaFor } from './template/support.ts';
 
 /** A misspelt name in one of the manifest's lists of properties would leave a secret in the open, or a setting unwatched. */
 export function checkPropertyNames(manifest: Manifest, flat: FlatStack, report: Report): void {
-  for (const key of ['secretProperties', 'withheld', 'unset'] as const) checkNamesIn(key, manifest, flat, report);
+  for (const key of ['secretProperties', 'withheld', 'unset', 'asFound'] as const)
+    checkNamesIn(key, manifest, flat, report);
 }
 
 function checkNamesIn(
-  key: 'secretProperties' | 'withheld' | 'unset',
+  key: 'secretProperties' | 'withheld' | 'unset' | 'asFound',
   { root, mode, [key]: listed = {} }: Manifest,
   { resources, declared }: FlatStack,
   report: Report,
@@ -34,7 +35,7 @@ function checkNamesIn(
     names.forEach((name, index) => {
       if (!known.includes(name))
         report(place(index), `${type} has no top-level property ${quoted(name)}${didYouMean(name, known)}`);
-      else if (key === 'withheld' && mode !== 'guard' && ruleAt(rulesOfHost(type), name).guarded)
+      else if ((key === 'withheld' || key === 'asFound') && mode !== 'guard' && ruleAt(rulesOfHost(type), name).guarded)
         report(
           place(index),
           `manage mode would remove the withheld ${name} of ${logicalId}; declare it and take it off this list, or use guard mode`,

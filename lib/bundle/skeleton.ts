@@ -26,7 +26,7 @@ export function skeletonOf({ files, manifest, template }: Bundle): Skeleton | un
 }
 
 function withoutParameters(manifest: string): string {
-  const document = parseDocument(manifest, { schema: 'failsafe' });
+  const document = parseDocument(manifest, { schema: 'failsafe', uniqueKeys: false });
   const environments = document.get('environments');
   const listed = isMap(environments) ? environments.items : [];
   const removed = listed.filter(({ value }) => isMap(value) && value.delete('parameters'));
@@ -34,7 +34,7 @@ function withoutParameters(manifest: string): string {
 }
 
 function withoutProperties(template: string): string {
-  const resources = parseDocument(template, { logLevel: 'error' }).get('Resources');
+  const resources = parseDocument(template, { logLevel: 'error', uniqueKeys: false }).get('Resources');
   const entries = (isMap(resources) ? resources.items : []).flatMap(({ key, value }) => {
     if (!isMap(value)) return [];
     const Metadata = {

@@ -114,7 +114,8 @@ function beyondTemplate(
   manifest: Manifest,
   { logicalId, resolve }: Pick<FlatResource, 'logicalId' | 'resolve'>,
 ): Pick<ResourceDefinition, 'resolve' | 'unset'> {
-  const withheld = Object.fromEntries((own(manifest.withheld, logicalId) ?? []).map((name) => [name, WITHHELD]));
+  const names = [manifest.withheld, manifest.asFound].flatMap((listed) => own(listed, logicalId) ?? []);
+  const withheld = Object.fromEntries(names.map((name) => [name, WITHHELD]));
   return { unset: own(manifest.unset, logicalId), resolve: (references) => ({ ...withheld, ...resolve(references) }) };
 }
 

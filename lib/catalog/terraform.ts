@@ -84,6 +84,8 @@ interface Applicable {
    * provider. No attribute is named for them. The import still takes one that a later version has.
    */
   lacks?: string;
+  /** An ARN or an account's id that is sure to be in its own account. Without it, only a whole one's `arn` says. */
+  place?: Field;
 }
 
 /** A Terraform resource that is a resource of the bundle. A property with no field comes from the attribute of its name. */
@@ -96,6 +98,10 @@ export interface Whole extends Applicable {
   inline?: Fields;
   /** It has only the properties in `fields`. */
   only?: true;
+  /** By property, the attributes that decide it although no field reads them, as a file does a function's code. */
+  standIns?: Record<string, string[]>;
+  /** By property, whether a live value is what AWS gave by default before it changed that default. */
+  formerDefaults?: Record<string, (live: Value, block: Block) => boolean>;
 }
 
 /** A Terraform resource that sets properties of another. Lists are joined. */
@@ -104,6 +110,8 @@ export interface Part extends Applicable {
   /** The id, name or ARN of each resource that it is part of. */
   owner: Field;
   fields: Fields;
+  /** It sets only this field, in a value that is otherwise its owner's. */
+  field?: string;
 }
 
 export type Row = Whole | Part;

@@ -5,6 +5,7 @@ import { UserError } from '../model/errors.ts';
 import { NO_SCHEMA, type TypeRules } from '../model/rules.ts';
 import { cloudControlProvider } from './cloud-control/provider.ts';
 import { found } from './first-class.generated.ts';
+import { hostTypeOf, partProvider } from './part.ts';
 import type { ReadOnlyProvider } from './shared/provider.ts';
 
 export { rulesOf };
@@ -19,7 +20,10 @@ export const firstClassProvider = (type: string): ReadOnlyProvider | undefined =
 
 /** All that is known of a type. It makes no call. Undefined for a type that Setpoint cannot read. */
 export function providerOf(type: string): ReadOnlyProvider | undefined {
-  const published = providers.has(type) ? undefined : schemaOf(type);
+  if (providers.has(type)) return providers.get(type);
+  const host = found.find((provider) => provider.terraform && provider.type === hostTypeOf(type));
+  if (host) providers.set(type, partProvider(host));
+  const published = schemaOf(type);
   if (published)
     providers.set(type, published.verbs.includes('read') ? cloudControlProvider(type, published) : undefined);
   return providers.get(type);
@@ -44,7 +48,10 @@ export function installedProvider(type: string, genericWrites: readonly string[]
     throw new UserError(`${type} is not a supported resource type: ${why}`);
   }
   const service = serviceOf(type);
-  if (firstClass.has(type) || genericWrites.some((name) => name.toLowerCase() === service.toLowerCase()))
+  if (
+    firstClass.has(hostTypeOf(type) ?? type) ||
+    genericWrites.some((name) => name.toLowerCase() === service.toLowerCase())
+  )
     return provider;
   const unwritable = `Setpoint only reports on ${type}: to let it write, add '${service}' to the genericWrites prop of the Setpoint construct`;
   const twin = readOnlyTwins.get(provider) ?? { ...provider, unwritable };

@@ -5,6 +5,7 @@ import { asList, own } from '../model/json.ts';
 import { terraformTypeOf } from '../model/origin.ts';
 import { ruleAt, startsWith, type TypeRules } from '../model/rules.ts';
 import { firstClassProvider, firstClassProviders, rulesOf } from './index.ts';
+import { hostTypeOf } from './part.ts';
 
 // The Terraform mappings, read backwards: from a property to the attribute that it is imported from.
 
@@ -91,10 +92,17 @@ const byName = (rules: TypeRules, { only }: Whole, property: string): Field =>
  * its origin: its own, and then its parts'.
  */
 export function terraformAttribute(type: string, addresses: string[], path: string[]): TerraformAttribute | undefined {
-  const [provider, [property = ''], [address = '', ...others]] = [firstClassProvider(type), path, addresses];
+  const [host, [property = ''], [address = '', ...others]] = [hostTypeOf(type), path, addresses];
+  const provider = firstClassProvider(host ?? type);
   const rules = provider && rulesOf(provider);
   if (!rules || (!own(rules.schema.properties, property) && !own(rules.properties, property))) return undefined;
-  const { wholes, parts } = rowsOf(type);
+  const { wholes, parts } = rowsOf(host ?? type);
+  if (host) {
+    const [name = '', part] =
+      parts.find(([it, { fields }]) => it === terraformTypeOf(address) && property in fields) ?? [];
+    const found = part && attributeOf(rules, name, own(part.fields, property) ?? null, path);
+    return found && { ...found, address, parts: [] };
+  }
   const [ownType = '', whole] = wholes.find(([name]) => name === terraformTypeOf(address)) ?? [];
   if (!whole) return undefined;
 

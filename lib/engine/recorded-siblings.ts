@@ -10,7 +10,9 @@ export async function recordedSiblings(ledger: Ledger, physical: string): Promis
   const { holders, loose } = await ledger.index(physical);
   const entries: { claim?: Siblings['claims'][number]; sealed?: unknown; secret?: unknown }[] = [
     ...holders,
-    ...loose.map((entry) => (entry.kind === 'secret' ? { claim: { property: entry.property }, sealed: true } : entry)),
+    ...loose
+      .filter(({ kind }) => kind !== 'left')
+      .map((entry) => (entry.kind === 'secret' ? { claim: { property: entry.property }, sealed: true } : entry)),
   ];
   return {
     claims: entries.flatMap(({ claim, sealed }) => (claim && !sealed ? claim : [])),

@@ -1,6 +1,6 @@
 import { providerOf, rulesOf } from '../drivers/index.ts';
 import type { ResourceRef } from '../model/address.ts';
-import type { Properties } from '../model/json.ts';
+import type { Json, Properties } from '../model/json.ts';
 import type { TypeRules } from '../model/rules.ts';
 
 /** A resource on its way into a bundle. Its properties hold plain values: references come last. */
@@ -24,6 +24,20 @@ export interface Draft extends ResourceRef {
   unset: string[];
   /** Properties whose live value holds a secret, although the rest of each may be declared. */
   partlySecret: string[];
+  /** Properties that are not declared, and are held to what they are when it is first guarded. */
+  asFound: string[];
+  /** For properties that the state does not set: whether a live value is one that AWS once gave by default. */
+  formerDefaults: Record<string, (live: Json | undefined) => boolean>;
+  /** The dotted paths that Terraform's `ignore_changes` names. */
+  ignored: string[];
+  /** The lists and policies under `ignore_changes = all`. Access can be added to them, so a change is asked about. */
+  unhealed: string[];
+  /** Why a part is not compared, or not all of it. */
+  unchecked?: string;
+  /** Why it is left out unless a read shows that it is in the stack's account and region. */
+  doubt?: string;
+  /** What it is part of, where the state has that id as sensitive. It is written only if the ledger shows it already. */
+  secretHost?: ResourceRef;
   /** The resource that reads show it on, if it was taken from there. */
   host?: { draft: Draft; property: string };
 }
@@ -50,6 +64,10 @@ export const draftOf = (given: Pick<Draft, 'type' | 'id' | 'label' | 'properties
   withheld: {},
   unset: [],
   partlySecret: [],
+  asFound: [],
+  formerDefaults: {},
+  ignored: [],
+  unhealed: [],
   ...given,
 });
 

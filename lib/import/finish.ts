@@ -6,10 +6,11 @@ import type { Cloud } from '../engine/engine.ts';
 import { recordedSiblings } from '../engine/recorded-siblings.ts';
 import { observeAll } from '../engine/resource/observe.ts';
 import { physicalOf } from '../engine/resource/physical-index.ts';
+import { isRefreshedCopy } from '../engine/rollout/copies.ts';
 import { settingsOf as settingsIn, withoutDigests } from '../model/baseline.ts';
 import { type Change, propertyOf } from '../model/change.ts';
 import type { Claim } from '../model/claims.ts';
-import { type StackSettings, WITHHELD } from '../model/definition.ts';
+import { type DriftRule, type StackSettings, WITHHELD } from '../model/definition.ts';
 import { driftAtFirst } from '../model/drift.ts';
 import { identityOf } from '../model/drift-policy.ts';
 import { UserError } from '../model/errors.ts';
@@ -17,9 +18,11 @@ import { own, sortedSet } from '../model/json.ts';
 import type { Observation } from '../model/observation.ts';
 import { pathsWhere } from '../model/rules.ts';
 import { Concealer } from '../model/secrets.ts';
+import { asText } from '../model/values.ts';
 import { addressesOf, type Draft, declaredBy, keyOf, rulesOfType, type Skipped } from './draft.ts';
 import { type Destination, type Earlier, type Plane, stackOf } from './earlier.ts';
 import { bundleOf, MANIFEST, manifestIn, TEMPLATE } from './folder.ts';
+import { atFormerDefaults } from './former-defaults.ts';
 import { giveLogicalIds } from './logical-ids.ts';
 import { type Contents, type Settings, writeManifest } from './manifest.ts';
 import { claimsOf } from './siblings.ts';
@@ -54,13 +57,17 @@ interface Gathered {
   candidates: Draft[];
   /** What the importer has skipped, and this bundle is to remember. */
   left: Skipped[];
+  /** What it is to remember of Terraform's configuration. */
+  terraformCode?: Contents['terraformCode'];
 }
+
+const SECRET_HOST = 'what it is part of is sensitive, and no stack has that yet; import again once one does';
 
 export async function finish(
   { cloud, plane }: Access,
   destination: Destination,
   earlier: Earlier,
-  { candidates, left }: Gathered,
+  { candidates, left, terraformCode }: Gathered,
   given: Settings,
 ): Promise<Finished> {
   const { importer, folder, name, environment, scope } = destination;
@@ -75,6 +82,13 @@ export async function finish(
   }));
   const observations = cloud ? await observeAll(cloud, subjects) : [];
   const owners = (await plane?.ledger.owners(candidates.map((draft) => physicalOf(scope, draft)))) ?? [];
+  for (const [index, owner] of owners.entries()) {
+    const mayTake = importer === 'terraform' && owner?.stack !== stackOf(destination) && !candidates[index]?.host;
+    if (plane && owner && mayTake && (await isRefreshedCopy(plane.ledger, owner))) owners[index] = undefined;
+  }
+  const secretHosts = candidates.flatMap(({ secretHost }) => secretHost ?? []);
+  const hostOwners = (await plane?.ledger.owners(secretHosts.map((host) => physicalOf(scope, host)))) ?? [];
+  const onRecord = new Set(secretHosts.filter((_, index) => hostOwners[index]));
 
   const reasons = new Map(
     candidates.map((draft, index) => {
@@ -82,6 +96,8 @@ export async function finish(
       if (owner !== stackOf(destination)) return [draft, `it belongs to the stack ${owner}`];
       // A resource that is on record stays in the bundle when it is gone: its deletion is drift.
       const isKnown = (plane ? earlier.records : earlier.entries).has(keyOf(draft));
+      if (draft.secretHost && !onRecord.has(draft.secretHost) && !isKnown) return [draft, SECRET_HOST];
+      if (draft.doubt && observations[index]?.kind !== 'present' && !isKnown) return [draft, draft.doubt];
       const isGone = observations[index]?.kind === 'absent' && !isKnown;
       return [draft, isGone ? `it does not exist in account ${scope.account}, ${scope.region}` : undefined];
     }),
@@ -93,6 +109,7 @@ export async function finish(
     .map((draft, index) => ({ draft, observation: observations[index] }))
     .filter(({ draft }) => !reasons.get(draft) && !(draft.host && reasons.get(draft.host.draft)));
   const drafts = found.map(({ draft }) => draft);
+  for (const { draft, observation } of found) draft.asFound.push(...atFormerDefaults(draft, observation, earlier));
 
   const adds = importer === 'live';
   keepLogicalIds(drafts, earlier);
@@ -106,6 +123,11 @@ export async function finish(
     secretProperties: { ...(adds && earlier.manifest.secretProperties), ...secretPropertiesOf(drafts, earlier) },
     withheld: { ...(adds && earlier.manifest.withheld), ...listsOf(drafts, ({ withheld }) => Object.keys(withheld)) },
     unset: { ...(adds && earlier.manifest.unset), ...listsOf(drafts, unsetIn) },
+    ...(!adds && {
+      asFound: listsOf(drafts, ({ asFound }) => asFound),
+      ignoreChanges: rulesFor(drafts),
+      terraformCode,
+    }),
     skipped: leftOut(drafts, [...(adds ? (earlier.manifest.skipped ?? []) : []), ...left, ...skipped]),
     adds,
   };
@@ -116,12 +138,13 @@ export async function finish(
     drafts.length > 0 ? await validateBundle(bundleOf({ manifest, template }, folder), { env: environment }) : [];
   if (problems.length > 0) throw new BundleError(problems);
 
-  const settings = settingsOf(manifestIn({ manifest }, folder));
+  const settings = settingsOf({ ...manifestIn({ manifest }, folder), ignoreChanges: [] });
+  const imported = new Map(drafts.map((draft) => [draft.logicalId ?? '', rulesFor([draft]) ?? []]));
   const claims = new Map<string, Claim[]>();
-  for (const [host, claim] of drafts.flatMap(claimsOf)) claims.set(host, [...(claims.get(host) ?? []), claim]);
+  for (const [host, claim] of drafts.flatMap(claimsOf)) if (!claims.get(host)?.push(claim)) claims.set(host, [claim]);
   const adopted = await Promise.all(
     found.map(({ draft, observation }) =>
-      compare({ cloud, plane }, { destination, earlier, settings, claims, contents }, draft, observation),
+      compare({ cloud, plane }, { destination, earlier, settings, imported, claims, contents }, draft, observation),
     ),
   );
   const files = { [TEMPLATE]: template, [MANIFEST]: manifest };
@@ -146,6 +169,15 @@ function listsOf(drafts: Draft[], namesOf: (draft: Draft) => string[]): Record<s
   return Object.fromEntries(entries.filter(([, names]) => names.length > 0));
 }
 
+const rulesFor = (drafts: Draft[]): Contents['ignoreChanges'] =>
+  drafts
+    .flatMap(({ logicalId: resource = '', ignored, unhealed }) => [
+      { resource, paths: ignored, action: 'ignore' as const },
+      { resource, paths: unhealed, action: 'ask' as const },
+    ])
+    .filter(({ paths }) => paths.length > 0)
+    .sort((a, b) => a.resource.localeCompare(b.resource, 'en'));
+
 /** What the manifest named before stays: a person may have added it, and a state can lose its marks. */
 const secretPropertiesOf = (drafts: Draft[], { manifest }: Earlier): Record<string, string[]> =>
   listsOf(drafts, ({ logicalId = '', withheld, partlySecret }) => [
@@ -156,13 +188,16 @@ const secretPropertiesOf = (drafts: Draft[], { manifest }: Earlier): Record<stri
 
 /** Open drift can have put a property back into the bundle. */
 const unsetIn = (draft: Draft): string[] =>
-  draft.unset.filter((property) => !(property in declaredBy(draft) || property in draft.withheld));
+  draft.unset.filter(
+    (property) => !(property in declaredBy(draft) || property in draft.withheld || draft.asFound.includes(property)),
+  );
 
 /** All that the stack is to list as not checked, each once. One Terraform resource can stand for several of the bundle. */
 function leftOut(drafts: Draft[], skipped: Skipped[]): Contents['skipped'] {
   const taken = new Set(drafts.flatMap(addressesOf));
   const whole = skipped.filter(({ address, needsNoCheck }) => !needsNoCheck && !taken.has(address));
-  const inPart = drafts.flatMap(({ logicalId = '', type, partlySecret }) => {
+  const inPart = drafts.flatMap(({ logicalId = '', type, partlySecret, unchecked, properties: { Property } }) => {
+    if (unchecked) return { address: logicalId, type, properties: [asText(Property)], reason: unchecked };
     const properties = partlySecret.filter((property) => property === rulesOfType(type).schema.tags);
     return properties.length > 0 ? { address: logicalId, type, properties, reason: 'some of them are sensitive' } : [];
   });
@@ -176,13 +211,15 @@ interface Written {
   destination: Destination;
   earlier: Earlier;
   settings: StackSettings;
+  /** By logical id, the rules from `ignore_changes`, which `settings` is without. */
+  imported: Map<string, DriftRule[]>;
   claims: Map<string, Claim[]>;
   contents: Contents;
 }
 
 async function compare(
   { cloud, plane }: Access,
-  { destination: { scope }, earlier, settings, claims, contents }: Written,
+  { destination: { scope }, earlier, settings, imported, claims, contents }: Written,
   draft: Draft,
   observation: Observation | undefined,
 ): Promise<Adopted> {
@@ -190,13 +227,14 @@ async function compare(
   if (observation.kind === 'unknown') return { draft, changes: [], unknown: observation.reason };
   const { type, logicalId = '' } = draft;
   const rules = rulesOf(await cloud.providerFor(type, scope));
-  const withheld = Object.fromEntries(Object.keys(draft.withheld).map((property) => [property, WITHHELD]));
-  const desired = { ...withheld, ...declaredBy(draft) };
+  const unsaid = [...Object.keys(draft.withheld), ...draft.asFound].map((property) => [property, WITHHELD]);
+  const desired = { ...Object.fromEntries(unsaid), ...declaredBy(draft) };
   const stored = earlier.records.get(keyOf(draft))?.observed.baseline;
   const live = observation.kind === 'present' ? observation.live : undefined;
   const sides = {
     rules,
-    policy: settings.drift,
+    // There can be an imported rule for each resource, and every difference is put to every rule.
+    policy: { ...settings.drift, rules: [...(imported.get(logicalId) ?? []), ...settings.drift.rules] },
     resource: identityOf({ type, logicalId }, rules, desired),
     desired,
     live,
@@ -205,11 +243,17 @@ async function compare(
   // A recorded resource has had its first baseline.
   const unset = stored ? [] : unsetIn(draft);
   const ownClaims = claims.get(keyOf(draft)) ?? [];
-  const differs = driftAtFirst({ ...sides, claims: ownClaims }, unset).changes.length > 0;
+  const alone = driftAtFirst({ ...sides, claims: ownClaims }, unset);
+  const differs = alone.changes.length > 0;
   const others = differs && plane ? await recordedSiblings(plane.ledger, physicalOf(scope, draft)) : undefined;
   const secret = pathsWhere(rules, (rule) => rule.secret).map(([property = '']) => property);
   const mask = new Concealer([...secret, ...(own(contents.secretProperties, logicalId) ?? [])], undefined);
-  const { changes } = driftAtFirst({ ...sides, claims: [...ownClaims, ...(others?.claims ?? [])] }, unset);
+  const left = (others?.loose ?? []).flatMap((entry): Claim[] =>
+    entry.kind === 'left' && draft.inline.includes(entry.claim.property) ? [{ ...entry.claim, overrules: 'left' }] : [],
+  );
+  const { changes } = others
+    ? driftAtFirst({ ...sides, claims: [...ownClaims, ...others.claims, ...left] }, unset)
+    : alone;
   // What another stack has put there in secret would pass for a difference, and be shown.
   const comparable = changes.filter((change) => !others?.secret.includes(propertyOf(change)));
   return { draft, changes: comparable.map((change) => mask.change(change)) };

@@ -1,3 +1,4 @@
+import { hostTypeOf } from '../drivers/part.ts';
 import { digestOf } from '../model/json.ts';
 import { type Draft, keyOf } from './draft.ts';
 
@@ -24,10 +25,11 @@ export const pascalCase = (text: string): string =>
 
 /** Such as `JobsQueue` or `PrivateSubnet0`. */
 function readableId({ type, label: { words, index } }: Draft): string {
-  const kind = type.split('::').at(-1) ?? '';
+  const host = hostTypeOf(type);
+  const kind = (host ?? type).split('::').at(-1) ?? '';
   const [name, noun] = [pascalCase(words).slice(0, MAX_LENGTH), NOUNS[kind] ?? kind];
   const repeatsNoun = new RegExp(`(^${noun}(?![a-z]))|${noun}$`).test(name);
-  return `${name}${repeatsNoun ? '' : noun}${index ?? ''}`;
+  return `${name}${repeatsNoun ? '' : noun}${host ? 'Part' : ''}${index ?? ''}`;
 }
 
 /** Names the drafts that have no logical id yet. Those that would share one each get a suffix of their own. */

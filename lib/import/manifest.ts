@@ -2,7 +2,7 @@ import { Document, isMap, isNode, isSeq, parseDocument, Scalar, YAMLMap, YAMLSeq
 import type { Manifest } from '../bundle/manifest.ts';
 import type { Scope } from '../model/address.ts';
 import type { DriftAction } from '../model/definition.ts';
-import { yamlText } from './template.ts';
+import { UNCHECKED_KEYS, yamlText } from './template.ts';
 
 /** What the command line says. The rest of an earlier manifest stays as it is, comments too. */
 export interface Settings {
@@ -16,10 +16,13 @@ export interface Contents extends Settings {
   template?: string;
   environment?: { name: string; scope: Scope };
   ids: Record<string, string>;
-  /** These three are by logical id. Each takes the place of what the manifest has, and so does `skipped`. */
+  /** These four are by logical id. Each takes the place of what the manifest has, and so do the three after them. */
   secretProperties?: Record<string, string[]>;
   withheld?: Record<string, string[]>;
   unset?: Record<string, string[]>;
+  asFound?: Record<string, string[]>;
+  ignoreChanges?: Manifest['ignoreChanges'];
+  terraformCode?: Manifest['terraformCode'];
   skipped?: Manifest['skipped'];
   /** The resources of earlier imports stay in the bundle, and so does what is ignored on them. */
   adds?: boolean;
@@ -61,16 +64,18 @@ function removeOwnRules(document: Document): void {
 const byLogicalId = <Value>(values: Record<string, Value>): [string, Value][] =>
   Object.entries(values).sort(([a], [b]) => (a < b ? -1 : 1));
 
-function setLists(document: Document, key: string, lists: Record<string, string[]>): void {
+function setLists(document: Document, key: string, lists: Record<string, object>): void {
   const items = byLogicalId(lists).map(([logicalId, names]) => document.createPair(logicalId, names, { flow: true }));
   if (items.length === 0) document.delete(key);
   else Object.assign(mapAt(document, [key]), { items, flow: false });
 }
 
 export function writeManifest(contents: Contents, earlier?: string): string {
-  const { name, template, mode, environment, drift, deployers = [], ids, withheld, skipped, adds } = contents;
+  const { name, template, mode, environment, drift, deployers = [], ids, withheld, adds } = contents;
   // Every scalar stays the text that was written, so that an account id keeps its leading zeros.
-  const document = earlier ? parseDocument(earlier, { schema: 'failsafe' }) : new Document({}, { schema: 'failsafe' });
+  const document = earlier
+    ? parseDocument(earlier, { schema: 'failsafe', ...UNCHECKED_KEYS })
+    : new Document({}, { schema: 'failsafe' });
   const root = mapAt(document, []);
   for (const [key, value] of Object.entries({ name, template, mode }))
     if (value && root.get(key) !== value) root.set(key, text(value));
@@ -85,14 +90,12 @@ export function writeManifest(contents: Contents, earlier?: string): string {
   const added = [...new Set(deployers)].filter((pattern) => !listed.map(String).includes(pattern));
   if (added.length > 0) setItems(root, 'deployers', [...listed, ...added.map(text)]);
 
-  for (const key of ['secretProperties', 'withheld', 'unset'] as const)
+  for (const key of ['secretProperties', 'withheld', 'unset', 'asFound', 'terraformCode'] as const)
     if (contents[key]) setLists(document, key, contents[key]);
-  if (skipped)
-    setItems(
-      root,
-      'skipped',
-      skipped.map((entry) => document.createNode(entry, { flow: true })),
-    );
+  for (const key of ['ignoreChanges', 'skipped'] as const) {
+    const entries = contents[key]?.map((entry) => document.createNode(entry, { flow: true }));
+    if (entries) setItems(root, key, entries);
+  }
   const items = byLogicalId(ids).map(([logicalId, id]) => document.createPair(logicalId, text(id)));
   Object.assign(mapAt(document, ['ids']), { items, flow: false });
   return yamlText(document);

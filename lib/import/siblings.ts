@@ -5,6 +5,7 @@ import { declaredPlacement, idOf } from '../drivers/ec2/rule-placement.ts';
 import { additionIdFor } from '../drivers/iam/user-to-group-addition.ts';
 import { providerOf } from '../drivers/index.ts';
 import { grantOf, isPlainGrant, sidOf } from '../drivers/lambda/statements.ts';
+import type { Link } from '../drivers/shared/provider.ts';
 import { policyIdFor } from '../drivers/shared/shared-policy.ts';
 import type { Claim } from '../model/claims.ts';
 import { asList, type Json, type Properties, withValueAt } from '../model/json.ts';
@@ -122,13 +123,17 @@ export function withSiblings(draft: Draft): Draft[] {
     if (value === undefined || !needsSibling(draft.type, property)) return [];
     draft.properties = withValueAt(draft.properties, [property], undefined);
     const origin = { sources: draft.sources.slice(0, 1), host: { draft, property } };
-    return siblingsFor(draft, property, value).map((sibling) => ({ ...sibling, ...origin }));
+    return siblingsFor(draft, property, value).map((sibling) => {
+      const likeHost = (names: string[]): string[] => (names.includes(property) ? Object.keys(sibling.properties) : []);
+      return { ...sibling, ...origin, inline: likeHost(draft.inline), unhealed: likeHost(draft.unhealed) };
+    });
   });
   return [draft, ...siblings];
 }
 
+export const linksOf = ({ type, id, properties }: Pick<Draft, 'type' | 'id' | 'properties'>): Link[] =>
+  providerOf(type)?.links?.({ id, desired: properties }) ?? [];
+
 /** What a resource declares on others, by their keys. */
-export const claimsOf = ({ type, id, properties }: Draft): [string, Claim][] =>
-  (providerOf(type)?.links?.({ id, desired: properties }) ?? []).flatMap(({ claim, ...host }): [string, Claim][] =>
-    claim ? [[keyOf(host), claim]] : [],
-  );
+export const claimsOf = (draft: Draft): [string, Claim][] =>
+  linksOf(draft).flatMap(({ claim, ...host }): [string, Claim][] => (claim ? [[keyOf(host), claim]] : []));

@@ -38,9 +38,12 @@ const MAX_FLOW_WIDTH = 90;
 /** Text that any YAML reader would take for something else, such as `yes` or `<<`, is quoted. */
 const YAML_OPTIONS = { compat: 'yaml-1.1', merge: true, logLevel: 'error' } as const;
 
+/** The library's check for repeated keys is quadratic, and the bundle's own parser has made it already. */
+export const UNCHECKED_KEYS = { uniqueKeys: false } as const;
+
 export const yamlText = (document: Document): string => document.toString({ lineWidth: 0 });
 
-const parseYaml = (text: string): Document => parseDocument(text, YAML_OPTIONS);
+const parseYaml = (text: string): Document => parseDocument(text, { ...YAML_OPTIONS, ...UNCHECKED_KEYS });
 
 function nodeOf(value: Written | undefined, leading: string[] = LEADING): Node {
   if (value instanceof Reference) return Object.assign(new Scalar(value.text), { tag: value.tag });

@@ -20,7 +20,9 @@ type Value = Json | undefined;
 export interface Dialect {
   memberOf(object: JsonObject, name: string): Value;
   /** Whether this is only the source's way of saying that a member is not set. */
-  isUnset(name: string, value: Json): boolean;
+  isUnset(path: string, value: Json): boolean;
+  /** Whether a value that would go without saying, such as `false` or an empty text, is to be written all the same. */
+  isMeant?(place: Place, value: Json): boolean;
 }
 
 export const AS_READ: Dialect = { memberOf: own, isUnset: () => false };
@@ -45,8 +47,8 @@ function fit(place: Place, given: Value, dialect: Dialect): Value {
     return unlessEmpty(members.filter((member) => member !== undefined));
   }
   const value = typed(shape, Array.isArray(given) && shape.kind !== 'json' ? given[0] : given);
-  if (value === '') return MEANS_EVERYTHING.test(place.rulePath) ? value : undefined;
-  if (value === undefined || value === null || dialect.isUnset(place.path.at(-1) ?? '', value)) return undefined;
+  if (value === '') return MEANS_EVERYTHING.test(place.rulePath) || dialect.isMeant?.(place, value) ? value : undefined;
+  if (value === undefined || value === null || dialect.isUnset(place.rulePath, value)) return undefined;
   if (shape.kind === 'string') return isObject(value) ? (shape.allowed ? undefined : JSON.stringify(value)) : value;
   const parsed = parseIfJson(value);
   if (!isObject(parsed)) return parsed;
@@ -61,7 +63,11 @@ function fit(place: Place, given: Value, dialect: Dialect): Value {
     const { default: usual = false, writeOnly } = ruleAt(rules, inside.rulePath);
     const member = fit(inside, dialect.memberOf(parsed, name), dialect);
     const goesWithoutSaying =
-      member === usual && !field.required && !areSwitches && name !== 'PointInTimeRecoveryEnabled';
+      member === usual &&
+      !field.required &&
+      !areSwitches &&
+      name !== 'PointInTimeRecoveryEnabled' &&
+      !dialect.isMeant?.(inside, usual);
     return member === undefined || writeOnly || goesWithoutSaying ? [] : [[name, member]];
   });
   return unlessEmpty(Object.fromEntries(members));

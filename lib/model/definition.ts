@@ -19,6 +19,8 @@ export interface DriftRule {
   action: DriftAction;
   /** It is the installer's, not the bundle's. */
   mandatory?: true;
+  /** It stands for Terraform's `ignore_changes`, and comes before the bundle's own. */
+  imported?: true;
 }
 
 /** What `setpoint.yaml` says about a stack, with its defaults filled in. */

@@ -3,7 +3,7 @@ import { againstBaseline, type Baseline, coveredBy, settingOf } from './baseline
 import { bundleDifferences, lacksDefault, lingering, unreadPaths } from './bundle-diff.ts';
 import { type Change, changeAt } from './change.ts';
 import type { Claim } from './claims.ts';
-import { sparingRetained, withoutClaims } from './claims.ts';
+import { hasLeft, sparingRetained, withoutClaims, withoutOverruled } from './claims.ts';
 import { isGuarded, withConsequences } from './consequences.ts';
 import { holdsUnknown } from './definition.ts';
 import { differences, placeOf } from './equivalence.ts';
@@ -47,7 +47,8 @@ export function diff(typeRules: TypeRules, given: Sides, options: DiffOptions = 
   const previous = options.previous && withoutNulls(options.previous);
   const guarded = pathsWhere(rules, (rule) => rule.guarded)
     .map(([property = '']) => property)
-    .filter((property) => !options.baseline?.withheld?.includes(property));
+    .filter((property) => !options.baseline?.withheld?.includes(property))
+    .filter((property) => !isSiblings(property, sides, options.claims));
   const properties = new Set([...Object.keys(sides.desired), ...Object.keys(previous ?? {}), ...guarded]);
   const notChecked = uncheckedPaths(rules, sides, ownedPaths(rules, given, options.previous));
 
@@ -69,6 +70,11 @@ export function diff(typeRules: TypeRules, given: Sides, options: DiffOptions = 
   const unseen = withBaselineCounted(rules, notChecked, given.live, options.baseline);
   return { action, changes, ...(unseen.length > 0 && { notChecked: unseen }) };
 }
+
+/** A value that a sibling claims whole has been taken out of live state, and must not pass for one that is switched off. */
+const isSiblings = (property: string, { live }: Sides, claims: readonly Claim[] = []): boolean =>
+  own(live, property) === undefined &&
+  claims.some((it) => it.property === property && it.member === undefined && !it.field && !hasLeft(it));
 
 /** A baseline watches some unread values by their digests, and holds some lists that a read gives only in part. */
 function withBaselineCounted(rules: TypeRules, notChecked: string[], live: Properties, baseline?: Baseline): string[] {
@@ -108,14 +114,15 @@ function offBaseline(typeRules: TypeRules, { desired, live }: Sides, { baseline,
 /** The two sides as they are compared and written: without what siblings declare, and with kept values in place. */
 export function effectiveSides(rules: TypeRules, sides: Sides, options: DiffOptions): Sides {
   const { claims = [], keep = [], previous } = options;
-  const declared = withoutNulls(sides.desired);
+  const declared = withoutOverruled(rules, sides, claims);
   const live = withoutClaims(rules, sides, claims);
   const desired = [...keep, ...ownedPaths(rules, sides, previous)].reduce((kept, [property = '', ...path]) => {
     if (path.length > 0 && (own(kept, property) ?? own(previous, property)) === undefined) return kept;
     const wanted = own(kept, property) ?? ruleAt(rules, property).default;
     return withValueAt(kept, [property], withLiveAt(wanted, own(live, property), path));
   }, declared);
-  const adjusted = rules.adjust?.({ desired, live }, claims) ?? { desired, live };
+  const standing = claims.filter((claim) => !hasLeft(claim));
+  const adjusted = rules.adjust?.({ desired, live }, standing) ?? { desired, live };
   return { desired: withoutNulls(adjusted.desired), live: adjusted.live };
 }
 

@@ -61,7 +61,9 @@ export const isAbout = (rule: DriftRule, { type, logicalId, tags }: Identity): b
 
 /** The installer's rules and the bundle's are each counted from 1. */
 export function nameOfRule({ rules }: Policy, rule: DriftRule): string {
-  const position = rules.filter(({ mandatory }) => mandatory === rule.mandatory).indexOf(rule) + 1;
+  if (rule.imported) return "Terraform's ignore_changes";
+  const position =
+    rules.filter(({ mandatory, imported }) => mandatory === rule.mandatory && !imported).indexOf(rule) + 1;
   return `${rule.mandatory ? "the installer's" : 'drift'} rule ${position}`;
 }
 

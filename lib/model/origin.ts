@@ -1,7 +1,16 @@
 import { startsWith } from './rules.ts';
 
 /** What a resource's owner calls it: its Terraform address, followed by those of its parts, or its path in a CDK app. */
-export type Origin = { terraform: string[] } | { cdk: string };
+export type Origin = TerraformOrigin | { cdk: string };
+
+export interface TerraformOrigin {
+  terraform: string[];
+  /** The properties from attributes that a refresh fills, and that the code is not known to set. */
+  inline?: string[];
+}
+
+export const inTerraform = (origin: Origin | undefined): TerraformOrigin | undefined =>
+  origin && 'terraform' in origin ? origin : undefined;
 
 /** A record is one ledger item, and a security group can have thousands of rules that are each a Terraform resource. */
 export const MAX_PARTS_OF_A_TYPE = 20;
@@ -16,7 +25,7 @@ export const terraformTypeOf = (address: string): string | undefined =>
   address.length > MAX_NAME_LENGTH ? undefined : ADDRESS.exec(address)?.[1];
 
 /** Keeps the first parts of each type. Anyone can write `Metadata`, so what is not an address is left out. */
-export function terraformOrigin(addresses: string[]): Origin | undefined {
+export function terraformOrigin(addresses: string[], inline: string[] = []): Origin | undefined {
   if (!terraformTypeOf(addresses[0] ?? '')) return undefined;
   const counts = new Map<string, number>();
   const kept = addresses.filter((address) => {
@@ -26,7 +35,8 @@ export function terraformOrigin(addresses: string[]): Origin | undefined {
     counts.set(type, count);
     return count <= MAX_PARTS_OF_A_TYPE;
   });
-  return { terraform: kept.slice(0, MAX_ADDRESSES) };
+  const properties = inline.filter((name) => /^\w{1,100}$/.test(name)).slice(0, MAX_ADDRESSES);
+  return { terraform: kept.slice(0, MAX_ADDRESSES), ...(properties.length > 0 && { inline: properties }) };
 }
 
 export const cdkOrigin = (path: string | undefined): Origin | undefined =>

@@ -206,6 +206,7 @@ export interface IndexEntry {
 export type LooseEntry = { physical: string } & (
   | { kind: 'secret'; property: string } // A part with a secret has been there.
   | { kind: 'retained'; claim: Claim; sealed?: string } // A part has been left running.
+  | { kind: 'left'; claim: Claim } // A part has left its Terraform state. Its host's state may still have a copy.
   | { kind: 'unchecked'; claim: Claim; stack: string; logicalId: string } // A guarded stack has a part that cannot be read.
 );
 

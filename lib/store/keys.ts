@@ -91,6 +91,7 @@ export const looseKey = (entry: LooseEntry): Key => ({
 
 function nameOfLoose(entry: LooseEntry): string {
   if (entry.kind === 'secret') return `secret#${entry.property}`;
+  if (entry.kind === 'left') return `left#${digestOf(entry.claim).slice(0, 24)}`;
   const identity = entry.kind === 'retained' ? (entry.sealed ?? entry.claim) : [entry.stack, entry.logicalId];
   return `${entry.kind}#${digestOf(identity).slice(0, 24)}`;
 }

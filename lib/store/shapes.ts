@@ -119,6 +119,7 @@ const link = z.object({ ...indexEntry, ...resourceKey });
 const loose = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('secret'), physical: text, property: text }),
   z.object({ kind: z.literal('retained'), physical: text, claim }),
+  z.object({ kind: z.literal('left'), physical: text, claim }),
   z.object({ kind: z.literal('unchecked'), physical: text, claim, stack: text, logicalId: text }),
 ]);
 

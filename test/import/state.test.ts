@@ -6,7 +6,9 @@ import { folderWith, run } from '../support/cli.ts';
 import { aResource, aState, instancesIn } from './support.ts';
 
 const STATE = aState(aResource('aws_sqs_queue.jobs', { id: 'https://sqs/1/jobs', name: 'jöbs', note: 'hunter2' }));
-const json = (value: object) => JSON.stringify(value, null, 1);
+const json = (value: object | string) => JSON.stringify(value, null, 1);
+const nested = (open: string, close: string) => `${open.repeat(20_000)}{}${close.repeat(20_000)}`;
+const shownAround = (module: string) => `{"format_version":"1.0","values":{"root_module":${module}}}`;
 
 describe('a state file', () => {
   it.each([
@@ -31,6 +33,13 @@ describe('a state file', () => {
     ['points to a backend', json({ version: 3, backend: { type: 's3' } }), /^state:3: this file only says where/],
     ['is configuration', 'resource "aws_vpc" "main" {}', /^state:1: this is not a JSON object/],
     ['is other JSON', json({ Resources: {} }), /^state:1: this is not a Terraform state/],
+    [
+      'nests modules too deep',
+      shownAround(nested('{"child_modules":[', ']}')),
+      /^state:1: values are nested more than 100/,
+    ],
+    ['nests an attribute too deep', STATE.replace('"hunter2"', nested('[', ']')), /^state:16: values are nested/],
+    ['nests a policy too deep', STATE.replace('"hunter2"', json(nested('{"a":', '}'))), /^state:16: values are nested/],
     ['has an unknown mode', STATE.replace('managed', 'Managed'), /^state:5: resources.0.mode is missing/],
     ['has a damaged entry', STATE.replace('"jobs"', '7'), /^state:7: resources.0.name is missing, or is not as/],
   ])('is refused when it %s, without quoting it', (_, text, message) => {

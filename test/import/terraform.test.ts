@@ -222,10 +222,11 @@ describe('an import', () => {
           bucket: 'elsewhere',
           versioning_configuration: [{ status: 'Enabled' }],
         }),
+        aResource('aws_iam_role_policies_exclusive.lone', { role_name: 'elsewhere', policy_names: [] }),
       ),
     );
     expect(reasons).toEqual({
-      'aws_s3_bucket_versioning.lone': 'it is part of elsewhere, which is not imported from this state',
+      'aws_iam_role_policies_exclusive.lone': 'it adds nothing to elsewhere, which is not in this state',
       'aws_sqs_queue.broken': expect.stringContaining('tainted'),
       'aws_sqs_queue.old (deposed object 00ab)': expect.stringContaining('replaced'),
       'aws_sqs_queue.theirs': expect.stringContaining('account 111122223333'),

@@ -125,8 +125,8 @@ export function policyOf(
 /** From what `import terraform` and the CDK write into a resource's `Metadata`. It is read as written, never evaluated. */
 export function originOf({ node }: TemplateResource): Origin | undefined {
   const metadata = member(node, 'Metadata');
-  const addresses = itemsOf(member(metadata, 'Terraform')).map((item) => textOf(item) ?? '');
-  return terraformOrigin(addresses) ?? cdkOrigin(textOf(member(metadata, 'aws:cdk:path')));
+  const texts = (key: string): string[] => itemsOf(member(metadata, key)).map((item) => textOf(item) ?? '');
+  return terraformOrigin(texts('Terraform'), texts('Inline')) ?? cdkOrigin(textOf(member(metadata, 'aws:cdk:path')));
 }
 
 /** The entries of the same template that `DependsOn` names. */

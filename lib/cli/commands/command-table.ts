@@ -107,6 +107,7 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
           doing: 'Importing',
           flags: [
             ...IMPORT,
+            { flags: '--source <dir>', help: 'read ignore_changes, and what the code sets, from this root module' },
             repeatable('--accept <address>', 'take this resource as the state has it, even over open drift'),
             { flags: '--parameter-values', help: 'copy the values of SSM parameters that are not SecureStrings' },
             { flags: '--offline', help: 'do not compare with AWS, nor ask the control plane about open drift' },

@@ -21,6 +21,7 @@ import { DEFAULT_ENVIRONMENT, NAME_PATTERN, type Scope } from '../../model/addre
 import { DESCRIPTION_PARAMETER } from '../../model/control-plane.ts';
 import type { DriftAction } from '../../model/definition.ts';
 import { UserError } from '../../model/errors.ts';
+import type { TerraformCode } from '../../model/terraform-code.ts';
 import { optionalText } from '../../model/values.ts';
 import type { BundleOptions } from '../options.ts';
 import type { Result } from '../output.ts';
@@ -62,25 +63,34 @@ async function controlPlaneIfAny(aws: Aws): Promise<Plane | undefined> {
   };
 }
 
+/** The parser is loaded only for this. */
+const readSource = async (folder: string): Promise<TerraformCode> =>
+  (await import('../../hcl/code.ts')).readTerraformCode(folder);
+
 export async function terraform(
   state: string,
-  options: ImportOptions & { accept?: string[]; parameterValues?: boolean; offline?: boolean },
+  options: ImportOptions & { accept?: string[]; parameterValues?: boolean; offline?: boolean; source?: string },
 ): Promise<Result> {
   const { region, drift, deployer: deployers, accept: accepted = [], offline } = options;
   const destination = destinationIn(options);
   // A bad file is told without AWS. A download comes second, since the first call is the one that gives up quickly.
   const early = state.startsWith('s3://') ? await ownAccount(region) : undefined;
   const { instances } = readState(await readStateFile(state, { region }));
+  const code = options.source === undefined ? undefined : await readSource(options.source);
   const aws = offline ? undefined : (early ?? (await ownAccount(region)));
 
-  const request = { ...destination, drift, deployers, accepted, region: aws?.region ?? region };
+  const request = { ...destination, drift, deployers, accepted, code, region: aws?.region ?? region };
   const plane = aws && (await controlPlaneIfAny(aws));
   const copiesParameters = options.parameterValues === true;
   const cloudFor = aws && ((scope: Scope) => cloudOf(patient({ ...aws, ...scope }), []));
   const surroundings = { account: aws?.account, cloudFor, plane };
-  const { bundles, skipped } = await importTerraform(instances, { ...request, copiesParameters }, surroundings);
+  const {
+    bundles,
+    skipped,
+    code: known,
+  } = await importTerraform(instances, { ...request, copiesParameters }, surroundings);
   for (const { destination, files } of bundles) await writeFolder(destination.folder, files);
-  return importResult(bundles, skipped, { wasCompared: !offline, hasLedger: plane !== undefined });
+  return importResult(bundles, skipped, { wasCompared: !offline, hasLedger: plane !== undefined, code: known });
 }
 
 export async function live(options: LiveOptions): Promise<Result> {

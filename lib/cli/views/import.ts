@@ -1,8 +1,9 @@
-import { addressesOf, rulesOfType, type Skipped } from '../../import/draft.ts';
+import { addressesOf, type Draft, rulesOfType, type Skipped } from '../../import/draft.ts';
 import { stackOf } from '../../import/earlier.ts';
 import type { Adopted, Finished } from '../../import/finish.ts';
 import type { Held } from '../../import/open-drift.ts';
 import type { Rebuilt } from '../../import/rebuild.ts';
+import type { Imported } from '../../import/terraform/import.ts';
 import { addressOf, DEFAULT_ENVIRONMENT } from '../../model/address.ts';
 import { hasBaseline } from '../../model/baseline.ts';
 import { propertyOf } from '../../model/change.ts';
@@ -33,8 +34,13 @@ const heldIn = ({ held = [], adopted }: Bundle, wasCompared: boolean): Held[] =>
   });
 
 /** A SecureString is never decrypted, so there is nothing to take a digest of. */
-const isWatched = ({ draft: { type, properties } }: Adopted, property: string): boolean =>
-  hasBaseline(rulesOfType(type), { [property]: WITHHELD }, property) && properties.Type !== 'SecureString';
+const isWatched = ({ draft: { type, properties, unchecked } }: Adopted, property: string): boolean =>
+  !unchecked &&
+  hasBaseline(rulesOfType(type), { [property]: WITHHELD }, property) &&
+  properties.Type !== 'SecureString';
+
+const ignoredIn = ({ ignored, unchecked, withheld }: Draft): string[] =>
+  unchecked && Object.keys(withheld).length === 0 ? [unchecked] : ignored;
 
 function bundleLines(bundle: Bundle, wasCompared: boolean): string[] {
   const { destination, adopted } = bundle;
@@ -53,30 +59,46 @@ function bundleLines(bundle: Bundle, wasCompared: boolean): string[] {
         .map(([property, reason]) => [nameOf(it), `${property}: ${reason}`]),
     );
   const unread = adopted.flatMap((it) => (it.unknown ? [[nameOf(it), it.unknown]] : []));
-  const inline = adopted.flatMap((it) =>
-    it.draft.inline.length > 0 ? [[nameOf(it), it.draft.inline.join(', ')]] : [],
-  );
+  const listed = (namesIn: (draft: Draft) => string[]): string[] =>
+    table(adopted.flatMap((it) => (namesIn(it.draft).length > 0 ? [[nameOf(it), namesIn(it.draft).join(', ')]] : [])));
   const held = heldIn(bundle, wasCompared).map((it) => [nameOf(it), it.property ?? 'its deletion']);
   return [
     ...section(`${stackOf(destination)}, in account ${account}, ${region}:`, table(resources)),
     ...section('Not accounted for. This is left out of the bundle, and will show as drift:', drift),
     ...section('In the state, but not known to be intended. If your code says so, add --accept ADDRESS:', table(held)),
-    ...section('From attributes that a refresh fills too. Check that your code declares these:', table(inline)),
+    ...section(
+      'From attributes that a refresh fills too. Check that your code declares these:',
+      listed((it) => (it.host ? [] : it.inline)),
+    ),
+    ...section(
+      'Not declared, and watched as it is now:',
+      listed((it) => it.asFound),
+    ),
+    ...section('Under ignore_changes, and so not checked:', listed(ignoredIn)),
+    ...section(
+      'Under ignore_changes = all. It can grant access, so a change is asked about:',
+      listed((it) => it.unhealed),
+    ),
     ...section('Not copied, but watched by keyed digest from the first apply on:', table(withheld(true))),
     ...section('Not copied, and so not checked:', table(withheld(false))),
     ...section('Not compared, since it could not be read:', table(unread)),
   ];
 }
 
-const IGNORE_CHANGES = [
-  'A state does not record ignore_changes. For each, add a rule under drift.rules in setpoint.yaml:',
-  '  - { resource: WorkerFunction, paths: [MemorySize], action: ignore }',
-];
+/** What cannot be known of the configuration, by how much of it the import had. */
+export const UNKNOWN_CODE: Record<NonNullable<Imported['code']> | 'none', string[]> = {
+  none: [
+    'A state does not record ignore_changes, so what your code ignores will count as drift. Nor does it say whether the',
+    'code sets an attribute that a refresh fills too, such as ingress. Add --source DIR to have both read from the code.',
+  ],
+  remembered: ['ignore_changes is as an earlier import read it. Add --source DIR again when the code changes.'],
+  given: [],
+};
 
 export function importResult(
   bundles: Bundle[],
   given: Skipped[],
-  context: { wasCompared: boolean; hasLedger: boolean },
+  context: { wasCompared: boolean; hasLedger: boolean; code?: Imported['code'] },
 ): Result {
   const adopted = bundles.flatMap((bundle) =>
     bundle.adopted.map((it) => ({ ...it, address: addressOf(stackOf(bundle.destination), it.draft.logicalId ?? '') })),
@@ -95,9 +117,12 @@ export function importResult(
       folder: destination.folder,
       ...destination.scope,
     })),
-    resources: adopted.map(({ address, draft: { type, id, sources, inline, withheld }, changes, unknown }) => {
-      return { address, type, id, terraform: sources, inline, notCopied: Object.keys(withheld), changes, unknown };
-    }),
+    resources: adopted.map(
+      ({ address, draft: { type, id, sources, inline, withheld, ignored, asFound }, changes, unknown }) => {
+        const notCopied = Object.keys(withheld);
+        return { address, type, id, terraform: sources, inline, notCopied, ignored, asFound, changes, unknown };
+      },
+    ),
     held: bundles
       .flatMap((bundle) => heldIn(bundle, context.wasCompared))
       .map((it) => ({ address: nameOf(it), property: it.property })),
@@ -110,7 +135,7 @@ export function importResult(
 
   const isTerraform = bundles[0]?.destination.importer === 'terraform';
   const notes = [
-    ...(isTerraform ? IGNORE_CHANGES : []),
+    ...(isTerraform ? UNKNOWN_CODE[context.code ?? 'none'] : []),
     ...(isTerraform && bundles.some(({ hasDeployers }) => !hasDeployers)
       ? ['No deployer is named, so a "terraform apply" will count as drift. Add --deployer with the role that runs it.']
       : []),

@@ -73,7 +73,7 @@ export const httpApi: Provider = table<ApiGatewayV2>({
       ...taggedIn(event, /::\/apis\/([^/]+)$/),
     ],
   },
-  terraform: { aws_apigatewayv2_api: { type: API, lacks: 'DisableSchemaValidation' } },
+  terraform: { aws_apigatewayv2_api: { type: API, lacks: 'DisableSchemaValidation', place: 'execution_arn' } },
 
   async describe(gateway, { aws, id, desired }) {
     const api = await gateway.getApi({ ApiId: id });

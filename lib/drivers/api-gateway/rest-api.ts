@@ -135,6 +135,7 @@ export const restApi: Provider = table<APIGateway>({
           Number(api.minimum_compression_size) < 0 ? null : at(api, 'minimum_compression_size'),
       },
       inline: { Policy: 'policy' },
+      place: 'execution_arn',
     },
     aws_api_gateway_rest_api_policy: { of: REST_API, owner: 'rest_api_id', fields: { Policy: 'policy' } },
   },

@@ -3,11 +3,13 @@ import {
   blocks,
   constant,
   type Field,
+  type Fields,
   firstOf,
   is,
   itself,
   type Mapping,
   ONE_TAG,
+  type Part,
   partOf,
   when,
 } from '../../catalog/terraform.ts';
@@ -17,10 +19,17 @@ import { asText } from '../../model/values.ts';
 
 const TYPE = 'AWS::DynamoDB::Table';
 
-const ofTable = partOf(
+const onTable = partOf(
   TYPE,
-  firstOf('table_name', ({ resource_arn: arn }) => asText(arn).replace(/\/stream\/.*/, '')),
+  firstOf('table_name', ({ resource_arn: arn }) => asText(arn).split('/')[1]),
 );
+
+/** Most of them name the table by its ARN. */
+const ofTable = (fields: Fields, only?: Field, field?: string): Part => ({
+  ...onTable(fields, only),
+  place: 'resource_arn',
+  field,
+});
 
 const keysOf = ({ hash_key, range_key }: Block): Block[] => [
   { AttributeName: hash_key, KeyType: 'HASH' },
@@ -67,6 +76,7 @@ export const tableInTerraform: Mapping = {
     ofTable(
       { GlobalSecondaryIndexes: { IndexName: 'index_name', ContributorInsightsSpecification: insights } },
       'index_name',
+      'ContributorInsightsSpecification',
     ),
   ],
   aws_dynamodb_global_secondary_index: ofTable({
@@ -79,6 +89,7 @@ export const tableInTerraform: Mapping = {
     ofTable(
       { StreamSpecification: { ResourcePolicy: { PolicyDocument: 'policy' } } },
       is('resource_arn', /\/stream\//),
+      'ResourcePolicy',
     ),
   ],
   aws_dynamodb_tag: ofTable(ONE_TAG),

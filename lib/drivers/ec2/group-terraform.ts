@@ -64,8 +64,8 @@ export const groupInTerraform: Mapping = {
     ofGroup({ SecurityGroupIngress: ownRule(INGRESS) }, is('type', 'ingress')),
     ofGroup({ SecurityGroupEgress: ownRule(EGRESS) }, is('type', 'egress')),
   ],
-  aws_vpc_security_group_ingress_rule: ofGroup({ SecurityGroupIngress: ownRule(INGRESS) }),
-  aws_vpc_security_group_egress_rule: ofGroup({ SecurityGroupEgress: ownRule(EGRESS) }),
+  aws_vpc_security_group_ingress_rule: { ...ofGroup({ SecurityGroupIngress: ownRule(INGRESS) }), place: 'arn' },
+  aws_vpc_security_group_egress_rule: { ...ofGroup({ SecurityGroupEgress: ownRule(EGRESS) }), place: 'arn' },
   aws_vpc_security_group_rules_exclusive: ofGroup({ SecurityGroupIngress: null, SecurityGroupEgress: null }),
   aws_ec2_tag: ec2TagOf(TYPE, 'sg'),
 };

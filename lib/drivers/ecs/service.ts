@@ -313,6 +313,8 @@ export const service: Provider = table<ECS>({
             MinimumHealthyPercent: block.deployment_minimum_healthy_percent,
           }),
         }),
+        // A daemon has one task for each instance. The state has whatever that came to.
+        DesiredCount: (block) => (block.scheduling_strategy === 'DAEMON' ? undefined : block.desired_count),
         ForceNewDeployment: null,
         LoadBalancers: blocks('load_balancer', { LoadBalancerName: 'elb_name' }),
         NetworkConfiguration: blocks('network_configuration', {

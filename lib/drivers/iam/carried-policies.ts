@@ -134,8 +134,19 @@ export function policyParts(kind: Kind): Record<string, Part> {
   const [name, all] = [`${noun}_name`, `${noun}s`];
   return {
     [`aws_iam_${noun}_policies_exclusive`]: { of, owner: name, fields: { Policies: null } },
-    [`aws_iam_${noun}_policy_attachment`]: { of, owner: noun, fields: { ManagedPolicyArns: 'policy_arn' } },
+    [`aws_iam_${noun}_policy_attachment`]: {
+      of,
+      owner: noun,
+      place: 'policy_arn',
+      fields: { ManagedPolicyArns: 'policy_arn' },
+    },
     [`aws_iam_${noun}_policy_attachments_exclusive`]: { of, owner: name, fields: { ManagedPolicyArns: 'policy_arns' } },
-    aws_iam_policy_attachment: { of, owner: all, when: all, fields: { ManagedPolicyArns: 'policy_arn' } },
+    aws_iam_policy_attachment: {
+      of,
+      owner: all,
+      when: all,
+      place: 'policy_arn',
+      fields: { ManagedPolicyArns: 'policy_arn' },
+    },
   };
 }

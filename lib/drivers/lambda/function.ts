@@ -169,6 +169,7 @@ export const lambdaFunction: Provider = table<Lambda>({
         DurableConfig: blocks('durable_config', { RetentionPeriodInDays: 'retention_period' }),
         ReservedConcurrentExecutions: unless('reserved_concurrent_executions', -1),
       },
+      standIns: { Code: ['code_sha256', 'filename', 's3_bucket', 's3_key', 's3_object_version', 'source_code_hash'] },
     },
     aws_lambda_function_recursion_config: ofFunction({ RecursiveLoop: 'recursive_loop' }),
     aws_lambda_runtime_management_config: ofFunction(

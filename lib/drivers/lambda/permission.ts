@@ -43,6 +43,7 @@ const functionOf = ({ id, desired, previous }: Subject): string =>
 const urlPermission = (sid: string, fields: Fields): Whole => ({
   type: TYPE,
   when: is('authorization_type', 'NONE'),
+  place: 'function_arn',
   id: (url) => `${qualified(url)}|${sid}`,
   fields: { FunctionName: qualified, Principal: constant('*'), ...fields },
   only: true,
@@ -64,6 +65,7 @@ export const permission: Provider = {
   terraform: {
     aws_lambda_permission: {
       type: TYPE,
+      place: 'function_name',
       id: (permission) => `${qualified(permission)}|${permission.statement_id}`,
       fields: { FunctionName: qualified },
     },

@@ -67,6 +67,7 @@ export const functionUrl: Provider = table<Lambda>({
   terraform: {
     aws_lambda_function_url: {
       type: 'AWS::Lambda::Url',
+      place: 'function_arn',
       id: (url) => idIn(qualified(url)),
       fields: { AuthType: 'authorization_type', TargetFunctionArn: 'function_name' },
     },

@@ -149,10 +149,13 @@ export const logGroup: Provider = table<CloudWatchLogs>({
       'log_group_name',
     )({ DataProtectionPolicy: 'policy_document' }),
     aws_cloudwatch_log_index_policy: partOf(TYPE, 'log_group_name')({ FieldIndexPolicies: 'policy_document' }),
-    aws_cloudwatch_log_resource_policy: partOf(TYPE, 'resource_arn')(
-      { ResourcePolicyDocument: 'policy_document' },
-      'resource_arn',
-    ),
+    aws_cloudwatch_log_resource_policy: {
+      of: TYPE,
+      owner: ({ resource_arn: arn }) => asText(arn).split(':')[6],
+      place: 'resource_arn',
+      when: 'resource_arn',
+      fields: { ResourcePolicyDocument: 'policy_document' },
+    },
   },
 
   reads: ['DescribeLogGroups', 'DescribeResourcePolicies'],

@@ -192,6 +192,8 @@ export const facets: Facet<S3>[] = [
       CorsRules: { ordered: true },
       'CorsRules.AllowedHeaders': ANY_CASE,
       'CorsRules.ExposedHeaders': ANY_CASE,
+      // Terraform sends 0 for none, and stores 0 where S3 has none.
+      'CorsRules.MaxAge': { default: 0 },
     },
     ...allowedBy('BucketCORS'),
     calls: ['PutBucketCors', 'DeleteBucketCors'],

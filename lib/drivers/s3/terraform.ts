@@ -21,6 +21,7 @@ import {
 } from '../../catalog/terraform.ts';
 import { parseIfJson } from '../../model/json.ts';
 import { asText, objectsOf } from '../../model/values.ts';
+import { grantsToOthers } from './access.ts';
 
 // A bucket as Terraform has it, with the resources that set its parts.
 
@@ -173,6 +174,13 @@ export const bucketInTerraform: Mapping = {
       ReplicationConfiguration: blocks('replication_configuration', { Rules: replicationRules('rules') }),
       VersioningConfiguration: { Status: choice('versioning.enabled', 'Enabled') },
       WebsiteConfiguration: inlineWebsite,
+    },
+    // Until April 2023 a new bucket had no public access block, and had ACLs on.
+    formerDefaults: {
+      AccessControl: (live, { grant }) =>
+        objectsOf(grant).length > 1 && !grantsToOthers(live).some((one) => /^(All|Authenticated)Users /.test(one)),
+      OwnershipControls: () => true,
+      PublicAccessBlockConfiguration: (live) => live === undefined,
     },
   },
   aws_s3_bucket_abac: ofBucket({ AbacStatus: 'abac_status.status' }),

@@ -77,7 +77,8 @@ export const subscription: Provider = {
   },
   stubbed: ['ReplayPolicy'],
   terraform: {
-    aws_sns_topic_subscription: { type: TYPE, fields: { Endpoint: endpoint, Region: null } },
+    // Its ARN is made from its topic's, which can be another account's.
+    aws_sns_topic_subscription: { type: TYPE, place: 'owner_id', fields: { Endpoint: endpoint, Region: null } },
   },
 
   async read(aws, { id: Arn }) {

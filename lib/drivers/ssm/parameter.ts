@@ -192,9 +192,10 @@ export const parameter: Provider = table<SSM>({
   terraform: {
     aws_ssm_parameter: {
       type: TYPE,
-      lacks: 'Policies',
       id: 'name',
       fields: { Value: firstOf('insecure_value', 'value') },
+      lacks: 'Policies',
+      standIns: { Value: ['value'] },
     },
   },
 

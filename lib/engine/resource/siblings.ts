@@ -4,6 +4,7 @@ import type { Claim } from '../../model/claims.ts';
 import { declaresItself, isClaimed, policyIn } from '../../model/claims.ts';
 import { holdsUnknown, knownPart } from '../../model/definition.ts';
 import { sortedSet } from '../../model/json.ts';
+import { inTerraform } from '../../model/origin.ts';
 import type { IndexEntry, LooseEntry, ResourceKey, ResourceRecord } from '../../model/resource-record.ts';
 import type { Holder } from '../../store/transaction.ts';
 import { commit } from '../commit.ts';
@@ -20,9 +21,19 @@ export const NO_SIBLINGS: Siblings = { claims: [], secret: [], loose: [] };
 
 export async function siblingsOf(reader: Reader, scope: Scope, ref: ResourceRef): Promise<Siblings> {
   const { holders, loose } = await reader.ledger.index(physicalOf(scope, ref));
+  const owner = ownerAmong(holders);
+  const isAnothers = ({ claim, stack }: Holder): boolean => claim !== undefined && stack !== owner?.stack;
+  const isShared = holders.some(isAnothers) || loose.some(({ kind }) => kind === 'left');
+  const host = owner && isShared ? await reader.ledger.resource(owner) : undefined;
+  const overruling = (claim: Claim, overrules: Claim['overrules']): Claim | undefined =>
+    inTerraform(host?.declared.origin)?.inline?.includes(claim.property) ? { ...claim, overrules } : undefined;
   const claims = await Promise.all([
-    ...holders.map((holder) => claimsOf(reader, holder)),
-    ...loose.map((entry) => looseClaims(reader, entry)),
+    ...holders.map(async (holder) =>
+      (await claimsOf(reader, holder)).map((claim) => (isAnothers(holder) && overruling(claim, 'declared')) || claim),
+    ),
+    ...loose.map((entry) =>
+      entry.kind === 'left' ? (overruling(entry.claim, 'left') ?? []) : looseClaims(reader, entry),
+    ),
   ]);
   const secret = [
     ...secretPlacesIn(holders),
@@ -57,7 +68,7 @@ async function claimsOf(reader: Reader, holder: Holder): Promise<Claim[]> {
 }
 
 async function looseClaims({ ledger, vault }: Reader, entry: LooseEntry): Promise<Claim[]> {
-  if (entry.kind === 'secret') return [];
+  if (entry.kind === 'secret' || entry.kind === 'left') return [];
   if (entry.kind === 'retained') return [{ ...entry.claim, ...(entry.sealed && (await vault.unseal(entry.sealed))) }];
   // Nothing deletes these. They count for as long as their stack still passes over that part.
   const stack = await ledger.stack(entry.stack);
@@ -101,6 +112,15 @@ export async function retain(engine: Engine, record: ResourceRecord): Promise<vo
     await commit(engine, (transaction) =>
       transaction.putLoose({ kind: 'retained', physical: host.physical, claim: retained, sealed }),
     );
+  }
+}
+
+/** In place of `retain`, for a part that has left its Terraform state and so is declared no more. */
+export async function noteLeaving(engine: Engine, { stack, index }: ResourceRecord): Promise<void> {
+  for (const { physical, claim, sealed } of index) {
+    if (!claim || sealed) continue;
+    const [owner] = await engine.ledger.owners([physical]);
+    if (owner?.stack !== stack) await commit(engine, (it) => it.putLoose({ kind: 'left', physical, claim }));
   }
 }
 

@@ -14,6 +14,7 @@ import { isLeased, RecordWriter } from '../resource/lease.ts';
 import { bothIndexes, indexFor } from '../resource/physical-index.ts';
 import type { Wanted } from './accepted.ts';
 import { keepingAccepted } from './accepted.ts';
+import { dropCopies } from './copies.ts';
 import type { Progress } from './graph.ts';
 import { adopt, garbledIn, guard, isRedeployed, leftByDeployment } from './guard.ts';
 import { manage } from './manage.ts';
@@ -59,7 +60,10 @@ export async function applyResource(run: Run, resource: ResourceDefinition, step
     const current = writer.record.operation.intent?.declared ?? writer.record.declared;
     const declared = declarationOf(await declare(engine.vault, wanted.desired, wanted.secret, current));
     const job = { run, writer, driver, resource, step, wanted, declared };
-    if (step.action === 'adopt' && writer.record.id !== step.id) await adopt(job);
+    if (step.action === 'adopt' && writer.record.id !== step.id) {
+      if (!isManaged) await dropCopies(job);
+      await adopt(job);
+    }
     await (isManaged ? manage(job) : guard(job));
   }
   return run.attempt(record, work, (message) => engine.checks.redact(message, wanted.secret, wanted.desired));

@@ -33,6 +33,7 @@ import {
 import { secretPlacesIn } from '../resource/siblings.ts';
 import { keepingAccepted } from './accepted.ts';
 import { leavingDrift } from './after-heal.ts';
+import { isRefreshedCopy, outranksCopies } from './copies.ts';
 import type { Foreseen } from './exports.ts';
 import type { Handovers } from './handovers.ts';
 import type { Referent } from './references.ts';
@@ -238,7 +239,10 @@ export class Planner implements Foreseen {
     if (!live && !this.definition.isDeployed) throw new UserError(`there is no ${type} ${found.id}.`);
     const [owner] = await this.reader.ledger.owners([physicalOf(this.definition.scope, { type, id: found.id })]);
     const isItself = owner?.stack === this.definition.stack && owner.logicalId === logicalId;
-    if (owner && !isItself) throw await nameTaken(this.reader, { ...this.definition, logicalId }, type, found.id);
+    if (!owner || isItself) return;
+    const givesWay = !this.isManaged && outranksCopies(resource) && (await isRefreshedCopy(this.reader.ledger, owner));
+    if (!givesWay || owner.stack === this.definition.stack)
+      throw await nameTaken(this.reader, { ...this.definition, logicalId }, type, found.id);
   }
 
   /** Checks that a new resource's name is free, or is held by the very resource that it replaces. */

@@ -3,10 +3,11 @@ import { rulesOfHost } from '../../drivers/index.ts';
 import { addressOf, splitAddress } from '../../model/address.ts';
 import type { Claim } from '../../model/claims.ts';
 import { isClaimed } from '../../model/claims.ts';
-import { knownPart } from '../../model/definition.ts';
+import { knownPart, type StackDefinition } from '../../model/definition.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import type { NewEntry } from '../../model/history.ts';
 import { orNone } from '../../model/json.ts';
+import { inTerraform } from '../../model/origin.ts';
 import type { Step } from '../../model/plan.ts';
 import type { RolloutError } from '../../model/records.ts';
 import type { Leftover, ResourceRecord } from '../../model/resource-record.ts';
@@ -21,7 +22,7 @@ import { PATIENCE_MS, RecordWriter } from '../resource/lease.ts';
 import { isGone } from '../resource/observe.ts';
 import type { Target } from '../resource/request.ts';
 import { Moved, Stopped } from '../resource/request.ts';
-import { endRetention, retain } from '../resource/siblings.ts';
+import { endRetention, noteLeaving, retain } from '../resource/siblings.ts';
 import type { Progress, Task } from './graph.ts';
 import { beginning, permitFor } from './job.ts';
 import { releaseTasks } from './release.ts';
@@ -109,6 +110,13 @@ async function removeLeftovers(run: Run, writer: RecordWriter, steps: Step[]): P
   }
 }
 
+/** One that the import has skipped, as it does a tainted one, is still in the state. */
+function hasLeftItsState({ settings, skipped, resources }: StackDefinition, { declared }: ResourceRecord): boolean {
+  const addresses = inTerraform(declared.origin)?.terraform;
+  const isImported = settings.mode === 'guard' && resources.length > 0 && addresses !== undefined;
+  return isImported && !skipped.some(({ logicalId }) => addresses.includes(logicalId));
+}
+
 async function removeRecorded(run: Run, writer: RecordWriter, step: Step): Promise<void> {
   const { engine } = run;
   const { id, declared, operation, index } = writer.record;
@@ -119,6 +127,10 @@ async function removeRecorded(run: Run, writer: RecordWriter, step: Step): Promi
   }
   if (step.retains && !index.some(({ claim }) => claim))
     return forget(engine, writer, forgotten(`${id} is left running`));
+  if (step.retains && hasLeftItsState(run.definition, writer.record)) {
+    await noteLeaving(engine, writer.record);
+    return forget(engine, writer, forgotten(`${id} has left its Terraform state`));
+  }
 
   // Also for one that the plan took for gone: to forget it on a read that lagged would leave it running.
   const desired = knownPart(await desiredOf(engine.vault, operation.inDoubt ?? declared)).desired;

@@ -1,16 +1,19 @@
 import { join } from 'node:path';
-import { firstClassProvider } from '../../drivers/index.ts';
+import { providerOf } from '../../drivers/index.ts';
 import type { Cloud } from '../../engine/engine.ts';
 import { partitionOf, type Scope } from '../../model/address.ts';
 import { UserError } from '../../model/errors.ts';
 import { own } from '../../model/json.ts';
+import type { TerraformCode } from '../../model/terraform-code.ts';
 import type { Skipped } from '../draft.ts';
 import { type Destination, type Plane, readEarlier } from '../earlier.ts';
 import { type Finished, finish } from '../finish.ts';
 import { manifestIn, readFolder, type Texts } from '../folder.ts';
 import type { Settings } from '../manifest.ts';
 import { type Held, lookAtEdited, OpenDrift } from '../open-drift.ts';
+import { leaveToOtherStates } from '../other-states.ts';
 import { withSiblings } from '../siblings.ts';
+import { requireMatch, toRemember } from './code.ts';
 import { foldState, type Placed } from './fold.ts';
 import { commonest } from './scopes.ts';
 import type { Instance } from './state.ts';
@@ -22,6 +25,8 @@ export interface Request extends Settings {
   /** Terraform addresses that are taken as the state has them, even where that ends open drift. */
   accepted: string[];
   copiesParameters: boolean;
+  /** What its configuration says. Without it, the import goes by what the last one knew. */
+  code?: TerraformCode;
   /** The region that the user works in. */
   region?: string;
   /** For the control plane, which has no folder and makes one stack's bundle at a time. */
@@ -51,9 +56,11 @@ export interface Imported {
   skipped: Skipped[];
   /** Every region in which the account has a resource that is not global. */
   regions: string[];
+  /** Whether it had the configuration, or what an earlier import has read of it. */
+  code?: 'given' | 'remembered';
 }
 
-const isGlobal = ({ draft }: Placed): boolean => firstClassProvider(draft.type)?.global === true;
+const isGlobal = ({ draft }: Placed): boolean => providerOf(draft.type)?.global === true;
 
 /** Makes the bundles for a state. It writes nothing. Without surroundings it reads only the folder. */
 export async function importTerraform(
@@ -62,16 +69,24 @@ export async function importTerraform(
   { account: given, cloudFor, plane }: Surroundings = {},
 ): Promise<Imported> {
   const { name, environment, folder, only } = request;
-  const { placed, skipped } = foldState(instances, request.copiesParameters);
+  if (request.code) requireMatch(request.code, instances);
+  const texts = only?.texts ?? (await readFolder(folder));
+  const manifest = manifestIn(texts, folder);
+  const stack = await plane?.ledger.stack(`${name}/${environment}`);
+  // As `readEarlier` does, but the regions are not known until the state is folded.
+  const isStored = !request.code && texts.manifest === undefined && plane && stack?.bundle;
+  const blocks =
+    request.code ?? (isStored ? manifestIn(await plane.lastImport(stack.stack), folder) : manifest).terraformCode;
+  const code = blocks && { blocks, isRemembered: !request.code };
+  const { placed, skipped } = foldState(instances, request.copiesParameters, code);
   if (placed.length === 0) return { bundles: [], skipped, regions: [] };
 
-  const written = own(manifestIn(only?.texts ?? (await readFolder(folder)), folder).environments, environment);
-  const applied = (await plane?.ledger.stack(`${name}/${environment}`))?.scope;
+  const [written, applied] = [own(manifest.environments, environment), stack?.scope];
   const account = given ?? written?.account ?? commonest(placed.map((it) => it.account));
   const isOurs = (it: Placed): boolean => (it.account ?? account) === account;
   for (const { draft, account: other } of placed.filter((it) => !isOurs(it))) {
     const reason = `it is in account ${other}; import the state again with credentials for that account`;
-    skipped.push(...draft.sources.map((address) => ({ address, type: draft.type, reason })));
+    for (const address of draft.sources) skipped.push({ address, type: draft.type, reason });
   }
 
   const ours = placed.filter(isOurs);
@@ -95,6 +110,7 @@ export async function importTerraform(
     const place = region === home ? { folder, name } : { folder: join(folder, region), name: `${name}-${region}` };
     const destination: Destination = { importer: 'terraform', environment, scope, ...place };
     const earlier = await readEarlier(destination, plane, only?.texts);
+    await leaveToOtherStates(drafts, destination, plane);
     await lookAtEdited(earlier, drafts, plane);
 
     const deployers = [...(earlier.manifest.deployers ?? []), ...(request.deployers ?? [])];
@@ -105,11 +121,23 @@ export async function importTerraform(
     const settings = { drift: request.drift, deployers: request.deployers };
     // What belongs to no bundle is listed by the first.
     const left = isFirst && bundles.length === 0 ? skipped.filter(({ address }) => !taken.has(address)) : [];
-    const finished = await finish({ cloud, plane }, destination, earlier, { candidates, left }, settings);
+    const terraformCode = blocks && region === home ? toRemember(blocks, instances) : undefined;
+    const finished = await finish(
+      { cloud, plane },
+      destination,
+      earlier,
+      { candidates, left, terraformCode },
+      settings,
+    );
     skipped.push(...finished.skipped);
     if (finished.adopted.length > 0) bundles.push({ ...finished, held: drift.held });
   }
-  return { bundles, skipped, regions: all.filter((region) => regions.includes(region)) };
+  return {
+    bundles,
+    skipped,
+    regions: all.filter((region) => regions.includes(region)),
+    code: code && (request.code ? 'given' : 'remembered'),
+  };
 }
 
 function unguardedIn(region: string, { draft }: Placed, only: OneRegion): Skipped[] {

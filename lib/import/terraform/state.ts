@@ -1,10 +1,12 @@
 import * as z from 'zod/mini';
 import { nodeAt } from '../../bundle/manifest.ts';
+import { LIMITS, TOO_DEEP } from '../../bundle/shared/limits.ts';
 import { ignore, refuse, topOf } from '../../bundle/shared/problems.ts';
 import { parseJson } from '../../bundle/syntax/json.ts';
 import { decode } from '../../bundle/syntax/text.ts';
 import { toDocument } from '../../bundle/template/conform.ts';
-import { isObject, type Json, type JsonObject } from '../../model/json.ts';
+import { isObject, type Json, type JsonObject, parseIfJson } from '../../model/json.ts';
+import { blockAddressOf } from '../../model/terraform-code.ts';
 import type { StateFile } from './source.ts';
 
 /** One instance of a resource, from either form of a state. */
@@ -14,6 +16,12 @@ export interface Instance {
   type: string;
   /** Which configuration of which provider made it, as far as the state says. */
   provider: string;
+  /** `terraform show -json` leaves out a provider's alias, so one name can stand for several accounts. */
+  isProviderKnown: boolean;
+  /** Since Terraform 1.12, for some types: its account, its region and its id. */
+  identity?: JsonObject;
+  /** The blocks that it refers to, where the provider is not known. */
+  dependsOn: string[];
   condition?: 'data' | 'tainted' | 'deposed' | 'flat';
   attributes: JsonObject;
   /** Paths into its attributes. */
@@ -34,10 +42,13 @@ const stateSchema = z.object({
         mode,
         type: z.string(),
         name: z.string(),
-        provider: z.string(),
+        provider: z.nullish(z.string()),
         instances: z.array(
           z.object({
             index_key: z.nullish(z.union([z.string(), z.number()])),
+            // OpenTofu names it here where a provider has `for_each`.
+            provider: z.nullish(z.string()),
+            identity: z.nullish(attributes),
             status: z.nullish(z.string()),
             deposed: z.nullish(z.string()),
             attributes: z.nullish(attributes),
@@ -60,6 +71,8 @@ const shownModule = z.object({
         tainted: z.nullish(z.boolean()),
         deposed_key: z.nullish(z.string()),
         values: z.nullish(attributes),
+        identity: z.nullish(attributes),
+        depends_on: z.nullish(z.array(z.string())),
         sensitive_values: z.optional(z.custom<Json>()),
       }),
     ),
@@ -78,13 +91,16 @@ function conditionOf(mode: string, deposed: unknown, tainted: unknown, values: u
 
 const fromState = ({ resources }: z.output<typeof stateSchema>): Instance[] =>
   (resources ?? []).flatMap(({ module, mode, type, name, provider, instances }) =>
-    instances.map(({ index_key: key, status, deposed, attributes, sensitive_attributes: sensitive }) => ({
+    instances.map(({ index_key: key, status, deposed, attributes, sensitive_attributes: sensitive, ...rest }) => ({
       address:
         [module, mode === 'managed' ? '' : mode, type, name].filter(Boolean).join('.') +
         (key === undefined || key === null ? '' : `[${JSON.stringify(key)}]`) +
         (deposed ? ` (deposed object ${deposed})` : ''),
       type,
-      provider,
+      provider: rest.provider ?? provider ?? '',
+      isProviderKnown: true,
+      identity: rest.identity ?? undefined,
+      dependsOn: [],
       condition: conditionOf(mode, deposed, status === 'tainted', attributes),
       attributes: attributes ?? {},
       // An index is a typed value. A set's member has none, and then the whole set counts.
@@ -103,10 +119,13 @@ function markedPaths(marks: Json | undefined): string[][] {
 
 const fromShown = ({ resources, child_modules: children }: z.output<typeof shownModule>): Instance[] => [
   ...(resources ?? []).map(
-    ({ address, mode, type, provider_name, tainted, deposed_key, values, sensitive_values }) => ({
+    ({ address, mode, type, provider_name, tainted, deposed_key, values, sensitive_values, identity, depends_on }) => ({
       address: address + (deposed_key ? ` (deposed object ${deposed_key})` : ''),
       type,
       provider: provider_name,
+      isProviderKnown: false,
+      identity: identity ?? undefined,
+      dependsOn: (depends_on ?? []).map(blockAddressOf),
       condition: conditionOf(mode, deposed_key, tainted, values),
       attributes: values ?? {},
       sensitive: markedPaths(sensitive_values),
@@ -134,6 +153,18 @@ function parse(text: string, file: string): Json {
   }
 }
 
+/** The path to the first value that lies too deep. JSON text counts, since a policy is read as a document. */
+function tooDeep(value: Json | undefined, room: number): string[] | undefined {
+  if (room < 0) return [];
+  const parsed = parseIfJson(value);
+  if (typeof parsed !== 'object' || parsed === null) return undefined;
+  for (const [key, member] of Object.entries(parsed)) {
+    const path = tooDeep(member, room - 1);
+    if (path) return [key, ...path];
+  }
+  return undefined;
+}
+
 export interface State {
   /** In the order of their addresses. */
   instances: Instance[];
@@ -151,6 +182,8 @@ export function readState({ file, bytes }: StateFile): State {
   const root = parse(text, file);
   const fail = (path: PropertyKey[], why: string): never => refuse(nodeAt(parseJson(text, file, ignore), path), why);
   if (!isObject(root)) return fail([], `this is not a JSON object; ${FORMS}`);
+  const deepest = tooDeep(root, LIMITS.nesting);
+  if (deepest) fail(deepest, TOO_DEEP);
 
   for (const [key, why] of Object.entries(NOT_STATES)) if (key in root) fail([key], why);
   const checked = <Schema extends z.ZodMiniType>(schema: Schema): z.output<Schema> => {
