@@ -313,6 +313,7 @@ describe('a source that is not the deployed one', () => {
     [template('DisplayName: a', 'AWS::SNS::Topic'), 'template.yaml:2: It is a AWS::SNS::Topic here'],
     [template('QueueName: b\nDelaySeconds: 1'), 'has another QueueName here'],
     [template('DelaySeconds: [1'), 'invalid YAML'],
+    ['', 'template.yaml:1: this template is empty'],
     [{ 'notes.txt': '' }, 'found no template'],
   ])('is refused: %j', (files, message) => expect(written(files, NAMED)).rejects.toThrow(message));
 
@@ -351,6 +352,9 @@ describe('what is written down', () => {
     await edits(TEXT, record, ['template.yaml', '1', '9'], { accepted: [SHOWN] });
   });
 
+  it('is a removal, where AWS no longer shows a value', () =>
+    edits(TEXT, recordOf(QUEUE, { DelaySeconds: 1 }, {}), ['template.yaml', '\n      DelaySeconds: 1', ' {}']));
+
   it('is an accepted setting that nothing declares', () => {
     const live = { DelaySeconds: 1, VisibilityTimeout: 5 };
     const record = recordOf(QUEUE, { DelaySeconds: 1 }, live, {
@@ -373,6 +377,7 @@ describe('what is written down', () => {
       finding('It: { Properties: { SqsManagedSseEnabled: true } }'),
     );
     await leaves(text, record, 'template.yaml:4 It breaks SQS.1: it is open. Set SqsManaged', finding());
+    await leaves(TEXT, DELAYED, 'DelaySeconds has drifted', finding('It: { Properties: { DelaySeconds: 5 } }'));
   });
 
   it("is for CDK the construct's path, the property and the value", () =>

@@ -100,7 +100,7 @@ it('writes hand changes into the template until the plan is empty, or says what 
   const test = new TestStack();
   const stack = Object.assign(test, { stack: `${test.name}/prod` });
   const template = readFileSync(`${ROOT}test/e2e/templates/codify.yaml`, 'utf8').replaceAll('\n', '\r\n');
-  const manifest = `name: ${stack.name}\ndrift: { default: ask }\nenvironments:\n  dev:\n  prod:\n    parameters: { Stage: prod, Token: not-for-people }\n`;
+  const manifest = `name: ${stack.name}\ndrift: { default: report, rules: [{ resource: Timeout, action: ask }] }\nenvironments:\n  dev:\n  prod:\n    parameters: { Stage: prod, Token: not-for-people }\n`;
   const folder = folderWith({ 'template.yaml': template, 'setpoint.yaml': manifest });
   const read = (file: string) => readFileSync(join(folder, file), 'utf8');
   await setpoint('apply', folder, '--env', 'prod', '--yes');
@@ -111,14 +111,14 @@ it('writes hand changes into the template until the plan is empty, or says what 
     ...Object.entries(BY_HAND).map(([name, [change]]) => [name, change] as const),
   ];
   for (const [logicalId, change] of changes) await change(await stack.id(logicalId), stack.id);
-  const alerts = await eventually(async () => {
-    const open = await stack.alerts();
-    expect(open).toHaveLength(changes.length);
-    return open;
+  const { ledger, scope } = await plane();
+  await eventually(async () => {
+    const records = await ledger.resources({ stack: stack.stack, scope });
+    expect(records.filter(({ drift }) => drift.changes.length > 0)).toHaveLength(changes.length);
   }, 100_000);
 
   // One goes through the command line: by its alert, as a patch for git, and after it has been accepted.
-  const id = alerts.find(({ address }) => address === stack.address('Timeout'))?.id as string;
+  const { id } = await stack.alert();
   const shown = await setpoint('codify', id, '--source', folder);
   expect(read('template.yaml')).toBe(template);
   writeFileSync(join(folder, 'shown.patch'), shown.stdout);
@@ -129,7 +129,6 @@ it('writes hand changes into the template until the plan is empty, or says what 
   expect(shown.stdout).toContain(json.files[0].patch);
   expect(read('template.yaml')).toBe(template.replace('60 # seconds', '300 # seconds'));
 
-  const { ledger } = await plane();
   const codified = async (logicalId: string) =>
     codifyResource(ledger, (await stack.record(logicalId)) as ResourceRecord, { source: folder });
   for (const logicalId of Object.keys(AUTOMATIC)) {

@@ -38,7 +38,7 @@ export async function requestFor(ledger: Ledger, { record, shown, findings }: Su
     .filter(({ edit }) => !edit)
     .map((finding) => ({ path: [] as string[], why: unfixed(finding) }));
   for (const change of values.changes) {
-    const why = whyByHand(rules, change, values.live, secret);
+    const why = (findings && whyNotTheSource(record, change)) ?? whyByHand(rules, change, values.live, secret);
     if (why) byHand.push({ path: change.path, why });
     else changes.push(change);
   }
@@ -49,6 +49,14 @@ export async function requestFor(ledger: Ledger, { record, shown, findings }: Su
 function unfixed({ rule, message }: Finding): string {
   const advice = baseline.find(({ id }) => id === rule)?.fix ?? 'The rule does not say which value would pass.';
   return printable(`It breaks ${rule}: ${message}. ${advice}`);
+}
+
+/** A rule has judged what is live, so its value would overwrite a declared one that may well pass. */
+function whyNotTheSource({ drift }: ResourceRecord, { path }: Change): string | undefined {
+  const hasDrifted = drift.changes.some((other) => !other.undeclared && overlaps(other.path, path));
+  return hasDrifted
+    ? `${nameOfPath(path)} has drifted, so the finding may not be the source's. Decide that drift first.`
+    : undefined;
 }
 
 function whyByHand(rules: TypeRules, change: Change, live: Properties, secret: string[]): string | undefined {

@@ -59,9 +59,7 @@ export async function withChange(source: Source, wanted: Wanted, change: Change)
   if (!isWrittenAsDeployed(declaration, property)) throw refused('SAM builds this property from others.');
   if (secret.includes(property)) throw refused('The source builds this property from a secret.');
   if (!comparison.isAsDeployed(path)) {
-    if (comparison.isLive(path) && (comparison.valueAt(path) !== undefined || change.actual === undefined)) {
-      return { source, alsoIn: [] };
-    }
+    if (comparison.isLive(path)) return { source, alsoIn: [] };
     if (!comparison.isPartWay(path)) throw refused(mismatch(source, declaration, wanted, comparison, path));
   }
 

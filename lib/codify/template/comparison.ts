@@ -63,7 +63,11 @@ export class Comparison {
     return diff(this.rules, { desired: Object.fromEntries(known), live: this.wanted.live }).changes;
   }
 
-  isLive = (path: string[]): boolean => !this.drift().some((change) => overlaps(change.path, path));
+  /** The diff alone would pass a source that leaves out a live value which AWS can fill in. */
+  isLive(path: string[]): boolean {
+    const isLeftOut = this.valueAt(path) === undefined && settingAt(this.rules, this.wanted.live, path) !== undefined;
+    return !isLeftOut && !this.drift().some((change) => overlaps(change.path, path));
+  }
 
   stepsFor({ path }: Change): Step[] {
     const [property = '', key] = path;

@@ -155,7 +155,10 @@ export class Source {
 
   private templateAt(path: string): Template | undefined {
     const root = this.rootOf(path);
-    return root && templateOf(path, root, ignore);
+    const problems = new Problems();
+    const template = root && templateOf(path, root, problems.report);
+    if (template?.isBroken) problems.throwIfAny();
+    return template;
   }
 }
 
