@@ -21,7 +21,7 @@ export interface Wanted {
   live: Properties;
   /** The top-level properties that hold digests in place of their values. */
   secret: string[];
-  /** Where it is no longer on record what was deployed before a value was accepted: by property, a digest of that. */
+  /** By accepted property, a digest of what was deployed, where `declared` may not have just that. */
   digests?: Record<string, string>;
 }
 

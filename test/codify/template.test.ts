@@ -352,6 +352,17 @@ describe('what is written down', () => {
     await edits(TEXT, record, ['template.yaml', '1', '9'], { accepted: [SHOWN] });
   });
 
+  it('is an accepted value that is spelled otherwise than the one deployed, after an older one', () => {
+    const redrive = (maxReceiveCount: number | string) => ({
+      RedrivePolicy: { deadLetterTargetArn: 'a', maxReceiveCount },
+    });
+    const record = recordOf(QUEUE, redrive(3), redrive(3));
+    record.declared.accepted = { RedrivePolicy: digestOf(redrive('2').RedrivePolicy) };
+    const moved = (desired: number) => [{ path: ['RedrivePolicy', 'maxReceiveCount'], desired, actual: desired + 1 }];
+    const text = template('RedrivePolicy: { deadLetterTargetArn: a, maxReceiveCount: "2" }');
+    return edits(text, record, ['template.yaml', '2', '3'], { accepted: [moved(1), moved(2)] });
+  });
+
   it('is a removal, where AWS no longer shows a value', () =>
     edits(TEXT, recordOf(QUEUE, { DelaySeconds: 1 }, {}), ['template.yaml', '\n      DelaySeconds: 1', ' {}']));
 

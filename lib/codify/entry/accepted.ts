@@ -14,7 +14,7 @@ const ENTRIES_READ = 500;
 export interface Accepted {
   /** The declared properties as they were deployed, as far as the alerts tell. */
   deployed: Properties;
-  /** The digests of those that they do not tell. */
+  /** The digests of those that they do not tell exactly. */
   digests: Record<string, string>;
   /** The settings that nothing declares, whose baseline is still the value that was accepted. */
   undeclared: Change[];
@@ -35,11 +35,11 @@ export async function acceptedOf(ledger: Ledger, record: ResourceRecord, rules: 
   let deployed = declared.properties;
   for (const [property, digest] of Object.entries(declared.accepted ?? {})) {
     const earlier = valuesBefore(rules, deployed, property, history);
-    // A read can spell a value otherwise than the bundle did, and then no digest matches. The oldest is the bundle's.
-    const found = earlier.find((properties) => digestOf(own(properties, property)) === digest) ?? earlier.at(-1);
-    if (found) deployed = found;
-    else if (digestOf(undefined) === digest) deployed = withSetting(rules, deployed, [property], undefined);
-    else digests[property] = digest;
+    const without = withSetting(rules, deployed, [property], undefined);
+    const exact = [...earlier, without].find((properties) => digestOf(own(properties, property)) === digest);
+    // A read can spell a value otherwise than the bundle did, and then no digest matches.
+    deployed = exact ?? earlier.at(-1) ?? deployed;
+    if (!exact) digests[property] = digest;
   }
 
   const isStillSo = ({ path, actual }: Change): boolean =>

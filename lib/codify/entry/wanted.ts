@@ -102,12 +102,13 @@ async function keptValues(ledger: Ledger, rules: TypeRules, record: ResourceReco
     (name) => !shown || shown.map(propertyOf).includes(name),
   );
   const sinceDeployed = (name: string): Change[] => {
-    if (own(digests, name)) return [changeAt([name], undefined, own(live, name))];
     const within = diff(rules, { desired: knownPart(deployed).desired, live }).changes.filter(
       (one) => propertyOf(one) === name,
     );
-    const isGone = own(live, name) === undefined && own(deployed, name) !== undefined;
-    return within.length === 0 && isGone ? [changeAt([name], own(deployed, name), undefined)] : within;
+    const [was, is] = [own(deployed, name), own(live, name)];
+    // The diff passes over what is not declared, and cannot see past a deployed value that is not known.
+    const isUnseen = own(digests, name) || (was === undefined) !== (is === undefined);
+    return within.length === 0 && isUnseen ? [changeAt([name], own(digests, name) ? undefined : was, is)] : within;
   };
   // A property that another has taken the place of, as a list does of its one member.
   const superseded = Object.keys(values)

@@ -67,6 +67,7 @@ export async function withChange(source: Source, wanted: Wanted, change: Change)
   if (steps.some((step) => step.kind !== 'remove' && looksLikeCode(step.value))) {
     throw refused('A template would take this value for a function or a dynamic reference.');
   }
+  if (steps.length === 0 && !change.undeclared && comparison.isLive(path)) return { source, alsoIn: [] };
   if (steps.length === 0) throw refused(NOT_CERTAIN);
   const attempt = (some: Step[]): Promise<Edited> => afterSteps(source, wanted, change, some);
   // A macro hides from `validate` a reference that closes a circle.

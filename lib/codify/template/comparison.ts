@@ -35,8 +35,7 @@ export class Comparison {
 
   isAsDeployed(path: string[]): boolean {
     const [property = ''] = path;
-    const digest = own(this.wanted.digests, property);
-    if (digest) return digest === digestOf(own(this.source, property));
+    if (own(this.wanted.digests, property) === digestOf(own(this.source, property))) return true;
     const [value, deployed] = [this.valueAt(path), settingAt(this.rules, this.wanted.declared, path)];
     if (stableText(value) === stableText(deployed)) return true;
     const isSame = (one: Json, other: Json): boolean => differences(this.placeAt(path), one, other).length === 0;

@@ -22,7 +22,13 @@ export const templateEditor =
   (deployment: Deployment): Editor =>
   async (sourceDir, wanted) => {
     const original = await Source.read(sourceDir, deployment);
-    if (original.targets[0].cdk) throw new UserError(`The source is a CDK app, and ${wanted.address} is not from one.`);
+    const { cdk } = original.targets[0];
+    if (cdk)
+      return allByHand(
+        wanted,
+        cdk.template,
+        `CDK writes this file, so edit the construct that makes ${wanted.logicalId}.`,
+      );
     const declaration = declarationIn(original, wanted);
     if (!declaration) return undeclared(original, wanted);
 
@@ -49,7 +55,8 @@ export const templateEditor =
   };
 
 /** A resource that the source does not show may still come out of it, by a macro or a nested stack that is elsewhere. */
-function undeclared(source: Source, { address, logicalId, changes }: Wanted): Edits {
+function undeclared(source: Source, wanted: Wanted): Edits {
+  const { address, logicalId } = wanted;
   const entries = source.declarations();
   const around = entries.findLast(({ resource }) => logicalId.startsWith(`${resource.logicalId}.`));
   const module = around ? around.context.module.moduleOf(around.resource) : source.mainModule();
@@ -65,7 +72,10 @@ function undeclared(source: Source, { address, logicalId, changes }: Wanted): Ed
       `${module?.template.file} does not declare ${logicalId}. Give the source that ${address} was deployed from.`,
     );
   }
-  const where = whereIs(place);
+  return allByHand(wanted, whereIs(place), why);
+}
+
+function allByHand({ address, changes }: Wanted, where: string, why: string): Edits {
   const manual = changes.map((change) => ({ address, where, why: `${describeEdit(change)} ${why}` }));
   return { edits: [], manual, whereIs: () => where };
 }

@@ -11,7 +11,8 @@ type Value = Json | undefined;
 
 /** Each step's positions count on those before it having been made. */
 export function stepsBetween(place: Place, declared: Value, read: Value, path: Path): Step[] {
-  if (read === undefined) return declared === undefined ? [] : [{ kind: 'remove', path }];
+  if (stableText(declared) === stableText(read)) return [];
+  if (read === undefined) return [{ kind: 'remove', path }];
   const isText = place.shape.kind === 'string' && !isObject(declared) && !isObject(read);
   const [from, to = read] = isText ? [declared, read] : [parseIfJson(declared), decodedPolicy(parseIfJson(read))];
   if (isPolicyDocument(from) && isPolicyDocument(to)) return policySteps(place, from, to, path);
