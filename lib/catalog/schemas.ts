@@ -17,6 +17,8 @@ export interface Published extends Schema {
   /** A change to these needs a new resource in some cases. */
   conditionalCreateOnly: string[];
   defaults: Record<string, Json>;
+  /** The switches that AWS's reference says are on unless they are set. */
+  onByDefault?: string[];
   /** The lists whose order counts. */
   ordered: string[];
   /** JSONata expressions, each of which gives a spelling that AWS may read a declared value back in. */

@@ -27,9 +27,6 @@ interface Compared extends Resource {
   hasBaseline?: boolean;
 }
 
-/** Begins the reason of a resource that is passed over because a read failed, rather than because none can be made. */
-export const READ_FAILED = 'it could not be read: ';
-
 export const aboutStack = ({ stack, scope }: Pick<Stack, 'stack' | 'scope'>, reason: string): NotChecked => ({
   ...{ account: scope.account, region: scope.region, type: 'stack', id: null, address: stack },
   ...{ reason, failed: false },
@@ -39,8 +36,8 @@ export const aboutStack = ({ stack, scope }: Pick<Stack, 'stack' | 'scope'>, rea
 export function notCheckedOfStack(record: Stack, limits?: Limits): NotChecked[] {
   const { stack, scope, skipped = [] } = record;
   const settings = limits ? settingsInForce(record, limits) : record.settings;
-  const resources = skipped.map(({ logicalId, type, properties, reason }) => ({
-    ...aboutResource({ stack, scope, logicalId, type }, reason, reason.startsWith(READ_FAILED)),
+  const resources = skipped.map(({ logicalId, type, properties, reason, failed }) => ({
+    ...aboutResource({ stack, scope, logicalId, type }, reason, failed),
     properties,
   }));
   return [...resources, ...ignoredBy(settings.drift).map((reason) => aboutStack(record, reason))];

@@ -37,6 +37,8 @@ export interface Baseline {
   since?: string;
   /** By dotted path, the time of the last change that was accepted, or that a deployer or a service made. */
   movedAt?: Record<string, string>;
+  /** By top-level property, the last runs of the custom resources that write it. */
+  customWrites?: Record<string, string>;
 }
 
 const topLevel = (rules: TypeRules): string[] => Object.keys(rules.properties).filter((path) => !path.includes('.'));

@@ -99,6 +99,8 @@ export interface PassedOver {
   type: string;
   properties?: string[];
   reason: string;
+  /** A read that should have worked has failed. Otherwise none can be made. */
+  failed?: true;
 }
 
 /** A bundle, evaluated for one environment: parameters are filled in and conditions decided. */

@@ -55,6 +55,8 @@ export function differences(place: Place, declared: Value, read: Value): Change[
   const isInOneRead =
     place.rules.isEarlierRead && isDeclared !== isRead && (rule.whenAbsent ?? rule.default) === undefined;
   if (isInOneRead && place.rules.meansUnset?.(declared ?? read ?? null, place)) return [];
+  // Anywhere else, a switch that is left out is off.
+  if (isInOneRead && read === false && place.rules.meansUnset) return [changeAt(place.path, undefined, false)];
   return valueDifferences(place, declared ?? rule.default, read ?? rule.whenAbsent ?? rule.default);
 }
 

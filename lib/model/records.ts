@@ -26,6 +26,8 @@ export interface Following {
   settings: JsonObject;
   /** The root and its nested stacks, each with how it stood for the last bundle that was applied whole. */
   parts: { path: string; id: string; stamp: string }[];
+  /** The settings that its custom resources write. A stamp changes whenever CloudFormation has run that one. */
+  customWrites?: { logicalId: string; property: string; stamp: string }[];
   /** Why the last deployment could not be followed. */
   trouble?: string;
 }

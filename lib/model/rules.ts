@@ -28,6 +28,8 @@ export interface PropertyRule {
   default?: Json;
   /** What it means when a read leaves it out, if not the default. */
   whenAbsent?: Json;
+  /** AWS's reference has this switch on unless it is set, so a read that starts to give it as off shows a change. */
+  onByDefault?: true;
   /** Only some reads return it, so its absence says nothing. */
   unreadWhenAbsent?: true;
   /** AWS picks a value when none is declared, so it is compared only when one is. */

@@ -3,11 +3,13 @@ import { join } from 'node:path';
 import { loadAwsServiceSpecSync } from '@aws-cdk/aws-service-spec';
 import { build } from 'esbuild';
 import type { Handlers, Published } from '../../lib/catalog/schemas.ts';
+import { orNone } from '../../lib/model/json.ts';
 import { writeConstraints } from './constraints.ts';
 import { factsOf, handlersIn } from './facts.ts';
 import { openRegistry } from './registry.ts';
 import type { RegistrySchema } from './registry-schema.ts';
 import { arnPrefixesOf, shapesOf } from './shapes.ts';
+import { onByDefaultIn } from './switches.ts';
 
 /** Each in a file that needs no other, since a Lambda has no node_modules. */
 async function writeParsers(outdir: string): Promise<void> {
@@ -31,7 +33,8 @@ export async function writeCatalog(folder: string): Promise<void> {
     const schema = registry(type) ?? { typeName: type };
     const service = type.split('::', 2).join('-');
     services[service] ??= {};
-    services[service][type] = factsOf(schema, shapesOf(database, resource));
+    const onByDefault = orNone(onByDefaultIn(database, resource));
+    services[service][type] = { ...factsOf(schema, shapesOf(database, resource)), onByDefault };
     handlers[type] = handlersIn(schema);
   }
   const files = { ...services, handlers, types: Object.keys(handlers).sort(), services: arnPrefixesOf(resources) };

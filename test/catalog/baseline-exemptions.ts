@@ -26,6 +26,8 @@ const isUnder = (paths: string[], { path }: Edit) => paths.some((above) => `${pa
 export const NOT_QUIET: Exemptions = {
   'its default is known, and is not blank': (recording, edit) =>
     edit.kind === 'reported blank' && defaultAt(recording, edit) !== undefined,
+  'that switch is on unless it is set': ({ type }, { path, value }) =>
+    value === false && (path === 'Enabled' || schemaOf(type).onByDefault?.includes(path) === true),
   'a zero there stops work': (_, { path, value }) =>
     value === 0 && /(Throttling\w+|CompressionSize|(Desired|Max)Capacity|Weight|Percentage\w*)$/.test(path),
   'an empty login profile is a password': /^IAM::User LoginProfile /,

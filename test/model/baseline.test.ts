@@ -146,8 +146,23 @@ describe('a setting that AWS starts to report', () => {
     ['Lambda::EventInvokeConfig', { MaximumRetryAttempts: 0 }],
     ['Cognito::UserPool', { MfaConfiguration: 'OFF' }],
     ['Scheduler::Schedule', { State: 'DISABLED' }],
+    ['CloudWatch::CompositeAlarm', { ActionsEnabled: false }],
+    ['CloudTrail::EventDataStore', { IngestionEnabled: false }],
+    ['RolesAnywhere::TrustAnchor', { Enabled: false }],
   ])('is drift in a %s with %j, which stops or opens something', (type, live) => {
     expect(ofType(type, {}, {}).paths(live)).toEqual(Object.keys(live));
+  });
+
+  it('is drift if a switch that was on by default shows as off, but not in a block that is new', () => {
+    const converting = (DataFormatConversionConfiguration?: Properties) => ({
+      ExtendedS3DestinationConfiguration: { Prefix: 'logs/', DataFormatConversionConfiguration },
+    });
+    const stream = (first?: Properties) => ofType('KinesisFirehose::DeliveryStream', {}, converting(first));
+    const setUp = { SchemaConfiguration: { TableName: 'logs' } };
+    expect(stream(setUp).paths(converting({ ...setUp, Enabled: false }))).toEqual([
+      expect.stringMatching(/\.Enabled$/),
+    ]);
+    expect(stream().paths(converting({ Enabled: false }))).toEqual([]);
   });
 
   it('does not excuse a setting that goes to zero or off', () => {

@@ -25,6 +25,8 @@ export const deployedSection = section({
   exports: texts,
   /** The resources to pass over, each with the reason. */
   unchecked: texts,
+  /** Those of them whose read has failed. */
+  failed: z.optional(listOf(text('a logical id'))),
   /** By resource, the texts that CloudFormation shows with question marks, as they were deployed. */
   originals: z.optional(named(listOf(text('text')))),
 });

@@ -137,6 +137,7 @@ export class FlatStack {
         logicalId,
         type,
         reason: own(run.deployed?.unchecked, logicalId) ?? whyPassedOver(resource),
+        ...(run.deployed?.failed?.includes(logicalId) && { failed: true }),
       });
     if (run.mode === 'manage' && !run.isSurvey)
       checkManageable(resource, properties, run.problems.about(resource.written));

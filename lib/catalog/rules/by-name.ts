@@ -8,7 +8,9 @@ import { servicePolicyHarm } from '../added-by-aws.ts';
 
 /** By how a name ends: `SecretArn` and `TokenValidity` only speak of a secret. */
 export const namesSecret = (name: string): boolean =>
-  /(password|passphrase|secret|token|privatekey|apikey|credentials)(s|string|value|data|key|accesskey)?$/i.test(name);
+  /(password|passphrase|secret|token|(private|api|access|auth|shared)key|activationcode|credentials)(s|string|value|data|key|accesskey)?$/i.test(
+    name,
+  );
 
 const innermost = (shape: Shape): Shape => ('of' in shape ? innermost(shape.of) : shape);
 

@@ -53,6 +53,7 @@ export function publishedRules(type: string): TypeRules {
   const properties: PropertyRules = { ...rules.properties };
   const entries: Entry[] = [
     ...Object.entries(published.defaults).map(([path, value]): Entry => [path, { default: value }]),
+    ...(published.onByDefault ?? []).map((path): Entry => [path, { onByDefault: true }]),
     ...published.ordered.map((path): Entry => [path, { ordered: true }]),
     ...Object.entries(published.transforms).map(([path, texts]): Entry => [path, { readsAs: byTransforms(texts) }]),
     ...published.caseless.map((path): Entry => [path, ANY_CASE]),

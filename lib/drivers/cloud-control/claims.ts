@@ -39,6 +39,8 @@ const CLAIMS: Record<string, Claims> = {
   },
   'AWS::Chatbot::MicrosoftTeamsChannelConfiguration': chatChannel,
   'AWS::Chatbot::SlackChannelConfiguration': chatChannel,
+  'AWS::EC2::EIPAssociation': ({ desired }) =>
+    onEach('AWS::EC2::EIP', desired.AllocationId ?? desired.EIP, 'InstanceId'),
   'AWS::EC2::SubnetCidrBlock': ({ desired }) => onEach('AWS::EC2::Subnet', desired.SubnetId, 'Ipv6CidrBlock'),
   'AWS::EC2::VolumeAttachment': ({ desired: { InstanceId, VolumeId } }) =>
     onEach('AWS::EC2::Instance', InstanceId, DISKS, { VolumeId }),

@@ -52,6 +52,7 @@ export const eip: Provider = despiteLag(
     // Cloud Control's identifier is the address, a bar and the allocation.
     identify: (id) => id.replace(/\|.*/, ''),
     incarnation: 'AllocationId',
+    namedByIncarnation: true,
     ref: (id, live) => asText(live.PublicIp ?? id),
     links: () => [{ type: TYPE, id: ANY_ADDRESS }],
     events: { idsIn },

@@ -92,6 +92,8 @@ export interface Provider extends Omit<TypeRules, 'schema'> {
   heldBy?: Record<string, string[]>;
   /** The read-only attribute that tells a resource from a later one under the same id. */
   incarnation?: string;
+  /** Its parts can name it by that attribute in place of its id. */
+  namedByIncarnation?: true;
   /** The read-only attribute that is true of one that AWS has put in an earlier one's place, so that it is ours as that was. */
   heir?: string;
   /** Its id is its name, and AWS gives nothing that tells it from a later one. The contract test holds it to this. */

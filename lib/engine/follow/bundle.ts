@@ -20,7 +20,7 @@ function idsIn(part: StackSnapshot): [string, string][] {
   });
 }
 
-export interface Wrapping extends Pick<Deployed, 'unchecked' | 'originals'> {
+export interface Wrapping extends Pick<Deployed, 'unchecked' | 'failed' | 'originals'> {
   stack: string;
   scope: Scope;
   /** The keys of `setpoint.yaml` that say what to do about drift. */
@@ -30,11 +30,11 @@ export interface Wrapping extends Pick<Deployed, 'unchecked' | 'originals'> {
 /** A deployment as a guard bundle: its templates as they are, and a manifest with all that CloudFormation added. */
 export function bundleOf(
   { parts, exports }: Snapshot,
-  { stack, scope, settings, unchecked, originals }: Wrapping,
+  { stack, scope, settings, unchecked, failed, originals }: Wrapping,
 ): Bundle {
   const [name = '', environment = ''] = stack.split('/');
   const stacks = parts.map((part) => {
-    const { stamp: _stamp, body: _body, types: _types, ...told } = part;
+    const { stamp: _stamp, body: _body, types: _types, times: _times, ...told } = part;
     return { ...told, template: fileOf(part) };
   });
   const manifest = {
@@ -44,7 +44,7 @@ export function bundleOf(
     template: stacks[0]?.template,
     environments: { [environment]: { account: scope.account, region: scope.region } },
     ids: Object.fromEntries(parts.flatMap(idsIn)),
-    deployed: { stacks, exports, unchecked, originals },
+    deployed: { stacks, exports, unchecked, failed, originals },
   };
   const texts = [
     ['setpoint.yaml', JSON.stringify(manifest, null, 1)],

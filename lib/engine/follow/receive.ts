@@ -12,6 +12,7 @@ import type { Received } from '../rollout/receive.ts';
 import { describeScope, requireAllowed } from '../rollout/scope.ts';
 import { declaredAccessKeys } from './access-keys.ts';
 import { bundleOf } from './bundle.ts';
+import { customWritesIn } from './custom-writes.ts';
 import { ownSettings } from './self.ts';
 import { fitToStore, snapshotOf, UnderWay } from './snapshot.ts';
 import { gapsIn } from './unchecked.ts';
@@ -43,7 +44,9 @@ export async function receiveDeployment(engine: Engine, stack: string, source: D
     const final = bundleOf(fitToStore(snapshot, draft), { ...wrapping, ...gaps });
     const bundle = await engine.bundles.putBundle(formatOf(engine).pack(final, {}));
     const parts = snapshot.parts.map(({ path, id, stamp }) => ({ path, id, stamp }));
-    return { bundle, uncheckedParts, follows: { id: root.StackId ?? '', name: root.StackName ?? '', settings, parts } };
+    const customWrites = customWritesIn(snapshot.parts);
+    const follows = { id: root.StackId ?? '', name: root.StackName ?? '', settings, parts, customWrites };
+    return { bundle, uncheckedParts, follows };
   } catch (error) {
     if (!(error instanceof UnderWay && isFollowing)) throw error;
     return { status: 'superseded', reason: 'CloudFormation has not finished with the stack' };

@@ -18,6 +18,8 @@ export interface StackSnapshot extends Omit<DeployedStack, 'template'> {
   body: string;
   /** The type of each of its resources. */
   types: Record<string, string>;
+  /** When CloudFormation last changed each of them. */
+  times: Record<string, string | undefined>;
 }
 
 /** A deployment as it stood at one moment. The root comes first. */
@@ -56,12 +58,15 @@ async function partsFrom(aws: Aws, stack: Stack, path: string): Promise<StackSna
   const byLogicalId = (field: 'PhysicalResourceId' | 'ResourceType'): Record<string, string> =>
     Object.fromEntries(existing.map((one) => [one.LogicalResourceId, one[field]]));
   const [resources, types] = [byLogicalId('PhysicalResourceId'), byLogicalId('ResourceType')];
+  const times = Object.fromEntries(
+    existing.map((one) => [one.LogicalResourceId, one.LastUpdatedTimestamp?.toISOString()]),
+  );
   // For an SSM type, the value is the parameter's name, and what it held at the deployment is the resolved value.
   const values = Parameters.map((one) => [one.ParameterKey, one.ResolvedValue ?? one.ParameterValue ?? ''] as const);
   const parameters = Object.fromEntries(values.filter(([, value]) => !MASKED.test(value)));
 
   const parts: StackSnapshot[] = [
-    { path, name, id, stamp: stampOf(stack), body, parameters, notificationArns, resources, types },
+    { path, name, id, stamp: stampOf(stack), body, parameters, notificationArns, resources, types, times },
   ];
   for (const [key, nestedId] of Object.entries(resources)) {
     const nested = types[key] === MODULE_TYPE ? await describeStack(aws, nestedId) : undefined;

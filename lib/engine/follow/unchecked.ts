@@ -15,7 +15,6 @@ import type { RolloutRecord } from '../../model/records.ts';
 import type { LooseEntry } from '../../model/resource-record.ts';
 import { Concealer } from '../../model/secrets.ts';
 import type { Driver, Reader } from '../engine.ts';
-import { READ_FAILED } from '../not-checked.ts';
 import { desiredOf } from '../resource/declared.ts';
 import { driverFor } from '../resource/driver.ts';
 import type { Host } from '../resource/hosts.ts';
@@ -34,11 +33,12 @@ import { inDependencyOrder } from '../rollout/survey.ts';
 export async function gapsIn(
   reader: Reader,
   definition: StackDefinition,
-): Promise<Pick<Deployed, 'unchecked' | 'originals'> & Pick<RolloutRecord, 'uncheckedParts'>> {
+): Promise<Pick<Deployed, 'unchecked' | 'failed' | 'originals'> & Pick<RolloutRecord, 'uncheckedParts'>> {
   const { stack, scope } = definition;
   const records = new Map((await reader.ledger.resources(definition)).map((record) => [record.logicalId, record]));
   const referents = new Map<string, Referent>();
   const unchecked: Record<string, string> = {};
+  const failed: string[] = [];
   const originals: Record<string, string[]> = {};
 
   const uncheckedParts: LooseEntry[] = [];
@@ -120,7 +120,8 @@ export async function gapsIn(
     const live = await readNew(driver, { id, desired }).catch((error) => {
       if (isPassing(error)) throw error;
       // A type that AWS does not offer there, or that the install chooses not to read, is no failure.
-      const opening = error instanceof UserError ? 'it cannot be read: ' : READ_FAILED;
+      if (!(error instanceof UserError)) failed.push(logicalId);
+      const opening = error instanceof UserError ? 'it cannot be read: ' : 'it could not be read: ';
       throw new Error(`${opening}${new Concealer(secret, undefined).message(messageOf(error), desired)}`);
     });
     // Not finding a resource shows that it is deleted only if it was looked for in the right place.
@@ -145,6 +146,7 @@ export async function gapsIn(
   });
   return {
     unchecked,
+    failed: orNone(sortedSet(failed)),
     uncheckedParts: orNone(sortedSet(uncheckedParts)),
     ...(Object.keys(originals).length > 0 && { originals }),
   };

@@ -68,6 +68,7 @@ export function movedBaseline(
   const moved = (move.taken ?? []).map((change) => [change.path.join('.'), times.get(change) ?? timeOf(now)]);
   return {
     ...baselineAfter(rules, { desired, live: ours(live) }, earlier, move),
+    customWrites: before?.customWrites,
     since: before ? before.since : timeOf(now - provider.settlesInMs),
     movedAt: moved.length > 0 ? { ...before?.movedAt, ...Object.fromEntries(moved) } : before?.movedAt,
   };

@@ -1,4 +1,6 @@
+import { providerOf } from '../../drivers/index.ts';
 import type { Subject } from '../../drivers/shared/provider.ts';
+import type { ResourceRef } from '../../model/address.ts';
 import { hasLostAttachments } from '../../model/attached.ts';
 import { type Baseline, isIncomplete, settingsOf } from '../../model/baseline.ts';
 import { hasNewKeys } from '../../model/baseline-lists.ts';
@@ -15,7 +17,7 @@ import { settingsInForce } from '../../model/limits.ts';
 import { liveValues } from '../../model/live-values.ts';
 import type { Observation } from '../../model/observation.ts';
 import type { HealBudget, Pause, StackRecord } from '../../model/records.ts';
-import type { ResourceRecord } from '../../model/resource-record.ts';
+import type { Observed, ResourceRecord } from '../../model/resource-record.ts';
 import { secretsOf } from '../../model/resource-record.ts';
 import type { Concealer } from '../../model/secrets.ts';
 import type { Driver, Reader, Siblings } from '../engine.ts';
@@ -24,7 +26,6 @@ import { concealerFor, desiredOf, secretsShown } from './declared.ts';
 import { driverFor } from './driver.ts';
 import { observe } from './observe.ts';
 import { physicalOf } from './physical-index.ts';
-import { NO_SIBLINGS } from './siblings.ts';
 
 /** What is read only once there is a difference, so that a resource at rest costs nothing more. */
 export interface Context extends Siblings {
@@ -93,16 +94,31 @@ export async function inContext(
 export const isUnfinished = ({ operation: { step } }: ResourceRecord): boolean =>
   step !== undefined && step.stage !== 'done';
 
+type Named = Pick<ResourceRecord, 'type' | 'id'> & { observed?: Pick<Observed, 'incarnation'> };
+
+/** What else than its id the parts on a resource can call it. */
+export function claimedAs({ type, id, observed }: Named): ResourceRef[] {
+  const other = id && providerOf(type)?.namedByIncarnation && observed?.incarnation;
+  return typeof other === 'string' && other ? [{ type, id: other }] : [];
+}
+
 /** Call it after the live read, not before: a sibling records its claim first, so whatever that read showed is covered. */
 export async function contextOf(
   reader: Reader,
-  { stack: name, scope, type, id }: Pick<ResourceRecord, 'stack' | 'scope' | 'type' | 'id'>,
+  record: Named & Pick<ResourceRecord, 'stack' | 'scope'>,
 ): Promise<Context | undefined> {
+  const { stack: name, scope, type, id } = record;
   const { stack, pause, budget, isLinked } = await reader.ledger.stackAndPause(
     name,
     id && physicalOf(scope, { type, id }),
   );
-  const siblings = id && isLinked ? await reader.checks.siblings(reader, scope, { type, id }) : NO_SIBLINGS;
+  const refs = [...(id && isLinked ? [{ type, id }] : []), ...claimedAs(record)];
+  const found = await Promise.all(refs.map((ref) => reader.checks.siblings(reader, scope, ref)));
+  const siblings: Siblings = {
+    claims: found.flatMap(({ claims }) => claims),
+    secret: found.flatMap(({ secret }) => secret),
+    loose: found.flatMap(({ loose }) => loose),
+  };
   return stack && { ...siblings, pause, budget, stack: { ...stack, settings: settingsInForce(stack, reader.limits) } };
 }
 

@@ -48,7 +48,7 @@ export async function readForWrite(
   const driver = await driverFor(engine, { type, scope, observed: recorded });
   const subject = { ...wanted, whole: of === 'record' && settingsOf(driver.rules) };
   const live = subject.id ? await readOrThrow(driver, subject) : undefined;
-  const context = await contextOf(engine, { stack, scope, type, id: live && subject.id });
+  const context = await contextOf(engine, { stack, scope, type, id: live && subject.id, observed: recorded });
   if (!context) throw new Stopped(`${stack} is no longer recorded`);
   return { of, writer, lease: lease?.owner, driver, subject, recorded, live, context };
 }

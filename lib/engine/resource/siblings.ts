@@ -17,8 +17,6 @@ import { linksOf, ownerAmong, physicalOf } from './physical-index.ts';
 
 // What others declare on a resource: parts on record, parts that have been left running, and parts that cannot be read.
 
-export const NO_SIBLINGS: Siblings = { claims: [], secret: [], loose: [] };
-
 export async function siblingsOf(reader: Reader, scope: Scope, ref: ResourceRef): Promise<Siblings> {
   const { holders, loose } = await reader.ledger.index(physicalOf(scope, ref));
   const owner = ownerAmong(holders);

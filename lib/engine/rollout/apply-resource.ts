@@ -14,9 +14,11 @@ import { isLeased, RecordWriter } from '../resource/lease.ts';
 import { bothIndexes, indexFor } from '../resource/physical-index.ts';
 import type { Wanted } from './accepted.ts';
 import { keepingAccepted } from './accepted.ts';
+import { editedByCustom } from './baseline.ts';
 import { dropCopies } from './copies.ts';
 import type { Progress } from './graph.ts';
 import { adopt, garbledIn, guard, isRedeployed, leftByDeployment } from './guard.ts';
+import { leaveHostBaselines } from './host-baselines.ts';
 import { manage } from './manage.ts';
 import { resolveDesired } from './references.ts';
 import { blankRecord, type Run } from './run.ts';
@@ -64,6 +66,7 @@ export async function applyResource(run: Run, resource: ResourceDefinition, step
       if (!isManaged) await dropCopies(job);
       await adopt(job);
     }
+    if (step.action === 'adopt') await leaveHostBaselines(job);
     await (isManaged ? manage(job) : guard(job));
   }
   return run.attempt(record, work, (message) => engine.checks.redact(message, wanted.secret, wanted.desired));
@@ -94,17 +97,13 @@ const recordFor = (run: Run, resource: ResourceDefinition, step: Step): Resource
   run.records.get(resource.logicalId) ?? run.records.get(step.renamedFrom ?? '') ?? blankRecord(run, resource);
 
 /** Whether a guarded resource's record must learn something of its drift from this rollout. */
-function hasNews(
-  { definition }: Run,
-  driver: Driver,
-  record: ResourceRecord,
-  step: Step,
-  { desired }: Wanted,
-): boolean {
+function hasNews(run: Run, driver: Driver, record: ResourceRecord, step: Step, { desired }: Wanted): boolean {
+  const { definition } = run;
   const { drift, observed } = record;
   const garbled = garbledIn(definition, record, drift.changes, { desired, live: observed.properties }, []);
   return (
     step.bringsIn !== undefined ||
+    editedByCustom(run, record).length > 0 ||
     isRedeployed(definition, driver, record) ||
     leftByDeployment(definition, record, step.outside).length > 0 ||
     garbled.some((name) => !drift.garbled?.includes(name))

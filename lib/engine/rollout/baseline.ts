@@ -8,11 +8,13 @@ import { diff } from '../../model/diff.ts';
 import { driftFrom } from '../../model/drift.ts';
 import { own, type Properties, stableText, withoutNulls } from '../../model/json.ts';
 import type { ThreeWay } from '../../model/plan.ts';
+import type { ResourceRecord } from '../../model/resource-record.ts';
 import { ruleAt } from '../../model/rules.ts';
 import type { Concealer } from '../../model/secrets.ts';
 import { baselineOf, movedBaseline, showsAnother, toStore } from '../resource/baseline.ts';
 import type { Target } from '../resource/request.ts';
 import { concealerOf, type Job } from './job.ts';
+import type { Run } from './run.ts';
 
 // What a rollout's step does to the baseline. It moves it for what the bundle has edited, and for nothing else.
 
@@ -24,6 +26,24 @@ function editedIn({ desired, previous = {}, inDoubt = previous }: ThreeWay): str
   return Object.keys({ ...previous, ...inDoubt, ...desired }).filter((name) =>
     [previous, inDoubt].some((last) => stableText(last[name]) !== stableText(desired[name])),
   );
+}
+
+function customWritesOn(
+  { rollout: { follows } }: Run,
+  { logicalId, observed }: ResourceRecord,
+): Baseline['customWrites'] {
+  if (!follows) return observed.baseline?.customWrites;
+  const writes = follows.customWrites?.filter((write) => write.logicalId === logicalId) ?? [];
+  const stampsOf = (name: string): string[] =>
+    writes.filter(({ property }) => property === name).map(({ stamp }) => stamp);
+  const entries = writes.map(({ property }) => [property, stampsOf(property).sort().join()]);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** The properties that a custom resource has written, or has stopped writing, since the baseline last moved for them. */
+export function editedByCustom(run: Run, record: ResourceRecord): string[] {
+  const [was = {}, is = {}] = [record.observed.baseline?.customWrites, customWritesOn(run, record)];
+  return Object.keys({ ...was, ...is }).filter((name) => was[name] !== is[name]);
 }
 
 /** The sides with the baseline that a step leaves. `target` is the read from before its write, and `sides` the one after. */
@@ -44,7 +64,7 @@ export async function withBaseline(job: Job, target: Target, sides: ThreeWay): P
   const isFirstRead = run.definition.settings.mode === 'manage' && sides.inDoubt === undefined;
   const move = {
     drift: driftFrom({ ...sides, baseline: undefined }).changes,
-    edited: editedIn(sides),
+    edited: [...editedIn(sides), ...editedByCustom(run, writer.record)],
     unset: job.resource.unset,
     open: [
       ...drift.changes.filter(({ undeclared }) => undeclared),
@@ -55,7 +75,7 @@ export async function withBaseline(job: Job, target: Target, sides: ThreeWay): P
   };
   const moved = movedBaseline({ driver, desired, live, claims }, before, move);
   const properties = withoutNulls({ ...moved.properties, ...forDropped(job, sides, moved, concealer) });
-  const baseline = { ...moved, properties };
+  const baseline = { ...moved, properties, customWrites: customWritesOn(run, writer.record) };
   writer.note('observed', { baseline: await toStore(run.engine.vault, observed, baseline, concealer.secret) });
   return { ...sides, baseline };
 }

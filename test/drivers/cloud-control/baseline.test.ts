@@ -16,7 +16,12 @@ async function aResource(Type: string, Properties: object, undeclared: object) {
   cloud.resources.set = (id, model) => store(id, { ...model, ...undeclared });
   expect(await rollOut({ Orders, It: { Type, Properties } })).toMatchObject({ status: 'applied' });
   const [[id, model]] = cloud.resources;
-  return { look: () => look('It'), changeByHand: (more: object) => store(id, { ...model, ...more }) };
+  async function stored() {
+    const [record, { ledger }] = [await look('It'), engine];
+    const history = await ledger.history(`${record.stack}/It`, {});
+    return JSON.stringify([record, history, await ledger.outbox(), await ledger.openAlerts()]);
+  }
+  return { stored, look: () => look('It'), changeByHand: (more: object) => store(id, { ...model, ...more }) };
 }
 
 const JOB = { Name: 'nightly', Role: 'arn:aws:iam::111111111111:role/glue', Command: { Name: 'glueetl' } };
@@ -54,4 +59,45 @@ it('conceals a secret that is put where there was none', async () => {
   const record = await look();
   expect(record.drift.changes).toMatchObject([{ path: ['DefaultArguments', '--password'], actual: DIGEST }]);
   expect(JSON.stringify(record)).not.toContain('hunter2');
+});
+
+const BACKUP = { BucketARN: 'arn:aws:s3:::backup', RoleARN: 'arn:aws:iam::111111111111:role/firehose' };
+const STREAM = { DeliveryStreamName: 'logs' };
+const CLUSTER = { Name: 'shop', RoleArn: BACKUP.RoleARN, ResourcesVpcConfig: { SubnetIds: ['subnet-1'] } };
+const toSplunk = (HECToken?: string) => ({
+  SplunkDestinationConfiguration: {
+    HECEndpoint: 'https://splunk.example.com',
+    HECEndpointType: 'Raw',
+    HECToken,
+    S3Configuration: BACKUP,
+  },
+});
+const toEndpoint = (AccessKey: string) => ({
+  HttpEndpointDestinationConfiguration: {
+    EndpointConfiguration: { Url: 'https://logs.example.com', AccessKey },
+    S3Configuration: BACKUP,
+  },
+});
+
+it.each<[string, string, object, (secret: string) => object]>([
+  ['a Splunk token', 'AWS::KinesisFirehose::DeliveryStream', STREAM, toSplunk],
+  [
+    'a Splunk token beside declared settings',
+    'AWS::KinesisFirehose::DeliveryStream',
+    { ...STREAM, ...toSplunk() },
+    toSplunk,
+  ],
+  [
+    "an endpoint's declared key",
+    'AWS::KinesisFirehose::DeliveryStream',
+    { ...STREAM, ...toEndpoint('hunter1') },
+    toEndpoint,
+  ],
+  ['a token for source control', 'AWS::Glue::Job', JOB, (AuthToken) => ({ SourceControlDetails: { AuthToken } })],
+  ['an activation code', 'AWS::EKS::Cluster', CLUSTER, (ActivationCode) => ({ ConnectorConfig: { ActivationCode } })],
+])('keeps %s out of the ledger and its notices', async (_, type, ours, read) => {
+  const { stored, changeByHand } = await aResource(type, ours, read('hunter1'));
+  expect(await stored()).not.toContain('hunter1');
+  changeByHand(read('hunter2'));
+  expect(await stored()).not.toMatch(/hunter[12]/);
 });

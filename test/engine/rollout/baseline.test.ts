@@ -7,6 +7,7 @@ import { describe, expect, it, vi } from 'vitest';
 import { commit } from '../../../lib/engine/commit.ts';
 import { doWhatIsDue } from '../../../lib/engine/entry/approval.ts';
 import { decideAlert, requestUndo } from '../../../lib/engine/entry/decision.ts';
+import { notCheckedOfStack } from '../../../lib/engine/not-checked.ts';
 import { accept } from '../../../lib/engine/reconcile/accept.ts';
 import { assess } from '../../../lib/engine/reconcile/decide.ts';
 import { changeEventOf } from '../../../lib/engine/reconcile/events.ts';
@@ -250,6 +251,29 @@ describe('open drift', () => {
     const { declared, ...record } = await look('Orders');
     expect(declared.properties.VisibilityTimeout).toBe(90);
     expect(record).toMatchObject({ status: 'waiting', drift: { changes: DELAYED } });
+  });
+});
+
+it("says of a deployment's resource whether its read has failed, or none can be made", async () => {
+  const [cloudFormation, StackName] = [new CloudFormation(alice), uniqueName('shop')];
+  const Resources = {
+    ...aQueue({}),
+    Logs: { Type: 'AWS::Logs::LogGroup' },
+    Handle: { Type: 'AWS::CloudFormation::WaitConditionHandle' },
+  };
+  await cloudFormation.createStack({ StackName, TemplateBody: JSON.stringify({ Resources }) });
+  await vi.waitFor(async () => {
+    expect((await cloudFormation.describeStacks({ StackName })).Stacks?.[0]?.StackStatus).toBe('CREATE_COMPLETE');
+  }, 20_000);
+  const { engine, follow } = await anEmptyStack();
+  const { providerFor } = engine;
+  const read = () => Promise.reject(new Error('denied'));
+  engine.providerFor = async (type, aws) => ({ ...(await providerFor(type, aws)), ...(type === QUEUE && { read }) });
+  const { stack } = await follow(StackName);
+  const gaps = notCheckedOfStack(await engine.ledger.stack(stack));
+  expect(Object.fromEntries(gaps.map(({ address, failed }) => [address.split('/')[2], failed]))).toEqual({
+    Orders: true,
+    Handle: false,
   });
 });
 

@@ -4,11 +4,14 @@ import { expect } from 'vitest';
 import { openBundle, packBundle } from '../../../lib/bundle/bundle.ts';
 import { memberLevels } from '../../../lib/control-plane/member-level.ts';
 import { cloudOf } from '../../../lib/control-plane/reader.ts';
+import { doWhatIsDue } from '../../../lib/engine/entry/approval.ts';
+import { decideAlert } from '../../../lib/engine/entry/decision.ts';
 import { advance, type RolloutState } from '../../../lib/engine/entry/rollout.ts';
 import { reconcile } from '../../../lib/engine/reconcile/reconcile.ts';
 import { HOUR_MS, MINUTE_MS } from '../../../lib/model/duration.ts';
+import type { RolloutRecord } from '../../../lib/model/records.ts';
 import type { ResourceRecord } from '../../../lib/model/resource-record.ts';
-import { awsAs, controls, uniqueName } from '../../support/aws.ts';
+import { arnOfUser, awsAs, controls, uniqueName } from '../../support/aws.ts';
 import { aWorld } from '../sweep/world.ts';
 
 // Not in the region that the sweeps' tests list.
@@ -50,8 +53,14 @@ export async function anEmptyStack(account?: string, settings: object = {}) {
   /** Guards a CloudFormation stack, or reads it again. */
   const follow = (name: string) => run({ kind: 'cloudformation', scope, name });
 
-  async function run(source: RolloutState['request']['source']) {
-    let state: RolloutState = { request: { id: randomUUID(), stack, source } };
+  /** Approves a rollout that waits, and sees it through. */
+  async function approve({ id, source, alert }: RolloutRecord) {
+    await doWhatIsDue(engine, await decideAlert(engine, alert, 'approve', { actor: arnOfUser('bob') }));
+    return run(source, id);
+  }
+
+  async function run(source: RolloutState['request']['source'], id: string = randomUUID()) {
+    let state: RolloutState = { request: { id, stack, source } };
     while (state.next !== 'end' && state.next !== 'approval') {
       const { next } = state;
       state = await advance(engine, state);
@@ -83,5 +92,5 @@ export async function anEmptyStack(account?: string, settings: object = {}) {
   const writes = async () =>
     (await controls().calls({ caller, write: true })).filter(({ service }) => service === 'sqs').length;
 
-  return { engine, rollOut, follow, refusalOf, record, look, notices, writes };
+  return { engine, rollOut, approve, follow, refusalOf, record, look, notices, writes };
 }

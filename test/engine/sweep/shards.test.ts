@@ -1,7 +1,6 @@
 import { SQS } from '@aws-sdk/client-sqs';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { changeStack, commit } from '../../../lib/engine/commit.ts';
-import { READ_FAILED } from '../../../lib/engine/not-checked.ts';
 import { declare } from '../../../lib/engine/resource/declared.ts';
 import { accountSubject } from '../../../lib/model/address.ts';
 import { KNOWN_AFTER_APPLY } from '../../../lib/model/definition.ts';
@@ -141,7 +140,7 @@ it('lists what a sweep has passed over, and counts only a failed read as a gap',
   const { add, record, sweep } = await aWorld();
   const skipped = [
     { logicalId: 'Seed', type: 'Custom::Seed', reason: 'it is a custom resource' },
-    { logicalId: 'Denied', type: 'AWS::SQS::Queue', reason: `${READ_FAILED}AccessDenied` },
+    { logicalId: 'Denied', type: 'AWS::SQS::Queue', reason: 'AccessDenied', failed: true as const },
   ];
   await add(aStack(STACK, { skipped }));
   await record(STACK, 'Jobs', urls[0] ?? '', { ...PLAIN, DelaySeconds: KNOWN_AFTER_APPLY });
