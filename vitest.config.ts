@@ -1,4 +1,6 @@
 import { defineConfig } from 'vitest/config';
+import { COMPILED, compiledSources } from './test/support/compiled-sources.ts';
+import { LongestFirst } from './test/support/longest-first.ts';
 
 // CDK's own check of a template takes seconds at each synthesis. cfn-lint checks them, and one install leaves it on.
 process.env.CDK_VALIDATION = 'false';
@@ -14,7 +16,12 @@ const defaults = ['test/e2e/defaults/*.test.ts'];
 // These pause everything, fill the outbox or need the installer's limits, so they have a cloud of their own.
 const alone = ['test/e2e/alone/*.test.ts'];
 // Loading the SDK and CDK afresh for each file would take longer than most of the tests.
-const common = { setupFiles: ['test/support/environment.ts'], isolate: false, unstubEnvs: true };
+const common = {
+  setupFiles: ['test/support/environment.ts'],
+  isolate: false,
+  unstubEnvs: true,
+  server: { deps: { external: [COMPILED] } },
+};
 // Each concurrent test wants functions of its own, and too many cold starts at once outlast the timeout.
 const patient = { ...common, maxConcurrency: 2, testTimeout: 120_000, hookTimeout: 180_000 };
 
@@ -22,6 +29,7 @@ export default defineConfig({
   test: {
     // Tests mostly wait on the local cloud, so there are more workers than cores.
     maxWorkers: 3,
+    sequence: { sequencer: LongestFirst },
     projects: [
       {
         test: {
@@ -52,6 +60,6 @@ export default defineConfig({
           ...patient,
         },
       },
-    ],
+    ].map((project) => ({ ...project, plugins: [compiledSources()] })),
   },
 });

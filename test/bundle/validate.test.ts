@@ -1,16 +1,20 @@
-import { beforeAll, describe, expect, it, vi } from 'vitest';
-import * as providers from '../../lib/drivers/index.ts';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { providerOf, rulesOf } from '../../lib/drivers/index.ts';
 import { KNOWN_AFTER_APPLY } from '../../lib/model/definition.ts';
 import { define, problemsIn, propertiesOf, QUEUE, ssmParameter } from './support.ts';
 
 // Two providers with gaps, whatever the real ones come to cover.
 beforeAll(() => {
-  const real = providers.providerOf;
-  const partial = {
-    'AWS::Logs::LogGroup': { properties: { LogGroupName: {} }, create: async () => 'id' },
-    'AWS::EC2::Instance': { properties: {} },
+  const [logGroup, instance] = ['AWS::Logs::LogGroup', 'AWS::EC2::Instance'].map(providerOf);
+  const [whole, creating] = [{ ...logGroup }, { ...instance }];
+  // A type's rules are kept once made, and other files need those of the whole type.
+  rulesOf(logGroup);
+  logGroup.properties = { LogGroupName: {} };
+  delete instance.create;
+  return () => {
+    Object.assign(logGroup, whole);
+    Object.assign(instance, creating);
   };
-  return vi.spyOn(providers, 'providerOf').mockImplementation((type) => partial[type] ?? real(type)).mockRestore;
 });
 
 const guarded = (template: string) => ({ 'setpoint.yaml': 'mode: guard', 'template.yaml': template });
