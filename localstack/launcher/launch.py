@@ -47,6 +47,7 @@ import state_machines
 import table_policies
 import trails
 import uploaders
+import workers
 import vector_indexes
 from hypercorn.asyncio import serve
 from hypercorn.config import Config
@@ -140,5 +141,6 @@ if __name__ == "__main__":
     trails.keep_their_aggregations()
     trails.let_stacks_have_them()
     uploaders.name_them()
+    workers.unpack_their_code_once()
     vector_indexes.build_them_at_once()
     asyncio.run(serve(delivery.accepting_cloudtrail_events(app), listen()))

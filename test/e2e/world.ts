@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { DynamoDB } from '@aws-sdk/client-dynamodb';
 import { EC2 } from '@aws-sdk/client-ec2';
 import { IAM } from '@aws-sdk/client-iam';
@@ -21,8 +22,23 @@ import { alertId } from '../../lib/model/alert.ts';
 import { ACCOUNT, arnOfUser, as, controls, REGION, uniqueName } from '../support/aws.ts';
 import { folderWith, run, setpoint, writeFiles } from '../support/cli.ts';
 
-export const eventually = <T>(check: () => T | Promise<T>, timeout = 60_000) =>
-  vi.waitFor(check, { timeout, interval: 150 });
+const LONGEST_REST_MS = 1000;
+
+/** Asks less often the longer it has waited, since each question takes CPU from what it is waiting for. */
+export function eventually<T>(check: () => T | Promise<T>, timeout = 60_000) {
+  const start = Date.now();
+  const paced = async () => {
+    try {
+      return await check();
+    } catch (error) {
+      const waited = Date.now() - start;
+      // Near the end it does not rest, so that a timeout reports what was last wrong.
+      if (waited < timeout - 2 * LONGEST_REST_MS) await sleep(Math.min(LONGEST_REST_MS, waited / 6));
+      throw error;
+    }
+  };
+  return vi.waitFor(paced, { timeout, interval: 150 });
+}
 
 const clientsFor = (hand: ReturnType<typeof as>) => ({
   hand,
