@@ -1,4 +1,5 @@
 import { type TrailEvent, textsAt } from '../../model/cloudtrail.ts';
+import { asText } from '../../model/values.ts';
 import type { EventTable, Touched } from '../shared/provider.ts';
 
 /** The texts at these fields of a request or its response. Newer calls wrap both in an object named after the call. */
@@ -26,7 +27,11 @@ export const touchedIfSent =
   (patterns: Record<string, RegExp>) =>
   ({ requestParameters }: TrailEvent): Touched => {
     if (!requestParameters) return Object.keys(patterns);
-    const fields = JSON.stringify(requestParameters).match(/\w+(?=":)/g) ?? [];
+    // The older form of such a call has a field `attribute`, whose value is the name.
+    const fields = [
+      ...(JSON.stringify(requestParameters).match(/\w+(?=":)/g) ?? []),
+      asText(requestParameters.attribute),
+    ];
     return Object.entries(patterns).flatMap(([name, pattern]) =>
       fields.some((field) => pattern.test(field)) ? [name] : [],
     );

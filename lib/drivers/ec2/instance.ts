@@ -83,10 +83,9 @@ export const instance: Provider = writingOnly({
     // These change only its attributes.
     StartInstances: [],
     StopInstances: [],
-    // The call's older form has a field `attribute`, whose value is the name.
     ModifyInstanceAttribute: touchedIfSent({
       ...COMPARED_ATTRIBUTES,
-      DisableApiTermination: /disableApiTermination|^attribute$/i,
+      DisableApiTermination: /disableApiTermination/i,
       SecurityGroupIds: /groupSet/i,
       SecurityGroups: /groupSet/i,
     }),

@@ -114,6 +114,8 @@ describe("EC2's events", () => {
     ['Subnet', 'ModifySubnetAttribute', { mapPublicIpOnLaunch: { value: true } }, ['MapPublicIpOnLaunch']],
     ['VPC', 'ModifyVpcAttribute', { enableDnsSupport: { value: false } }, ['EnableDnsSupport']],
     ['Instance', 'ModifyInstanceAttribute', { sourceDestCheck: { value: false } }, ['SourceDestCheck']],
+    ['Instance', 'ModifyInstanceAttribute', { attribute: 'userData', value: 'hidden' }, ['UserDataDigest']],
+    ['Instance', 'ModifyInstanceAttribute', { attribute: 'disableApiTermination' }, ['DisableApiTermination']],
     ['Instance', 'ModifyInstanceAttribute', { enaSupport: { value: true } }, []],
   ])('say which property of a %s was set', (type, name, request, properties) => {
     expect(touchedBy(event(name, request), `AWS::EC2::${type}`)).toEqual(properties);
