@@ -10,6 +10,8 @@ interface Run {
   looked: Set<string>;
   /** The attribute that is left out. */
   without?: string;
+  /** Attributes that have a value of their own. */
+  given?: Block;
 }
 
 function standIn(path: string[], run: Run): Block {
@@ -20,6 +22,8 @@ function standIn(path: string[], run: Run): Block {
     if (typeof key === 'symbol' || !/^[a-z][a-z0-9_]*$/.test(key)) return undefined;
     const inner = [...path, key];
     run.looked.add(inner.join('.'));
+    const given = path.length === 0 ? own(run.given, key) : undefined;
+    if (given !== undefined && typeof given !== 'object') return given;
     return inner.join('.') === run.without ? undefined : standIn(inner, run);
   };
   const getOwnPropertyDescriptor = (): PropertyDescriptor => ({ configurable: true, enumerable: true });
@@ -46,6 +50,13 @@ function sharedStart(paths: string[]): string[] {
   const [first = [], ...others] = paths.map((path) => path.split('.'));
   const end = first.findIndex((step, index) => others.some((other) => other[index] !== step));
   return end < 0 ? first : first.slice(0, end);
+}
+
+/** The dotted paths that a field looks at. Which those are can depend on the attributes that are given. */
+export function attributesRead(field: Field, given: Block): string[] {
+  const looked = new Set<string>();
+  for (const run of [{ looked, given }, { looked }]) read(field, standIn([], run));
+  return [...looked].filter((path) => ![...looked].some((other) => other.startsWith(`${path}.`)));
 }
 
 export interface Traced {

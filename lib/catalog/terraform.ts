@@ -32,47 +32,63 @@ export function read(field: Field, block: Block): Value {
 export const isSet = (value: Value): boolean =>
   Boolean(value) && (typeof value !== 'object' || Object.keys(value ?? {}).length > 0);
 
+/** How a function was put together. Codify follows it backwards, from a value to the attributes that would give it. */
+export type Recipe =
+  | { kind: 'blocks'; path?: string; fields: Fields }
+  | { kind: 'when'; path: string; field: Field }
+  | { kind: 'firstOf'; fields: Field[] }
+  | { kind: 'choice'; path: string }
+  | { kind: 'pairs'; path: string; key: string }
+  | { kind: 'unless'; path: string }
+  | { kind: 'respelled'; field: Field; respell: (attributes: Block) => Block }
+  | { kind: 'hinted'; back: (value: Json) => Block };
+
+type Reader<Result> = ((block: Block) => Result) & { recipe?: Recipe };
+
+const made = <Result>(recipe: Recipe, reader: (block: Block) => Result): Reader<Result> =>
+  Object.assign(reader, { recipe });
+
+export const recipeOf = (reader: Reader<Value>): Recipe | undefined => reader.recipe;
+
+/** A function of our own, with the way back from a value. Only one whose attributes cannot be found by trying needs it. */
+export const hinted = (reader: (block: Block) => Value, back: (value: Json) => Block): Field =>
+  made({ kind: 'hinted', back }, reader);
+
+/** A field that reads several spellings, of which the provider takes only the one that `respell` gives. */
+export const respelled = (field: Field, respell: (attributes: Block) => Block): Field =>
+  made({ kind: 'respelled', field, respell }, (block) => read(field, block));
+
 /** Each nested block at a path, with these members beside the ones that are matched by name. */
-export const blocks =
-  (path: string, fields: Fields = {}) =>
-  (block: Block): Block[] =>
-    objectsOf(at(block, path)).map((inner) => ({ ...inner, ...(read(fields, inner) as Block) }));
+export const blocks = (path: string, fields: Fields = {}): Reader<Block[]> =>
+  made({ kind: 'blocks', path, fields }, (block) =>
+    objectsOf(at(block, path)).map((inner) => ({ ...inner, ...(read(fields, inner) as Block) })),
+  );
 
 /** The block itself, likewise. */
-export const itself =
-  (fields: Fields = {}) =>
-  (block: Block): Block => ({ ...block, ...(read(fields, block) as Block) });
+export const itself = (fields: Fields = {}): Reader<Block> =>
+  made({ kind: 'blocks', fields }, (block) => ({ ...block, ...(read(fields, block) as Block) }));
 
-export const when =
-  (path: string, field: Field) =>
-  (block: Block): Value =>
-    isSet(at(block, path)) ? read(field, block) : undefined;
+export const when = (path: string, field: Field): Reader<Value> =>
+  made({ kind: 'when', path, field }, (block) => (isSet(at(block, path)) ? read(field, block) : undefined));
 
-export const firstOf =
-  (...fields: Field[]) =>
-  (block: Block): Value =>
-    fields.map((field) => read(field, block)).find(isSet);
+export const firstOf = (...fields: Field[]): Reader<Value> =>
+  made({ kind: 'firstOf', fields }, (block) => fields.map((field) => read(field, block)).find(isSet));
 
 export const constant = (value: Json) => (): Json => value;
 
-export const choice =
-  (path: string, on: Json, off?: Json) =>
-  (block: Block): Value =>
-    isSet(at(block, path)) ? on : off;
+export const choice = (path: string, on: Json, off?: Json): Reader<Value> =>
+  made({ kind: 'choice', path }, (block) => (isSet(at(block, path)) ? on : off));
 
 /** A map, as a list of pairs. */
-export const pairs =
-  (path: string, key = 'Key') =>
-  (block: Block): Block[] => {
+export const pairs = (path: string, key = 'Key'): Reader<Block[]> =>
+  made({ kind: 'pairs', path, key }, (block) => {
     const map = at(block, path);
     return Object.entries(isObject(map) ? map : {}).map(([name, Value]) => ({ [key]: name, Value }));
-  };
+  });
 
 /** Terraform's way to say "none" in some numbers. */
-export const unless =
-  (path: string, none: Json) =>
-  (block: Block): Value =>
-    at(block, path) === none ? undefined : at(block, path);
+export const unless = (path: string, none: Json): Reader<Value> =>
+  made({ kind: 'unless', path }, (block) => (at(block, path) === none ? undefined : at(block, path)));
 
 export const texts = (block: Block, path: string): string[] => asList(at(block, path)).map(String).filter(Boolean);
 
@@ -112,6 +128,8 @@ export interface Part extends Applicable {
   fields: Fields;
   /** It sets only this field, in a value that is otherwise its owner's. */
   field?: string;
+  /** Its id in an `import` block. Codify adds a part to the source only if it has this. */
+  importId?: Field;
 }
 
 export type Row = Whole | Part;
@@ -121,8 +139,14 @@ export type Mapping = Record<string, Row | Row[] | string>;
 
 /** Makes the rows of resources that name their owner in the same way. */
 export const partOf =
-  (of: Part['of'], owner: Field) =>
-  (fields: Fields, when?: Field): Part => ({ of, owner, fields, when });
+  (of: Part['of'], owner: Field, importId?: Field) =>
+  (fields: Fields, when?: Field): Part => ({ of, owner, fields, when, importId });
+
+/** An id that is several attributes in a row. */
+export const joinedBy =
+  (separator: string, ...paths: string[]) =>
+  (block: Block): string =>
+    paths.flatMap((path) => texts(block, path)).join(separator);
 
 export const is = (path: string, value: string | RegExp) => (block: Block) =>
   typeof value === 'string' ? asText(block[path]) === value : value.test(asText(block[path]));

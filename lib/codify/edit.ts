@@ -21,6 +21,8 @@ export interface Wanted {
   live: Properties;
   /** The top-level properties that hold digests in place of their values. */
   secret: string[];
+  /** The values are those that a finding asks for, so AWS does not have them yet. */
+  isFix?: boolean;
   /** By accepted property, a digest of what was deployed, where `declared` may not have just that. */
   digests?: Record<string, string>;
 }

@@ -31,12 +31,13 @@ export interface TerraformAttribute extends Attribute {
 
 const snakeCase = (name: string): string =>
   name
+    .replace(/[MG]iB|VCpu|GraphQL/g, (word) => word[0] + word.slice(1).toLowerCase())
     .replace(/([a-z0-9])([A-Z])/g, '$1_$2')
     .replace(/([A-Z])([A-Z][a-z]{2})/g, '$1_$2')
     .toLowerCase();
 
 /** Terraform names a block that repeats in the singular: `cors_rule` for `CorsRules`. */
-function nameAt({ path, shape }: Place): string {
+export function nameAt({ path, shape }: Place): string {
   const name = snakeCase(path.at(-1) ?? '');
   return shape.kind === 'list' && shape.of.kind === 'object' && name !== 'tags' ? name.replace(/s$/, '') : name;
 }
@@ -69,7 +70,7 @@ const rowsWhere = <Row extends Whole | Part>(fits: (row: Whole | Part) => row is
 
 const known = new Map<string, { wholes: [string, Whole][]; parts: [string, Part][] }>();
 
-function rowsOf(type: string): { wholes: [string, Whole][]; parts: [string, Part][] } {
+export function rowsOf(type: string): { wholes: [string, Whole][]; parts: [string, Part][] } {
   const rows = known.get(type) ?? {
     wholes: rowsWhere((row): row is Whole => 'type' in row && row.type === type),
     // A type that serves this one purpose is the one to suggest.
@@ -82,7 +83,7 @@ function rowsOf(type: string): { wholes: [string, Whole][]; parts: [string, Part
 }
 
 /** As the import does, for a property that the row does not mention. */
-const byName = (rules: TypeRules, { only }: Whole, property: string): Field =>
+export const byName = (rules: TypeRules, { only }: Whole, property: string): Field =>
   !only && Object.hasOwn(rules.properties, property) && !ruleAt(rules, property).writeOnly
     ? nameAt(placeOf(rules, property))
     : null;

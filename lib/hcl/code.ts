@@ -3,7 +3,7 @@ import { callsUnder, loadConfiguration } from './configuration.ts';
 import { attributeOf, type Block, blocksOf, type Expression, literalOf, nameOfBlock, stepsOf } from './syntax.ts';
 
 /** These speak to Terraform, and set nothing on the resource. */
-export const META_ARGUMENTS = ['count', 'for_each', 'provider', 'depends_on', 'lifecycle', 'provisioner', 'connection'];
+const META_ARGUMENTS = ['count', 'for_each', 'provider', 'depends_on', 'lifecycle', 'provisioner', 'connection'];
 
 /** JSON, and code from before Terraform 0.12, give the path as text. */
 function pathOf(expression: Expression): string[] | undefined {

@@ -41,6 +41,7 @@ async function downloadsOf(files: Files): Promise<Map<string, string>> {
 class Loader {
   /** By real path, so that a folder with two names is one module. */
   private readonly modules = new Map<string, Module>();
+  private readonly realPaths = new Map<string, string>();
   private count = 0;
 
   constructor(
@@ -49,7 +50,8 @@ class Loader {
   ) {}
 
   async module(folder: string, isDownloaded: boolean): Promise<Module | undefined> {
-    const real = await realpath(join(this.files.root, folder)).catch(() => folder);
+    const real = this.realPaths.get(folder) ?? (await realpath(join(this.files.root, folder)).catch(() => folder));
+    this.realPaths.set(folder, real);
     const known = this.modules.get(real);
     if (known) return known;
     const names = await this.files.list(folder);
@@ -95,8 +97,8 @@ class Loader {
 }
 
 /** The root module in a folder, with its local modules and those that `terraform init` has downloaded. */
-export async function loadConfiguration(folder: string): Promise<Configuration> {
-  const files = new Files(await loadGrammar(), folder);
+export async function loadConfiguration(folder: string, drafts = new Map<string, string>()): Promise<Configuration> {
+  const files = new Files(await loadGrammar(), folder, drafts);
   const names = await files.list('.');
   const loader = new Loader(files, await downloadsOf(files));
   const module = names && moduleFiles(names).length > 0 ? await loader.module('.', false) : undefined;

@@ -1,5 +1,5 @@
-import { readdir, readFile, stat } from 'node:fs/promises';
-import { join, posix } from 'node:path';
+import { readdir, readFile, realpath, stat } from 'node:fs/promises';
+import { isAbsolute, join, posix, relative, sep } from 'node:path';
 import { inMib, LIMITS } from '../bundle/shared/limits.ts';
 import { refuse, topOf } from '../bundle/shared/problems.ts';
 import { lineAt } from '../bundle/syntax/text.ts';
@@ -28,15 +28,17 @@ export class Files {
   private bytes = 0;
 
   constructor(
-    private readonly grammar: Grammar,
+    readonly grammar: Grammar,
     readonly root: string,
+    /** By path, texts that are read in place of what is saved. */
+    private readonly drafts: ReadonlyMap<string, string>,
   ) {}
 
   /** Undefined if there is no such folder. */
-  async list(folder: string): Promise<string[] | undefined> {
+  async list(folder: string, kind: 'files' | 'folders' = 'files'): Promise<string[] | undefined> {
     try {
       const entries = await readdir(join(this.root, folder), { withFileTypes: true });
-      return entries.filter((entry) => !entry.isDirectory()).map(({ name }) => name);
+      return entries.filter((entry) => entry.isDirectory() === (kind === 'folders')).map(({ name }) => name);
     } catch (error) {
       if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return undefined;
       return refuse(topOf(folder), `this folder cannot be read: ${messageOf(error)}`);
@@ -59,14 +61,21 @@ export class Files {
     return refuse({ file: path, line }, 'Terraform reads only UTF-8, and this line is not; save the file as UTF-8');
   }
 
+  private async whyShared(path: string): Promise<string | undefined> {
+    const way = relative(await realpath(this.root), await realpath(join(this.root, path)));
+    const isOutside = way.split(sep)[0] === '..' || isAbsolute(way) || path.startsWith('../');
+    return isOutside ? "it is outside the root module's folder, where other configurations may use it" : undefined;
+  }
+
   /** Each file is parsed once. */
   async read(folder: string, name: string, readOnly?: string): Promise<Body> {
     const path = posix.join(folder, name);
     const known = this.parsed.get(path);
     if (known) return known;
     const isJson = name.endsWith('.json');
-    const why = readOnly ?? (isJson ? 'it is JSON, which a program usually writes' : undefined);
-    const file: SourceFile = { path, text: await this.text(path), readOnly: why };
+    const text = this.drafts.get(path) ?? (await this.text(path));
+    const why = readOnly ?? (isJson ? 'it is JSON, which a program usually writes' : await this.whyShared(path));
+    const file: SourceFile = { path, text, readOnly: why };
     const body = (isJson ? parseJsonBody : parseHcl)(this.grammar, file);
     this.parsed.set(path, body);
     return body;

@@ -2,10 +2,12 @@ import { readFile } from 'node:fs/promises';
 import type { Node, Parser } from 'web-tree-sitter';
 import { refuse } from '../bundle/shared/problems.ts';
 import { packageFile } from '../package-file.ts';
-import { placeOf, type SourceFile } from './syntax.ts';
+import { placeOf, type SourceFile, type Span } from './syntax.ts';
 
-/** Parses a file, and lends its tree to `read`. */
-export type Grammar = <T>(file: SourceFile, read: (root: Node) => T) => T;
+type Part = Pick<Span, 'start' | 'end'>;
+
+/** Parses a file or a part of it, and lends its tree to `read`. */
+export type Grammar = <T>(file: SourceFile, read: (root: Node) => T, part?: Part) => T;
 
 /** Recovering from errors is slow, and only the first is reported. The parser reports after each hundred steps. */
 const REPORTS_AFTER_AN_ERROR = 200;
@@ -24,13 +26,16 @@ function firstError(root: Node): Node {
   return node;
 }
 
-function parseWith<T>(parser: Parser, file: SourceFile, read: (root: Node) => T): T {
+function parseWith<T>(parser: Parser, file: SourceFile, read: (root: Node) => T, part?: Part): T {
   // What stands there is not quoted, since it may be a secret.
   const fail = (start: number, cause: string): never =>
     refuse(placeOf({ file, start, end: start }), `invalid HCL: ${cause}; "terraform validate" says more`);
   let [reports, stoppedAt] = [0, 0];
+  const top = { row: 0, column: 0 };
   parser.reset();
   const tree = parser.parse(forGrammar(file.text), null, {
+    // Only offsets are ever read from the tree, so its rows and columns need not be right.
+    includedRanges: part && [{ startIndex: part.start, endIndex: part.end, startPosition: top, endPosition: top }],
     progressCallback: ({ hasError, currentOffset }) => {
       // The offset counts the bytes of UTF-16.
       if (hasError && reports++ === 0) stoppedAt = currentOffset / 2;
@@ -53,7 +58,7 @@ async function load(): Promise<Grammar> {
   await Parser.init({ wasmBinary: await readFile(packageFile('dist/hcl/web-tree-sitter.wasm')) });
   const parser = new Parser();
   parser.setLanguage(await Language.load(await readFile(packageFile('dist/hcl/tree-sitter-hcl.wasm'))));
-  return (file, read) => parseWith(parser, file, read);
+  return (file, read, part) => parseWith(parser, file, read, part);
 }
 
 let loaded: Promise<Grammar> | undefined;

@@ -1,6 +1,6 @@
 import type { Node } from 'web-tree-sitter';
 import { LIMITS } from '../bundle/shared/limits.ts';
-import { quoted, refuse, topOf } from '../bundle/shared/problems.ts';
+import { Problems, quoted, refuse, topOf } from '../bundle/shared/problems.ts';
 import type { Grammar } from './grammar.ts';
 import { readHeredoc, readQuoted } from './strings.ts';
 import type { Attribute, Block, Body, Entry, Expression, Form, SourceFile, Span } from './syntax.ts';
@@ -72,22 +72,33 @@ class Reader {
   }
 
   /** The grammar gives `(a).b[0]` as a flat row of nodes. */
-  private term(nodes: Node[]): Expression {
+  term(nodes: Node[]): Expression {
     const [first, inner, closing] = nodes as [Node, Node, Node];
     const isWrapped = first.type === '(';
     const read = (): Expression => {
       const head = isWrapped
         ? { ...this.expression(inner), start: first.startIndex, end: closing.endIndex }
         : { ...this.form(first), ...this.span(first) };
-      return nodes
-        .slice(isWrapped ? 3 : 1)
-        .reduce((of, step) => ({ ...this.step(of, step), ...this.span(step), start: of.start }), head);
+      return this.steps(head, nodes.slice(isWrapped ? 3 : 1));
     };
     return this.nested(first, read, nodes.length);
   }
 
+  private steps(head: Expression, steps: Node[]): Expression {
+    return steps.reduce((of, step) => ({ ...this.step(of, step), ...this.span(step), start: of.start }), head);
+  }
+
+  private splat(of: Expression, node: Node): Form {
+    const steps = childrenOf(node).slice(1);
+    // After the older `.*`, an index applies to the result and not to each member.
+    if (node.type === 'attr_splat' && ofType(node, 'index').length > 0)
+      return { kind: 'other', inner: [of, ...this.within(node)] };
+    const read = (): Expression => this.steps({ ...this.span(node), kind: 'name', name: '*' }, steps);
+    return { kind: 'splat', of, each: this.nested(node, read, steps.length) };
+  }
+
   private step(of: Expression, node: Node): Form {
-    if (node.type === 'splat') return { kind: 'other', inner: [of, ...this.within(node)] };
+    if (node.type === 'splat') return this.splat(of, childrenOf(node)[0] as Node);
     const [computed] = this.within(node);
     const name = this.text(node.type === 'get_attr' ? childrenOf(node)[1] : node).replace(/^\.\s*/, '');
     return { kind: 'member', of, key: computed ?? { ...this.span(node), kind: 'literal', value: name } };
@@ -220,3 +231,13 @@ export const parseHcl = (grammar: Grammar, file: SourceFile): Body =>
     if (ofType(root, 'object').length > 0) refuse(topOf(file.path), 'this is JSON, so its name must end in .json');
     return new Reader(file).body(ofType(root, 'body')[0]);
   });
+
+/** The JSON object that a heredoc holds, if it holds one. JSON is HCL too, and so are the interpolations in its strings. */
+export function parseHeredocJson(grammar: Grammar, heredoc: Expression): Expression | undefined {
+  const [text, file] = [textOf(heredoc), { ...heredoc.file, isJson: true as const }];
+  if (!/^<<.*\r?\n\s*\{/.test(text)) return undefined;
+  const part = { start: heredoc.start + text.indexOf('{'), end: heredoc.start + text.lastIndexOf('\n') };
+  const read = (root: Node): Expression | undefined =>
+    ofType(root, 'object').map((object) => new Reader(file).term([object]))[0];
+  return new Problems().attempt(() => grammar(file, read, part));
+}

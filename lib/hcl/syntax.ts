@@ -10,6 +10,8 @@ export interface SourceFile {
   text: string;
   /** Why it must not be edited. */
   readOnly?: string;
+  /** What has been read of it is the JSON inside a heredoc. */
+  isJson?: true;
 }
 
 export interface Span {
@@ -47,10 +49,14 @@ export type Form =
   | { kind: 'conditional'; condition: Expression; yes: Expression; no: Expression }
   | { kind: 'operation'; operator: string; operands: Expression[] }
   | ({ kind: 'for' } & Loop)
-  /** Splats, template directives and the like, of which only the references matter. */
+  /** `a[*].b`, in which `each` is `b` of the name `*`. */
+  | { kind: 'splat'; of: Expression; each: Expression }
+  /** Template directives and the like, of which only the references matter. */
   | { kind: 'other'; inner: Expression[] };
 
 export type Expression = Span & Form;
+
+export type Collection = Extract<Expression, { kind: 'tuple' | 'object' }>;
 
 export interface Attribute extends Span {
   name: string;
@@ -106,6 +112,8 @@ export function partsOf(expression: Expression): Expression[] {
       return expression.entries.flatMap(({ key, value }) => [key, value]);
     case 'member':
       return [expression.of, expression.key];
+    case 'splat':
+      return [expression.of, expression.each];
     case 'call':
       return expression.args;
     case 'conditional':

@@ -40,7 +40,7 @@ function typed({ kind }: Shape, value: Value): Value {
 const MEANS_EVERYTHING = /^ReplicationConfiguration\.Rules\.(Filter\.)?Prefix$/;
 
 /** A value in the shape that its schema gives, without blanks and without members that the schema lacks. */
-function fit(place: Place, given: Value, dialect: Dialect): Value {
+export function fit(place: Place, given: Value, dialect: Dialect): Value {
   const { shape, rules } = place;
   if (shape.kind === 'list') {
     const members = asList(given).map((member) => fit(memberPlace(place), member, dialect));

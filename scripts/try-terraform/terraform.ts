@@ -1,5 +1,7 @@
 import { execFile } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { devNull } from 'node:os';
+import { join } from 'node:path';
 import { UserError } from '../../lib/model/errors.ts';
 import { endpointOf, isolatedEnvironment } from '../../localstack/environment.ts';
 
@@ -11,7 +13,7 @@ const TIMEOUT_MS = 15 * 60_000;
 /** Gives the exit status, which may only be 0, or 2 for a plan with changes. */
 export type Terraform = (command: string, ...args: string[]) => Promise<number>;
 
-export function terraformIn(cwd: string, port: number): Terraform {
+export function terraformIn(cwd: string, port: number, onOutput?: (stdout: string) => void): Terraform {
   const env = {
     ...isolatedEnvironment(port),
     AWS_ACCESS_KEY_ID: DEPLOYER,
@@ -24,10 +26,27 @@ export function terraformIn(cwd: string, port: number): Terraform {
   const settings = { cwd, env, maxBuffer: 2 ** 28, timeout: TIMEOUT_MS };
   return (command, ...args) =>
     new Promise((resolve, reject) => {
-      execFile('terraform', [command, '-no-color', ...args], settings, (error, _stdout, stderr) => {
+      execFile('terraform', [command, '-no-color', ...args], settings, (error, stdout, stderr) => {
+        onOutput?.(stdout);
         if (!error || error.code === 2) resolve(error ? 2 : 0);
         else if (error.code === 'ENOENT') reject(new UserError('There is no terraform on the PATH.'));
         else reject(new UserError(`terraform ${command} failed.\n${stderr}`));
       });
     });
+}
+
+/** Without its state or its lock file, and without the permissions of the original, which may be read-only. */
+function copyFolder(from: string, to: string): void {
+  mkdirSync(to, { recursive: true });
+  for (const entry of readdirSync(from, { withFileTypes: true })) {
+    if (/^\.|\.tfstate/.test(entry.name)) continue;
+    if (entry.isDirectory()) copyFolder(join(from, entry.name), join(to, entry.name));
+    else writeFileSync(join(to, entry.name), readFileSync(join(from, entry.name)));
+  }
+}
+
+export function copyConfiguration(from: string, folder: string): void {
+  copyFolder(from, folder);
+  // A remote backend would be somebody's real state.
+  writeFileSync(join(folder, 'backend_override.tf'), 'terraform {\n  backend "local" {}\n}\n');
 }

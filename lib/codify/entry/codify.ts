@@ -12,6 +12,7 @@ import { holdsDigest } from '../../model/secrets.ts';
 import { describeEdit } from '../describe.ts';
 import type { Edit, Editor, Manual } from '../edit.ts';
 import { type Deployment, templateEditor } from '../template/index.ts';
+import { editTerraform } from '../terraform/index.ts';
 import { type EditedFile, editedFiles } from './files.ts';
 import { type Ledger, openFindingsOf, type Subject, subjectsOfResource } from './subject.ts';
 import { type Request, requestFor } from './wanted.ts';
@@ -81,7 +82,7 @@ async function codified(
   const [edits, manual, notes]: [Edit[][], Manual[], string[]] = [[], [], []];
   for (const { wanted, byHand } of requests) {
     const { address, origin } = wanted;
-    const editor = !origin ? (template as Editor) : describeForCdk;
+    const editor = !origin ? (template as Editor) : 'cdk' in origin ? describeForCdk : editTerraform;
     const result = await editor(sourceDir, wanted);
     const whereIs = result.whereIs ?? ((): string => nameIn(origin) ?? address);
     edits.push(result.edits);

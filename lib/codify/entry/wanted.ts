@@ -43,7 +43,20 @@ export async function requestFor(ledger: Ledger, { record, shown, findings }: Su
     else changes.push(change);
   }
   const address = addressOf(stack, logicalId);
-  return { wanted: { address, logicalId, type, id, origin: declared.origin, ...values, changes, secret }, byHand };
+  return {
+    wanted: {
+      address,
+      logicalId,
+      type,
+      id,
+      origin: declared.origin,
+      ...values,
+      changes,
+      secret,
+      isFix: Boolean(findings),
+    },
+    byHand,
+  };
 }
 
 function unfixed({ rule, message }: Finding): string {

@@ -1,7 +1,7 @@
 import type { ApiGatewayV2, Route } from '@aws-sdk/client-apigatewayv2';
 import { tolerate } from '../../aws/errors.ts';
 import { asInput } from '../../aws/inputs.ts';
-import type { Block } from '../../catalog/terraform.ts';
+import { type Block, hinted } from '../../catalog/terraform.ts';
 import type { Properties } from '../../model/json.ts';
 import type { PropertyRule } from '../../model/rules.ts';
 import { asText, objectsOf, scalarText } from '../../model/values.ts';
@@ -65,7 +65,13 @@ export const apiRoute: Provider = table<ApiGatewayV2>({
     aws_apigatewayv2_route: {
       type: TYPE,
       id: idFrom('api_id', 'id'),
-      fields: { RequestParameters: terraformParameters },
+      fields: {
+        RequestModels: hinted(
+          ({ request_models }) => request_models,
+          (models) => ({ request_models: models }),
+        ),
+        RequestParameters: terraformParameters,
+      },
     },
   },
 

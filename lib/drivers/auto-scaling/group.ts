@@ -342,7 +342,8 @@ export const autoScalingGroup: Provider = table<AutoScaling>({
     aws_autoscaling_group: {
       type: TYPE,
       lacks: `AvailabilityZoneIds AvailabilityZoneImpairmentPolicy DeletionProtection InstanceLifecyclePolicy
-        MixedInstancesPolicy.InstancesDistribution.DistributionSegments NotificationConfiguration`,
+        MixedInstancesPolicy.InstancesDistribution.DistributionSegments
+        MixedInstancesPolicy.LaunchTemplate.Overrides.ImageId NotificationConfiguration`,
       id: 'name',
       fields: {
         AutoScalingGroupName: 'name',

@@ -106,7 +106,11 @@ export const distribution: Provider = table<CloudFront>({
     aws_cloudfront_distribution: {
       type: TYPE,
       lacks: `DistributionConfig.CNAMEs DistributionConfig.ConnectionMode DistributionConfig.CustomOrigin
-        DistributionConfig.S3Origin DistributionConfig.TenantConfig`,
+        DistributionConfig.S3Origin DistributionConfig.TenantConfig
+        DistributionConfig.Origins.S3OriginConfig.OriginReadTimeout
+        DistributionConfig.Origins.CustomOriginConfig.OriginHttpVersion
+        DistributionConfig.Origins.CustomOriginConfig.OriginMtlsConfig
+        DistributionConfig.Origins.VpcOriginConfig.OriginHttpVersion`,
       fields: { [CONFIG]: CONFIG_IN_STATE },
     },
   },

@@ -122,7 +122,7 @@ export const trail: Provider = table<CloudTrail>({
   terraform: {
     aws_cloudtrail: {
       type: TYPE,
-      lacks: 'RecursiveLogging',
+      lacks: 'AggregationConfigurations InsightSelectors.EventCategories RecursiveLogging',
       id: 'name',
       fields: {
         CloudWatchLogsLogGroupArn: 'cloud_watch_logs_group_arn',

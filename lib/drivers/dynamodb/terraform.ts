@@ -45,7 +45,7 @@ const insights: Field = { Enabled: constant(true), Mode: 'mode' };
 export const tableInTerraform: Mapping = {
   aws_dynamodb_table: {
     type: TYPE,
-    lacks: 'ContributorInsightsSpecification KeySchema SSESpecification.SSEType',
+    lacks: 'ContributorInsightsSpecification KeySchema SSESpecification.SSEType VectorIndexes',
     fields: {
       AttributeDefinitions: blocks('attribute', { AttributeName: 'name', AttributeType: 'type' }),
       GlobalSecondaryIndexes: blocks('global_secondary_index', {
@@ -81,7 +81,7 @@ export const tableInTerraform: Mapping = {
   ],
   aws_dynamodb_global_secondary_index: ofTable({
     AttributeDefinitions: 'key_schema',
-    GlobalSecondaryIndexes: itself({ WarmThroughput: null }),
+    GlobalSecondaryIndexes: itself({ ContributorInsightsSpecification: null, WarmThroughput: null }),
   }),
   aws_dynamodb_kinesis_streaming_destination: ofTable({ KinesisStreamSpecification: itself() }),
   aws_dynamodb_resource_policy: [

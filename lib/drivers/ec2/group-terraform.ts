@@ -1,16 +1,18 @@
 import {
   type Block,
   type Field,
+  hinted,
   is,
+  joinedBy,
   type Mapping,
   partOf,
   texts,
   type Value,
   type Whole,
 } from '../../catalog/terraform.ts';
-import type { Json } from '../../model/json.ts';
+import { asList, type Json } from '../../model/json.ts';
 import { asText, objectsOf } from '../../model/values.ts';
-import { type Direction, EGRESS, INGRESS, propertiesOf, ruleOf } from './rule.ts';
+import { type Direction, EGRESS, hasPorts, INGRESS, propertiesOf, ruleOf } from './rule.ts';
 import { ec2TagOf } from './tags.ts';
 
 // A group as Terraform has it, with the resources that set its parts.
@@ -39,15 +41,61 @@ function rulesIn(direction: Direction, rule: Block, groupId: Value): Json[] {
   );
 }
 
-const inlineRules =
-  (direction: Direction): Field =>
-  (group) =>
-    objectsOf(group[direction.name.toLowerCase()]).flatMap((rule) => rulesIn(direction, rule, group.id));
+/** A rule as an `ingress` or `egress` block or an `aws_security_group_rule` gives it. They name a group differently. */
+function olderRule(direction: Direction, declared: Json | undefined, ofGroup: (peer: string) => Block): Block {
+  const rule = ruleOf(direction, declared);
+  const [from_port, to_port] = hasPorts(rule) ? [rule.from, rule.to] : [0, 0];
+  const lists = { ipv4: 'cidr_blocks', ipv6: 'ipv6_cidr_blocks', prefixList: 'prefix_list_ids' };
+  const peer = rule.kind === 'group' ? ofGroup(rule.peer) : { [lists[rule.kind]]: [rule.peer] };
+  return { description: rule.description || undefined, protocol: rule.protocol, from_port, to_port, ...peer };
+}
+
+function inlineRules(direction: Direction): Field {
+  const name = direction.name.toLowerCase();
+  return hinted(
+    (group) => objectsOf(group[name]).flatMap((rule) => rulesIn(direction, rule, group.id)),
+    (rules) => ({
+      [name]: asList(rules).map((rule) => olderRule(direction, rule, (id) => ({ security_groups: [id] }))),
+    }),
+  );
+}
 
 const ownRule =
-  (direction: Direction): Field =>
-  (rule) =>
+  (direction: Direction) =>
+  (rule: Block): Value =>
     rulesIn(direction, rule, rule.security_group_id);
+
+const olderOwnRule = (direction: Direction): Field =>
+  hinted(ownRule(direction), (rules) => ({
+    type: direction.name.toLowerCase(),
+    ...olderRule(direction, asList(rules)[0], (id) => ({ source_security_group_id: id })),
+  }));
+
+const newerOwnRule = (direction: Direction): Field =>
+  hinted(ownRule(direction), (rules) => {
+    const rule = ruleOf(direction, asList(rules)[0]);
+    const peers = {
+      ipv4: 'cidr_ipv4',
+      ipv6: 'cidr_ipv6',
+      prefixList: 'prefix_list_id',
+      group: 'referenced_security_group_id',
+    };
+    const ports = hasPorts(rule) && { from_port: rule.from, to_port: rule.to };
+    return {
+      description: rule.description || undefined,
+      ip_protocol: rule.protocol,
+      ...ports,
+      [peers[rule.kind]]: rule.peer,
+    };
+  });
+
+/** The newer rules are imported by EC2's id for them, which no property holds. */
+const olderRuleId: Field = (rule) =>
+  joinedBy(
+    '_',
+    ...['security_group_id', 'type', 'protocol', 'from_port', 'to_port'],
+    ...['cidr_blocks', 'ipv6_cidr_blocks', 'prefix_list_ids', 'source_security_group_id'],
+  )({ ...rule, protocol: rule.protocol === '-1' ? 'all' : rule.protocol });
 
 const group: Whole = {
   type: TYPE,
@@ -56,16 +104,17 @@ const group: Whole = {
 };
 
 const ofGroup = partOf(TYPE, 'security_group_id');
+const olderOfGroup = partOf(TYPE, 'security_group_id', olderRuleId);
 
 export const groupInTerraform: Mapping = {
   aws_security_group: group,
   aws_default_security_group: group,
   aws_security_group_rule: [
-    ofGroup({ SecurityGroupIngress: ownRule(INGRESS) }, is('type', 'ingress')),
-    ofGroup({ SecurityGroupEgress: ownRule(EGRESS) }, is('type', 'egress')),
+    olderOfGroup({ SecurityGroupIngress: olderOwnRule(INGRESS) }, is('type', 'ingress')),
+    olderOfGroup({ SecurityGroupEgress: olderOwnRule(EGRESS) }, is('type', 'egress')),
   ],
-  aws_vpc_security_group_ingress_rule: { ...ofGroup({ SecurityGroupIngress: ownRule(INGRESS) }), place: 'arn' },
-  aws_vpc_security_group_egress_rule: { ...ofGroup({ SecurityGroupEgress: ownRule(EGRESS) }), place: 'arn' },
+  aws_vpc_security_group_ingress_rule: { ...ofGroup({ SecurityGroupIngress: newerOwnRule(INGRESS) }), place: 'arn' },
+  aws_vpc_security_group_egress_rule: { ...ofGroup({ SecurityGroupEgress: newerOwnRule(EGRESS) }), place: 'arn' },
   aws_vpc_security_group_rules_exclusive: ofGroup({ SecurityGroupIngress: null, SecurityGroupEgress: null }),
   aws_ec2_tag: ec2TagOf(TYPE, 'sg'),
 };

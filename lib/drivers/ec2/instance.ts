@@ -114,6 +114,7 @@ export const instance: Provider = writingOnly({
   terraform: {
     aws_instance: {
       type: TYPE,
+      lacks: 'Affinity KernelId RamdiskId',
       fields: { SecurityGroupIds: 'vpc_security_group_ids', SecurityGroups: null },
     },
     aws_ec2_tag: ec2TagOf(TYPE, 'i'),

@@ -7,6 +7,7 @@ import {
   type Fields,
   firstOf,
   isSet,
+  joinedBy,
   partOf,
   read,
   type Whole,
@@ -67,6 +68,14 @@ const ROUTE: Fields = {
 const routeIn = (block: Block): Block =>
   Object.fromEntries(Object.entries(read(ROUTE, block) as Block).filter(([, value]) => isSet(value)));
 
+const ROUTE_ID = joinedBy(
+  '_',
+  'route_table_id',
+  'destination_cidr_block',
+  'destination_ipv6_cidr_block',
+  'destination_prefix_list_id',
+);
+
 const ownRoute: Field = (block) => [routeIn(block)];
 
 const inlineRoutes: Field = (table) => objectsOf(table.route).map(routeIn);
@@ -103,7 +112,7 @@ export const routeTable: Provider = despiteLag(isUnseen, {
   terraform: {
     aws_route_table: inTerraform,
     aws_default_route_table: inTerraform,
-    aws_route: partOf(TYPE, 'route_table_id')({ Routes: ownRoute }),
+    aws_route: partOf(TYPE, 'route_table_id', ROUTE_ID)({ Routes: ownRoute }),
     aws_ec2_tag: ec2TagOf(TYPE, 'rtb'),
   },
 

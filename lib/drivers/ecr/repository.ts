@@ -128,8 +128,12 @@ export const repository: Provider = table<ECR>({
         RepositoryName: 'name',
       },
     },
-    aws_ecr_lifecycle_policy: partOf(TYPE, 'repository')({ LifecyclePolicy: { LifecyclePolicyText: 'policy' } }),
-    aws_ecr_repository_policy: partOf(TYPE, 'repository')({ RepositoryPolicyText: 'policy' }),
+    aws_ecr_lifecycle_policy: partOf(
+      TYPE,
+      'repository',
+      'repository',
+    )({ LifecyclePolicy: { LifecyclePolicyText: 'policy' } }),
+    aws_ecr_repository_policy: partOf(TYPE, 'repository', 'repository')({ RepositoryPolicyText: 'policy' }),
   },
 
   reads: ['DescribeRepositories'],

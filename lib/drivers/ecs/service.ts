@@ -267,6 +267,7 @@ const SERVICE_CONNECT = blocks('service_connect_configuration', {
 });
 
 const EBS_VOLUME = blocks('managed_ebs_volume', {
+  FilesystemType: 'file_system_type',
   SizeInGiB: 'size_in_gb',
   TagSpecifications: blocks('tag_specifications', { Tags: pairs('tags') }),
 });
@@ -300,7 +301,7 @@ export const service: Provider = table<ECS>({
       lacks: `DeploymentConfiguration.DeploymentCircuitBreaker.ResetOnHealthyTask
         DeploymentConfiguration.DeploymentCircuitBreaker.ThresholdConfiguration
         DeploymentConfiguration.EarlySuccessCriteria GatewayConnectors Monitoring
-        ServiceConnectConfiguration.ContainerConfigurations`,
+        ServiceConnectConfiguration.ContainerConfigurations VpcLatticeConfigurations.AdvancedConfiguration`,
       id: firstOf('arn', 'id'),
       fields: {
         DeploymentConfiguration: (block) => ({

@@ -89,6 +89,7 @@ const eventTarget: Field = itself({
       }),
     },
     PlacementStrategies: 'ordered_placement_strategy',
+    ReferenceId: null,
     TagList: pairs('tags'),
   }),
   HttpParameters: 'http_target',

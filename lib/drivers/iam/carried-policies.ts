@@ -1,5 +1,5 @@
 import type { AttachedPolicy, IAM } from '@aws-sdk/client-iam';
-import type { Part } from '../../catalog/terraform.ts';
+import { joinedBy, type Part } from '../../catalog/terraform.ts';
 import { asList, isObject, type Json, type Properties, parseIfJson, sortedSet, valueAt } from '../../model/json.ts';
 import type { PropertyRule, PropertyRules } from '../../model/rules.ts';
 import { membersOf, type Update } from '../../model/update.ts';
@@ -138,6 +138,7 @@ export function policyParts(kind: Kind): Record<string, Part> {
       of,
       owner: noun,
       place: 'policy_arn',
+      importId: joinedBy('/', noun, 'policy_arn'),
       fields: { ManagedPolicyArns: 'policy_arn' },
     },
     [`aws_iam_${noun}_policy_attachments_exclusive`]: { of, owner: name, fields: { ManagedPolicyArns: 'policy_arns' } },

@@ -1,6 +1,6 @@
 import type { Role } from '@aws-sdk/client-iam';
 import { NotYet, tolerate } from '../../aws/errors.ts';
-import { blocks } from '../../catalog/terraform.ts';
+import { blocks, joinedBy } from '../../catalog/terraform.ts';
 import { textsAt } from '../../model/cloudtrail.ts';
 import { tagList } from '../../model/tags.ts';
 import { ANY_CASE, asText, optionalNumber, optionalText } from '../../model/values.ts';
@@ -106,7 +106,12 @@ export const role: Provider = {
       fields: { AssumeRolePolicyDocument: 'assume_role_policy', RoleName: 'name' },
       inline: { ManagedPolicyArns: 'managed_policy_arns', Policies: blocks('inline_policy', INLINE_POLICY) },
     },
-    aws_iam_role_policy: { of: TYPE, owner: 'role', fields: { Policies: INLINE_POLICY } },
+    aws_iam_role_policy: {
+      of: TYPE,
+      owner: 'role',
+      importId: joinedBy(':', 'role', 'name'),
+      fields: { Policies: INLINE_POLICY },
+    },
     ...policyParts('Role'),
   },
   listing: {

@@ -164,8 +164,8 @@ export const key: Provider = table<KMS>({
       RotationPeriodInDays: when('enable_key_rotation', 'rotation_period_in_days'),
     }),
     aws_kms_external_key: inTerraform({}, 'EnableKeyRotation Origin RotationPeriodInDays'),
-    aws_kms_replica_key: inTerraform({}, 'EnableKeyRotation MultiRegion Origin RotationPeriodInDays'),
-    aws_kms_key_policy: partOf(TYPE, 'key_id')({ KeyPolicy: 'policy' }),
+    aws_kms_replica_key: inTerraform({}, 'EnableKeyRotation KeySpec KeyUsage MultiRegion Origin RotationPeriodInDays'),
+    aws_kms_key_policy: partOf(TYPE, 'key_id', 'key_id')({ KeyPolicy: 'policy' }),
   },
 
   reads: ['DescribeKey', 'ListKeys'],

@@ -163,7 +163,7 @@ export const lambdaFunction: Provider = table<Lambda>({
   terraform: {
     aws_lambda_function: {
       type: TYPE,
-      lacks: 'DurableConfig.KMSKeyArn',
+      lacks: 'AcceleratorConfig DurableConfig.KMSKeyArn FunctionScalingConfig RuntimeConfig',
       fields: {
         Code: { ImageUri: 'image_uri' },
         DurableConfig: blocks('durable_config', { RetentionPeriodInDays: 'retention_period' }),

@@ -7,13 +7,16 @@ import {
   type Field,
   type Fields,
   firstOf,
+  hinted,
   INEXPRESSIBLE,
   isSet,
   itself,
+  joinedBy,
   type Mapping,
   pairs,
   partOf,
   read,
+  respelled,
   texts,
   unless,
   type Value,
@@ -64,6 +67,16 @@ const lifecycleRules = (path: string): Field =>
     Transition: null,
     Transitions: transitions('transition'),
   });
+
+/** A rule needs a filter, and one with several conditions must have them under `and`. */
+function withOneCondition(rule: Block): Block {
+  const { tag, and, ...others } = objectsOf(rule.filter)[0] ?? {};
+  const tags = objectsOf(tag).map(({ key, value }) => [asText(key), value]);
+  if (!and && tags.length + Object.keys(others).length < 2)
+    return rule.filter || rule.prefix ? rule : { ...rule, filter: [{}] };
+  const all = { ...objectsOf(and)[0], ...others, ...(tags.length > 0 && { tags: Object.fromEntries(tags) }) };
+  return { ...rule, filter: [{ and: [all] }] };
+}
 
 const encryptionRules = (path: string): Field => ({
   ServerSideEncryptionConfiguration: blocks(path, {
@@ -125,9 +138,9 @@ const replicationRules = (path: string): Field =>
   });
 
 /** A template has one entry for each event. */
-const notifications =
-  (path: string, target: string): Field =>
-  (bucket) =>
+const notificationsIn =
+  (path: string, target: string) =>
+  (bucket: Block): Value =>
     objectsOf(bucket[path]).flatMap((entry) => {
       const Rules = ['prefix', 'suffix'].flatMap((Name) =>
         texts(entry, `filter_${Name}`).map((Value) => ({ Name, Value })),
@@ -139,6 +152,15 @@ const notifications =
       }));
     });
 
+const notifications = (path: string, target: string): Field =>
+  hinted(notificationsIn(path, target), (entries) => ({
+    [path]: objectsOf(entries).map((entry) => {
+      const rules = objectsOf(at(entry, 'Filter.S3Key.Rules'));
+      const filters = rules.map(({ Name, Value }) => [`filter_${asText(Name).toLowerCase()}`, Value]);
+      return { [`${path}_arn`]: entry[target], events: [asText(entry.Event)], ...Object.fromEntries(filters) };
+    }),
+  }));
+
 const notification: Field = {
   EventBridgeConfiguration: when('eventbridge', { EventBridgeEnabled: constant(true) }),
   LambdaConfigurations: notifications('lambda_function', 'Function'),
@@ -146,7 +168,7 @@ const notification: Field = {
   TopicConfigurations: notifications('topic', 'Topic'),
 };
 
-const filtered: Fields = { Id: 'name', Prefix: 'filter.prefix', TagFilters: tagFilters };
+const filtered: Fields = { Id: 'name', Prefix: 'filter.prefix', TagFilters: pairs('filter.tags') };
 
 function accessControl(block: Block): Value {
   if (block.acl) return asText(block.acl).replace(/(?:^|-)(.)/g, (_, first: string) => first.toUpperCase());
@@ -155,12 +177,13 @@ function accessControl(block: Block): Value {
   return grants.every((grant) => at(grant, 'grantee.id') === owner) ? undefined : INEXPRESSIBLE;
 }
 
-const ofBucket = partOf(TYPE, 'bucket');
+const ofBucket = partOf(TYPE, 'bucket', 'bucket');
+const namedOnBucket = partOf(TYPE, 'bucket', joinedBy(':', 'bucket', 'name'));
 
 export const bucketInTerraform: Mapping = {
   aws_s3_bucket: {
     type: TYPE,
-    lacks: `LoggingConfiguration.TargetObjectKeyFormat
+    lacks: `AnalyticsConfigurations LoggingConfiguration.TargetObjectKeyFormat
         ObjectLockConfiguration.Rule.DefaultRetention.DefaultEventHold`,
     fields: { AccessControl: accessControl, BucketName: 'bucket' },
     inline: {
@@ -185,12 +208,12 @@ export const bucketInTerraform: Mapping = {
   },
   aws_s3_bucket_abac: ofBucket({ AbacStatus: 'abac_status.status' }),
   aws_s3_bucket_accelerate_configuration: ofBucket({ AccelerateConfiguration: { AccelerationStatus: 'status' } }),
-  aws_s3_bucket_acl: ofBucket({ AccessControl: accessControl }),
+  aws_s3_bucket_acl: partOf(TYPE, 'bucket')({ AccessControl: accessControl }),
   aws_s3_bucket_cors_configuration: ofBucket({ CorsConfiguration: corsRules }),
-  aws_s3_bucket_intelligent_tiering_configuration: ofBucket({
+  aws_s3_bucket_intelligent_tiering_configuration: namedOnBucket({
     IntelligentTieringConfigurations: itself(filtered),
   }),
-  aws_s3_bucket_inventory: ofBucket({
+  aws_s3_bucket_inventory: namedOnBucket({
     InventoryConfigurations: itself({
       ...filtered,
       Destination: blocks('destination.bucket', { BucketAccountId: 'account_id' }),
@@ -199,12 +222,12 @@ export const bucketInTerraform: Mapping = {
   }),
   aws_s3_bucket_lifecycle_configuration: ofBucket({
     LifecycleConfiguration: {
-      Rules: lifecycleRules('rule'),
+      Rules: respelled(lifecycleRules('rule'), ({ rule }) => ({ rule: objectsOf(rule).map(withOneCondition) })),
       TransitionDefaultMinimumObjectSize: unless('transition_default_minimum_object_size', 'all_storage_classes_128K'),
     },
   }),
   aws_s3_bucket_logging: ofBucket({ LoggingConfiguration: logging }),
-  aws_s3_bucket_metric: ofBucket({
+  aws_s3_bucket_metric: namedOnBucket({
     MetricsConfigurations: { ...filtered, AccessPointArn: 'filter.access_point' },
   }),
   aws_s3_bucket_notification: ofBucket({ NotificationConfiguration: notification }),

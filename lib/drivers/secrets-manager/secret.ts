@@ -93,7 +93,7 @@ export const secret: Provider = table<SecretsManager>({
       fields: { ReplicaRegions: 'replica' },
       inline: { ResourcePolicy: 'policy' },
     },
-    aws_secretsmanager_secret_policy: partOf(TYPE, 'secret_arn')({ ResourcePolicy: 'policy' }),
+    aws_secretsmanager_secret_policy: partOf(TYPE, 'secret_arn', 'secret_arn')({ ResourcePolicy: 'policy' }),
     aws_secretsmanager_secret_version: "a secret's value is never copied or compared",
   },
 

@@ -95,8 +95,8 @@ export const topic: Provider = table<SNS>({
       fields: { DeliveryStatusLogging: deliveryLogging, TopicName: 'name' },
       inline: { Policy: 'policy' },
     },
-    aws_sns_topic_data_protection_policy: partOf(TYPE, 'arn')({ DataProtectionPolicy: 'policy' }),
-    aws_sns_topic_policy: partOf(TYPE, 'arn')({ Policy: 'policy' }),
+    aws_sns_topic_data_protection_policy: partOf(TYPE, 'arn', 'arn')({ DataProtectionPolicy: 'policy' }),
+    aws_sns_topic_policy: partOf(TYPE, 'arn', 'arn')({ Policy: 'policy' }),
   },
 
   reads: ['GetTopicAttributes', 'kms:DescribeKey'],

@@ -74,7 +74,7 @@ const withOneEncryption = ({ desired, live }: Sides): Sides =>
     ? { desired: { ...desired, SqsManagedSseEnabled: undefined }, live: { ...live, SqsManagedSseEnabled: undefined } }
     : { desired, live };
 
-const ofQueue = partOf(TYPE, 'queue_url');
+const ofQueue = partOf(TYPE, 'queue_url', 'queue_url');
 
 export const queue: Provider = despiteLag(isUnseen, {
   type: TYPE,
