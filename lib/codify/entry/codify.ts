@@ -98,7 +98,7 @@ const describeForCdk: Editor = async (_, { address, type, origin, changes }) => 
   manual: changes.map((change) => ({
     address,
     where: nameIn(origin) ?? address,
-    why: `${describeEdit(change)} That is a property of the ${printable(type)} that it makes.`,
+    why: `${describeEdit(change)} That is a property of the ${printable(type)} which this construct makes.`,
   })),
 });
 
