@@ -202,6 +202,26 @@ function listDifferences(place: Place, whole: Change, declared: Json[], given: J
   return place.rules.unknownDefaults && (outnumber(actual, desired) || outnumber(desired, actual)) ? [whole] : [];
 }
 
+/** Up to this many pairs, each member of a list is tried against all of the other side. */
+const MAX_PAIRS = 10_000;
+
+/** What two members must share to be the same, where a list has such a thing. */
+function groupingOf(place: Place): ((member: Json) => string) | undefined {
+  const { rules, rulePath } = place;
+  const { key, readsAs } = ruleAt(rules, rulePath);
+  const inside = memberPlace(place);
+  const isPlainText = inside.shape.kind === 'string' && !readsAs && !rules.readsAs && !rules.unknownDefaults;
+  return key ?? (isPlainText ? (member) => String(respelled(inside, member) ?? '') : undefined);
+}
+
+/** For a member of the other side, the positions in `members` that can match it. */
+function candidatesIn(members: Json[], groupOf: (member: Json) => string): (member: Json) => number[] {
+  const groups = new Map<string, number[]>();
+  for (const [at, name] of members.map((member) => groupOf(member)).entries())
+    if (!groups.get(name)?.push(at)) groups.set(name, [at]);
+  return (member) => groups.get(groupOf(member)) ?? [];
+}
+
 /** No pair is compared twice, since that would double the work at each level of lists within lists. */
 function unmatched(place: Place, desired: Json[], actual: Json[]): { missing: Json[]; extra: Json[] } {
   const [desiredTexts, actualTexts] = [desired.map(stableText), actual.map(stableText)];
@@ -213,13 +233,16 @@ function unmatched(place: Place, desired: Json[], actual: Json[]): { missing: Js
     answers.set(pair, answer);
     return answer;
   };
+  const groupOf = (desired.length * actual.length > MAX_PAIRS && groupingOf(place)) || (() => '');
+  const [inDesired, inActual] = [candidatesIn(desired, groupOf), candidatesIn(actual, groupOf)];
   return {
     missing: desired.filter(
-      (_member, wanted) => !readAsIs.has(desiredTexts[wanted] ?? '') && !actual.some((_other, at) => match(wanted, at)),
+      (member, wanted) =>
+        !readAsIs.has(desiredTexts[wanted] ?? '') && !inActual(member).some((at) => match(wanted, at)),
     ),
     extra: actual.filter(
-      (_member, found) =>
-        !declaredAsIs.has(actualTexts[found] ?? '') && !desired.some((_other, at) => match(at, found)),
+      (member, found) =>
+        !declaredAsIs.has(actualTexts[found] ?? '') && !inDesired(member).some((at) => match(at, found)),
     ),
   };
 }
