@@ -3,6 +3,7 @@ import { type CloudOptions, serveCloud } from '../localstack/cloud.ts';
 import { deployControlPlane } from '../localstack/control-plane.ts';
 import { isolatedEnvironment } from '../localstack/environment.ts';
 import { packageFile } from '../localstack/paths.ts';
+import type { Props } from '../localstack/proxy/routes.ts';
 
 export interface Ran {
   ok: boolean;
@@ -13,6 +14,9 @@ export interface Ran {
 export type Setpoint = (...args: string[]) => Promise<Ran>;
 
 const COMMAND_TIMEOUT_MS = 30 * 60_000;
+
+/** `props` are the installer's. */
+type ScratchOptions = CloudOptions & { props?: Props };
 
 export interface ScratchCloud {
   setpoint: Setpoint;
@@ -32,10 +36,10 @@ export function commandLineFor(port: number): Setpoint {
 }
 
 /** A new local cloud with the control plane in it. Its proxy runs in this process. */
-export async function startScratchCloud(options?: CloudOptions): Promise<ScratchCloud> {
+export async function startScratchCloud({ props, ...options }: ScratchOptions = {}): Promise<ScratchCloud> {
   const { port, stop } = await serveCloud(options);
   try {
-    await deployControlPlane(port, (message) => console.error(`${message}…`));
+    await deployControlPlane(port, (message) => console.error(`${message}…`), props);
   } catch (error) {
     await stop();
     throw error;
@@ -46,7 +50,7 @@ export async function startScratchCloud(options?: CloudOptions): Promise<Scratch
 /** Does some work in a new local cloud, through the real command line. */
 export async function inScratchCloud<Result>(
   work: (setpoint: Setpoint, port: number) => Promise<Result>,
-  options?: CloudOptions,
+  options?: ScratchOptions,
 ): Promise<Result> {
   const { setpoint, port, stop } = await startScratchCloud(options);
   return work(setpoint, port).finally(stop);

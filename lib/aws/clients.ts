@@ -5,6 +5,11 @@ import { lazyClient } from './session.ts';
 export const ecrClient = lazyClient(async () => (await import('@aws-sdk/client-ecr')).ECR);
 export const s3Client = lazyClient(async () => (await import('@aws-sdk/client-s3')).S3);
 
+// One bucket often holds the Terraform states of every region.
+export const stateClient = lazyClient(async () => (await import('@aws-sdk/client-s3')).S3, {
+  followRegionRedirects: true,
+});
+
 // A queue's URL can come from an event or a template, so it must not decide where signed requests go.
 export const sqsClient = lazyClient(async () => (await import('@aws-sdk/client-sqs')).SQS, {
   useQueueUrlAsEndpoint: false,

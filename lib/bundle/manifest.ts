@@ -67,6 +67,7 @@ export const manifestSchema = z.partial(
         default: action,
         undeclared: action,
         rules: listOf(driftRule),
+        grace: duration,
         limits: z.partial(section({ resource: limit, stack: limit })),
       }),
     ),
@@ -165,6 +166,7 @@ export const settingsOf = ({
   drift: {
     default: drift?.default ?? (mode === 'manage' ? 'heal' : 'ask'),
     ...(drift?.undeclared && { undeclared: drift.undeclared }),
+    ...(drift?.grace && { graceMs: parseDuration(drift.grace) }),
     rules: [...ignoreChanges.map((rule) => ({ ...rule, imported: true as const })), ...(drift?.rules ?? [])],
     limits: { resource: Number(drift?.limits?.resource ?? 3), stack: Number(drift?.limits?.stack ?? 25) },
   },

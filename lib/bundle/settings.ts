@@ -15,7 +15,7 @@ export async function settingsIn(
   const manifest = root ? parseManifest(root, problems.report) : {};
   for (const problem of [...found, ...(await problemsInRules(manifest))]) problems.report(problem, problem.message);
   if (root?.kind === 'mapping' && problems.list().length === 0) {
-    checkKeys(root, keys, `for a CloudFormation stack, whose settings are ${keys.join(', ')}`, problems.report);
+    checkKeys(root, keys, `for a stack that is followed, whose settings are ${keys.join(', ')}`, problems.report);
   }
   problems.throwIfAny();
   return (root ? plain(root, []) : {}) as Record<string, Json>;

@@ -10,6 +10,8 @@ import type { DriftRule } from '../model/definition.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import { isObject } from '../model/json.ts';
 import { DEFAULT_LIMITS, type Level, type Limits } from '../model/limits.ts';
+import { STATE_PATTERN } from '../model/state-patterns.ts';
+import { DEPLOY_TIME_VALUE } from './statements.ts';
 
 export interface Members {
   readonly accounts?: readonly string[];
@@ -55,6 +57,11 @@ export interface SetpointProps {
    * @default none
    */
   readonly secrets?: readonly string[];
+  /**
+   * Patterns of the Terraform states that Setpoint may read and follow, such as `s3://bucket/prod/*`.
+   * @default none
+   */
+  readonly terraformStates?: readonly string[];
   /**
    * Creates a multi-region CloudTrail trail, for an account that has none.
    * @default false
@@ -181,6 +188,23 @@ const team = z.strictObject({
   viewers: people,
 });
 
+/** Each takes room in the functions' policies, three times over. */
+const MAX_STATES_LENGTH = 1000;
+
+const states = z
+  .array(
+    z
+      .string()
+      .refine(
+        (pattern) => STATE_PATTERN.test(pattern.replace(DEPLOY_TIME_VALUE, 'x')),
+        'must be s3://BUCKET/KEY, with * for any text, such as s3://states/prod/*',
+      ),
+  )
+  .refine(
+    (all) => all.join('').length <= MAX_STATES_LENGTH,
+    `can take ${MAX_STATES_LENGTH} characters: use * to merge them`,
+  );
+
 export const levelProps = { readOnly: z.boolean().optional(), healOnly: z.boolean().default(false) };
 
 /** The narrower of the two wins, so that no mix of them grants more than either says. */
@@ -194,6 +218,7 @@ const schema = z.strictObject({
   administrators: people,
   teams: z.record(z.string().regex(/^[\w.-]{1,64}$/), team).default({}),
   secrets: z.array(text).default([]),
+  terraformStates: states.default([]),
   createTrail: z.boolean().default(false),
   members: members.default({}),
   compliance: compliance.optional(),

@@ -81,7 +81,16 @@ const WILDCARDS: [(wildcard: Wildcard) => boolean, string][] = [
     ({ finding, action }) => action === 'secretsmanager:GetSecretValue' && finding.includes(':secret:'),
     "It is one of the installer's patterns of the secrets that bundles may look up.",
   ],
-  [onAnyResource(/^kms:Decrypt$/), "The key is the user's choice, and conditions tie it to a parameter or a secret."],
+  [
+    onAnyResource(/^kms:Decrypt$/),
+    "The key is the user's choice, and conditions tie it to a parameter, a secret or a Terraform state.",
+  ],
+  [
+    ({ finding, action }) =>
+      (action === 's3:GetObject' && finding.includes(':s3:::')) ||
+      (action === 'dynamodb:GetItem' && finding.endsWith(':dynamodb:*:*:table/*')),
+    "It is one of the installer's patterns of Terraform states, or the lock of one in whichever table.",
+  ],
   [
     ({ finding, action }) => action.startsWith('s3:') && /<\w*StorageBundles\w+\.Arn>\/\w+\/\*$/.test(finding),
     "It covers the objects under one prefix of Setpoint's own bucket.",

@@ -14,6 +14,7 @@ import { awaitedFor, episodeOf, type Verdict } from '../model/alert.ts';
 import type { Route } from '../model/control-plane.ts';
 import { DAY_MS } from '../model/duration.ts';
 import { UserError } from '../model/errors.ts';
+import { requireReadable } from '../model/state-patterns.ts';
 import { type Caller, EVERY_STACK, may, type Right } from '../model/teams.ts';
 
 export interface Operation<Input, Output> {
@@ -63,6 +64,14 @@ const place = {
 
 const isStackName = (stack: string): boolean =>
   stack.split('/').length === 2 && stack.split('/').every((half) => NAME_PATTERN.test(half));
+
+const texts = z.array(z.string());
+
+const guarding = {
+  stack: z.string().refine(isStackName, 'it must be NAME/ENVIRONMENT, in letters, digits, ".", "-" and "_"'),
+  drift: z.enum(['heal', 'ask', 'report', 'ignore']).optional(),
+  settings: z.partialRecord(z.enum(GUARD_SETTINGS), z.json()).optional(),
+};
 
 /** All that people can ask of the control plane, besides an upload. */
 export const operations = {
@@ -130,15 +139,38 @@ export const operations = {
   guard: operation({
     routes: ['deployments'],
     input: z.strictObject({
-      stack: z.string().refine(isStackName, 'it must be NAME/ENVIRONMENT, in letters, digits, ".", "-" and "_"'),
+      ...guarding,
       name,
       ...place,
-      drift: z.enum(['heal', 'ask', 'report', 'ignore']).optional(),
-      settings: z.partialRecord(z.enum(GUARD_SETTINGS), z.json()).optional(),
     }),
     needs: toStack('deploy', 'guard'),
     run: (engine, { stack, account, region, ...rest }, { actor }) =>
-      requestGuard(engine, stack, { ...rest, scope: { ...engine.scope, account, region } }, actor),
+      requestGuard(
+        engine,
+        stack,
+        { kind: 'cloudformation', ...rest, scope: { ...engine.scope, account, region } },
+        actor,
+      ),
+  }),
+  guardState: operation({
+    routes: ['deployments'],
+    input: z.strictObject({
+      ...guarding,
+      url: z.string().max(1100),
+      place: z.strictObject(place).partial(),
+      isFurther: z.boolean().optional(),
+      deployers: z.array(name).max(100).optional(),
+      lockTable: name.optional(),
+      copiesParameters: z.boolean().optional(),
+      code: z.record(z.string(), z.strictObject({ sets: texts, ignores: z.array(texts) })).optional(),
+    }),
+    needs: toStack('deploy', 'guard'),
+    async run(engine, { stack, code, ...rest }, { actor }) {
+      requireReadable(engine.limits.terraformStates, rest.url);
+      // It can be too long for a stack's record, and for the input of an execution.
+      const sealed = code && (await engine.vault.seal({ code }));
+      return requestGuard(engine, stack, { kind: 'terraform', ...rest, code: sealed }, actor);
+    },
   }),
   destroy: operation({
     routes: ['deployments'],

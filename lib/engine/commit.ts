@@ -34,7 +34,7 @@ export async function commit<Result>(engine: Engine, build: (transaction: Transa
 /** Has an alert's approval flow look at it again, starting the flow if need be. */
 export async function nudge({ vault, workflows }: Engine, alert: Alert): Promise<void> {
   const token = await vault.taskToken(alert.episode);
-  if (token) return workflows.wake(token, { open: true, restSeconds: alert.kind === 'cap' ? GATHER_SECONDS : 0 });
+  if (token) return workflows.wake(token, { open: true, restSeconds: alert.members ? GATHER_SECONDS : 0 });
   // A rollout starts its own, since it waits for the end.
   if (!alert.end && alert.kind !== 'plan') await workflows.startApproval(alert.episode);
 }

@@ -4,6 +4,7 @@ import { holdsUnknown, isWithheld, type PassedOver, type StackSettings } from '.
 import { nameOfRule } from '../model/drift-policy.ts';
 import { own, type Properties } from '../model/json.ts';
 import { type Limits, settingsInForce } from '../model/limits.ts';
+import type { Following } from '../model/records.ts';
 import type { Gap, NotChecked } from '../model/report.ts';
 import type { ResourceKey, ResourceRecord } from '../model/resource-record.ts';
 import { isHandled, ruleAt, type TypeRules } from '../model/rules.ts';
@@ -15,6 +16,7 @@ interface Stack {
   scope: Scope;
   settings: StackSettings;
   skipped?: PassedOver[];
+  follows?: Following;
 }
 
 type Resource = ResourceKey & Pick<ResourceRecord, 'type' | 'id'>;
@@ -26,6 +28,8 @@ interface Compared extends Resource {
   notChecked?: string[];
   hasBaseline?: boolean;
 }
+
+const UNFOLLOWED = 'its latest state could not be followed, so whatever that adds is not watched';
 
 export const aboutStack = ({ stack, scope }: Pick<Stack, 'stack' | 'scope'>, reason: string): NotChecked => ({
   ...{ account: scope.account, region: scope.region, type: 'stack', id: null, address: stack },
@@ -40,7 +44,9 @@ export function notCheckedOfStack(record: Stack, limits?: Limits): NotChecked[] 
     ...aboutResource({ stack, scope, logicalId, type }, reason, failed),
     properties,
   }));
-  return [...resources, ...ignoredBy(settings.drift).map((reason) => aboutStack(record, reason))];
+  const unfollowed =
+    record.follows?.state && record.follows.trouble ? [{ ...aboutStack(record, UNFOLLOWED), failed: true }] : [];
+  return [...unfollowed, ...resources, ...ignoredBy(settings.drift).map((reason) => aboutStack(record, reason))];
 }
 
 export const gapFor = ({ stack, logicalId, scope, type, id }: Resource, reason: string): Gap => ({

@@ -59,6 +59,8 @@ interface Gathered {
   left: Skipped[];
   /** What it is to remember of Terraform's configuration. */
   terraformCode?: Contents['terraformCode'];
+  /** A state is followed within seconds, when what it has just created can still read as absent. */
+  keepsAbsent?: boolean;
 }
 
 const SECRET_HOST = 'what it is part of is sensitive, and no stack has that yet; import again once one does';
@@ -67,7 +69,7 @@ export async function finish(
   { cloud, plane }: Access,
   destination: Destination,
   earlier: Earlier,
-  { candidates, left, terraformCode }: Gathered,
+  { candidates, left, terraformCode, keepsAbsent }: Gathered,
   given: Settings,
 ): Promise<Finished> {
   const { importer, folder, name, environment, scope } = destination;
@@ -98,7 +100,7 @@ export async function finish(
       const isKnown = (plane ? earlier.records : earlier.entries).has(keyOf(draft));
       if (draft.secretHost && !onRecord.has(draft.secretHost) && !isKnown) return [draft, SECRET_HOST];
       if (draft.doubt && observations[index]?.kind !== 'present' && !isKnown) return [draft, draft.doubt];
-      const isGone = observations[index]?.kind === 'absent' && !isKnown;
+      const isGone = observations[index]?.kind === 'absent' && !isKnown && !keepsAbsent;
       return [draft, isGone ? `it does not exist in account ${scope.account}, ${scope.region}` : undefined];
     }),
   );

@@ -3,7 +3,6 @@ import { type Change, propertyOf } from '../model/change.ts';
 import { isDeletion } from '../model/decide.ts';
 import { knownPart } from '../model/definition.ts';
 import { diff } from '../model/diff.ts';
-import { matchesActor } from '../model/drift-policy.ts';
 import { differences, placeOf, sameMember } from '../model/equivalence.ts';
 import { UserError } from '../model/errors.ts';
 import { asList, type Json, stableText, withValueAt } from '../model/json.ts';
@@ -11,6 +10,7 @@ import { overlaps } from '../model/paths.ts';
 import type { ResourceRecord } from '../model/resource-record.ts';
 import { secretsOf } from '../model/resource-record.ts';
 import { holdsDigest } from '../model/secrets.ts';
+import { type Appliers, isApplier } from '../model/terraform-apply.ts';
 import { type Draft, declaredBy, draftOf, keyOf, rulesOfType } from './draft.ts';
 import type { Earlier, Plane } from './earlier.ts';
 import { withSiblings } from './siblings.ts';
@@ -77,7 +77,7 @@ export class OpenDrift {
 
   constructor(
     private readonly earlier: Earlier,
-    private readonly deployers: string[],
+    private readonly appliers: Appliers,
     /** Terraform addresses whose state a person vouches for. */
     private readonly accepted: string[],
   ) {}
@@ -120,7 +120,7 @@ export class OpenDrift {
       if (authors.length === 0) return part.extra !== undefined || !behind.includes(propertyOf(part));
       // That a deployer once touched the property does not vouch for a grant that no event names.
       if (!complete && (part.extra !== undefined || part.desired === undefined)) return true;
-      return !authors.some((author) => this.deployers.some((pattern) => matchesActor(pattern, author)));
+      return !authors.some((author) => isApplier(this.appliers, author));
     });
   }
 

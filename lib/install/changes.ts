@@ -32,7 +32,7 @@ const when = (holds: unknown, sentence: string): string[] => (holds ? [sentence]
 
 function termsOf({ limits, members, createTrail, genericWrites, ...otherSettings }: Settings): Terms {
   const { level, secrets, administrators, teams, approval, separateDuties, permissionsBoundary, ...rest } = limits;
-  const { stackAccounts, driftRules, compliance, ...otherLimits } = rest;
+  const { stackAccounts, driftRules, compliance, terraformStates = [], ...otherLimits } = rest;
   const { exceptions = [], packs = [], rules = [], enforced = [] } = compliance ?? {};
   const targets = Object.entries(stackAccounts ?? { '*': ['*'] });
   const driftTerms = (asks: boolean): string[] =>
@@ -44,6 +44,7 @@ function termsOf({ limits, members, createTrail, genericWrites, ...otherSettings
       ...when(level !== 'read-only', 'Setpoint may change resources that exist'),
       ...when(level === 'read-write', 'Setpoint may create and delete resources'),
       ...secrets.map((pattern) => `bundles may look up the secrets ${pattern}`),
+      ...terraformStates.map((pattern) => `Setpoint may read the Terraform states ${pattern}`),
       ...administrators.map((who) => `${who} is an administrator`),
       ...Object.values(teams).flatMap((team) =>
         Object.entries(VERBS).flatMap(([kind, verb]) =>

@@ -37,7 +37,7 @@ export interface Question extends Named {
   approvers?: { stack: string; teams: string[] }[];
   /** The steps of a plan, those that need the approval first, or the heals beyond a cap. A long list is cut short. */
   steps?: Step[];
-  /** For a cap: the fingerprint of each resource's drift, by logical id. */
+  /** For a cap, or a state that is overdue: the fingerprint of each resource's drift, by logical id. */
   members?: Record<string, string>;
 }
 

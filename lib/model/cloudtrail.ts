@@ -9,6 +9,7 @@ export interface TrailEvent {
   awsRegion?: string;
   recipientAccountId?: string;
   sourceIPAddress?: string;
+  userAgent?: string;
   errorCode?: string;
   readOnly?: boolean;
   userIdentity?: {
@@ -31,6 +32,8 @@ export interface Author {
   /** The service that made the call in the actor's name. */
   via?: string;
   sourceIp?: string;
+  /** Its user agent says so, as OpenTofu's providers do too. Any caller can say that. */
+  isTerraform?: true;
   call: string;
   time: string;
 }
@@ -55,7 +58,11 @@ function identityIn(identity: Json | undefined): JsonObject {
 export function trailEventIn(input: unknown): TrailEvent | undefined {
   const record = isObject(input) && isObject(input.detail) ? input.detail : input;
   if (!isObject(record) || !isText(record.eventSource) || !isText(record.eventName)) return undefined;
-  const texts = only(record, ['eventID', 'eventTime', 'awsRegion', 'recipientAccountId', 'sourceIPAddress'], isText);
+  const texts = only(
+    record,
+    ['eventID', 'eventTime', 'awsRegion', 'recipientAccountId', 'sourceIPAddress', 'userAgent'],
+    isText,
+  );
   const whole = only(only(texts, ['requestParameters', 'responseElements'], isObject), ['resources'], Array.isArray);
   return { ...whole, userIdentity: identityIn(record.userIdentity) } as unknown as TrailEvent;
 }
@@ -70,6 +77,7 @@ export function authorOf(event: TrailEvent): Author {
     role: sessionContext?.sessionIssuer?.arn,
     via: invokedBy,
     sourceIp: event.sourceIPAddress,
+    ...(/\b(Terraform|OpenTofu)\//.test(event.userAgent ?? '') && { isTerraform: true }),
     call: callOf(event),
     time: event.eventTime ?? '',
   };

@@ -6,6 +6,7 @@ import { type Choice, chooseFor, type Identity, matchesActor } from './drift-pol
 import { digestOf } from './json.ts';
 import { isAhead } from './records.ts';
 import type { Snooze } from './resource-record.ts';
+import { type Applies, applies, isNotTaken, reasonToAwait } from './terraform-apply.ts';
 
 /** The one change of a resource that is gone. */
 export const DELETED: Change = changeAt([], 'exists', 'deleted');
@@ -50,6 +51,8 @@ export interface Facts {
   /** The top-level properties whose declared text may have lost characters. */
   garbled?: readonly string[];
   snooze?: Snooze;
+  /** Only for a resource that Terraform deploys. */
+  terraform?: Applies;
   now: number;
 }
 
@@ -57,6 +60,8 @@ export interface Ruling extends Choice {
   change: Change;
   /** A deployer meant it, so not even an approval heals it. */
   behind?: true;
+  /** Terraform's state is `awaited` for it, or is `overdue`, which the stack's one alert then says. */
+  state?: 'awaited' | 'overdue';
 }
 
 export const NOT_APPROVED = 'healing it was not approved';
@@ -70,11 +75,16 @@ export const decide = (facts: Facts): Ruling[] =>
     return { change, ...actionFor(facts, change, behind), ...(behind && { behind: true as const }) };
   });
 
-function actionFor(facts: Facts, change: Change, behind: string | undefined): Choice {
+function actionFor(facts: Facts, change: Change, behind: string | undefined): Omit<Ruling, 'change'> {
+  const { terraform, traces, now } = facts;
   const choice = policyChoice(facts, change);
-  if (choice.action === 'ignore' || choice.action === 'report') return choice;
+  if (choice.action === 'ignore') return choice;
+  const toAwait = terraform && reasonToAwait(terraform, change, traces, now);
+  if (toAwait) return { action: 'report', why: toAwait, state: 'awaited' };
+  if (choice.action === 'report') return choice;
   const toLeave = reasonToLeave(facts, change);
   if (toLeave) return { action: 'report', why: toLeave };
+  if (behind && terraform) return { action: 'report', why: behind, state: 'overdue' };
   const toAsk = behind ?? reasonToAsk(facts, change) ?? (choice.action === 'heal' && doubtAbout(facts, change));
   return toAsk ? { action: 'ask', why: toAsk } : choice;
 }
@@ -102,15 +112,18 @@ function reasonToLeave(facts: Facts, change: Change): string | undefined {
   return facts.beyondLevel?.(change) ?? unwritable;
 }
 
-function doubtAbout({ settings, snooze, traces }: Facts, change: Change): string | undefined {
+function doubtAbout({ settings, snooze, traces, terraform }: Facts, change: Change): string | undefined {
   if (snooze) return `the snooze by ${snooze.by} has ended`;
   // Its event was not evidence enough to move the baseline, but is too much to write that back.
   const isTrusted = (author: Author): boolean =>
     isAws(author) || isService(author) || (settings.mode === 'guard' && isDeployer(settings, author));
   const trusted = change.undeclared && authorsOf([change], traces).authors.find(isTrusted);
   if (trusted) return `${trusted.via ?? trusted.actor} may have meant to change it`;
-  const mayBeDeployers =
-    settings.mode === 'guard' && settings.deployers.length > 0 && !authorsOf([change], traces).complete;
+  const { authors, complete } = authorsOf([change], traces);
+  const applier = terraform && authors.find((author) => applies(terraform.stack, author));
+  if (applier) return `${applier.actor} says that it is Terraform, but no state with its change has arrived`;
+  const hasDeployers = settings.deployers.length > 0 || terraform?.stack.follows !== undefined;
+  const mayBeDeployers = settings.mode === 'guard' && hasDeployers && !complete;
   return mayBeDeployers ? 'it is not known whether a deployer made the change' : undefined;
 }
 
@@ -135,6 +148,8 @@ function reasonToAsk(facts: Facts, change: Change): string | undefined {
   if (change.replaces) return `${change.path.join('.')} can only be put back by replacing the resource`;
   const loss = facts.noWayBack?.(change) ?? change.harm;
   if (loss) return loss;
+  if (facts.terraform && isNotTaken(facts.terraform, change))
+    return "Terraform's state has this too, but no deployer is known to have made the change; accept it if the code has it";
   if (inheritanceOf(change).some((digest) => facts.inherited.includes(digest)))
     return 'the difference was there when the stack was first guarded, or came with a deployment';
   const service = authorsOf([change], facts.traces).authors.find(isService)?.via;

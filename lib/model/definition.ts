@@ -32,6 +32,8 @@ export interface StackSettings {
     undeclared?: DriftAction;
     rules: DriftRule[];
     limits: { resource: number; stack: number };
+    /** How long after a deployer's change Terraform's state may take to arrive. */
+    graceMs?: number;
   };
   /** In guard mode, those whose changes are intended, and so are never reverted. */
   deployers: string[];
@@ -117,8 +119,10 @@ export interface StackDefinition {
   imports: string[];
   /** What Setpoint cannot read in guard mode, and what an import has left out. */
   skipped: PassedOver[];
-  /** It was made from a deployed CloudFormation stack, whose word is taken for what exists. */
+  /** It was made from a CloudFormation stack or a followed state, whose word is taken for what exists. */
   isDeployed?: boolean;
+  /** From a state, which can have values that nobody has deployed. */
+  isFromState?: boolean;
   /** By the path of a nested stack, its plain parameters that were passed a secret. CloudFormation shows those. */
   exposedParameters?: ReadonlyMap<string, string[]>;
   /** Those of CloudFormation's exports that a deployed stack uses. */

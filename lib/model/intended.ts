@@ -5,20 +5,22 @@ import type { Author } from './cloudtrail.ts';
 import { secondOf } from './cloudtrail.ts';
 import { changeDigest, isAws, isDeployer } from './decide.ts';
 import { own } from './json.ts';
-import type { StackRecord } from './records.ts';
 import type { Drift } from './resource-record.ts';
 import { leavesOf } from './secrets.ts';
+import { graceOf, isInState, type Stack } from './terraform-apply.ts';
 
 // Whose changes to an undeclared setting move its baseline instead of being drift. What moves it is never seen again, so
 // this takes better evidence than naming an author does.
 
-type Stack = Pick<StackRecord, 'settings' | 'follows'>;
-
-function deploys({ settings, follows }: Stack, author: Author, { extra = [] }: Change): boolean {
+function deploys(stack: Stack, author: Author, { extra = [] }: Change): boolean {
+  const { settings, follows } = stack;
   if (settings.mode !== 'guard') return false;
+  if (isDeployer(settings, author)) return true;
   // The event does not say which stack it is, and any stack can attach something to another's resource.
-  const isItsStack = follows !== undefined && author.via === 'cloudformation.amazonaws.com' && extra.length === 0;
-  return isItsStack || isDeployer(settings, author);
+  if (!follows || extra.length > 0) return false;
+  if (!follows.state) return author.via === 'cloudformation.amazonaws.com';
+  // Any caller can say that it is Terraform, so a state must have come soon after.
+  return isInState(stack, author) && Date.parse(follows.state.writtenAt) < Date.parse(author.time) + graceOf(settings);
 }
 
 /** A call that can change any property must hold the value. Otherwise it would account for every switch and removal. */

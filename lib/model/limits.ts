@@ -12,6 +12,8 @@ export interface Limits extends People {
   level: Level;
   /** Patterns of the secrets and SecureStrings that bundles may look up. */
   secrets: string[];
+  /** Patterns of the Terraform states that Setpoint may read and follow. */
+  terraformStates: string[];
   /** They come before a bundle's own. */
   driftRules: DriftRule[];
   /** Compliance rules for every stack. Only the exceptions given here excuse from them. */
@@ -31,6 +33,7 @@ export interface Limits extends People {
 export const DEFAULT_LIMITS: Limits = {
   level: 'read-only',
   secrets: [],
+  terraformStates: [],
   administrators: [],
   teams: {},
   driftRules: [],

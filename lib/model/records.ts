@@ -18,7 +18,7 @@ export interface Pause extends Versioned {
   reason?: string;
 }
 
-/** The CloudFormation stack that a guarded stack's bundles are made from. */
+/** The CloudFormation stack, or the Terraform state, that a guarded stack's bundles are made from. */
 export interface Following {
   id: string;
   name: string;
@@ -30,6 +30,27 @@ export interface Following {
   customWrites?: { logicalId: string; property: string; stamp: string }[];
   /** Why the last deployment could not be followed. */
   trouble?: string;
+  /** Only for a Terraform state. Its URL is the `id`, and it is its own one part. */
+  state?: FollowedState;
+}
+
+export interface FollowedState {
+  lineage?: string;
+  serial?: number;
+  writtenAt: string;
+  /** Of its bucket, and so of its lock table. */
+  region: string;
+  lockTables: string[];
+  /** The lock table that a person has named, which is then not looked for. */
+  namedTable?: string;
+  /** A state has a stack for each of these. The first has what is global, too. */
+  regions: string[];
+  isFirst: boolean;
+  /** Whether its bundle holds what the source says. */
+  knowsCode: boolean;
+  copiesParameters?: boolean;
+  /** How the state stood that could not be followed. Nothing waits for that one. */
+  troubledStamp?: string;
 }
 
 export interface StackRecord extends Versioned {
@@ -48,6 +69,8 @@ export interface StackRecord extends Versioned {
   lock?: string;
   /** The alert that asks to approve the newest rollout. */
   planAlert?: string;
+  /** The latest alert about a Terraform state that has failed to arrive. */
+  stateAlert?: string;
   pause?: Pause;
   outputs: Record<string, { value: Json; exportName?: string; description?: string }>;
   /** The exports that its resources may be using. */
@@ -89,8 +112,30 @@ export interface Deployment {
   drift?: DriftAction;
 }
 
+/** A Terraform state in S3, as it stands when the rollout reads it. What is left out stays as it was. */
+export interface StateSource
+  extends Pick<Deployment, 'isFollowing' | 'settings' | 'drift'>,
+    Pick<FollowedState, 'copiesParameters'> {
+  kind: 'terraform';
+  url: string;
+  /** How it stood when it was noticed. */
+  stamp?: string;
+  place?: Partial<Pick<Scope, 'account' | 'region'>>;
+  /** Another stack has the state's first region. */
+  isFurther?: boolean;
+  deployers?: string[];
+  lockTable?: string;
+  /** The vault entry with what its source says. */
+  code?: string;
+}
+
+/** Whether another tool has deployed what this rollout only takes on record. */
+export const isDeployment = (source: RolloutSource): source is Deployment | StateSource =>
+  source.kind === 'cloudformation' || source.kind === 'terraform';
+
 export type RolloutSource =
   | Deployment
+  | StateSource
   | { kind: 'upload'; key: string; versionId: string }
   | { kind: 'stored'; digest: string }
   | { kind: 'current'; logicalId?: string } // The stack's bundle, only for what refers to this healed resource.
@@ -131,6 +176,8 @@ export interface RolloutRecord extends RolloutRequest, Versioned {
   follows?: Following;
   /** What the parts of that deployment which cannot be checked declare on other resources. */
   uncheckedParts?: LooseEntry[];
+  /** By logical id, the properties that become its `NotTaken`. */
+  notTaken?: Record<string, string[]>;
   sequence?: number;
   /** When it began to apply. */
   appliedFrom?: string;

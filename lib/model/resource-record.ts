@@ -98,6 +98,9 @@ export interface Drift {
   declined?: string[];
   /** The top-level properties that a deployer has changed. They stay out of every heal until the bundle catches up. */
   behind?: string[];
+  /** The fingerprint of a deployer's changes whose state has not arrived in time. The stack has one alert for all. */
+  overdue?: string;
+  notTaken?: NotTaken;
   /** The top-level properties with a question mark that may stand for another character. They are never written. */
   garbled?: string[];
   /** Kept past its end for as long as the drift lasts, so that the drift is then asked about and not healed. */
@@ -105,6 +108,13 @@ export interface Drift {
   /** The fingerprint of drift that the stack's cap holds back. */
   capped?: string;
   alert?: string;
+}
+
+/** Where a followed state has the live value, and the bundle has not taken it, since no deployer is known to have set it. */
+export interface NotTaken {
+  at: string;
+  /** Top-level ones. The empty name stands for the resource's deletion. */
+  properties: string[];
 }
 
 export interface Snooze {

@@ -67,8 +67,10 @@ const advises = ({ change, advice }: Result, { address, attribute }: Left): bool
 /** Guards an applied estate, and codifies one hand change after another. Gives whether each was edited or explained. */
 export async function trial(setpoint: Setpoint, folder: string, port: number): Promise<boolean> {
   let printed = '';
-  const terraform = terraformIn(folder, port, (stdout) => {
-    printed = stdout;
+  const terraform = terraformIn(folder, port, {
+    onOutput(stdout) {
+      printed = stdout;
+    },
   });
   async function plan(): Promise<Left[]> {
     await terraform('plan', '-out=plan', '-parallelism=50');

@@ -5,6 +5,7 @@ import { EC2 } from '@aws-sdk/client-ec2';
 import { IAM } from '@aws-sdk/client-iam';
 import { SQS } from '@aws-sdk/client-sqs';
 import { UserError } from '../../lib/model/errors.ts';
+import { blockAddressOf } from '../../lib/model/terraform-code.ts';
 import { controlsOf } from '../../localstack/controls.ts';
 import { DEFAULT_REGION, endpointOf } from '../../localstack/environment.ts';
 import type { Setpoint } from '../scratch-cloud.ts';
@@ -15,19 +16,25 @@ interface Stage {
   terraform: Terraform;
   folder: string;
   port: number;
+  url: string;
+  /** The variables of the second apply. */
+  varFile?: string;
+  namesDeployer: boolean;
 }
 
 interface Resource {
   address: string;
   type: string;
   id: string;
-  terraform: string[];
-  changes: unknown[];
+  status: string;
+  origin?: { terraform?: string[] };
 }
 
 const STACK = 'estate/default';
 const ADMIN = 'arn:aws:iam::aws:policy/AdministratorAccess';
 const PATIENCE_MS = 120_000;
+
+const nameOf = (resource: Resource | undefined): string => resource?.origin?.terraform?.[0] ?? '';
 
 /** Waits for a claim to hold, and prints it. */
 async function see(claim: string, holds: () => Promise<boolean> | boolean, patienceMs = 0): Promise<void> {
@@ -39,12 +46,12 @@ async function see(claim: string, holds: () => Promise<boolean> | boolean, patie
   console.log(`ok  ${claim}${patienceMs > 0 ? ` (${((Date.now() - start) / 1000).toFixed(1)} s)` : ''}`);
 }
 
-/** Guards an applied estate, and then changes its first queue, group and role by hand and by Terraform. */
-export async function tell({ setpoint, terraform, folder, port }: Stage): Promise<void> {
+/** Follows an applied estate, and then changes its first queue, group and role by hand and by Terraform. */
+export async function tell({ setpoint, terraform, folder, port, url, varFile, namesDeployer }: Stage): Promise<void> {
   const endpoint = endpointOf(port);
   const hand = { endpoint, region: DEFAULT_REGION, credentials: { accessKeyId: 'alice', secretAccessKey: 'local' } };
   const [sqs, ec2, iam] = [new SQS(hand), new EC2(hand), new IAM(hand)];
-  const bundle = join(folder, 'guard');
+  const controls = controlsOf(endpoint);
 
   async function json(...args: string[]) {
     const { stdout, stderr } = await setpoint(...args, '--json');
@@ -52,92 +59,100 @@ export async function tell({ setpoint, terraform, folder, port }: Stage): Promis
     if (document.error) throw new UserError(`setpoint ${args[0]} failed.\n${stderr}`);
     return document;
   }
-  async function refreshBundle(
-    ...options: string[]
-  ): Promise<{ imported: number; skipped: unknown[]; resources: Resource[] }> {
-    const imported = await json('import', 'terraform', folder, '--name', 'estate', '--out', bundle, ...options);
-    await json('apply', bundle, '--yes');
-    return imported;
-  }
+  const deployer = namesDeployer ? ['--deployer', `*:user/${DEPLOYER}`] : [];
+  const guard = (drift: string): Promise<{ resources: Resource[] }> =>
+    json('guard', 'terraform', url, '--name', 'estate', '--drift', drift, ...deployer);
   const writes = async (): Promise<number> =>
-    (await controlsOf(endpoint).events({ caller: 'assumed-role/Setpoint' })).filter(
+    (await controls.events({ caller: 'assumed-role/Setpoint' })).filter(
       ({ eventSource }) => !eventSource.startsWith('states.'),
     ).length;
-  const alertsOn = async ({ address }: Resource): Promise<{ kind: string }[]> =>
-    (await json('alerts')).alerts.filter((alert: Resource) => alert.address === address);
+  const logged = async (kind: string): Promise<number> =>
+    (await json('history', STACK, '--limit', '1000')).events.filter((event: { kind: string }) => event.kind === kind)
+      .length;
+  const alerts = async (): Promise<{ id: string }[]> => (await json('alerts')).alerts;
   const isQuiet = async (): Promise<boolean> => {
     const { drifted, unknown } = await json('sweep', STACK);
-    return drifted + unknown === 0 && (await json('alerts')).alerts.length === 0;
+    return drifted + unknown === 0 && (await alerts()).length === 0;
   };
-  const plansNothing = async (): Promise<boolean> => (await terraform('plan', '-detailed-exitcode')) === 0;
-  const apply = (): Promise<number> => terraform('apply', '-auto-approve', '-parallelism=50');
+  let variables: string[] = [];
+  const plansNothing = async (): Promise<boolean> =>
+    (await terraform('plan', '-detailed-exitcode', ...variables)) === 0;
+  /** Applies, and waits until Setpoint has followed that. */
+  async function apply(claim: string, ...flags: string[]): Promise<void> {
+    const rollouts = await logged('applied');
+    await terraform('apply', '-auto-approve', '-parallelism=50', ...variables, ...flags);
+    await see(claim, async () => (await logged('applied')) > rollouts, PATIENCE_MS);
+  }
 
-  await see('terraform plan exits 0 after the apply', plansNothing);
   const before = await writes();
-  const { imported, skipped, resources } = await refreshBundle('--drift', 'heal', '--deployer', `*:user/${DEPLOYER}`);
-  await see(`${imported} are imported, ${skipped.length} skipped, and none is flagged`, () =>
-    resources.every(({ changes }) => changes.length === 0),
-  );
-  await see('the guarded stack has no drift and no alert', isQuiet);
+  const { resources } = await guard('heal');
+  await see(`${resources.length} resources are guarded, with no drift and no alert`, isQuiet);
   await see('Setpoint has written nothing', async () => (await writes()) === before);
 
   const [queue, group, role] = ['AWS::SQS::Queue', 'AWS::EC2::SecurityGroup', 'AWS::IAM::Role'].map((type) =>
-    resources.find(
-      (it) => it.type === type && it.address.startsWith(STACK) && /^[\w-]+\.[\w-]+$/.test(it.terraform[0] ?? ''),
-    ),
+    resources.find((it) => it.type === type && (type !== 'AWS::SQS::Queue' || !nameOf(it).startsWith('module.'))),
   );
-  if (!queue || !group || !role) throw new UserError('The rest needs a queue, a group and a role in the root module.');
+  if (!queue || !group || !role) throw new UserError('The rest needs a group, a role and a queue of the root module.');
   const timeout = async (): Promise<number> =>
     Number(
       (await sqs.getQueueAttributes({ QueueUrl: queue.id, AttributeNames: ['All'] })).Attributes?.VisibilityTimeout,
     );
-  const declared = await timeout();
+  const setByHand = (value: number): Promise<unknown> =>
+    sqs.setQueueAttributes({ QueueUrl: queue.id, Attributes: { VisibilityTimeout: String(value) } });
+  function setInCode(value: number): void {
+    const [type = '', name = ''] = blockAddressOf(nameOf(queue)).split('.');
+    const override = { resource: { [type]: { [name]: { visibility_timeout_seconds: value } } } };
+    writeFileSync(join(folder, 'deploy_override.tf.json'), JSON.stringify(override));
+  }
 
-  await sqs.setQueueAttributes({ QueueUrl: queue.id, Attributes: { VisibilityTimeout: String(declared + 1) } });
-  await see(`a setting of ${queue.terraform[0]} is healed`, async () => (await timeout()) === declared, PATIENCE_MS);
-  await ec2.authorizeSecurityGroupIngress({
-    GroupId: group.id,
-    IpProtocol: 'tcp',
-    FromPort: 2222,
-    ToPort: 2222,
-    CidrIp: '0.0.0.0/0',
-  });
+  const rule = { IpProtocol: 'tcp', FromPort: 2222, ToPort: 2222, CidrIp: '0.0.0.0/0' };
+  await ec2.authorizeSecurityGroupIngress({ GroupId: group.id, ...rule });
   const isClosed = async (): Promise<boolean> => {
     const { SecurityGroups: [found] = [] } = await ec2.describeSecurityGroups({ GroupIds: [group.id] });
     return !found?.IpPermissions?.some(({ FromPort }) => FromPort === 2222);
   };
-  await see(`an extra rule on ${group.terraform[0]} is healed`, isClosed, PATIENCE_MS);
-  await see('terraform plan then exits 0', plansNothing);
+  await see(`an extra rule on ${nameOf(group)} is healed`, isClosed, PATIENCE_MS);
 
-  // While it only asks, the policy stays attached long enough for Terraform to miss it.
-  await refreshBundle('--drift', 'ask');
-  await iam.attachRolePolicy({ RoleName: role.id, PolicyArn: ADMIN });
-  const isFound = async (): Promise<boolean> => JSON.stringify(await alertsOn(role)).includes(ADMIN);
-  await see(`a policy attached by hand to ${role.terraform[0]} is found`, isFound, PATIENCE_MS);
-  await see('terraform plan does not report it', plansNothing);
-  await apply();
-  const again = await refreshBundle();
-  await see('after another apply and import, it is still drift', async () => {
-    const flagged = again.resources.find(({ address }) => address === role.address)?.changes;
-    return JSON.stringify(flagged).includes(ADMIN) && (await json('sweep', STACK)).drifted === 1;
-  });
-  await iam.detachRolePolicy({ RoleName: role.id, PolicyArn: ADMIN });
-  await refreshBundle('--drift', 'heal');
-  await see('once it is detached, all is quiet', isQuiet, PATIENCE_MS);
-
-  const [type = '', name = ''] = queue.terraform[0]?.split('.') ?? [];
-  const override = { resource: { [type]: { [name]: { visibility_timeout_seconds: declared + 60 } } } };
-  writeFileSync(join(folder, 'deploy_override.tf.json'), JSON.stringify(override));
-  const healed = await writes();
-  await apply();
-  const isBehind = async (): Promise<boolean> => (await alertsOn(queue)).some(({ kind }) => kind === 'behind');
-  await see("a deployer's apply gets an alert that the bundle is behind", isBehind, PATIENCE_MS);
-  await json('sweep', STACK);
+  const [written, asked] = [await writes(), await logged('asked')];
+  variables = varFile ? [`-var-file=${varFile}`] : [];
+  setInCode(200);
+  await apply('a second apply is followed');
+  await see('all is quiet again', isQuiet, PATIENCE_MS);
   await see(
-    'it is not reverted, nor by a sweep',
-    async () => (await timeout()) === declared + 60 && (await writes()) === healed,
+    'it has caused no alert and no write',
+    async () => (await writes()) === written && (await logged('asked')) === asked,
   );
-  await refreshBundle();
-  await see('the pipeline step ends the alert', isQuiet, PATIENCE_MS);
+  await setByHand(5);
+  await see(
+    `a change to ${nameOf(queue)} is healed to the new value`,
+    async () => (await timeout()) === 200,
+    PATIENCE_MS,
+  );
+
+  // The heal's read is slow, so it has been decided, by the old value, when the apply writes the new one.
+  setInCode(300);
+  await terraform('plan', '-out=race.plan', ...variables);
+  const slow = { kind: 'delay', caller: 'assumed-role/Setpoint', service: 'sqs', mentions: queue.id } as const;
+  const speedUp = await controls.addFault({ ...slow, operation: 'GetQueueAttributes', ms: 3000 });
+  const beforeRace = await controls.sequence();
+  await Promise.all([terraform('apply', 'race.plan'), setByHand(6)]);
+  await speedUp();
+  await see('after a heal and an apply at once, all is quiet again', isQuiet, PATIENCE_MS);
+  await see('no write has come after that of the apply', async () => {
+    const calls = await controls.calls({ since: beforeRace, operation: 'SetQueueAttributes', mentions: queue.id });
+    return calls.at(-1)?.caller.endsWith(DEPLOYER) === true && (await timeout()) === 300;
+  });
+  await see('terraform plan exits 0', plansNothing);
+
+  // While it only asks, changes by hand stay long enough for Terraform to copy them.
+  await guard('ask');
+  await Promise.all([setByHand(7), iam.attachRolePolicy({ RoleName: role.id, PolicyArn: ADMIN })]);
+  await apply('a refresh-only apply is followed', '-refresh-only');
+  await see('two changes by hand that it has copied are still drift', async () => {
+    const { drifted } = await json('sweep', STACK);
+    return drifted === 2 && JSON.stringify(await alerts()).includes(ADMIN) && (await alerts()).length === 2;
+  });
+  for (const { id } of await alerts()) await json('approve', id);
+  await see('once both are approved, all is quiet', isQuiet, PATIENCE_MS);
   await see('terraform plan exits 0', plansNothing);
 }

@@ -13,7 +13,12 @@ const TIMEOUT_MS = 15 * 60_000;
 /** Gives the exit status, which may only be 0, or 2 for a plan with changes. */
 export type Terraform = (command: string, ...args: string[]) => Promise<number>;
 
-export function terraformIn(cwd: string, port: number, onOutput?: (stdout: string) => void): Terraform {
+interface Running {
+  program?: string;
+  onOutput?(stdout: string): void;
+}
+
+export function terraformIn(cwd: string, port: number, { program = 'terraform', onOutput }: Running = {}): Terraform {
   const env = {
     ...isolatedEnvironment(port),
     AWS_ACCESS_KEY_ID: DEPLOYER,
@@ -26,11 +31,11 @@ export function terraformIn(cwd: string, port: number, onOutput?: (stdout: strin
   const settings = { cwd, env, maxBuffer: 2 ** 28, timeout: TIMEOUT_MS };
   return (command, ...args) =>
     new Promise((resolve, reject) => {
-      execFile('terraform', [command, '-no-color', ...args], settings, (error, stdout, stderr) => {
+      execFile(program, [command, '-no-color', ...args], settings, (error, stdout, stderr) => {
         onOutput?.(stdout);
         if (!error || error.code === 2) resolve(error ? 2 : 0);
-        else if (error.code === 'ENOENT') reject(new UserError('There is no terraform on the PATH.'));
-        else reject(new UserError(`terraform ${command} failed.\n${stderr}`));
+        else if (error.code === 'ENOENT') reject(new UserError(`There is no ${program} on the PATH.`));
+        else reject(new UserError(`${program} ${command} failed.\n${stderr}`));
       });
     });
 }

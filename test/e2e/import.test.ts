@@ -1,10 +1,11 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Lambda } from '@aws-sdk/client-lambda';
+import { SQS } from '@aws-sdk/client-sqs';
 import { zipSync } from 'fflate';
 import { expect, it } from 'vitest';
 import { aResource, aState, sensitive } from '../import/support.ts';
-import { controls, uniqueName } from '../support/aws.ts';
+import { as, controls, uniqueName } from '../support/aws.ts';
 import { folderWith, run, setpoint } from '../support/cli.ts';
 import {
   aBucket,
@@ -91,6 +92,40 @@ it('guards a state in S3 without a write, flags what it does not account for, an
   );
 });
 
+it('follows a state in S3 through an apply, with a stack for each region, and tells of one that is damaged', async () => {
+  const { stack, pipeline, queue, state } = await anEstate();
+  const region = 'eu-west-3';
+  const { QueueUrl: id } = await new SQS({ ...as(pipeline.user), region }).createQueue({ QueueName: stack.name });
+  const far = aResource('aws_sqs_queue.far', { id, region, name: stack.name });
+  const [Bucket, Key] = [uniqueName('states'), 'env:/prod/app'];
+  const put = (Body: string, key = Key) => pipeline.s3.putObject({ Bucket, Key: key, Body });
+  const write = () => put(aState(...JSON.parse(state()).resources, far));
+  await pipeline.s3.createBucket({ Bucket });
+  await write();
+
+  const flags = ['--name', stack.name, '--drift', 'heal', '--deployer', pipeline.arn, '--json'];
+  const refused = await run(['guard', 'terraform', 's3://elsewhere/app', ...flags]);
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('terraformStates') });
+  const terraform = `s3://${Bucket}/${Key}`;
+  const { json } = await setpoint('guard', 'terraform', terraform, ...flags);
+  const stacks = [stack.name, `${stack.name}-${region}`].map((name) => ({ stack: `${name}/default`, terraform }));
+  expect(json).toMatchObject({ stacks, resources: Array(4).fill({ status: 'in-sync' }), notChecked: [] });
+
+  await put('{}', `${Key}.tflock`);
+  await pipeline.sqs.setQueueAttributes({ QueueUrl: queue.id, Attributes: { VisibilityTimeout: '120' } });
+  await eventually(async () => expect(await stack.record('JobsQueue')).toMatchObject({ status: 'applying' }));
+  queue.visibility_timeout_seconds = 120;
+  await write();
+  await pipeline.s3.deleteObject({ Bucket, Key: `${Key}.tflock` });
+  await eventually(async () => expect(await stack.record('JobsQueue')).toMatchObject({ status: 'in-sync' }));
+  expect([await stack.alerts(), await writesTo(stack.name)]).toEqual([[], []]);
+
+  await put('{"version": 4,');
+  await person().sqs.setQueueAttributes({ QueueUrl: queue.id, Attributes: { VisibilityTimeout: '5' } });
+  await eventually(async () => expect(await queueAttribute(queue.id, 'VisibilityTimeout')).toBe('120'));
+  expect((await setpoint('status', stack.name)).stdout).toContain(`could not be followed: ${terraform}:1`);
+});
+
 it("takes in a deployer's changes and replacements, but never open drift", async () => {
   const { stack, pipeline, queue, role, group, out, refresh } = await anEstate();
   await refresh('--deployer', pipeline.arn);
@@ -100,7 +135,8 @@ it("takes in a deployer's changes and replacements, but never open drift", async
   await alice.sqs.setQueueAttributes({ QueueUrl: queue.id, Attributes: { VisibilityTimeout: '5' } });
   await openPort(alice, group.id, 22);
   await pipeline.iam.attachRolePolicy({ RoleName: role.id, PolicyArn: READER });
-  await eventually(async () => expect(await stack.alerts()).toHaveLength(3));
+  await eventually(async () => expect(await stack.alerts()).toHaveLength(2));
+  await eventually(async () => expect((await stack.record('ApiRole'))?.drift.behind).toEqual(['ManagedPolicyArns']));
   const quiet = person();
   const deliverAgain = await controls().dropEvents({ caller: quiet.user });
   await quiet.sqs.setQueueAttributes({ QueueUrl: queue.id, Attributes: { Policy: PUBLIC } });

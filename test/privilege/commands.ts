@@ -22,7 +22,7 @@ export const COMMANDS = {
   ],
   approver: ['approve', 'reject', 'accept', 'snooze', 'undo', 'pause', 'resume', 'sweep', 'refresh', 'unmanaged'],
   planner: ['plan', 'import-terraform', 'import-live'],
-  deployer: ['apply', 'rollback', 'destroy', 'forget', 'guard-cloudformation'],
+  deployer: ['apply', 'rollback', 'destroy', 'forget', 'guard-cloudformation', 'guard-terraform'],
 };
 
 /** No policy for people is meant to cover these: they call nothing, or go by the rights of whoever runs them. */
@@ -32,7 +32,7 @@ export const WITHOUT_A_POLICY = [
 ];
 
 /** These decide only for someone who is an approver too, and work without it. */
-const MAY_DECIDE = ['console', 'apply', 'rollback', 'destroy', 'guard-cloudformation'];
+const MAY_DECIDE = ['console', 'apply', 'rollback', 'destroy', 'guard-cloudformation', 'guard-terraform'];
 
 /** These also read the account's resources, with rights that the user has from elsewhere. */
 const READ_RESOURCES = ['console', 'import-terraform', 'import-live'];

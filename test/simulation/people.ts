@@ -112,7 +112,7 @@ export class People {
   private async guard(stack: string): Promise<void> {
     await this.provisioned;
     const deployment = { scope: SCOPE, name: STACK_NAME, settings: settingsFor(this.script.policy) as JsonObject };
-    await this.ask((engine) => requestGuard(engine, stack, deployment, OPERATOR));
+    await this.ask((engine) => requestGuard(engine, stack, { kind: 'cloudformation', ...deployment }, OPERATOR));
   }
 
   private forget(stack: string, logicalId: string | undefined): Promise<boolean> {

@@ -2,4 +2,5 @@ import type { TestProject } from 'vitest/node';
 import startControlPlane from './start-control-plane.ts';
 
 /** Most tests deploy by a plain upload and are about other things, so here only what destroys waits for approval. */
-export default (project: TestProject) => startControlPlane(project, { approval: 'destructive' });
+export default (project: TestProject) =>
+  startControlPlane(project, { approval: 'destructive', terraformStates: ['s3://states-*/*'] });

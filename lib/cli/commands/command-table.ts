@@ -91,6 +91,26 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
           ],
           load: async () => (await import('./guard.ts')).guardCloudFormation,
         },
+        {
+          usage: 'terraform <state>',
+          summary: 'guard a Terraform state in S3, and follow its applies',
+          example:
+            "guard terraform s3://states/orders.tfstate --name orders --deployer 'arn:aws:iam::*:role/terraform-*' --source .",
+          doing: 'Reading the state',
+          flags: [
+            { flags: '--name <name>', help: "the stack's name" },
+            { flags: '--env <name>', help: 'guard it as NAME/<name>, in place of NAME/default' },
+            { flags: '--drift <action>', help: 'the default for drift (at first: ask)', parse: DRIFT_ACTION },
+            repeatable('--deployer <arn>', 'who applies it; * matches any text'),
+            { flags: '--source <dir>', help: 'its root module, for ignore_changes and inline attributes' },
+            { flags: '--settings <file>', help: 'drift rules and other keys of setpoint.yaml' },
+            { flags: '--lock-table <name>', help: 'its lock table, if that is not found; in another account, its ARN' },
+            { flags: '--parameter-values', help: 'copy the values of SSM parameters that are not SecureStrings' },
+            { flags: '--account <id>', help: "the account of its resources, if not the control plane's" },
+            { flags: '--in-region <name>', help: 'the region of its first stack' },
+          ],
+          load: async () => (await import('./guard-terraform.ts')).guardTerraform,
+        },
       ],
     },
     {

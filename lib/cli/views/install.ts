@@ -82,7 +82,7 @@ function readingLines(genericWrites: string[]): string[] {
 
 /** What the install allows, in plain words. */
 export function limitLines({ limits, genericWrites }: Settings): string[] {
-  const { level, approval, secrets } = limits;
+  const { level, approval, secrets, terraformStates } = limits;
   const topics = {
     Level: LEVELS[level],
     Reads: readingLines(genericWrites),
@@ -93,6 +93,7 @@ export function limitLines({ limits, genericWrites }: Settings): string[] {
         ? `Bundles may look up the secrets and SecureStrings that match ${secrets.join(', ')}.`
         : 'Bundles may look up no secret or SecureString.',
     ],
+    Terraform: terraformStates.length > 0 ? [`It may read the states that match ${terraformStates.join(', ')}.`] : [],
   };
   return columns(
     Object.entries(topics).flatMap(([topic, lines]) => lines.map((line, at) => [at ? '' : topic, printable(line)])),

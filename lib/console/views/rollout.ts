@@ -31,6 +31,7 @@ function sourceOf({ source }: RolloutRecord): string {
   if (source.kind === 'upload') return `Upload of ${source.key.slice(source.key.lastIndexOf('/') + 1)}`;
   return {
     cloudformation: 'CloudFormation deployment',
+    terraform: 'Terraform state',
     stored: 'Rollback',
     current: 'Follow-up to a heal',
     destroy: 'Destroy',

@@ -6,6 +6,7 @@ import { endAlert } from '../alerts.ts';
 import { commit, retryingConflicts } from '../commit.ts';
 import type { Engine } from '../engine.ts';
 import { tendCapAlert } from '../reconcile/cap.ts';
+import { isAboutAState, tendStateAlert } from '../reconcile/overdue.ts';
 
 /**
  * One turn of an alert's approval flow, which then waits on `taskToken`. Every change to the alert wakes the flow for
@@ -44,7 +45,8 @@ async function endFlow({ vault, workflows }: Engine, episode: string, taskToken:
 
 /** Announces, reminds, or has a decision or an expiry carried out. The tick calls this too, for what goes by the clock. */
 export async function doWhatIsDue(engine: Engine, stored: Alert): Promise<void> {
-  const alert = stored.kind === 'cap' ? await tendCapAlert(engine, stored) : stored;
+  const tend = stored.kind === 'cap' ? tendCapAlert : isAboutAState(stored) ? tendStateAlert : undefined;
+  const alert = tend ? await tend(engine, stored) : stored;
   if (!alert) return;
   const now = engine.clock.now();
   const { decision, resource } = alert;

@@ -96,9 +96,9 @@ function withRechecks(concerned: Concerned[], messages: Message[]): Work[] {
 /** Returns the messages that should come back shortly. */
 async function reconcileFor(engine: Engine, work: Work): Promise<Message[]> {
   const { key, events, rechecks } = work;
-  const { record, again, unfollowed, wasHealed } = await reconcile(engine, key, [...events.values()]);
+  const { record, again, unfollowed, news, wasHealed } = await reconcile(engine, key, [...events.values()]);
   work.changed = record && { key, scope: key.scope, type: record.type, id: record.id ?? '' };
-  if (unfollowed?.follows) await catchUp(engine, { ...unfollowed, follows: unfollowed.follows });
+  if (unfollowed?.follows) await catchUp(engine, { ...unfollowed, follows: unfollowed.follows }, news);
   if (wasHealed) return rechecks;
   return again ? [...rechecks, ...withoutRepeats(events)] : [];
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { UserError } from '../../model/errors.ts';
-import type { Deployment, RolloutRequest, RolloutSource, StackRecord } from '../../model/records.ts';
+import type { Deployment, RolloutRequest, RolloutSource, StackRecord, StateSource } from '../../model/records.ts';
 import { requireStack } from '../commit.ts';
 import type { Engine } from '../engine.ts';
 
@@ -21,14 +21,14 @@ export async function requestRollout(
   return request;
 }
 
-/** Guards a CloudFormation stack, or reads it again with other settings. */
+/** Guards a CloudFormation stack or a Terraform state, or reads it again with other settings. */
 export async function requestGuard(
   engine: Engine,
   stack: string,
-  deployment: Omit<Deployment, 'kind' | 'isFollowing'>,
+  source: Deployment | StateSource,
   actor: string,
 ): Promise<RolloutRequest> {
-  const request: RolloutRequest = { id: randomUUID(), stack, source: { kind: 'cloudformation', ...deployment }, actor };
+  const request: RolloutRequest = { id: randomUUID(), stack, source, actor };
   await engine.workflows.startRollout(request);
   return request;
 }

@@ -4,11 +4,13 @@ import { unlessDamaged } from '../../store/damaged-item.ts';
 import { commit } from '../commit.ts';
 import type { Engine } from '../engine.ts';
 import { receiveDeployment } from '../follow/receive.ts';
+import { receiveState } from '../follow/receive-state.ts';
+import { reviewStateAlert } from '../reconcile/overdue.ts';
 import { isLeased } from '../resource/lease.ts';
 import { planAndAdmit } from '../rollout/admit.ts';
 import { apply } from '../rollout/apply.ts';
 import { end } from '../rollout/end.ts';
-import { receive } from '../rollout/receive.ts';
+import { type Receiver, receive } from '../rollout/receive.ts';
 import { sweepAfterRollout } from '../sweep/start.ts';
 
 /** What passes between the states of the rollout state machine. All else is in the ledger. */
@@ -25,18 +27,23 @@ export interface RolloutState {
 const MAX_TURNS = 2000;
 const MAX_WAIT_SECONDS = 60;
 
+const receiveFollowed: Receiver = (engine, stack, source) =>
+  source.kind === 'terraform' ? receiveState(engine, stack, source) : receiveDeployment(engine, stack, source);
+
 /** Takes a rollout one turn further, from wherever its record says that it stands. */
 export async function advance(
   engine: Engine,
   { request, next: asked, turns = 0 }: RolloutState,
 ): Promise<RolloutState> {
-  const before = (await engine.ledger.rollout(request.id)) ?? (await receive(engine, request, receiveDeployment));
+  const before = (await engine.ledger.rollout(request.id)) ?? (await receive(engine, request, receiveFollowed));
   // A planning turn that is repeated can find its work done. It may outlast a lease, so it must not go on to apply.
   if (before.status === 'applying' && asked !== 'apply') return { request, turns, next: 'apply', waitSeconds: 0 };
   const { rollout, hasMore } = await turn(engine, before, turns);
   const state = { request, turns: turns + 1 };
-  if (rollout.status === 'applied' && before.status === 'applying' && rollout.bundle)
+  if (rollout.status === 'applied' && before.status === 'applying' && rollout.bundle) {
     await sweepAfterRollout(engine, rollout.stack);
+    await reviewStateAlert(engine, rollout.stack);
+  }
   if (hasEnded(rollout)) return { ...state, next: 'end' };
   const open = rollout.status === 'waiting' && rollout.alert ? await engine.ledger.alert(rollout.alert) : undefined;
   if (open && !open.end) return { ...state, next: 'approval', episode: open.episode };

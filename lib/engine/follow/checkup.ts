@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { isSameScope, OWN_STACK, scopesOf } from '../../model/address.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
@@ -20,10 +21,13 @@ export async function stackHasMoved(engine: Engine, stackId: string): Promise<vo
   else if (stackId === engine.ownStackId && !stacks.some(({ stack }) => stack === OWN_STACK)) await guardSelf(engine);
 }
 
-/** The tick's share: it finds the deployments whose events were lost, and a rule of our own that is off. */
+const STATES_AT_ONCE = 10;
+
+/** The tick's share: it finds new Terraform states, the deployments whose events were lost, and a rule of our own that is off. */
 export async function checkUp(engine: Engine): Promise<void> {
   const stacks = await engine.ledger.stacks();
-  const followers = followersAmong(stacks);
+  const followers = followersAmong(stacks).filter(({ follows }) => !follows.state);
+  const ofStates = followersAmong(stacks).filter(({ follows }) => follows.state);
   // The next tick comes sooner than a retry would be worth, and one account's trouble must hold up no other.
   const attempt = (work: Promise<void>): Promise<void> => work.catch((error) => engine.warn(messageOf(error)));
   const checkScope = async (scope: StackRecord['scope']): Promise<void> => {
@@ -36,6 +40,7 @@ export async function checkUp(engine: Engine): Promise<void> {
   await Promise.all([
     attempt(stacks.some(({ stack }) => stack === OWN_STACK) ? checkOwnRules(engine) : guardSelf(engine)),
     ...scopesOf(followers).map((scope) => attempt(checkScope(scope))),
+    pLimit(STATES_AT_ONCE).map(ofStates, (follower) => attempt(catchUp(engine, follower))),
   ]);
 }
 

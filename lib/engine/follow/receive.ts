@@ -3,7 +3,7 @@ import { patient } from '../../aws/session.ts';
 import { isSameScope, OWN_STACK } from '../../model/address.ts';
 import { UserError } from '../../model/errors.ts';
 import { isObject, type JsonObject, orNone } from '../../model/json.ts';
-import type { Deployment, StackRecord } from '../../model/records.ts';
+import type { Deployment, StackRecord, StateSource } from '../../model/records.ts';
 import type { Engine } from '../engine.ts';
 import { describeStack } from '../resource/cloudformation.ts';
 import { definitionOf, formatOf } from '../rollout/definition.ts';
@@ -36,7 +36,7 @@ export async function receiveDeployment(engine: Engine, stack: string, source: D
 
   try {
     const snapshot = await snapshotOf(aws, root);
-    const settings = stack === OWN_STACK ? ownSettings(snapshot) : settingsAfter(source, before);
+    const settings = stack === OWN_STACK ? ownSettings(snapshot) : settingsAfter(source, before?.follows?.settings);
     const wrapping = { stack, scope, settings, unchecked: {} };
     const draft = await definitionOf(engine, bundleOf(snapshot, wrapping), stack);
     const { uncheckedParts: unread = [], ...gaps } = await gapsIn(engine, draft);
@@ -66,7 +66,14 @@ function requireGuardable({ ownStackId }: Engine, root: Stack, { scope }: Deploy
 }
 
 /** What was given before stays until something else is given. */
-function settingsAfter({ settings: given, drift }: Deployment, before: StackRecord | undefined): JsonObject {
-  const settings = given ?? before?.follows?.settings ?? {};
-  return drift ? { ...settings, drift: { ...(isObject(settings.drift) && settings.drift), default: drift } } : settings;
+export function settingsAfter(
+  given: Pick<StateSource, 'settings' | 'drift' | 'deployers'>,
+  before: JsonObject = {},
+): JsonObject {
+  const { settings = before, drift, deployers } = given;
+  return {
+    ...settings,
+    ...(drift && { drift: { ...(isObject(settings.drift) && settings.drift), default: drift } }),
+    ...(deployers && { deployers }),
+  };
 }

@@ -6,6 +6,7 @@ import { changeDigest } from '../../model/decide.ts';
 import { intendedAt } from '../../model/intended.ts';
 import { stableText } from '../../model/json.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
+import { isStateAwaited } from '../../model/terraform-apply.ts';
 import type { Engine, Reader } from '../engine.ts';
 import { movedBaseline, showsAnother, toStore } from '../resource/baseline.ts';
 import type { Reading } from '../resource/compare.ts';
@@ -40,7 +41,8 @@ export async function withBaselineMoved(
   );
   const baseline = movedBaseline({ driver, desired: declared, live, claims }, before, { drift: changes, taken }, times);
   if (stableText(baseline) === stableText(before)) return undefined;
-  // A deployment that has yet to be followed may declare the value, and only its template says whether that is secret.
+  // A deployment that has yet to be followed may declare the value, and only its template or state says whether that is secret.
+  if ([...times.values()].some((time) => time && isStateAwaited(stack, time, reader.clock.now()))) return undefined;
   const hold = await holdOn(reader, stack, record.logicalId);
   // A first baseline waits only for one that is under way, or a stack that is stuck would never be watched.
   if (hold && (before || (hold.kind === 'wait' && !hold.isBehind))) return undefined;

@@ -7,6 +7,7 @@ import { authorsOf, hasAdded, trace } from '../../model/attribution.ts';
 import type { Situation } from '../../model/brakes.ts';
 import { isCapReached, mayBeLagging, mayHideAService, newsIn, showsWhatIsGone } from '../../model/brakes.ts';
 import type { Change } from '../../model/change.ts';
+import { secondOf } from '../../model/cloudtrail.ts';
 import { changeDigest, inheritanceOf, isAddition, isDeletion, isService } from '../../model/decide.ts';
 import { identityOf } from '../../model/drift-policy.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
@@ -16,10 +17,11 @@ import type { StackRecord } from '../../model/records.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
 import type { Response } from '../../model/response.ts';
 import { respond } from '../../model/response.ts';
+import { type Applies, applies, withoutOvertaken } from '../../model/terraform-apply.ts';
 import type { Driver, Reader } from '../engine.ts';
 import type { Context, Diffed, Reading } from '../resource/compare.ts';
 import { compare, isUnfinished } from '../resource/compare.ts';
-import { holdOn } from '../resource/deployment.ts';
+import { type Adders, holdOn } from '../resource/deployment.ts';
 import { describeStrangeHosts, isPart, onHosts } from '../resource/hosts.ts';
 import { allowanceIn, needOf } from '../resource/level.ts';
 import { withBaselineMoved } from './baseline.ts';
@@ -40,8 +42,10 @@ export interface Assessment extends Traced {
   refusal?: Refusal;
   /** Why it is too early to believe the difference: a rollout or a deployment is under way, or the read may lag. */
   wait?: string;
-  /** CloudFormation has finished a deployment that has not been followed yet. */
+  /** A deployment has ended that has not been followed yet. */
   isBehind?: boolean;
+  /** It waits for a state, which is only believed as far as the authors are known by then. */
+  awaitsState?: boolean;
 }
 
 export function diffWithAuthors(
@@ -60,7 +64,8 @@ export function diffWithAuthors(
     (event) => isService(event.author) && changes.some((change) => hasAdded(event, change)),
   );
   const told = [...services, ...news];
-  const traces = trace(changes, record.drift.traces ?? [], told, revision && diffed.seen?.[revision.attribute]);
+  const all = trace(changes, record.drift.traces ?? [], told, revision && diffed.seen?.[revision.attribute]);
+  const traces = reading.context ? withoutOvertaken(all, reading.context.stack) : all;
   return { ...reading, ...diffed, changes, traces };
 }
 
@@ -105,7 +110,8 @@ async function weigh(
   if (!context || changes.length === 0) return atRest;
 
   const hasNews = newsIn(events, record.operation.lastWrite).length > 0;
-  const situation = { ...(await situationOf(reader, record, traced, context)), alert, hasNews };
+  const terraform = appliesOf(record, context.stack, traces, events);
+  const situation = { ...(await situationOf(reader, record, traced, context)), alert, hasNews, terraform };
   if (mayBeLagging(situation)) return { ...atRest, wait: 'the read may be lagging behind a write' };
   const hosts = await aboutItsHosts(reader, record, traced);
   if (hosts.unread) return { ...atRest, observation: hosts.unread };
@@ -124,12 +130,36 @@ async function weigh(
     return refusal?.why === why ? refusal : [];
   });
   const assessment = { ...atRest, response, refusal: refusals[0] };
-  if (!context.stack.follows || isOldNews(record, assessment)) return assessment;
+  const { follows } = context.stack;
+  const awaitsState = follows?.state !== undefined;
+  // Nothing is recorded of a value that a state is about to bring, since only the state says whether it is secret.
+  const awaited = awaitsState ? response.rulings.find(({ state }) => state === 'awaited')?.why : undefined;
+  if (!awaited && isOldNews(record, assessment)) return assessment;
 
-  const mayBeAnothers = changes.some((change) => mayBeAStacks(change, traces));
-  const hold = await holdOn(reader, context.stack, record.logicalId, mayBeAnothers);
+  const hold = await holdOn(reader, context.stack, record.logicalId, addersOf(traced, follows ?? terraform));
   if (hold?.kind === 'unknown') return { ...atRest, observation: hold };
-  return hold ? { ...atRest, wait: hold.reason, isBehind: hold.isBehind } : assessment;
+  const wait = hold?.reason ?? awaited;
+  return wait ? { ...atRest, wait, isBehind: hold?.isBehind, awaitsState } : assessment;
+}
+
+function appliesOf(
+  { declared: { origin }, drift, operation }: ResourceRecord,
+  stack: StackRecord,
+  traces: Trace[],
+  events: ChangeEvent[],
+): Applies | undefined {
+  if (stack.settings.mode !== 'guard' || !origin || !('terraform' in origin)) return undefined;
+  const since = secondOf(stack.follows?.state?.writtenAt ?? operation.step?.since);
+  const calls = [...traces, ...events]
+    .map(({ author }) => author)
+    .filter((author) => applies(stack, author) && secondOf(author.time) > since);
+  const asked = drift.changes.filter((_, at) => drift.rulings?.[at]?.action === 'ask').map(changeDigest);
+  return {
+    stack,
+    latest: calls.sort((a, b) => a.time.localeCompare(b.time)).at(-1),
+    notTaken: drift.notTaken,
+    isAsked: (change) => asked.includes(changeDigest(change)),
+  };
 }
 
 async function situationOf(
@@ -203,7 +233,7 @@ async function aboutWaysBack({
   }
 }
 
-/** Whether it would lead to no write and no new question, so that CloudFormation need not be asked. */
+/** Whether it would lead to no write and no new question, so that no deploying tool need be asked. */
 function isOldNews({ drift, status }: ResourceRecord, { changes, response, alert }: Assessment): boolean {
   const known = drift.changes.map(changeDigest);
   return (
@@ -214,9 +244,13 @@ function isOldNews({ drift, status }: ResourceRecord, { changes, response, alert
   );
 }
 
-function mayBeAStacks(change: Change, traces: Trace[]): boolean {
-  const { authors, complete } = authorsOf([change], traces);
-  return isAddition(change) && (!complete || authors.some(({ via }) => via === 'cloudformation.amazonaws.com'));
+/** Who has added to it, if that may be another stack. `deployedBy` is set where a tool deploys the resource itself. */
+function addersOf({ changes, traces }: Traced, deployedBy: object | undefined): Adders | undefined {
+  const additions = changes.filter(isAddition);
+  const adders = authorsOf(additions, traces);
+  return additions.length > 0 && (deployedBy || adders.authors.some(({ isTerraform }) => isTerraform))
+    ? adders
+    : undefined;
 }
 
 async function reasonNotToRecreate(

@@ -19,12 +19,14 @@ import { withoutSecrets } from '../resource/declared.ts';
 import { findIntended, hasLapsed, resolveIntent } from '../resource/intent.ts';
 import { isLeased, RecordWriter } from '../resource/lease.ts';
 import { accept } from './accept.ts';
+import { awaitState } from './awaiting.ts';
 import { noteBaseline } from './baseline.ts';
 import { askBeyondCap, leaveCap } from './cap.ts';
 import type { Assessment } from './decide.ts';
 import { assess, decideAbout, diffWithAuthors, mayHeal } from './decide.ts';
 import { lacksDependency, moveDependants, recheckDependants, replace } from './dependants.ts';
 import { heal } from './heal.ts';
+import { askAboutState } from './overdue.ts';
 import type { Outcome } from './record.ts';
 import { historyOfEvents, isHealed, outcomeOf, recordAfter, recordUncreated, recordUnknown, store } from './record.ts';
 import { undo } from './undo.ts';
@@ -119,7 +121,7 @@ async function conclude(
 ): Promise<Outcome> {
   const { observation, wait, context } = assessment;
   if (observation.kind === 'unknown') return recordUnknown(engine, writer, observation);
-  if (wait) return outcomeOf(assessment);
+  if (wait) return assessment.awaitsState ? awaitState(writer, assessment) : outcomeOf(assessment);
   const before = writer.record;
   const found = recordAfter(before, assessment, engine.clock.now());
   // A recreation that failed half way can be finished by a later heal, or by hand.
@@ -135,10 +137,12 @@ async function conclude(
   const { capped } = found.drift;
   if (capped && context) await askBeyondCap(engine, context.stack, [writer.record]);
   if (before.drift.capped && !capped) await leaveCap(engine, before.stack);
+  if (found.drift.overdue || before.drift.overdue) await askAboutState(engine, writer.record);
   if (isBack) await recheckDependants(engine, writer.record, assessment);
   // Until a read shows what has just been created, it has no baseline.
   const isNew = isNewerThan(before, assessment.driver.provider.settlesInMs, engine.clock.now());
-  const again = (isNew && !found.observed.baseline) || isAwaited(engine, before, assessment, events);
+  const isInGrace = assessment.response.rulings.some(({ state }) => state === 'awaited');
+  const again = isInGrace || (isNew && !found.observed.baseline) || isAwaited(engine, before, assessment, events);
   return { ...outcomeOf(assessment, found), healed: isHealed(before, found), again };
 }
 

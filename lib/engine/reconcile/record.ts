@@ -12,11 +12,12 @@ import type { Choice } from '../../model/drift-policy.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import type { NewEntry } from '../../model/history.ts';
 import { firstSeenAfter } from '../../model/intended.ts';
-import { orNone, sortedSet, stableText } from '../../model/json.ts';
+import { digestOf, orNone, sortedSet, stableText } from '../../model/json.ts';
 import type { Observation } from '../../model/observation.ts';
 import type { StackRecord } from '../../model/records.ts';
 import { isAhead, timeOf } from '../../model/records.ts';
 import type { Drift, LastWrite, Observed, ResourceKey, ResourceRecord } from '../../model/resource-record.ts';
+import { stillNotTaken } from '../../model/terraform-apply.ts';
 import { alertFor, endAlert, storeAlert } from '../alerts.ts';
 import type { Engine } from '../engine.ts';
 import { isUnfinished } from '../resource/compare.ts';
@@ -33,8 +34,10 @@ export interface Outcome {
   again?: boolean;
   /** It is not known yet, since a rollout is under way. */
   isApplying?: boolean;
-  /** The stack, if CloudFormation has finished a deployment of it that has not been followed yet. */
+  /** The stack, if a deployment of it has ended that has not been followed yet. */
   unfollowed?: StackRecord;
+  /** Stands for what has become known since its state was followed, and is reason to follow that again. */
+  news?: string;
 }
 
 type Found = Pick<ResourceRecord, 'status' | 'reason' | 'observed' | 'drift' | 'operation'> & { alert?: Alert };
@@ -107,7 +110,7 @@ export function recordAfter(before: ResourceRecord, assessment: Assessment, now:
 /** What people have said about a difference is kept only for as long as that lasts. */
 function driftAfter(before: ResourceRecord, assessment: Assessment, alert: Alert | undefined, now: number): Drift {
   const { response, traces } = assessment;
-  const { declined = [], inherited = [], garbled = [], snooze } = before.drift;
+  const { declined = [], inherited = [], garbled = [], snooze, notTaken } = before.drift;
   const isInherited = (digest: string): boolean => before.operation.adopting === true || inherited.includes(digest);
   // This read can be older than a rollout's own, or than an undo, and so lack a difference that is still there.
   const mayLagBehind = (time = ''): boolean => now - Date.parse(time) < assessment.driver.provider.settlesInMs;
@@ -116,6 +119,7 @@ function driftAfter(before: ResourceRecord, assessment: Assessment, alert: Alert
   const changes = rulings.map(({ change }) => change);
   const digests = changes.map(changeDigest);
   const behind = rulings.filter((ruling) => ruling.behind && isSurelyBehind(before, ruling.change, traces));
+  const overdue = rulings.filter(({ state }) => state === 'overdue').map(({ change }) => changeDigest(change));
   return {
     changes,
     rulings: orNone(rulings.map((ruling) => choiceIn(assessment, ruling))),
@@ -126,6 +130,8 @@ function driftAfter(before: ResourceRecord, assessment: Assessment, alert: Alert
     declined: orNone([...declined, ...response.declined.map(changeDigest)].filter((it) => digests.includes(it))),
     inherited: orNone([...new Set([...stillInherited, ...changes.flatMap(inheritanceOf).filter(isInherited)])]),
     behind: orNone(sortedSet(behind.map(({ change }) => propertyOf(change)))),
+    overdue: overdue.length > 0 ? digestOf(overdue.sort()).slice(0, 16) : undefined,
+    notTaken: stillNotTaken(notTaken, changes),
     garbled: orNone(
       garbled.filter((name) => changes.some((change) => isDeletion(change) || propertyOf(change) === name)),
     ),

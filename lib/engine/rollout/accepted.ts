@@ -13,7 +13,7 @@ export interface Wanted {
   accepted?: Declared['accepted'];
 }
 
-/** What a bundle wants for a resource, with the accepted values of the properties that it has not changed. */
+/** What a bundle wants for a resource, with the accepted values of the properties that neither it nor a deployer has changed since. */
 export async function keepingAccepted(
   vault: Vault,
   record: ResourceRecord | undefined,
@@ -22,7 +22,7 @@ export async function keepingAccepted(
   if (!record?.declared.accepted) return wanted;
   const bundleSays = (await concealerFor(vault, record.declared.secret)).properties(wanted.desired);
   const holding = Object.entries(record.declared.accepted).filter(
-    ([name, digest]) => digestOf(bundleSays[name]) === digest,
+    ([name, digest]) => digestOf(bundleSays[name]) === digest && !record.drift.behind?.includes(name),
   );
   if (holding.length === 0) return wanted;
   const previous = await desiredOf(vault, record.declared);

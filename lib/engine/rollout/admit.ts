@@ -5,8 +5,8 @@ import type { PassedOver, StackDefinition } from '../../model/definition.ts';
 import { count, describeSummary } from '../../model/describe.ts';
 import { UserError } from '../../model/errors.ts';
 import { digestOf, orNone, sortedSet, stableText } from '../../model/json.ts';
-import { type Plan, planFingerprint, type Step, summaryOf, workOf } from '../../model/plan.ts';
-import { type RolloutRecord, type StackRecord, timeOf } from '../../model/records.ts';
+import { type Plan, planFingerprint, SETTINGS, type Step, summaryOf, workOf } from '../../model/plan.ts';
+import { isDeployment, type RolloutRecord, type StackRecord, timeOf } from '../../model/records.ts';
 import type { StackState } from '../../store/ledger.ts';
 import { Conflict } from '../../store/table.ts';
 import { alertFor, endAlert, MAX_STEPS_SHOWN, storeAlert } from '../alerts.ts';
@@ -47,10 +47,10 @@ export async function planAndAdmit(engine: Engine, queued: RolloutRecord): Promi
     if (!(await lock(engine, rollout, definition, state))) return queued;
     const unsettled = definition.only ? undefined : await unsettledImport(engine, definition, answers);
     if (unsettled) return standBack(engine, queued, unsettled);
-    if (rollout.follows) await prepareForDeployment(engine, rollout, definition, before);
+    if (rollout.source.kind === 'cloudformation') await prepareForDeployment(engine, rollout, definition, before);
 
     // No rule may stand in the way of removing a stack, of finishing a heal, or of knowing what is deployed.
-    const isExempt = ['destroy', 'current', 'cloudformation'].includes(rollout.source.kind);
+    const isExempt = ['destroy', 'current'].includes(rollout.source.kind) || isDeployment(rollout.source);
     const { plan, warnings, unseen, ...foreseen } = isExempt
       ? { ...(await planStack(engine, definition)), warnings: [] }
       : await planWithinRules(engine, definition);
@@ -58,7 +58,8 @@ export async function planAndAdmit(engine: Engine, queued: RolloutRecord): Promi
       return standBack(engine, queued, `${unseen[0]} has been deployed, and does not show yet`);
     }
     if (plan.steps.some(({ outside }) => outside) && (await isOvertaken(engine, definition.scope, rollout))) {
-      return end(engine, queued, 'superseded', 'CloudFormation has begun another deployment of the stack');
+      const tool = rollout.follows?.state ? 'Terraform' : 'CloudFormation';
+      return end(engine, queued, 'superseded', `${tool} has begun another deployment of the stack`);
     }
     const changingExports = await checkExports(engine, definition, foreseen);
     const fingerprint = planFingerprint(plan, rollout.bundle);
@@ -191,11 +192,14 @@ function questionAbout(
   { id, stack, actor, approved, source }: RolloutRecord,
   { plan, fingerprint, others }: { plan: Plan; fingerprint: string; others: StepOnAnother[] },
 ): Question | undefined {
-  const own = plan.steps.filter(
-    ({ needsApproval, address, action }) => needsApproval && !(action === 'replace' && approved?.includes(address)),
-  );
+  const isFollowing = isDeployment(source) && source.isFollowing;
+  const isGiven = ({ address, action, type }: Step): boolean | undefined =>
+    // Following brings only the rules from ignore_changes of a source that a person has given.
+    (action === 'replace' && approved?.includes(address)) ||
+    (type === SETTINGS && isFollowing && source.kind === 'terraform');
+  const own = plan.steps.filter((step) => step.needsApproval && !isGiven(step));
   const needing = [...new Set([...others.map(({ step }) => step), ...own])];
-  const isUnasked = source.kind === 'current' || (source.kind === 'cloudformation' && source.isFollowing);
+  const isUnasked = source.kind === 'current' || isFollowing;
   const asksAlways = engine.limits.approval === 'all' && !isUnasked;
   if (needing.length === 0 && !asksAlways) return undefined;
   const withEveryReason = (step: Step): Step => {

@@ -98,12 +98,13 @@ const recordFor = (run: Run, resource: ResourceDefinition, step: Step): Resource
 
 /** Whether a guarded resource's record must learn something of its drift from this rollout. */
 function hasNews(run: Run, driver: Driver, record: ResourceRecord, step: Step, { desired }: Wanted): boolean {
-  const { definition } = run;
+  const { definition, rollout } = run;
   const { drift, observed } = record;
   const garbled = garbledIn(definition, record, drift.changes, { desired, live: observed.properties }, []);
   return (
     step.bringsIn !== undefined ||
     editedByCustom(run, record).length > 0 ||
+    Object.hasOwn(rollout.notTaken ?? {}, record.logicalId) ||
     isRedeployed(definition, driver, record) ||
     leftByDeployment(definition, record, step.outside).length > 0 ||
     garbled.some((name) => !drift.garbled?.includes(name))

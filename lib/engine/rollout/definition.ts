@@ -80,7 +80,9 @@ export async function definitionFor(
   }
   const isKept = record?.lookups && (status === 'applying' || source.kind === 'current');
   const answers = (isKept ? await reader.vault.unseal(record.lookups ?? '') : {}) as Answers;
-  const whole = await storedDefinition(reader, bundle, stack, answers);
+  const stored = await storedDefinition(reader, bundle, stack, answers);
+  // No bundle can say this of itself, since one that is uploaded must never be taken at its word.
+  const whole = source.kind === 'terraform' ? { ...stored, isDeployed: true, isFromState: true } : stored;
   return { definition: source.kind === 'current' ? await afterHeal(reader, whole, rollout) : whole, answers };
 }
 

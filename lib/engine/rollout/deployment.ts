@@ -7,7 +7,7 @@ import { SECOND_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
 import type { NewEntry } from '../../model/history.ts';
 import { stableText } from '../../model/json.ts';
-import type { RolloutRecord, StackRecord } from '../../model/records.ts';
+import { isDeployment, type RolloutRecord, type StackRecord } from '../../model/records.ts';
 import { looseKey } from '../../store/keys.ts';
 import { changeStack } from '../commit.ts';
 import type { Engine, Reader } from '../engine.ts';
@@ -15,24 +15,26 @@ import { describeStack, stampOf } from '../resource/cloudformation.ts';
 import { forget, leaveRunning } from '../resource/forget.ts';
 import { HOSTS_AT_ONCE } from '../resource/index-steps.ts';
 import { RecordWriter } from '../resource/lease.ts';
+import { isLocked, stampOfState } from '../resource/terraform-state.ts';
 import { isRecordOf } from './given-id.ts';
 
-// What planning does differently when the bundle is made from a CloudFormation stack.
+// What planning does differently when the bundle is made from a CloudFormation stack or a Terraform state.
 
-/** A stack gets its bundles from uploads or from CloudFormation, never from both. */
+/** A stack gets its bundles from uploads or from what it follows, never from both. */
 export function requireRightSource({ stack, source }: RolloutRecord, before: StackRecord | undefined): void {
-  const isFollowing = source.kind === 'cloudformation' && source.isFollowing;
+  const isFollowing = isDeployment(source) && source.isFollowing;
   if (source.kind === 'current' || (isFollowing && stack === OWN_STACK)) return;
   if (stack === OWN_STACK) throw new UserError(`${OWN_STACK} is Setpoint's own stack. Only an upgrade changes it.`);
-  if (source.kind === 'cloudformation') {
+  if (isDeployment(source)) {
     if (isFollowing && !before) throw new UserError(`${stack} has been forgotten.`);
-    if (before?.sequence && !before.follows) {
+    // A state is refused before this, unless imports of Terraform have made that bundle.
+    if (source.kind === 'cloudformation' && before?.sequence && !before.follows) {
       throw new UserError(`${stack} has a bundle of its own. Forget it first, or give another environment with --env.`);
     }
   } else if (before?.follows && source.kind !== 'destroy') {
-    throw new UserError(
-      `${stack} follows the CloudFormation stack ${before.follows.name}. Deploy that, or forget ${stack} first.`,
-    );
+    const { state, name } = before.follows;
+    const advice = state ? `the Terraform state ${name}. Apply that` : `the CloudFormation stack ${name}. Deploy that`;
+    throw new UserError(`${stack} follows ${advice}, or forget ${stack} first.`);
   }
 }
 
@@ -93,10 +95,14 @@ export const mayNotShowYet = ({ clock }: Engine, { startedAt }: RolloutRecord): 
   clock.now() - Date.parse(startedAt) < SHOWS_WITHIN_MS;
 
 /**
- * Whether CloudFormation has begun another deployment since this rollout's bundle was made. What was read before the
+ * Whether another deployment has begun since this rollout's bundle was made. What was read before the
  * answer can then hold what only that one declares, and knows to be secret.
  */
 export async function isOvertaken(reader: Reader, scope: Scope, { follows }: RolloutRecord): Promise<boolean> {
+  if (follows?.state) {
+    const { id, state, parts } = follows;
+    return (await isLocked(reader, id, state)) || (await stampOfState(reader, id, state)) !== parts[0]?.stamp;
+  }
   for (const { id, stamp } of follows?.parts ?? []) {
     if (stampOf(await describeStack(patient(reader.awsFor(scope)), id)) !== stamp) return true;
   }

@@ -3,6 +3,7 @@ import { messageOf, UserError } from '../../model/errors.ts';
 import type { HistoryKind } from '../../model/history.ts';
 import {
   type Following,
+  isDeployment,
   type RolloutEnd,
   type RolloutError,
   type RolloutRecord,
@@ -78,10 +79,12 @@ export async function end(
 }
 
 function followingAfter(before: Following, { source, status, reason, follows, sequence }: RolloutRecord): Following {
-  if (source.kind !== 'cloudformation') return before;
+  if (!isDeployment(source)) return before;
   if (status === 'applied') return follows ?? before;
   const leavesItBehind = source.isFollowing || sequence !== undefined;
-  return leavesItBehind && (status === 'failed' || status === 'refused') ? { ...before, trouble: reason } : before;
+  if (!leavesItBehind || (status !== 'failed' && status !== 'refused')) return before;
+  const troubledStamp = follows?.parts[0]?.stamp ?? (source.kind === 'terraform' ? source.stamp : undefined);
+  return { ...before, trouble: reason, state: before.state && { ...before.state, troubledStamp } };
 }
 
 function stackAfter(

@@ -8,15 +8,15 @@ import type { Author } from '../../model/cloudtrail.ts';
 import { inheritanceOf, isAddition, isDeletion } from '../../model/decide.ts';
 import type { StackDefinition } from '../../model/definition.ts';
 import { driftFrom } from '../../model/drift.ts';
-import { matchesActor } from '../../model/drift-policy.ts';
 import { firstSeenAfter } from '../../model/intended.ts';
 import type { Properties } from '../../model/json.ts';
-import { orNone, sortedSet, stableText } from '../../model/json.ts';
+import { orNone, own, sortedSet, stableText } from '../../model/json.ts';
 import { overlaps } from '../../model/paths.ts';
 import type { ThreeWay } from '../../model/plan.ts';
 import { timeOf } from '../../model/records.ts';
 import type { Drift, ResourceRecord } from '../../model/resource-record.ts';
 import { secretsOf } from '../../model/resource-record.ts';
+import { isApplier, stillNotTaken } from '../../model/terraform-apply.ts';
 import { OWNER } from '../../store/keys.ts';
 import { Conflict } from '../../store/table.ts';
 import type { Driver } from '../engine.ts';
@@ -57,12 +57,12 @@ export async function adopt({ run, writer, driver, step, wanted, declared }: Job
  * no template shows, so it is asked about. A declared value that differs is no deployment's doing.
  */
 export function leftByDeployment(
-  { isDeployed }: StackDefinition,
+  { isDeployed, isFromState }: StackDefinition,
   record: ResourceRecord,
   drift: Change[] = [],
 ): string[] {
   const known = record.drift.changes.flatMap(inheritanceOf);
-  return isDeployed
+  return isDeployed && !isFromState
     ? drift
         .filter(isAddition)
         .flatMap(inheritanceOf)
@@ -72,15 +72,15 @@ export function leftByDeployment(
 
 /** A deployer has made it anew under the same id. No property of a bundle can catch up with that, so any rollout does. */
 export function isRedeployed(
-  { settings, isDeployed }: StackDefinition,
+  { settings, isDeployed, isFromState }: StackDefinition,
   driver: Driver,
   { drift }: ResourceRecord,
 ): boolean {
   const another = drift.changes.filter((change) => propertyOf(change) === driver.provider.incarnation);
   const { authors } = authorsOf(another, drift.traces ?? []);
   const isDeployer = (author: Author): boolean =>
-    settings.deployers.some((pattern) => matchesActor(pattern, author)) ||
-    (isDeployed === true && author.via === 'cloudformation.amazonaws.com');
+    isApplier({ deployers: settings.deployers, isFollowed: isFromState === true }, author) ||
+    (isDeployed === true && !isFromState && author.via === 'cloudformation.amazonaws.com');
   return settings.mode === 'guard' && authors.some(isDeployer);
 }
 
@@ -111,13 +111,13 @@ function inheritedBy(
 
 /** The differing properties with a question mark that neither this read nor an earlier one has shown to be one. */
 export function garbledIn(
-  { isDeployed }: StackDefinition,
+  { isDeployed, isFromState }: StackDefinition,
   record: ResourceRecord,
   drift: Change[],
   { desired, live = {} }: Pick<ThreeWay, 'desired' | 'live'>,
   edited: string[],
 ): string[] {
-  if (!isDeployed) return [];
+  if (!isDeployed || isFromState) return [];
   const { garbled = [], inherited = [] } = record.drift;
   const wasNeverSeen = (change: Change): boolean =>
     record.operation.adopting === true ||
@@ -158,7 +158,12 @@ export async function guard(job: Job): Promise<void> {
     writer.note('observed', { hosts: await presentHosts(engine, onHosts(record, driver, target.subject)) });
   }
   const written = step.action === 'change' ? step.changes : [];
-  const { traces, declined, behind = [], snooze } = record.drift;
+  const { traces, declined, snooze, overdue, notTaken } = record.drift;
+  const behind = orNone(
+    (record.drift.behind ?? []).filter((name) => !edited.includes(name) && name !== driver.provider.incarnation),
+  );
+  const newly = own(run.rollout.notTaken, record.logicalId) ?? [];
+  const left = sortedSet([...(notTaken?.properties.filter((name) => !edited.includes(name)) ?? []), ...newly]);
   const drift: Drift = {
     ...{ changes, traces, declined, snooze },
     firstSeen: firstSeenAfter(record.drift, changes, at),
@@ -172,7 +177,9 @@ export async function guard(job: Job): Promise<void> {
             edited.filter((name) => !written.some((change) => propertyOf(change) === name)),
           ).map((change) => concealer.change(change)),
     ),
-    behind: orNone(behind.filter((name) => !edited.includes(name) && name !== driver.provider.incarnation)),
+    behind,
+    overdue: behind && changes.length > 0 ? overdue : undefined,
+    notTaken: stillNotTaken({ at: newly.length > 0 || !notTaken ? at : notTaken.at, properties: left }, changes),
     garbled: orNone(garbledIn(definition, record, changes, sides, edited)),
   };
   // A heal of what the bundle has since edited is no longer one that can be finished, or undone.

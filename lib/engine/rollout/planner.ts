@@ -185,6 +185,7 @@ export class Planner implements Foreseen {
     if (!this.isManaged) {
       const mayWrite = !this.definition.isDeployed && !driver.provider.unwritable && another.length === 0;
       const planned = planGuarded(sides, this.settingsBefore?.drift, mayWrite);
+      if (this.definition.isFromState) return planned;
       // What CloudFormation has deployed is no uploader's word, and reads may only be lagging behind it.
       return this.definition.isDeployed ? { ...planned, bringsIn: undefined } : this.onItsHosts(entry, sides, planned);
     }

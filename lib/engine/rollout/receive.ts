@@ -1,8 +1,8 @@
 import { MAX_BUNDLE_BYTES } from '../../bundle/index.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
-import type { Deployment } from '../../model/records.ts';
-import { type RolloutRecord, type RolloutRequest, timeOf } from '../../model/records.ts';
+import type { Deployment, StateSource } from '../../model/records.ts';
+import { isDeployment, type RolloutRecord, type RolloutRequest, timeOf } from '../../model/records.ts';
 import { may, requireRight } from '../../model/teams.ts';
 import type { Upload } from '../../store/bundle-store.ts';
 import { commit } from '../commit.ts';
@@ -12,19 +12,22 @@ import { end, refusing } from './end.ts';
 
 /** What a deployment comes to: a stored bundle to roll out, or why there is none. */
 export type Received =
-  Pick<RolloutRecord, 'bundle' | 'follows' | 'uncheckedParts'> | { status: 'applied' | 'superseded'; reason: string };
+  | Pick<RolloutRecord, 'bundle' | 'follows' | 'uncheckedParts' | 'notTaken'>
+  | { status: 'applied' | 'superseded'; reason: string };
+
+export type Receiver = (engine: Engine, stack: string, source: Deployment | StateSource) => Promise<Received>;
 
 /** Takes a request on record and gives it its place in line. An upload or a deployment is stored as a bundle. */
 export async function receive(
   engine: Engine,
   request: RolloutRequest,
-  receiveDeployment: (engine: Engine, stack: string, source: Deployment) => Promise<Received>,
+  receiveDeployment: Receiver,
 ): Promise<RolloutRecord> {
   const startedAt = timeOf(engine.clock.now());
   const rollout: RolloutRecord = { ...request, startedAt, status: 'queued', order: '' };
   return refusing(engine, rollout, async () => {
     const { stack, source } = request;
-    const deployed = source.kind === 'cloudformation' ? await receiveDeployment(engine, stack, source) : undefined;
+    const deployed = isDeployment(source) ? await receiveDeployment(engine, stack, source) : undefined;
     if (deployed && 'status' in deployed) return end(engine, rollout, deployed.status, deployed.reason);
     const received = { ...(await placeOf(engine, request)), ...deployed };
     return commit(engine, (transaction) => transaction.putRollout({ ...rollout, ...received }));

@@ -34,7 +34,8 @@ export interface Request extends Settings {
 }
 
 export interface OneRegion {
-  region: string;
+  /** Left out, it is the state's first. */
+  region?: string;
   /** Whether this stack also has what is global, and lists what belongs to no bundle. */
   isFirst: boolean;
   /** The regions whose resources other stacks have. */
@@ -100,7 +101,7 @@ export async function importTerraform(
   const regionOf = (it: Placed): string => (isGlobal(it) ? home : (it.region ?? home));
 
   const all = [...new Set([home, ...ours.map(regionOf).sort()])];
-  if (only) skipped.push(...ours.flatMap((it) => unguardedIn(regionOf(it), it, only)));
+  if (only) skipped.push(...ours.flatMap((it) => (regionOf(it) === home ? [] : unguardedIn(regionOf(it), it, only))));
   const taken = new Set(ours.filter((it) => !only || regionOf(it) === home).flatMap(({ draft }) => draft.sources));
   const bundles: Imported['bundles'] = [];
   const isFirst = only?.isFirst ?? true;
@@ -114,7 +115,7 @@ export async function importTerraform(
     await lookAtEdited(earlier, drafts, plane);
 
     const deployers = [...(earlier.manifest.deployers ?? []), ...(request.deployers ?? [])];
-    const drift = new OpenDrift(earlier, deployers, request.accepted);
+    const drift = new OpenDrift(earlier, { deployers, isFollowed: only !== undefined }, request.accepted);
     for (const draft of drafts) drift.doubtInline(draft);
     const candidates = drift.keepOpen(drafts.flatMap(withSiblings));
     const cloud = cloudFor?.(scope);
@@ -126,7 +127,7 @@ export async function importTerraform(
       { cloud, plane },
       destination,
       earlier,
-      { candidates, left, terraformCode },
+      { candidates, left, terraformCode, keepsAbsent: only !== undefined },
       settings,
     );
     skipped.push(...finished.skipped);
@@ -141,7 +142,7 @@ export async function importTerraform(
 }
 
 function unguardedIn(region: string, { draft }: Placed, only: OneRegion): Skipped[] {
-  if (region === only.region || only.guarded.includes(region)) return [];
+  if (only.guarded.includes(region)) return [];
   const reason = `it is in ${region}, where no stack follows this state; run "setpoint guard terraform" again`;
   return draft.sources.map((address) => ({ address, type: draft.type, reason }));
 }

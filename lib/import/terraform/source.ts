@@ -2,18 +2,17 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
+import { stateClient } from '../../aws/clients.ts';
 import { hasCode } from '../../aws/errors.ts';
-import { type Connection, lazyClient } from '../../aws/session.ts';
+import type { Connection } from '../../aws/session.ts';
 import { inMib } from '../../bundle/shared/limits.ts';
 import { refuse, topOf } from '../../bundle/shared/problems.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
+import { stateAt } from '../../model/state-patterns.ts';
 
 export const MAX_STATE_BYTES = 256 * 1024 * 1024;
 
 const DOWNLOAD_TIMEOUT_MS = 120_000;
-
-// One bucket often holds the states of every region.
-const stateClient = lazyClient(async () => (await import('@aws-sdk/client-s3')).S3, { followRegionRedirects: true });
 
 export interface StateFile {
   file: string;
@@ -35,14 +34,17 @@ async function drain(file: string, stream: Readable): Promise<StateFile> {
   return { file, bytes: Buffer.concat(chunks) };
 }
 
-async function download(url: string, connection: Connection): Promise<StateFile> {
-  const [, Bucket, Key] = /^s3:\/\/([^/]+)\/(.+)$/.exec(url) ?? [];
-  if (!Bucket || !Key) throw new UserError(`${url} names no object. Write it as s3://BUCKET/KEY.`);
+export async function download(
+  url: string,
+  connection: Connection,
+): Promise<StateFile & { object: { ETag?: string; LastModified?: Date } }> {
+  const address = stateAt(url);
   const abortSignal = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
   try {
-    const { Body, ContentLength } = await (await stateClient(connection)).getObject({ Bucket, Key }, { abortSignal });
+    const s3 = await stateClient(connection);
+    const { Body, ContentLength, ETag, LastModified } = await s3.getObject(address, { abortSignal });
     checkSize(url, ContentLength);
-    return await drain(url, Body as Readable);
+    return { ...(await drain(url, Body as Readable)), object: { ETag, LastModified } };
   } catch (error) {
     if (!hasCode(error, ['NoSuchKey', 'NoSuchBucket'])) throw error;
     throw new UserError(`There is no ${url}. A workspace's state is at s3://BUCKET/env:/WORKSPACE/KEY.`);

@@ -132,7 +132,7 @@ Resources:
   Images:
     Type: AWS::ECR::Repository
     Properties:
-      ImageTagMutability: 'IMMUTABLE'
+      ImageTagMutability: "IMMUTABLE"
   Nightly:
     Type: AWS::Events::Rule
     Properties:
