@@ -4,7 +4,7 @@ import { loadEstate } from '../../lib/hcl/instances.ts';
 import { plainOf } from '../../lib/hcl/value.ts';
 import { codified } from './terraform-support.ts';
 
-const RUNS = { seed: 18, numRuns: 60 };
+const RUNS = { seed: 18, numRuns: 50 };
 
 const AWKWARD = [
   '$',

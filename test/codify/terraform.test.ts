@@ -502,6 +502,39 @@ describe('split resources', () => {
     return expectEdit(group(), rules([port(443)], [port(443), port(22)]), group('', ...ingress(22)));
   });
 
+  it('never removes a block that also gives what stays', async () => {
+    const ingress = [
+      'ingress {',
+      'protocol = "tcp"',
+      'from_port = 1',
+      'to_port = 1',
+      'cidr_blocks = ["10.0.0.0/8"]',
+      'ipv6_cidr_blocks = ["::/0"]',
+      '}',
+    ];
+    const ipv6 = { IpProtocol: 'tcp', FromPort: 1, ToPort: 1, CidrIpv6: '::/0' };
+    await expectAdvice(
+      resource('aws_security_group.g', ...ingress),
+      rules([port(1), ipv6], [ipv6]),
+      /cannot tell which/,
+    );
+    const common = resource(
+      'aws_iam_policy_attachment.a',
+      'roles = [aws_iam_role.r.name, "other"]',
+      'policy_arn = "a"',
+    );
+    await expectAdvice(file(role, common), attached(['a'], []), /may serve other resources/);
+  });
+
+  it('adds none where the source has one that is switched off', () => {
+    const off = resource(
+      'aws_s3_bucket_cors_configuration.c',
+      'count = var.cors ? 1 : 0',
+      'bucket = aws_s3_bucket.b.id',
+    );
+    return expectAdvice(file(bucket, off), ofBucket, /^main.tf:4 .*switched it on/);
+  });
+
   it('declares an egress that has been opened as a rule', () => {
     const [group, open] = [resource('aws_security_group.g'), [{ IpProtocol: '-1', CidrIp: '0.0.0.0/0' }]];
     const changes = [

@@ -51,6 +51,11 @@ export function align<Item>({ items, before, after, isOrdered, compare, isSame }
 
   const score = (item: Item, member: Json): number => agreement(...compare(item, member));
   const isWhole = (item: Item, member: Json): boolean => !holdsUnknown(compare(item, member)[0]);
+  /** The item is known to have every value of the member. */
+  const has = (item: Item, member: Json): boolean => {
+    const [source, expected] = compare(item, member);
+    return agreement(source, expected) === agreement(expected, expected);
+  };
   const taken = new Set<Item>();
   /** The one item that is more like this member than like any of its rivals. */
   const find = (member: Json, rivals: Json[]): Item | undefined => {
@@ -78,9 +83,7 @@ export function align<Item>({ items, before, after, isOrdered, compare, isSame }
   }
   for (const member of unpaired) {
     const item = find(member, kept);
-    const isThere =
-      item !== undefined && score(item, member) === agreement(compare(item, member)[1], compare(item, member)[1]);
-    if (isThere) expected++;
+    if (item !== undefined && has(item, member)) expected++;
     else if (item !== undefined && !isWhole(item, member) && items.length > before.length) unsure(UNTOLD);
     else {
       const follower = isOrdered ? after.slice(after.indexOf(member) + 1).find((it) => !unpaired.has(it)) : undefined;
@@ -93,7 +96,10 @@ export function align<Item>({ items, before, after, isOrdered, compare, isSame }
   }
   // A member that is not found may have been removed already, or be spelled in a way that is not recognized.
   const isCountRight = items.length === expected - absent.length;
-  const isGuess = result.removed.some((item) => !isWhole(item, gone[0] ?? null));
-  if (!isCountRight && (absent.length > 0 || isGuess)) unsure(UNTOLD);
+  if (!isCountRight && absent.length + result.removed.length > 0) unsure(UNTOLD);
+  // One block can make several members, as a rule with two kinds of peer does.
+  const givesAnother = (item: Item): boolean => kept.some((member) => score(item, member) >= 0 && !find(member, kept));
+  const isStillGiven = (member: Json): boolean => items.some((item) => has(item, member));
+  if (result.removed.some(givesAnother) || absent.some(isStillGiven)) unsure(UNTOLD);
   return result;
 }

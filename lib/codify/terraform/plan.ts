@@ -110,13 +110,19 @@ function memberTasks(type: string, parts: Carrier<Part>[], move: Move): Task[] {
   ];
 }
 
-function partTasks(type: string, parts: Carrier<Part>[], move: Move): Task[] {
+function partTasks({ type, dormant }: Subject, parts: Carrier<Part>[], move: Move): Task[] {
   const { rules, property, after, changes } = move;
   const exclusive = parts.find(({ row }) => row.fields[property] === null);
   if (exclusive) unsure(`${exclusive.instance.address} must list every member too`, exclusive.instance.block);
+  // An `aws_iam_policy_attachment` is a part of each of the roles, users and groups that it lists.
+  const common = parts.find(({ row }) => typeof row.owner === 'string' && row.owner.endsWith('s'));
+  if (common && changes.some(({ missing }) => missing?.length))
+    unsure(`${common.instance.address} may serve other resources too`, common.instance.block);
   const [only, second] = parts;
   if (placeOf(rules, property).shape.kind !== 'list') {
     if (second) unsure(`Both ${only?.instance.address} and ${second.instance.address} set it`, second.instance.block);
+    const off = !only && after !== undefined && dormant.find(({ row }) => property in row.fields);
+    if (off) unsure(`${off.instance.address} would set it too, if its variables switched it on`, off.instance.block);
     if (!only) return isSet(after) && after ? [newPart(type, move, after)] : [];
     return [
       after === undefined
@@ -137,7 +143,7 @@ export function tasksFor(subject: Subject, move: Move): Task[] {
   const { type, host } = subject;
   const { rules, property } = move;
   const parts = subject.parts.filter(({ row }) => property in row.fields);
-  if (!host) return partTasks(type, parts, move);
+  if (!host) return partTasks(subject, parts, move);
 
   const [field, given] = [ownField(host, move, type), givenBy(host.instance)];
   const isSetThere = attributesRead(field, given).some(
@@ -151,6 +157,6 @@ export function tasksFor(subject: Subject, move: Move): Task[] {
   const isSplit = rowsOf(type).parts.some(([, row]) => own(row.fields, property));
   if (field === null && !isSplit) unsure(NO_ATTRIBUTE);
   // An inline attribute would have Terraform remove what the parts in other states have added.
-  if (!isSetThere && (part || field === null || (isInline && isSplit))) return partTasks(type, parts, move);
+  if (!isSetThere && (part || field === null || (isInline && isSplit))) return partTasks(subject, parts, move);
   return [withWholeBlocks(revision(host, { field, lacks: host.row.lacks }, move), subject, host, move)];
 }

@@ -28,6 +28,8 @@ export interface Subject {
   /** Left out where it is in another state, and only a part of it is here. */
   host?: Carrier<Whole>;
   parts: Carrier<Part>[];
+  /** Parts that the source would make if a variable switched them on. */
+  dormant: Carrier<Part>[];
   live: Properties;
   /** Each with the changes that it was asked for. */
   moves: (Move & { asked: Change[] })[];
@@ -44,19 +46,25 @@ function carriers<Row extends Whole | Part>(rows: [string, Row][], instance: Ins
 }
 
 /** Those that the state had, and those that refer to the host, which may have been written since. */
-function partsOf(estate: Estate, type: string, host: Instance, { id }: Wanted, addresses: string[]): Carrier<Part>[] {
+function partsOf(
+  estate: Estate,
+  type: string,
+  host: Instance,
+  { id }: Wanted,
+  addresses: string[],
+): Pick<Subject, 'parts' | 'dormant'> {
   const deployed = new Set(addresses.map((address) => estate.at(address)));
   const namesHost = ({ instance, row }: Carrier<Part>): boolean =>
     attributesRead(row.owner, {})
       .flatMap((name) => instance.body.attributes.get(name) ?? [])
       .flatMap((value) => (value.kind === 'list' ? value.items : value))
       .some((value) => value.reference?.address === host.address || (id !== undefined && keyOf(value) === id));
-  const isOwn = (part: Carrier<Part>): boolean =>
-    deployed.has(part.instance) || (!part.instance.isDoubtful && typeof part.row.owner === 'string' && namesHost(part));
-  return estate.instances
+  const all = estate.instances
     .filter(({ block }) => block.type === 'resource')
     .flatMap((instance) => carriers(rowsOf(type).parts, instance))
-    .filter(isOwn);
+    .filter((part) => deployed.has(part.instance) || (typeof part.row.owner === 'string' && namesHost(part)));
+  const isMade = ({ instance }: Carrier<Part>): boolean => deployed.has(instance) || !instance.isDoubtful;
+  return { parts: all.filter(isMade), dormant: all.filter((part) => !isMade(part)) };
 }
 
 /** The members that stay are spelled as on the other side, so that only what has changed differs. */
@@ -126,7 +134,7 @@ function asPartOfHost(instance: Instance, wanted: Wanted): Subject | undefined {
   const move = { rules, property, before, after, changes: differences(placeOf(rules, property), before, after) };
   const { wholes, parts } = rowsOf(link.type);
   const found = { host: carriers(wholes, instance)[0], parts: carriers(parts, instance) };
-  return { type: link.type, ...found, live: {}, moves: [{ ...move, asked: changes }] };
+  return { type: link.type, ...found, dormant: [], live: {}, moves: [{ ...move, asked: changes }] };
 }
 
 export function subjectOf(
@@ -139,5 +147,5 @@ export function subjectOf(
   const [host] = carriers(rowsOf(type).wholes, instance);
   if (!host) return asPartOfHost(instance, wanted);
   const parts = partsOf(estate, type, instance, wanted, addresses);
-  return { type, host, parts, live, moves: movesOf(rulesOfHost(type), wanted) };
+  return { type, host, ...parts, live, moves: movesOf(rulesOfHost(type), wanted) };
 }

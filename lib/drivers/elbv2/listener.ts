@@ -1,6 +1,6 @@
 import { asInput } from '../../aws/inputs.ts';
-import { type Block, type Whole, when } from '../../catalog/terraform.ts';
-import { type JsonObject, orNone, valueAt } from '../../model/json.ts';
+import { type Block, hinted, type Whole, when } from '../../catalog/terraform.ts';
+import { asList, type JsonObject, orNone, valueAt } from '../../model/json.ts';
 import { tagList } from '../../model/tags.ts';
 import { membersOf } from '../../model/update.ts';
 import { ANY_CASE, asProperties, asText, objectsOf, scalarText } from '../../model/values.ts';
@@ -56,6 +56,10 @@ const TERRAFORM: Whole = {
   type: LISTENER,
   id: 'arn',
   fields: {
+    AlpnPolicy: hinted(
+      ({ alpn_policy }) => alpn_policy,
+      (policies) => ({ alpn_policy: asList(policies)[0] }),
+    ),
     Certificates: when('certificate_arn', { CertificateArn: 'certificate_arn' }),
     DefaultActions: terraformActions('default_action'),
     ListenerAttributes: terraformAttributes,
