@@ -54,13 +54,15 @@ export async function sendOutbox(sender: Sender, channels: Channels): Promise<vo
   for (const chunk of inChunks(notices, WRITES_IN_A_TRANSACTION)) await remove(ledger, chunk);
 }
 
-/** A cap alert stands for a burst that is still coming in. */
+/** An alert about many resources stands for a burst that is still coming in. */
 const isBurst = (notices: Notice[]): boolean =>
-  notices.length >= BURST_SIZE || notices.some(({ kind, alert }) => kind === 'asked' && alert?.kind === 'cap');
+  notices.length >= BURST_SIZE || notices.some(({ kind, alert }) => kind === 'asked' && alert?.members);
 
-/** A cap alert that is still growing would be stale by the time it was read. Each revision wakes the sender again. */
-const isGathering = ({ kind, openedAt, askedAt }: Alert, now: number): boolean =>
-  kind === 'cap' && now - Date.parse(askedAt) < QUIET_AFTER_BURST_MS && now - Date.parse(openedAt) < MAX_GATHER_MS;
+/** Such an alert that is still growing would be stale by the time it was read. Each revision wakes the sender again. */
+const isGathering = ({ members, openedAt, askedAt }: Alert, now: number): boolean =>
+  members !== undefined &&
+  now - Date.parse(askedAt) < QUIET_AFTER_BURST_MS &&
+  now - Date.parse(openedAt) < MAX_GATHER_MS;
 
 const belongsTo = (cap: Alert, { kind, stack, alert }: Notice): boolean =>
   alert?.episode === cap.episode || (kind === 'healed' && stack === cap.stack);

@@ -21,12 +21,14 @@ type Backend = Pick<FollowedState, 'region' | 'lockTables'>;
 export const backendAccess = (cloud: Cloud, { region }: Pick<Backend, 'region'>): Aws =>
   cloud.awsFor({ ...cloud.scope, region });
 
-/** It is another after each write, even of the same bytes. */
-export const stampOfObject = ({ ETag, LastModified }: { ETag?: string; LastModified?: Date }): string =>
-  `${ETag} ${LastModified?.toISOString().slice(0, 19)}`;
+/** Terraform raises the serial with each write. A time would be no help: a listing and a read can round it differently. */
+export const stampOfObject = ({ ETag = '' }: { ETag?: string }): string => ETag.replaceAll('"', '');
 
 /** Undefined if it is not there, or may not be listed: neither passes by itself, and reading it then says which. */
-async function listed(aws: Aws, { Bucket, Key }: StateAddress): Promise<{ LastModified?: Date } | undefined> {
+async function listed(
+  aws: Aws,
+  { Bucket, Key }: StateAddress,
+): Promise<{ ETag?: string; LastModified?: Date } | undefined> {
   try {
     // A key sorts before all others that begin with it.
     const { Contents = [] } = await (await stateClient(aws)).listObjectsV2({ Bucket, Prefix: Key, MaxKeys: 1 });

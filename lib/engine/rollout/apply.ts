@@ -94,7 +94,8 @@ async function succeed(run: Run, plan: Plan): Promise<RolloutRecord> {
       return fail(run, [{ message: `the output ${name}: ${messageOf(error)}` }], 1);
     }
   }
-  return end(engine, rollout, 'applied', describeSummary(summaryOf(plan), 'done'), {
+  const [serial, summary] = [rollout.follows?.state?.serial, describeSummary(summaryOf(plan), 'done')];
+  return end(engine, rollout, 'applied', serial === undefined ? summary : `followed serial ${serial}: ${summary}`, {
     outputs,
     imports: definition.imports,
   });
