@@ -4,7 +4,6 @@ GATEWAY_PORT names the proxy, so every URL that MiniStack hands out leads there.
 reach into MiniStack's private names, which is safe only because requirements.txt pins its version.
 """
 
-import asyncio
 import os
 import shutil
 import signal
@@ -49,8 +48,7 @@ import trails
 import uploaders
 import workers
 import vector_indexes
-from hypercorn.asyncio import serve
-from hypercorn.config import Config
+import uvicorn
 from ministack.app import app
 
 
@@ -62,20 +60,30 @@ def end_with_parent() -> None:
     os.killpg(os.getpid(), signal.SIGKILL)
 
 
-def listen() -> Config:
+def listen() -> socket.socket:
     listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     print(listener.getsockname()[1], flush=True)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    return listener
 
-    config = Config()
-    config.bind = [f"fd://{listener.detach()}"]
-    config.backlog = 1024
-    # The proxy decides when a connection ends: closing one from this side races with its next request.
-    config.keep_alive_timeout = 3600
-    config.keep_alive_max_requests = sys.maxsize
-    config.loglevel = "WARNING"
-    return config
+
+def serve(application, listener: socket.socket) -> None:
+    config = uvicorn.Config(
+        application,
+        http="httptools",
+        ws="none",
+        backlog=1024,
+        # The proxy decides when a connection ends: closing one from this side races with its next request.
+        timeout_keep_alive=3600,
+        log_config=None,
+        log_level="warning",
+        access_log=False,
+        date_header=False,
+        server_header=False,
+        proxy_headers=False,
+    )
+    uvicorn.Server(config).run(sockets=[listener])
 
 
 if __name__ == "__main__":
@@ -143,4 +151,4 @@ if __name__ == "__main__":
     uploaders.name_them()
     workers.unpack_their_code_once()
     vector_indexes.build_them_at_once()
-    asyncio.run(serve(delivery.accepting_cloudtrail_events(app), listen()))
+    serve(delivery.accepting_cloudtrail_events(app), listen())
