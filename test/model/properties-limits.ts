@@ -81,6 +81,10 @@ export const LIMITS: Record<string, Limits> = {
     },
   },
   'AWS::Lambda::Function': { always: ['LoggingConfig.LogFormat', 'Code.ImageUri'] },
+  // `Intelligent-Tiering` asks SSM to choose, and a read gives the tier that it chose.
+  'AWS::SSM::Parameter': {
+    asRead: (parameter) => (parameter.Tier === 'Intelligent-Tiering' ? { ...parameter, Tier: 'Standard' } : parameter),
+  },
   'AWS::SQS::Queue': { never: ['KmsMasterKeyId'] },
   'AWS::ECR::Repository': { fixed: { 'EncryptionConfiguration.EncryptionType': 'KMS' } },
   'AWS::CloudWatch::Alarm': { never: ['EvaluationWindow.SlidingWindow'] },

@@ -77,7 +77,10 @@ const LOG_FORMAT = ['LoggingConfig', 'LogFormat'];
 /** The default log group follows from the function's name, and the default format from its kind. */
 function withLoggingDefaults({ desired, live }: Sides): Sides {
   const usualGroup = logGroupOf(live.FunctionName ?? desired.FunctionName);
-  const [declaredGroup, liveGroup = usualGroup] = [desired, live].map((side) => valueAt(side, LOG_GROUP));
+  const declaredGroup = valueAt(desired, LOG_GROUP);
+  // A group that is made from the declared name must not pass for a live value, which a person could accept.
+  const isKnown = live.FunctionName !== undefined || declaredGroup === usualGroup;
+  const liveGroup = valueAt(live, LOG_GROUP) ?? (isKnown ? usualGroup : undefined);
   const shownGroup = asText(declaredGroup) === '' && liveGroup === usualGroup ? undefined : liveGroup;
   const picksFormat = (live.DurableConfig ?? live.CapacityProviderConfig) && isObject(desired.LoggingConfig);
   return {
