@@ -112,6 +112,8 @@ export interface Whole extends Applicable {
   fields?: Fields;
   /** Fields whose attributes Terraform fills on every refresh. A part that gives the same property overrules one. */
   inline?: Fields;
+  /** Code commonly has both those attributes and parts, so they are joined, and neither overrules. */
+  joinsInline?: true;
   /** It has only the properties in `fields`. */
   only?: true;
   /** By property, the attributes that decide it although no field reads them, as a file does a function's code. */

@@ -1,5 +1,6 @@
 import { hostTypeOf } from '../drivers/part.ts';
 import { digestOf } from '../model/json.ts';
+import { asText } from '../model/values.ts';
 import { type Draft, keyOf } from './draft.ts';
 
 const MAX_LENGTH = 200;
@@ -23,10 +24,10 @@ export const pascalCase = (text: string): string =>
     .map((word) => word.charAt(0).toUpperCase() + word.slice(1))
     .join('');
 
-/** Such as `JobsQueue` or `PrivateSubnet0`. */
-function readableId({ type, label: { words, index } }: Draft): string {
+/** Such as `JobsQueue`, `PrivateSubnet0` or `LogsVersioningPart`. */
+function readableId({ type, properties, label: { words, index } }: Draft): string {
   const host = hostTypeOf(type);
-  const kind = (host ?? type).split('::').at(-1) ?? '';
+  const kind = host ? asText(properties.Property).replace(/Configurations?$/, '') : (type.split('::').at(-1) ?? '');
   const [name, noun] = [pascalCase(words).slice(0, MAX_LENGTH), NOUNS[kind] ?? kind];
   const repeatsNoun = new RegExp(`(^${noun}(?![a-z]))|${noun}$`).test(name);
   return `${name}${repeatsNoun ? '' : noun}${host ? 'Part' : ''}${index ?? ''}`;

@@ -71,7 +71,7 @@ describe('ignore_changes', () => {
     const code = { 'aws_security_group_rule.it': { sets: [], ignores: [['cidr_blocks']] } };
     const result = await imported(stateOf('aws_security_group.it', 'aws_security_group_rule.it'), { code });
     expect(rulesIn(result)).toEqual([]);
-    expect(result.resources.ItSecurityGroupPart?.Member).toEqual({
+    expect(result.resources.ItIngressPart?.Member).toEqual({
       IpProtocol: 'tcp',
       FromPort: 22,
       ToPort: 22,

@@ -359,6 +359,7 @@ export const autoScalingGroup: Provider = table<AutoScaling>({
         NewInstancesProtectedFromScaleIn: 'protect_from_scale_in',
         Tags: 'tag',
       },
+      joinsInline: true,
       inline: {
         LoadBalancerNames: 'load_balancers',
         TargetGroupARNs: 'target_group_arns',

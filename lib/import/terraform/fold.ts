@@ -40,7 +40,7 @@ interface Gathering extends Placed, Candidate {
   sources: Set<string>;
   /** By property, the values that its parts give. */
   split: Map<string, Json[]>;
-  /** The properties from attributes that a refresh fills, and that the code is not known to set. */
+  /** The properties that a part overrules, since they may hold only what a refresh has filled in. */
   refreshed: string[];
   /** The paths that its parts' `ignore_changes` name. */
   ignoredByParts: string[];
@@ -150,7 +150,7 @@ class Folder {
       return 'it cannot be declared without a sensitive value';
     }
     const refreshed = this.applyCode(draft, row, source);
-    this.place(draft, located, [id, arn, asText(plain.name)], refreshed);
+    this.place(draft, located, [id, arn, asText(plain.name)], row.joinsInline ? [] : refreshed);
     return undefined;
   }
 
@@ -283,6 +283,7 @@ class Folder {
       split.set(property, []);
       if (isList(rulesOfType(draft.type), property)) draft.itemized.push(property);
       if (refreshed.includes(property)) leaveOut(draft, property);
+      draft.inline = draft.inline.filter((name) => name !== property);
     }
     if (value !== undefined) split.get(property)?.push(value);
   }

@@ -80,14 +80,14 @@ it('declares and heals an attachment on a role of another state, until it leaves
   await host.apply(role());
   expect(await host.look('ApiRole')).toMatchObject({ status: 'waiting' });
   await parts.apply(queue(), attachment());
-  expect([await host.look('ApiRole'), await parts.look('ReadRolePart')]).toMatchObject([IN_SYNC, IN_SYNC]);
+  expect([await host.look('ApiRole'), await parts.look('ReadManagedPolicyArnsPart')]).toMatchObject([IN_SYNC, IN_SYNC]);
 
   await attach(ADMIN);
-  expect(await parts.look('ReadRolePart')).toMatchObject(IN_SYNC);
+  expect(await parts.look('ReadManagedPolicyArnsPart')).toMatchObject(IN_SYNC);
   expect(await host.approve('ApiRole')).toMatchObject(IN_SYNC);
   expect(await attached()).toEqual([READER]);
   await detach(READER);
-  expect(await parts.approve('ReadRolePart')).toMatchObject(IN_SYNC);
+  expect(await parts.approve('ReadManagedPolicyArnsPart')).toMatchObject(IN_SYNC);
   expect(await attached()).toEqual([READER]);
 
   await parts.apply(queue());
@@ -130,12 +130,15 @@ it("declares a bucket's settings and a rule's target from another state, whose s
   );
   const rule = { id: Bucket, name: Bucket, schedule_expression: 'rate(1 day)', state: 'ENABLED' };
   await host.apply(bucket, inState('aws_cloudwatch_event_rule.daily', rule));
-  expect(await parts.look('OpenBucketPart')).toMatchObject(IN_SYNC);
+  expect(await parts.look('OpenPublicAccessBlockPart')).toMatchObject(IN_SYNC);
 
   await versioning('Suspended');
   await events.putTargets({ Rule: Bucket, Targets: [{ Id: 'theirs', Arn: `${Arn}-elsewhere` }] });
   expect([await host.look('LogsBucket'), await host.look('DailyRule')]).toMatchObject([IN_SYNC, IN_SYNC]);
-  expect([await parts.approve('KeptBucketPart'), await parts.approve('ItRulePart')]).toMatchObject([IN_SYNC, IN_SYNC]);
+  expect([await parts.approve('KeptVersioningPart'), await parts.approve('ItTargetsPart')]).toMatchObject([
+    IN_SYNC,
+    IN_SYNC,
+  ]);
   expect((await s3.getBucketVersioning({ Bucket })).Status).toBe('Enabled');
   expect((await events.listTargetsByRule({ Rule: Bucket })).Targets).toEqual([{ Id: 'theirs', Arn }]);
 });
@@ -152,13 +155,24 @@ it('keeps a sensitive part on its host and out of both stacks, and watches it by
   expect(await parts.notChecked()).toMatchObject([{ properties: ['ManagedPolicyArns'] }]);
 
   await setPolicy(policy('sqs:*'));
-  expect(await parts.approve('JobsQueuePart')).toMatchObject(IN_SYNC);
+  expect(await parts.approve('JobsPolicyPart')).toMatchObject(IN_SYNC);
   expect(await livePolicy()).toContain('hunter2');
   await attach(ADMIN);
   expect(await host.look('ApiRole')).toMatchObject({ drift: { changes: [{ perhapsDeclared: true }] } });
   expect(JSON.stringify([theirs.files, ours.files, await host.stored(), await parts.stored()])).not.toMatch(
     /hunter2|ReadOnlyAccess/,
   );
+});
+
+it("writes a host's sensitive name only once a stack has that host", async () => {
+  const { host, parts } = await twoEstates();
+  const { role, attach, attachment } = await aRole(host.name);
+  const state = [(await aQueue(parts.name)).queue(), attachment('role')];
+  await attach(READER);
+  expect(JSON.stringify((await parts.apply(...state)).files)).not.toContain(host.name);
+  await host.apply(role());
+  await parts.apply(...state);
+  expect(await host.look('ApiRole')).toMatchObject(IN_SYNC);
 });
 
 it('takes an old bucket as it is, and finds what is weakened later or was declared', async () => {
@@ -209,9 +223,9 @@ it('leaves alone what ignore_changes names, and under "all" still finds an attac
   expect((await look('ApiRole')).drift.changes).toMatchObject([{ extra: [ADMIN] }]);
 
   await events.putTargets({ Rule: name, Targets: [{ Id: 'it', Arn, Input: '"second"' }] });
-  expect([await look('DailyRule'), await look('ItRulePart')]).toMatchObject([IN_SYNC, IN_SYNC]);
+  expect([await look('DailyRule'), await look('ItTargetsPart')]).toMatchObject([IN_SYNC, IN_SYNC]);
   await events.putTargets({ Rule: name, Targets: [{ Id: 'it', Arn: `${Arn}-elsewhere`, Input: '"second"' }] });
-  await approve('ItRulePart');
+  await approve('ItTargetsPart');
   expect((await events.listTargetsByRule({ Rule: name })).Targets).toEqual([{ Id: 'it', Arn, Input: '"second"' }]);
   expect((await notChecked()).map(({ reason }) => reason).join()).toMatch(
     /its Input.*ignore_changes ignores .*Description/,
