@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import { EC2 } from '@aws-sdk/client-ec2';
+import { SQS } from '@aws-sdk/client-sqs';
 import { describe, expect, it, vi } from 'vitest';
 import { packBundle } from '../../../lib/bundle/bundle.ts';
 import { decideAlert } from '../../../lib/engine/entry/decision.ts';
@@ -11,15 +12,8 @@ import { importTerraform } from '../../../lib/import/terraform/import.ts';
 import { HOUR_MS, MINUTE_MS } from '../../../lib/model/duration.ts';
 import { aResource, aState, instancesIn, sensitive } from '../../import/support.ts';
 import { arnOfUser, as, controls, uniqueName } from '../../support/aws.ts';
-import { folderWith } from '../../support/cli.ts';
 import { region } from './stack.ts';
 import { ALICE, aBackend, aFollowedQueue, dynamo, PIPELINE } from './terraform.ts';
-
-// CloudTrail's history is shared with the other tests, and would name their caller for every change.
-vi.mock('../../../lib/engine/sweep/lookup.ts', async (original) => ({
-  ...(await original()),
-  lookUp: async () => ({ events: [], isComplete: true }),
-}));
 
 const PAST_GRACE_MS = 16 * MINUTE_MS;
 const BOB = { actor: arnOfUser('bob') };
@@ -63,6 +57,16 @@ describe.concurrent('an apply', () => {
     await deliver(event);
     expect(await jobs()).toMatchObject({ status: 'in-sync', declared: { properties: { VisibilityTimeout: 120 } } });
     expect([await queue.timeout(), await asked(state.stack)]).toEqual([120, []]);
+  });
+
+  it("is followed although its event is lost, since CloudTrail's history has it", async () => {
+    const { queue, state, tick, jobs, restoreHistory } = await aFollowedQueue();
+    await restoreHistory();
+    const pipeline = new SQS({ ...as('pipeline'), region });
+    await pipeline.setQueueAttributes({ QueueUrl: queue.id, Attributes: { VisibilityTimeout: '120' } });
+    await state.write([queue.inState(120)]);
+    await tick();
+    expect(await jobs()).toMatchObject({ status: 'in-sync', declared: { properties: { VisibilityTimeout: 120 } } });
   });
 
   it('may add and destroy resources', async () => {
@@ -363,7 +367,7 @@ describe.concurrent('a stack that imports keep up', () => {
     const [queue, state] = [await backend.aQueue('jobs'), backend.aState()];
     const request = { name: state.stack.split('/')[0], environment: 'default', accepted: [], copiesParameters: false };
     async function reimport(timeout: number) {
-      const given = { ...request, folder: folderWith(), region, drift: 'ask', deployers: [PIPELINE.arn] };
+      const given = { ...request, folder: 'never-written', region, drift: 'ask', deployers: [PIPELINE.arn] };
       const [{ files }] = (await importTerraform(instancesIn(aState(queue.inState(timeout))), given)).bundles;
       const bundle = bundleOf({ manifest: files['setpoint.yaml'], template: files['template.yaml'] });
       const digest = await engine.bundles.putBundle(packBundle(bundle, {}));

@@ -9,7 +9,7 @@ import { advance, type RolloutState } from '../../../lib/engine/entry/rollout.ts
 import { catchUp } from '../../../lib/engine/follow/follow.ts';
 import { timeOf } from '../../../lib/model/records.ts';
 import { aResource } from '../../import/support.ts';
-import { ACCOUNT, arnOfUser, as, awsAs, uniqueName } from '../../support/aws.ts';
+import { ACCOUNT, arnOfUser, as, awsAs, controls, uniqueName } from '../../support/aws.ts';
 import { aWorld } from '../sweep/world.ts';
 import { region } from './stack.ts';
 
@@ -39,6 +39,9 @@ export async function aBackend() {
   Object.assign(engine, cloudOf(aws, []), { enqueue: async () => {} });
   Object.assign(engine.workflows, { startApproval: async () => {}, startRollout: async (one) => started.push(one) });
   engine.limits.terraformStates = [`s3://${Bucket}/*`];
+  // CloudTrail's history would name the test's own client for every change, whoever the test says has made it.
+  const restoreHistory = await controls().addFault({ kind: 'deny', caller, operation: 'LookupEvents' });
+  engine.warn = (message) => void (message.includes('LookupEvents') || console.warn(message));
   let queue: Message[] = [];
 
   async function roll(request: RolloutState['request']) {
@@ -125,7 +128,7 @@ export async function aBackend() {
   /** Every question that has ever been put about a stack. */
   const asked = async (stack: string) =>
     (await engine.ledger.history(stack, {})).filter(({ kind }) => kind === 'asked');
-  return { engine, caller, Bucket, roll, deliver, tick, eventOf, aQueue, aState, asked };
+  return { engine, caller, Bucket, roll, deliver, tick, eventOf, aQueue, aState, asked, restoreHistory };
 }
 
 /** A state with one queue, which is followed. Drift is healed by default. */
