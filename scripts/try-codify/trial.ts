@@ -83,10 +83,16 @@ export async function trial(setpoint: Setpoint, folder: string, port: number): P
     if (document.error) throw new UserError(`setpoint ${args[0]} failed.\n${stderr}`);
     return document;
   }
-  async function guard(): Promise<Resource[]> {
+  async function guard(accepted: string[] = []): Promise<Resource[]> {
     const bundle = join(folder, 'guard');
     const options = ['--name', 'estate', '--out', bundle, '--deployer', `*:user/${DEPLOYER}`];
-    const { resources } = await json('import', 'terraform', folder, ...options);
+    const { resources } = await json(
+      'import',
+      'terraform',
+      folder,
+      ...options,
+      ...accepted.flatMap((it) => ['--accept', it]),
+    );
     await json('apply', bundle, '--yes');
     return resources;
   }
@@ -120,9 +126,9 @@ export async function trial(setpoint: Setpoint, folder: string, port: number): P
   for (const { address, attribute = 'all' } of unexplained)
     console.log(`The plan changes ${attribute} of ${address}, and no advice says so.`);
 
-  // A plan does not see all drift, such as an attached policy. An edit has declared it if a new import accepts it.
+  // The edits must also apply, and end the drift. An import holds open drift back unless it is told to accept it.
   await terraform('apply', '-auto-approve', '-parallelism=50');
-  await guard();
+  await guard([...new Set(results.flatMap(({ change, patch }) => (patch ? change.of.terraform.slice(0, 1) : [])))]);
   await json('sweep', STACK);
   const { resources }: { resources: { address: string; changes?: Change[] }[] } = await json('status', STACK);
   function verdictOn({ change: { of, property }, patch, advice, unimported }: Result): string {
