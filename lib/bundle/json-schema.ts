@@ -26,6 +26,7 @@ const DESCRIPTIONS: Record<string, string> = {
   'drift.limits': 'Brakes: past these, Setpoint asks instead of healing.',
   'drift.undeclared':
     'The same for an undeclared setting that leaves its baseline. By default ask, or report or ignore where that is the default.',
+  'drift.grace': "How long after a deployer's change Terraform's state may take to arrive. By default 15m.",
   'drift.limits.resource': 'Heals of one resource in 10 minutes. By default 3.',
   'drift.limits.stack': 'Heals in the whole stack in 10 minutes. By default 25.',
   deployers: 'ARNs of users and roles, with * for any text. In guard mode their changes are never reverted.',

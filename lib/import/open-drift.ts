@@ -1,3 +1,4 @@
+import { hostTypeOf } from '../drivers/part.ts';
 import { authorsOf } from '../model/attribution.ts';
 import { type Change, propertyOf } from '../model/change.ts';
 import { isDeletion } from '../model/decide.ts';
@@ -183,7 +184,9 @@ export class OpenDrift {
     return [...this.earlier.records].flatMap(([key, record]) => {
       const { sources = [], inline = [] } = this.earlier.entries.get(key) ?? {};
       const isSettled = present.has(key) || present.has(`${record.type} ${sources[0]}`) || this.isAccepted(sources);
-      if (isSettled || sources.length === 0 || !this.openParts(record).some(isDeletion)) return [];
+      // A piece of another state's resource reads as empty when it is gone, since its host is still there.
+      const isGone = (change: Change): boolean => isDeletion(change) || hostTypeOf(record.type) !== undefined;
+      if (isSettled || sources.length === 0 || !this.openParts(record).some(isGone)) return [];
       const { type, id = '', logicalId, declared } = record;
       requireValues(record, sources, Object.keys(declared.properties));
       const label = { words: logicalId };

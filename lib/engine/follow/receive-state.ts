@@ -162,10 +162,10 @@ function withNewDrift(fresh: ResourceRecord, stored: ResourceRecord | undefined)
 function notTakenIn({ held }: Imported['bundles'][number], looked: ResourceRecord[]): Record<string, string[]> {
   const differing = new Map(looked.map(({ logicalId, drift }) => [logicalId, drift.changes.map(propertyOf)]));
   const notTaken: Record<string, string[]> = {};
-  for (const { draft, property = '' } of held) {
+  for (const { draft, property } of held) {
     const { logicalId = '' } = draft;
-    if (differing.get(logicalId)?.includes(property))
-      notTaken[logicalId] = sortedSet([...(notTaken[logicalId] ?? []), property]);
+    const names = differing.get(logicalId)?.filter((name) => name === (property ?? name)) ?? [];
+    if (names.length > 0) notTaken[logicalId] = sortedSet([...(notTaken[logicalId] ?? []), ...names]);
   }
   return notTaken;
 }

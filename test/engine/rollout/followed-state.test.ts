@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import { EC2 } from '@aws-sdk/client-ec2';
+import { IAM } from '@aws-sdk/client-iam';
 import { SQS } from '@aws-sdk/client-sqs';
 import { describe, expect, it, vi } from 'vitest';
 import { packBundle } from '../../../lib/bundle/bundle.ts';
@@ -256,6 +257,32 @@ describe.concurrent('a refresh that copies a hand change into the state', () => 
     await tick();
     await look();
     expect(await jobs()).toMatchObject({ status: 'waiting', drift: { changes: [{ actual: 'deleted' }] } });
+  });
+
+  it.each([
+    ['by hand stays drift', ALICE, 'waiting'],
+    ['by the deployer ends its declaration', PIPELINE, undefined],
+  ])("or drops a policy from another state's role: detaching it %s", async (_, who, status) => {
+    const { aState, aQueue, deliver, eventOf, tick, engine } = await aBackend();
+    const [iam, RoleName, state, queue] = [new IAM(as('alice')), uniqueName('api'), aState(), await aQueue('jobs')];
+    const PolicyArn = 'arn:aws:iam::aws:policy/ReadOnlyAccess';
+    await iam.createRole({ RoleName, AssumeRolePolicyDocument: '{"Statement":[]}' });
+    await iam.attachRolePolicy({ RoleName, PolicyArn });
+    const attachment = { id: 'one', region, role: RoleName, policy_arn: PolicyArn };
+    await state.write([queue.inState(), aResource('aws_iam_role_policy_attachment.read', attachment)]);
+    await state.guard();
+    const logicalId = 'ReadManagedPolicyArnsPart';
+    expect(await state.record(logicalId)).toMatchObject({ status: 'in-sync' });
+
+    await state.lock();
+    await iam.detachRolePolicy({ RoleName, PolicyArn });
+    await deliver(eventOf(who, 'iam', 'DetachRolePolicy', { roleName: RoleName, policyArn: PolicyArn }));
+    await state.write([queue.inState()]);
+    await state.unlock();
+    await tick();
+    await engine.clock.sleep(MINUTE_MS);
+    await deliver();
+    expect((await state.record(logicalId))?.status).toBe(status);
   });
 
   it('does not have it written again, once it has been healed', async () => {
