@@ -106,6 +106,8 @@ def _apply(record: dict, values: dict) -> None:
         record["VpcSecurityGroups"] = [{"VpcSecurityGroupId": group, "Status": "active"} for group in groups]
     if name := values.get("DBParameterGroupName"):
         record["DBParameterGroups"] = [{"DBParameterGroupName": name, "ParameterApplyStatus": "pending-reboot"}]
+    if (name := values.get("DBSubnetGroupName")) and isinstance(record.get("DBSubnetGroup"), dict):
+        record["DBSubnetGroup"] = {**record["DBSubnetGroup"], "DBSubnetGroupName": name}
     if name := values.get("OptionGroupName"):
         record["OptionGroupMemberships"] = [{"OptionGroupName": name, "Status": "in-sync"}]
     if not record.get("PerformanceInsightsEnabled") and "PerformanceInsightsEnabled" in values:

@@ -208,6 +208,8 @@ const changeable: Facet<RDS>[] = [
 const compared: Facet<RDS> = {
   properties: {
     ...each('AdditionalStorageVolumes TdeCredentialArn', ONLY_COMPARED),
+    // CloudFormation replaces an instance for this, but RDS moves it to another VPC in place.
+    DBSubnetGroupName: { ...ONLY_COMPARED, filled: true, createOnly: false },
     'AdditionalStorageVolumes.AllocatedStorage': {
       readsAs: (declared, read, { holder }) =>
         Number(read) > Number(declared) && Number(read) <= Number(holder?.MaxAllocatedStorage),
@@ -312,7 +314,7 @@ export const dbInstance: Provider = table<RDS>({
     {
       properties: unreadOnMembers({
         ...each('BackupTarget CharacterSetName CustomIAMInstanceProfile DBClusterIdentifier DBName', { filled: true }),
-        ...each('DBInstanceIdentifier DBSubnetGroupName DBSystemId KmsKeyId MasterUsername', { filled: true }),
+        ...each('DBInstanceIdentifier DBSystemId KmsKeyId MasterUsername', { filled: true }),
         ...each('NcharCharacterSetName StorageEncrypted Timezone', { filled: true }),
         ...each('SourceDBClusterIdentifier SourceDBInstanceIdentifier', SOURCE),
         // A failover moves it to its standby's zone.

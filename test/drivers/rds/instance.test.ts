@@ -11,6 +11,7 @@ import { type Hand, ONLY_COMPARED, providerContract } from '../contract.ts';
 import { eventOf } from '../fixtures.ts';
 import { fromLive, fromTerraform } from '../imported.ts';
 import { awsThrough, converged, differing, drifted, noWaiting } from '../lifecycle.ts';
+import { without } from '../undeclared.ts';
 import { answering, arnOf, because, changesThrough, KEY, roleArn, TAGS, untagged } from './support.ts';
 
 const modify = (hand: Hand, id: string, input: object) =>
@@ -194,7 +195,7 @@ providerContract(dbInstance, {
     },
     {
       title: 'SQL Server in a self-managed domain',
-      desired: () => aDatabase({ Engine: 'sqlserver-se', ...selfManaged('corp', 1) }),
+      desired: () => without(aDatabase({ Engine: 'sqlserver-se', ...selfManaged('corp', 1) }), ['DBSubnetGroupName']),
       createByHand,
       changes: [
         {
@@ -202,6 +203,7 @@ providerContract(dbInstance, {
           asks: true,
           change: (hand, id) => modify(hand, id, selfManaged('other', 2)),
         },
+        ...each({ DBSubnetGroupName: 'elsewhere' }, ONLY_COMPARED),
       ],
     },
   ],

@@ -310,7 +310,7 @@ const ofMetadataTables = schemaOf(bucket.type)?.attributes.filter((name) => name
 
 providerContract(bucket, {
   examples: [bare, archive, website, vault, reporting, locked],
-  unwatched: { DefaultStorageClass: 'Setpoint does not read it yet' },
+  unwatched: { DefaultStorageClass: 'the pinned list of IAM actions has none for its calls yet' },
   unheard: { DeleteAccessPoint: 'it names no bucket, and an access point that goes away is no drift' },
   noAttribute: Object.fromEntries(
     ofMetadataTables.map((name) => [name, 'a read leaves out the names of metadata tables']),
