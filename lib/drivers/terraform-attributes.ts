@@ -82,9 +82,12 @@ export function rowsOf(type: string): { wholes: [string, Whole][]; parts: [strin
   return rows;
 }
 
-/** As the import does, for a property that the row does not mention. */
+/** As the import does, for a property that the row does not mention. One that only reads have is Setpoint's own name. */
 export const byName = (rules: TypeRules, { only }: Whole, property: string): Field =>
-  !only && Object.hasOwn(rules.properties, property) && !ruleAt(rules, property).writeOnly
+  !only &&
+  own(rules.schema.properties, property) &&
+  own(rules.properties, property) &&
+  !ruleAt(rules, property).writeOnly
     ? nameAt(placeOf(rules, property))
     : null;
 

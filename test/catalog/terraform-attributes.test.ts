@@ -57,6 +57,9 @@ it('picks none of several parts that set a list between them', () => {
 it.each([
   [QUEUE, 'aws_sns_topic.t', 'VisibilityTimeout'],
   [QUEUE, 'aws_sqs_queue.q', 'constructor'],
+  [GROUP, 'aws_security_group.web', 'AllowAllEgress'],
+  ['AWS::IAM::User', 'aws_iam_user.ci', 'AccessKeys'],
+  ['AWS::Lambda::Function', 'aws_lambda_function.f', 'FunctionUrls'],
   [QUEUE, 'aws_sqs_queue.q', ''],
   ['AWS::IAM::User', 'aws_iam_user.u', 'Policies'],
   ['AWS::Athena::WorkGroup', 'aws_athena_workgroup.w', 'State'],
