@@ -2,11 +2,12 @@ import { stat } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { providerOf } from '../../drivers/index.ts';
 import { addressOf } from '../../model/address.ts';
+import { alertId, verdictsFor } from '../../model/alert.ts';
 import { KNOWN_AFTER_APPLY, type References } from '../../model/definition.ts';
 import { printable } from '../../model/describe.ts';
 import { UserError } from '../../model/errors.ts';
 import { own, valueAt } from '../../model/json.ts';
-import { nameIn } from '../../model/origin.ts';
+import { inTerraform, nameIn } from '../../model/origin.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
 import { holdsDigest } from '../../model/secrets.ts';
 import { describeEdit } from '../describe.ts';
@@ -38,7 +39,16 @@ const isEmpty = ({ wanted, byHand }: Request): boolean => wanted.changes.length 
 
 export async function codify(ledger: Ledger, subjects: Subject[], options: SourceOptions): Promise<Codified> {
   const requests = await Promise.all(subjects.map((subject) => requestFor(ledger, subject)));
-  return codified(ledger, subjects[0]?.record as ResourceRecord, requests, options);
+  const result = await codified(ledger, subjects[0]?.record as ResourceRecord, requests, options);
+  const reminders = await Promise.all(subjects.map((subject) => toAccept(ledger, subject)));
+  return { ...result, notes: [...result.notes, ...reminders.flat()] };
+}
+
+/** With the value in its code, Terraform has nothing to write, so its next state is just that of a refresh. */
+async function toAccept(ledger: Ledger, { record: { declared, drift }, findings }: Subject): Promise<string[]> {
+  const alert = inTerraform(declared.origin) && drift.alert && !findings ? await ledger.alert(drift.alert) : undefined;
+  if (!alert || alert.end || !verdictsFor(alert).includes('accept')) return [];
+  return [`Also run "setpoint accept ${alertId(alert)}". An apply that has nothing to write does not end this alert.`];
 }
 
 /** Its drift and its accepted values, or else its findings. Both at once could ask for opposite values. */

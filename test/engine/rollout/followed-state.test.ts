@@ -1,10 +1,14 @@
 import { randomUUID } from 'node:crypto';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { EC2 } from '@aws-sdk/client-ec2';
 import { IAM } from '@aws-sdk/client-iam';
 import { SQS } from '@aws-sdk/client-sqs';
 import { describe, expect, it, vi } from 'vitest';
 import { packBundle } from '../../../lib/bundle/bundle.ts';
+import { codifyResource } from '../../../lib/codify/entry/codify.ts';
 import { decideAlert } from '../../../lib/engine/entry/decision.ts';
 import { notCheckedOfStack } from '../../../lib/engine/not-checked.ts';
 import { storedBundle } from '../../../lib/engine/rollout/definition.ts';
@@ -125,6 +129,30 @@ describe.concurrent('an apply', () => {
     await deliver(await queue.set(PIPELINE, 60));
     expect(await jobs()).toMatchObject({ status: 'in-sync', declared: { properties: { VisibilityTimeout: 60 } } });
     expect([await alerts(), (await state.stackRecord())?.follows?.state?.serial]).toEqual([[], 1]);
+  });
+
+  it("of codify's patch ends the acceptance that codify asks for", async () => {
+    const given = { deployers: [PIPELINE.arn], drift: 'ask' };
+    const { queue, state, deliver, tick, look, jobs, alerts, engine } = await aFollowedQueue(given);
+    const source = await mkdtemp(join(tmpdir(), 'setpoint-test-'));
+    await writeFile(
+      join(source, 'main.tf'),
+      'resource "aws_sqs_queue" "jobs" {\n  visibility_timeout_seconds = 60\n}\n',
+    );
+    await deliver(await queue.set(ALICE, 500));
+    const [{ episode }] = await alerts();
+    const codified = await codifyResource(engine.ledger, await jobs(), { source });
+    await rm(source, { recursive: true });
+    expect(codified).toMatchObject({
+      files: [{ patch: expect.stringContaining('+  visibility_timeout_seconds = 500') }],
+      notes: [expect.stringContaining(`setpoint accept ${episode}`)],
+    });
+    await decideAlert(engine, episode, 'accept', BOB);
+    await look();
+    await state.write([queue.inState(500)]);
+    await tick();
+    const { status, declared } = await jobs();
+    expect([status, declared.properties.VisibilityTimeout, declared.accepted]).toEqual(['in-sync', 500, undefined]);
   });
 
   it('leaves a value that its state marks as sensitive nowhere in the ledger or the bundle', async () => {
