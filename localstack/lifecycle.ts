@@ -44,6 +44,9 @@ export async function startCloud({ port, progress = () => {}, props }: StartOpti
   });
 }
 
+/** Starts a cloud with no control plane in it, for another build to deploy its own. */
+export const startEmptyCloud = async (port: number): Promise<void> => letGo(await startDaemon(port, () => {}));
+
 async function startDaemon(port: number, progress: Progress) {
   if (process.platform === 'win32') throw new UserError('The local cloud needs Linux or macOS: run it under WSL.');
   if (await isListening(port)) {

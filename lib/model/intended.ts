@@ -41,18 +41,27 @@ function isInTime({ author }: ChangeEvent, change: Change, { since = '', movedAt
   return secondOf(from) <= secondOf(author.time) && secondOf(author.time) <= secondOf(until);
 }
 
+const authorsBy = (change: Change, { traces = [] }: Drift, events: ChangeEvent[]): ReturnType<typeof authorsOf> =>
+  authorsOf([change], trace([change], traces, events));
+
+/** When the change was made, if an event tells of all of it: one of these, or one that came while a state was awaited. */
+export function toldAt(change: Change, events: ChangeEvent[], baseline: Baseline, drift: Drift): string | undefined {
+  const telling = events.filter((event) => tellsOf(event, change) && isInTime(event, change, baseline, drift));
+  if (telling.length === 0) return own(drift.told, changeDigest(change));
+  const times = telling.map(({ author }) => author.time).sort();
+  return authorsBy(change, drift, telling).complete ? times.at(-1) : undefined;
+}
+
 /** When a deployer or AWS made this change, if these events and the `drift` on record show that nobody else had a part in it. */
 export function intendedAt(
   change: Change,
   events: ChangeEvent[],
   { stack, baseline, drift }: { stack: Stack; baseline: Baseline; drift: Drift },
 ): string | undefined {
-  const telling = events.filter((event) => tellsOf(event, change) && isInTime(event, change, baseline, drift));
-  if (telling.length === 0) return undefined;
-  const authorsBy = (some: ChangeEvent[]) => authorsOf([change], trace([change], drift.traces ?? [], some));
-  const isIntended = authorsBy(events).authors.every((author) => isAws(author) || deploys(stack, author, change));
-  const times = telling.map(({ author }) => author.time).sort();
-  return isIntended && authorsBy(telling).complete ? times.at(-1) : undefined;
+  const time = toldAt(change, events, baseline, drift);
+  const { authors } = time ? authorsBy(change, drift, events) : { authors: [] };
+  const isIntended = authors.length > 0 && authors.every((author) => isAws(author) || deploys(stack, author, change));
+  return isIntended ? time : undefined;
 }
 
 /** `firstSeen` for the drift that these changes are from now on. */

@@ -92,6 +92,8 @@ export interface Drift {
   traces?: Trace[];
   /** By digest, when each difference from the baseline was first seen. */
   firstSeen?: Record<string, string>;
+  /** By digest, when an event has said that one was made, kept while the baseline waits for Terraform's state. */
+  told?: Record<string, string>;
   /** Digests of differences that were there when it was first guarded, or that a bundle has brought in. */
   inherited?: string[];
   /** Digests of differences that a person has chosen to leave. */

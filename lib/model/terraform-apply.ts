@@ -12,6 +12,8 @@ import type { NotTaken } from './resource-record.ts';
 
 export type Stack = Pick<StackRecord, 'settings' | 'follows'>;
 
+const EVENTS_LAG_MS = 2 * MINUTE_MS;
+
 export const graceOf = ({ drift }: StackSettings): number => drift.graceMs ?? 15 * MINUTE_MS;
 
 export interface Appliers {
@@ -55,10 +57,10 @@ export const withoutOvertaken = (traces: Trace[], stack: Stack): Trace[] =>
 /** What is known of the applies of a resource that Terraform deploys. */
 export interface Applies {
   stack: Stack;
-  /** The latest call of Terraform's about it that no state or import accounts for yet. */
+  /** The latest call of Terraform's about it that this look knows of. */
   latest?: Author;
   notTaken?: NotTaken;
-  /** Whether a person has been asked about this change already. */
+  /** Whether a person has been asked about this change already, or must be whoever made it. */
   isAsked(change: Change): boolean;
 }
 
@@ -82,6 +84,10 @@ export function reasonToAwait(known: Applies, change: Change, traces: Trace[], n
   if (complete || known.isAsked(change)) return undefined;
   // An apply makes many calls, and their events come one by one.
   if (latest && isRecent(latest.time)) return awaiting(latest);
+  // No state shows a function's environment, so only its event can tell that an apply has changed it.
+  const endedAgoMs = now - Date.parse(stack.follows?.state?.writtenAt ?? '');
+  if (change.undeclared && endedAgoMs < Math.min(EVENTS_LAG_MS, graceOf(stack.settings)))
+    return 'an apply has just ended, and its events may still be on their way';
   return isNotTaken(known, change) && isRecent(notTaken?.at)
     ? "Terraform's state has this too, and no event has said yet who made the change"
     : undefined;

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { messageOf } from '../../lib/model/errors.ts';
-import { stopCloud } from '../../localstack/lifecycle.ts';
+import { startEmptyCloud, stopCloud } from '../../localstack/lifecycle.ts';
 import { packageFile } from '../../localstack/paths.ts';
 import { isListening } from '../../localstack/status.ts';
 import { AFTER, upgrade } from './after.ts';
@@ -38,7 +38,9 @@ function fail(error: unknown): void {
 
 async function tryUpgrade(release: string, port: number, scratch: string, save: string | undefined): Promise<void> {
   const earlier = new Cloud(await step(`${release} builds`, () => buildRelease(release, scratch)), port, scratch);
-  await step('it starts the local cloud', () => earlier.up());
+  // AWS is the same for both releases. The earlier one's emulator lacks calls that today's reads make.
+  await step("today's emulator starts", () => startEmptyCloud(port));
+  await step('the earlier release deploys its control plane there', () => earlier.up());
   for (const [claim, work] of Object.entries(BEFORE)) await step(`it ${claim}`, () => work(earlier));
   if (save) return step(`${save} holds what it has stored`, () => saveSample(earlier, save));
 

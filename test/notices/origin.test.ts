@@ -6,6 +6,13 @@ import { publish } from '../../lib/notices/published.ts';
 import { aNotice, SCOPE } from './support.ts';
 
 const QUEUE = 'module.svc["<!channel>"].aws_sqs_queue.q';
+it("names no one attachment for a list of them, since the member that differs may be another's", () => {
+  const terraform = ['aws_iam_role.api', 'aws_iam_role_policy_attachment.read'];
+  expect(namesOf('AWS::IAM::Role', { terraform }, [['ManagedPolicyArns']]).attributes).toMatchObject([
+    { address: undefined, resourceType: 'aws_iam_role_policy_attachment' },
+  ]);
+});
+
 const notice = aNotice('Orders', namesOf('AWS::SQS::Queue', { terraform: [QUEUE] }, [['VisibilityTimeout']]));
 const digest = digestOf(SCOPE, [notice], () => false);
 

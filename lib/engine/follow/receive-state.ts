@@ -125,7 +125,7 @@ function requireSuccessor(url: string, { instances, lineage, serial = 0 }: State
 function nothingToGuard(url: string, account: string, { skipped }: Imported): UserError {
   const reasons = [...new Set(skipped.filter(({ needsNoCheck }) => !needsNoCheck).map(({ reason }) => reason))];
   return new UserError(
-    `${url} has nothing that Setpoint can guard in account ${account}: ${reasons.slice(0, 3).join('; ')}. --account and --in-region say where to look.`,
+    `${url} has nothing that Setpoint can guard in account ${account}: ${reasons.slice(0, 3).join('; ')}.`,
   );
 }
 

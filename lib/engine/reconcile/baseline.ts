@@ -51,7 +51,9 @@ export async function withBaselineMoved(
 
 /** Has the record's next write take along a baseline that has moved. */
 export async function noteBaseline({ vault }: Engine, writer: RecordWriter, assessment: Assessment): Promise<void> {
-  const { baseline, isBaselineMoved, wait, observation, concealer } = assessment;
-  if (!baseline || !isBaselineMoved || wait || observation.kind === 'unknown') return;
+  const { baseline, isBaselineMoved, wait, awaitsState, observation, concealer } = assessment;
+  // One setting's move must not wait for another's event, which would then wait for it in turn.
+  const mayMove = !wait || (awaitsState && writer.record.observed.baseline);
+  if (!baseline || !isBaselineMoved || !mayMove || observation.kind === 'unknown') return;
   writer.note('observed', { baseline: await toStore(vault, writer.record.observed, baseline, concealer.secret) });
 }

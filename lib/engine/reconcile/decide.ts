@@ -7,7 +7,6 @@ import { authorsOf, hasAdded, trace } from '../../model/attribution.ts';
 import type { Situation } from '../../model/brakes.ts';
 import { isCapReached, mayBeLagging, mayHideAService, newsIn, showsWhatIsGone } from '../../model/brakes.ts';
 import type { Change } from '../../model/change.ts';
-import { secondOf } from '../../model/cloudtrail.ts';
 import { changeDigest, inheritanceOf, isAddition, isDeletion, isService } from '../../model/decide.ts';
 import { identityOf } from '../../model/drift-policy.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
@@ -143,22 +142,20 @@ async function weigh(
 }
 
 function appliesOf(
-  { declared: { origin }, drift, operation }: ResourceRecord,
+  { declared: { origin }, drift }: ResourceRecord,
   stack: StackRecord,
   traces: Trace[],
   events: ChangeEvent[],
 ): Applies | undefined {
   if (stack.settings.mode !== 'guard' || !origin || !('terraform' in origin)) return undefined;
-  const since = secondOf(stack.follows?.state?.writtenAt ?? operation.step?.since);
-  const calls = [...traces, ...events]
-    .map(({ author }) => author)
-    .filter((author) => applies(stack, author) && secondOf(author.time) > since);
+  const calls = [...traces, ...events].map(({ author }) => author).filter((author) => applies(stack, author));
   const asked = drift.changes.filter((_, at) => drift.rulings?.[at]?.action === 'ask').map(changeDigest);
   return {
     stack,
     latest: calls.sort((a, b) => a.time.localeCompare(b.time)).at(-1),
     notTaken: drift.notTaken,
-    isAsked: (change) => asked.includes(changeDigest(change)),
+    isAsked: (change) =>
+      asked.includes(changeDigest(change)) || inheritanceOf(change).some((digest) => drift.inherited?.includes(digest)),
   };
 }
 

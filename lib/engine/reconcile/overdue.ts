@@ -1,8 +1,10 @@
+import { namesOfRecord } from '../../drivers/names.ts';
 import { addressOf } from '../../model/address.ts';
 import type { Alert, Question } from '../../model/alert.ts';
 import { authorsOf } from '../../model/attribution.ts';
 import { count } from '../../model/describe.ts';
 import { digestOf } from '../../model/json.ts';
+import type { Step } from '../../model/plan.ts';
 import { isAhead, type StackRecord } from '../../model/records.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
 import { alertFor, endAlert, MAX_STEPS_SHOWN, storeAlert } from '../alerts.ts';
@@ -20,6 +22,13 @@ function adviceFor({ follows }: StackRecord): string {
   return `See whether the apply has ended, and has written ${follows.id}`;
 }
 
+function stepFor(record: ResourceRecord): Step {
+  const { stack, logicalId, type, drift } = record;
+  // Nothing is written, so no harm can come of it.
+  const changes = drift.changes.map(({ harm: _, ...change }) => change);
+  return { address: addressOf(stack, logicalId), type, action: 'none', changes, ...namesOfRecord(record, changes) };
+}
+
 function questionAbout(stack: StackRecord, overdue: ResourceRecord[]): Question {
   const members = Object.fromEntries(overdue.map(({ logicalId, drift }) => [logicalId, drift.overdue ?? '']));
   const authors = overdue.flatMap(({ drift }) => authorsOf(drift.changes, drift.traces ?? []).authors);
@@ -32,12 +41,7 @@ function questionAbout(stack: StackRecord, overdue: ResourceRecord[]): Question 
     members,
     authors: [...new Map(authors.map((author) => [author.actor, author])).values()].slice(0, 10),
     changes: [],
-    steps: overdue.slice(0, MAX_STEPS_SHOWN).map(({ logicalId, type, drift }) => ({
-      address: addressOf(stack.stack, logicalId),
-      type,
-      action: 'none',
-      changes: drift.changes,
-    })),
+    steps: overdue.slice(0, MAX_STEPS_SHOWN).map(stepFor),
   };
 }
 

@@ -121,7 +121,7 @@ async function conclude(
 ): Promise<Outcome> {
   const { observation, wait, context } = assessment;
   if (observation.kind === 'unknown') return recordUnknown(engine, writer, observation);
-  if (wait) return assessment.awaitsState ? awaitState(writer, assessment) : outcomeOf(assessment);
+  if (wait) return assessment.awaitsState ? awaitState(writer, assessment, events) : outcomeOf(assessment);
   const before = writer.record;
   const found = recordAfter(before, assessment, engine.clock.now());
   // A recreation that failed half way can be finished by a later heal, or by hand.

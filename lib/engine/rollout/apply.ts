@@ -94,8 +94,10 @@ async function succeed(run: Run, plan: Plan): Promise<RolloutRecord> {
       return fail(run, [{ message: `the output ${name}: ${messageOf(error)}` }], 1);
     }
   }
-  const [serial, summary] = [rollout.follows?.state?.serial, describeSummary(summaryOf(plan), 'done')];
-  return end(engine, rollout, 'applied', serial === undefined ? summary : `followed serial ${serial}: ${summary}`, {
+  const [serial, summary] = [rollout.follows?.state?.serial, summaryOf(plan)];
+  // Following writes nothing, and "0 changed" would be taken for what the apply has done.
+  const followed = `followed serial ${serial} of the state: ${summary.adopt} adopted, ${summary.forget} forgotten`;
+  return end(engine, rollout, 'applied', serial === undefined ? describeSummary(summary, 'done') : followed, {
     outputs,
     imports: definition.imports,
   });

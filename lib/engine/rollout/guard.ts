@@ -158,14 +158,14 @@ export async function guard(job: Job): Promise<void> {
     writer.note('observed', { hosts: await presentHosts(engine, onHosts(record, driver, target.subject)) });
   }
   const written = step.action === 'change' ? step.changes : [];
-  const { traces, declined, snooze, overdue, notTaken } = record.drift;
+  const { traces, told, declined, snooze, overdue, notTaken } = record.drift;
   const behind = orNone(
     (record.drift.behind ?? []).filter((name) => !edited.includes(name) && name !== driver.provider.incarnation),
   );
   const newly = own(run.rollout.notTaken, record.logicalId) ?? [];
   const left = sortedSet([...(notTaken?.properties.filter((name) => !edited.includes(name)) ?? []), ...newly]);
   const drift: Drift = {
-    ...{ changes, traces, declined, snooze },
+    ...{ changes, traces, told, declined, snooze },
     firstSeen: firstSeenAfter(record.drift, changes, at),
     inherited: inheritedBy(
       job,

@@ -86,7 +86,10 @@ export async function importTerraform(
   const account = given ?? written?.account ?? commonest(placed.map((it) => it.account));
   const isOurs = (it: Placed): boolean => (it.account ?? account) === account;
   for (const { draft, account: other } of placed.filter((it) => !isOurs(it))) {
-    const reason = `it is in account ${other}; import the state again with credentials for that account`;
+    const advice = only
+      ? 'guard the state again with --account and another name'
+      : 'import the state again with credentials for that account';
+    const reason = `it is in account ${other}; ${advice}`;
     for (const address of draft.sources) skipped.push({ address, type: draft.type, reason });
   }
 

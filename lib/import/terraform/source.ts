@@ -47,7 +47,9 @@ export async function download(
     return { ...(await drain(url, Body as Readable)), object: { ETag, LastModified } };
   } catch (error) {
     if (!hasCode(error, ['NoSuchKey', 'NoSuchBucket'])) throw error;
-    throw new UserError(`There is no ${url}. A workspace's state is at s3://BUCKET/env:/WORKSPACE/KEY.`);
+    throw new UserError(
+      `There is no ${url}. It has been deleted, or is elsewhere: a workspace's state is at s3://BUCKET/env:/WORKSPACE/KEY.`,
+    );
   }
 }
 

@@ -74,6 +74,44 @@ describe.concurrent('an apply', () => {
     expect(await jobs()).toMatchObject({ status: 'in-sync', declared: { properties: { VisibilityTimeout: 120 } } });
   });
 
+  it.each([
+    ['come during it, and are then gone', true],
+    ['come one by one after its state', false],
+  ])('may change settings that no state shows, whose events %s', async (_, areEarly) => {
+    const { queue, state, deliver, dropMessages, tick, look, jobs, asked, engine } = await aFollowedQueue();
+    await state.lock();
+    const events = [
+      await queue.set(PIPELINE, { DelaySeconds: '9' }),
+      await queue.set(PIPELINE, { MessageRetentionPeriod: '999999' }),
+    ];
+    if (areEarly) await deliver(...events);
+    dropMessages();
+    await state.write([queue.inState()]);
+    await state.unlock();
+    await tick();
+    await look();
+    for (const event of areEarly ? [] : events) {
+      dropMessages();
+      await deliver(event);
+    }
+    await engine.clock.sleep(PAST_GRACE_MS);
+    await look();
+    expect([(await jobs())?.status, await asked(state.stack)]).toEqual(['in-sync', []]);
+  });
+
+  it('does not take in such a setting that someone else has changed meanwhile', async () => {
+    const { queue, state, deliver, tick, alerts, engine } = await aFollowedQueue();
+    await state.lock();
+    await deliver(await queue.set(PIPELINE, { MessageRetentionPeriod: '999999' }));
+    await deliver(await queue.set(ALICE, { DelaySeconds: '9' }));
+    await state.write([queue.inState()]);
+    await state.unlock();
+    await tick();
+    await engine.clock.sleep(MINUTE_MS);
+    await deliver();
+    expect(await alerts()).toMatchObject([{ changes: [{ path: ['DelaySeconds'] }], authors: [{ actor: ALICE.arn }] }]);
+  });
+
   it('may add and destroy resources', async () => {
     const { queue, state, aQueue, deliver, jobs, asked } = await aFollowedQueue();
     const [added, deleted] = [await aQueue('mail'), await queue.delete(PIPELINE)];
@@ -337,7 +375,10 @@ describe.concurrent('a state that fails to arrive', () => {
 
     await engine.clock.sleep(2 * MINUTE_MS);
     await tick();
-    const steps = ['JobsQueue', 'MailQueue'].map((id) => ({ address: `${state.stack}/${id}` }));
+    const steps = ['JobsQueue', 'MailQueue'].map((id) => ({
+      address: `${state.stack}/${id}`,
+      attributes: [{ attribute: 'visibility_timeout_seconds' }],
+    }));
     expect(await engine.ledger.openAlerts()).toMatchObject([{ kind: 'behind', address: state.stack, steps }]);
     expect(await queues[0].timeout()).toBe(120);
 

@@ -128,7 +128,20 @@ export async function aBackend() {
   /** Every question that has ever been put about a stack. */
   const asked = async (stack: string) =>
     (await engine.ledger.history(stack, {})).filter(({ kind }) => kind === 'asked');
-  return { engine, caller, Bucket, roll, deliver, tick, eventOf, aQueue, aState, asked, restoreHistory };
+  return {
+    engine,
+    caller,
+    Bucket,
+    roll,
+    deliver,
+    tick,
+    eventOf,
+    aQueue,
+    aState,
+    asked,
+    restoreHistory,
+    dropMessages: () => queue.splice(0),
+  };
 }
 
 /** A state with one queue, which is followed. Drift is healed by default. */
