@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { EC2 } from '@aws-sdk/client-ec2';
 import { IAM } from '@aws-sdk/client-iam';
 import { SQS } from '@aws-sdk/client-sqs';
+import { zipSync } from 'fflate';
 import { UserError } from '../../lib/model/errors.ts';
 import { blockAddressOf } from '../../lib/model/terraform-code.ts';
 import { controlsOf } from '../../localstack/controls.ts';
@@ -99,11 +100,12 @@ export async function tell({ setpoint, terraform, folder, port, url, varFile, na
     );
   const setByHand = (value: number): Promise<unknown> =>
     sqs.setQueueAttributes({ QueueUrl: queue.id, Attributes: { VisibilityTimeout: String(value) } });
-  function setInCode(value: number): void {
-    const [type = '', name = ''] = blockAddressOf(nameOf(queue)).split('.');
-    const override = { resource: { [type]: { [name]: { visibility_timeout_seconds: value } } } };
-    writeFileSync(join(folder, 'deploy_override.tf.json'), JSON.stringify(override));
+  function override(resource: Resource, attributes: object): void {
+    const [type = '', name = ''] = blockAddressOf(nameOf(resource)).split('.');
+    const text = JSON.stringify({ resource: { [type]: { [name]: attributes } } });
+    writeFileSync(join(folder, `${type}_override.tf.json`), text);
   }
+  const setInCode = (seconds: number): void => override(queue, { visibility_timeout_seconds: seconds });
 
   const rule = { IpProtocol: 'tcp', FromPort: 2222, ToPort: 2222, CidrIp: '0.0.0.0/0' };
   await ec2.authorizeSecurityGroupIngress({ GroupId: group.id, ...rule });
@@ -116,6 +118,13 @@ export async function tell({ setpoint, terraform, folder, port, url, varFile, na
   const [written, asked] = [await writes(), await logged('asked')];
   variables = varFile ? [`-var-file=${varFile}`] : [];
   setInCode(200);
+  // A function's code and environment are in no bundle, so only events can show that an apply has changed them.
+  const lambda = resources.find((it) => nameOf(it).startsWith('aws_lambda_function.'));
+  if (lambda) {
+    writeFileSync(join(folder, 'second.zip'), zipSync({ 'index.js': Buffer.from('exports.handler = async () => 2;') }));
+    const environment = { variables: { RELEASE: 'second' } };
+    override(lambda, { filename: 'second.zip', environment, reserved_concurrent_executions: 5 });
+  }
   await apply('a second apply is followed');
   await see('all is quiet again', isQuiet, PATIENCE_MS);
   await see(
