@@ -188,7 +188,7 @@ const team = z.strictObject({
   viewers: people,
 });
 
-/** Each takes room in the functions' policies, three times over. */
+/** Each takes room in the functions' policies, several times over. */
 const MAX_STATES_LENGTH = 1000;
 
 const states = z

@@ -87,7 +87,7 @@ const WILDCARDS: [(wildcard: Wildcard) => boolean, string][] = [
   ],
   [
     ({ finding, action }) =>
-      (action === 's3:GetObject' && finding.includes(':s3:::')) ||
+      (/^s3:(GetObject|GetBucketLocation|ListBucket)$/.test(action) && finding.includes(':s3:::')) ||
       (action === 'dynamodb:GetItem' && finding.endsWith(':dynamodb:*:*:table/*')),
     "It is one of the installer's patterns of Terraform states, or the lock of one in whichever table.",
   ],

@@ -4,30 +4,48 @@ import { sortedSet } from '../model/json.ts';
 import { stateAt } from '../model/state-patterns.ts';
 import { allow, onItems } from './statements.ts';
 
-// IAM's side of the installer's `terraformStates`. Every function that reads watched resources may list a bucket already.
+// IAM's side of the installer's `terraformStates`.
+
+const arnOf = (path: string): string => `arn:${Aws.PARTITION}:s3:::${path}`;
 
 /** A state holds secrets, so this is for the one function that makes bundles. */
 export function readingStates(patterns: readonly string[]): PolicyStatement[] {
   if (patterns.length === 0) return [];
   const states = patterns.map(stateAt);
-  const arnOf = (path: string): string => `arn:${Aws.PARTITION}:s3:::${path}`;
   const objects = states.map(({ Bucket, Key }) => arnOf(`${Bucket}/${Key}`));
+  const buckets = sortedSet(states.map(({ Bucket }) => arnOf(Bucket)));
   return [
     allow(['s3:GetObject'], objects),
+    allow(['s3:GetBucketLocation'], buckets),
     allow(['kms:Decrypt'], ['*'], {
       StringLike: {
         'kms:ViaService': 's3.*.amazonaws.com',
         // With a bucket key, S3 names the bucket here and not the object.
-        'kms:EncryptionContext:aws:s3:arn': sortedSet([...objects, ...states.map(({ Bucket }) => arnOf(Bucket))]),
+        'kms:EncryptionContext:aws:s3:arn': [...objects, ...buckets],
       },
     }),
   ];
 }
 
-/** In whichever table, only the lock of such a state and the digest that Terraform keeps beside it. */
-export function readingLocks(patterns: readonly string[]): PolicyStatement[] {
-  const ids = patterns.map((pattern) => pattern.slice('s3://'.length));
-  const items = sortedSet(ids.flatMap((id) => (id.endsWith('*') ? id : [id, `${id}-md5`])));
-  const tables = `arn:${Aws.PARTITION}:dynamodb:*:*:table/*`;
-  return items.length > 0 ? [allow(['dynamodb:GetItem'], [tables], onItems(...items))] : [];
+/** Enough to see that such a state has changed, or is locked, and not what it holds. */
+export function watchingStates(patterns: readonly string[]): PolicyStatement[] {
+  if (patterns.length === 0) return [];
+  const states = patterns.map(stateAt);
+  const withSuffix = (names: string[], suffix: string): string[] =>
+    sortedSet(names.flatMap((name) => (name.endsWith('*') ? name : [name, name + suffix])));
+  const prefixes = withSuffix(
+    states.map(({ Key }) => Key),
+    '.tflock',
+  );
+  // In whichever table, Terraform keeps a digest of the state beside its lock.
+  const items = withSuffix(
+    states.map(({ Bucket, Key }) => `${Bucket}/${Key}`),
+    '-md5',
+  );
+  return [
+    allow(['s3:ListBucket'], sortedSet(states.map(({ Bucket }) => arnOf(Bucket))), {
+      StringLike: { 's3:prefix': prefixes },
+    }),
+    allow(['dynamodb:GetItem'], [`arn:${Aws.PARTITION}:dynamodb:*:*:table/*`], onItems(...items)),
+  ];
 }

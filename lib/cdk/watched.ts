@@ -19,7 +19,7 @@ import { keepingApiKeys, keepingSecrets, readingSecrets } from './secrets.ts';
 import { sparing } from './sparing.ts';
 import { allow, MAX_MANAGED_POLICIES, managedPolicies } from './statements.ts';
 import type { Storage } from './storage.ts';
-import { readingLocks, readingStates } from './terraform-states.ts';
+import { readingStates, watchingStates } from './terraform-states.ts';
 import { TypeReaders } from './type-readers.ts';
 
 // What may be done to the account's own resources. It is derived from the providers.
@@ -38,8 +38,8 @@ const actionsFor = (genericWrites: readonly string[]): Actions[] => [
   { read: inventoryKinds.flatMap(({ actions }) => actions), write: [] },
   // A sweep looks up who made a change whose event has not come.
   { read: [...CLOUDFORMATION_ACTIONS, 'cloudtrail:LookupEvents'], write: [] },
-  // Following a Terraform state takes listing it, and finding its lock table.
-  { read: ['dynamodb:DescribeTable', 'dynamodb:ListTables', 's3:ListBucket'], write: [] },
+  // For finding the lock table of a Terraform state.
+  { read: ['dynamodb:DescribeTable', 'dynamodb:ListTables'], write: [] },
   genericWrites.length > 0 ? GENERIC_ACTIONS : { read: GENERIC_ACTIONS.read, write: [] },
   handlerActions(genericWrites),
 ];
@@ -110,7 +110,7 @@ export function grantWatchedAccess(
   const inline = new Policy(scope, 'Lookups', { statements: lookups(secrets), roles: rolesOf(PLANNERS) });
   for (const statement of readingStates(terraformStates)) byName.rollout.addToPrincipalPolicy(statement);
   for (const role of rolesOf(WRITERS))
-    for (const statement of readingLocks(terraformStates)) role.addToPrincipalPolicy(statement);
+    for (const statement of watchingStates(terraformStates)) role.addToPrincipalPolicy(statement);
   // So that there is no moment, in an install or an uninstall, with the one and not the other.
   for (const policy of [...onWriters, inline, ...typeReaders.policies]) policy.node.addDependency(...limits);
 }

@@ -55,14 +55,16 @@ export async function sendOutbox(sender: Sender, channels: Channels): Promise<vo
 }
 
 /** An alert about many resources stands for a burst that is still coming in. */
+const isAboutMany = (alert: Alert | undefined): boolean => alert?.kind === 'cap' || alert?.members !== undefined;
+
 const isBurst = (notices: Notice[]): boolean =>
-  notices.length >= BURST_SIZE || notices.some(({ kind, alert }) => kind === 'asked' && alert?.members);
+  notices.length >= BURST_SIZE || notices.some(({ kind, alert }) => kind === 'asked' && isAboutMany(alert));
 
 /** Such an alert that is still growing would be stale by the time it was read. Each revision wakes the sender again. */
-const isGathering = ({ members, openedAt, askedAt }: Alert, now: number): boolean =>
-  members !== undefined &&
-  now - Date.parse(askedAt) < QUIET_AFTER_BURST_MS &&
-  now - Date.parse(openedAt) < MAX_GATHER_MS;
+const isGathering = (alert: Alert, now: number): boolean =>
+  isAboutMany(alert) &&
+  now - Date.parse(alert.askedAt) < QUIET_AFTER_BURST_MS &&
+  now - Date.parse(alert.openedAt) < MAX_GATHER_MS;
 
 const belongsTo = (cap: Alert, { kind, stack, alert }: Notice): boolean =>
   alert?.episode === cap.episode || (kind === 'healed' && stack === cap.stack);

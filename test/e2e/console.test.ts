@@ -152,7 +152,7 @@ describe('the console, in Chromium', () => {
     await shown('"second"');
     await button('Accept').click();
     await button('Accept', dialog()).click();
-    await shown('Value: second');
+    await shown(`setpoint codify ${stack.address('Moving')} --source DIR --write`);
     expect(await parameterValue(await stack.id('Moving'))).toBe('second');
   });
 

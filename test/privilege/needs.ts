@@ -59,7 +59,12 @@ export class Needs {
     const also = alsoNeeded(call.action, input).flatMap((action) => own.map((need) => ({ ...need, action })));
     const passed = isWrite(request) && prefix !== 'iam' ? rolesIn(input) : [];
     const passing = passed.map((resource) => ({ action: 'iam:PassRole', resource, context: {} }));
-    const always = { 'aws:RequestedRegion': region, 'aws:userid': caller.principalId };
+    const listed = action === 's3:ListBucket' && new URLSearchParams(request.http.url.split('?')[1]).get('prefix');
+    const always = {
+      'aws:RequestedRegion': region,
+      'aws:userid': caller.principalId,
+      ...(listed && { 's3:prefix': listed }),
+    };
     return [...own, ...also, ...passing].map((need) => ({ ...need, context: { ...always, ...need.context } }));
   }
 
@@ -160,7 +165,7 @@ function onItems(call: Call): Need[] {
   return parts.flatMap((part) => {
     const resource = arnIn(call, 'dynamodb', `table/${part.TableName}`);
     const queried = /\bpk = (:\w+)/.exec(part.KeyConditionExpression ?? '')?.[1] ?? '';
-    const pk = (part.Key ?? part.Item)?.pk ?? part.ExpressionAttributeValues?.[queried];
+    const pk = (part.Key ?? part.Item)?.pk ?? part.Key?.LockID ?? part.ExpressionAttributeValues?.[queried];
     // `ForAllValues` holds for no values, so a key that is not found here must not be left out.
     const context = { 'dynamodb:LeadingKeys': [pk?.S ?? '(any)'] };
     return [{ action: part.action, resource, context }, usingKey('kms:Decrypt', resource, call)];

@@ -41,8 +41,9 @@ export async function advance(
   const { rollout, hasMore } = await turn(engine, before, turns);
   const state = { request, turns: turns + 1 };
   if (rollout.status === 'applied' && before.status === 'applying' && rollout.bundle) {
-    await sweepAfterRollout(engine, rollout.stack);
-    await reviewStateAlert(engine, rollout.stack);
+    const stacks = await engine.ledger.stacks();
+    await sweepAfterRollout(engine, rollout.stack, stacks);
+    await reviewStateAlert(engine, stacks.find(({ stack }) => stack === rollout.stack)?.stateAlert);
   }
   if (hasEnded(rollout)) return { ...state, next: 'end' };
   const open = rollout.status === 'waiting' && rollout.alert ? await engine.ledger.alert(rollout.alert) : undefined;

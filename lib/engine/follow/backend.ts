@@ -23,7 +23,7 @@ async function orRefuse<Result>(url: string, work: Promise<Result>): Promise<Res
   } catch (error) {
     if (!isCallError(error) || isPassing(error)) throw error;
     const advice = isDenied(error)
-      ? ". In another account, the bucket's policy and its key's must let in the roles under /setpoint/functions/."
+      ? ". S3 also says that of a state which is not there. In another account, the bucket's policy and its key's must let in the roles under /setpoint/functions/."
       : '';
     throw new UserError(`${url} cannot be read: ${messageOf(error)}${advice}`);
   }
@@ -69,7 +69,9 @@ export async function findBackend(
   lockTable: string | undefined,
 ): Promise<Pick<FollowedState, 'region' | 'lockTables'>> {
   const [s3, { Bucket, Key }] = [await stateClient(engine.awsFor(engine.scope)), stateAt(url)];
-  const { BucketRegion: region = engine.scope.region } = await orRefuse(url, s3.headBucket({ Bucket }));
+  // HeadBucket would take the right to list the whole bucket. This call has old names for two regions.
+  const { LocationConstraint: location } = await orRefuse(url, s3.getBucketLocation({ Bucket }));
+  const region = location === 'EU' ? 'eu-west-1' : location || 'us-east-1';
   await orRefuse(url, s3.listObjectsV2({ Bucket, Prefix: Key, MaxKeys: 1 }));
   const aws = patient(backendAccess(engine, { region }));
   if (!lockTable) return { region, lockTables: await lockTablesOf(aws, url) };

@@ -64,9 +64,8 @@ export function askAboutState(engine: Engine, record: ResourceRecord): Promise<v
 }
 
 /** A rollout may have brought the state that the alert is about. */
-export async function reviewStateAlert(engine: Engine, name: string): Promise<void> {
-  const { stateAlert } = (await engine.ledger.stack(name)) ?? {};
-  const alert = stateAlert ? await engine.ledger.alert(stateAlert) : undefined;
+export async function reviewStateAlert(engine: Engine, episode: string | undefined): Promise<void> {
+  const alert = episode ? await engine.ledger.alert(episode) : undefined;
   if (alert && !alert.end) await nudge(engine, alert);
 }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { accountSubject, isSameScope, OWN_STACK } from '../../model/address.ts';
 import { hasPack } from '../../model/limits.ts';
-import { isAhead, timeOf, totalOf } from '../../model/records.ts';
+import { isAhead, type StackRecord, timeOf, totalOf } from '../../model/records.ts';
 import { unlessDamaged } from '../../store/damaged-item.ts';
 import { changeStack, commit, retryingConflicts } from '../commit.ts';
 import type { Engine, SweepRequest } from '../engine.ts';
@@ -38,8 +38,7 @@ export function abandonSweep(engine: Engine, { id, subject }: SweepRequest, fail
 }
 
 /** What differs in a guarded stack is drift, and a rollout's own events are not put to the rules. A sweep sees to both. */
-export async function sweepAfterRollout(engine: Engine, stack: string): Promise<void> {
-  const stacks = await engine.ledger.stacks();
+export async function sweepAfterRollout(engine: Engine, stack: string, stacks: StackRecord[]): Promise<void> {
   const record = stacks.find((one) => one.stack === stack);
   if (!record) return;
   const { scope, settings } = record;

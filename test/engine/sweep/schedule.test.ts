@@ -75,9 +75,9 @@ describe('after a rollout', () => {
     await sweep(ACCOUNT);
     const stack = await add(aStack('shop/prod'));
 
-    await sweepAfterRollout(engine, stack.stack);
+    await sweepAfterRollout(engine, stack.stack, await engine.ledger.stacks());
     await sweep(ACCOUNT);
-    await sweepAfterRollout(engine, stack.stack);
+    await sweepAfterRollout(engine, stack.stack, await engine.ledger.stacks());
 
     expect(started).toEqual(['shop/prod', ACCOUNT, 'shop/prod']);
   });
@@ -86,11 +86,11 @@ describe('after a rollout', () => {
     const { engine, add, started } = await aWorld();
     const plain = aStack('plain/prod');
     delete plain.settings.compliance;
-    await sweepAfterRollout(engine, (await add(plain)).stack);
+    await sweepAfterRollout(engine, (await add(plain)).stack, await engine.ledger.stacks());
     expect(started).toEqual([]);
 
     await add(aStack('shop/prod'));
-    await sweepAfterRollout(engine, plain.stack);
+    await sweepAfterRollout(engine, plain.stack, await engine.ledger.stacks());
 
     expect(started).toEqual(['plain/prod']);
   });
