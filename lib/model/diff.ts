@@ -122,7 +122,7 @@ export function effectiveSides(rules: TypeRules, sides: Sides, options: DiffOpti
     return withValueAt(kept, [property], withLiveAt(wanted, own(live, property), path));
   }, declared);
   const standing = claims.filter((claim) => !hasLeft(claim));
-  const adjusted = rules.adjust?.({ desired, live }, standing) ?? { desired, live };
+  const adjusted = rules.adjust?.({ desired, live }, standing, options.baseline?.properties) ?? { desired, live };
   return { desired: withoutNulls(adjusted.desired), live: adjusted.live };
 }
 

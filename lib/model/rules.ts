@@ -102,7 +102,7 @@ export interface TypeRules {
    * For what no single property can say, such as one setting that overrides another. What siblings claim is already
    * gone from `live`. Claims are read only after a diff without them has found something.
    */
-  adjust?(sides: Sides, claims: readonly Claim[]): Sides;
+  adjust?(sides: Sides, claims: readonly Claim[], baseline?: Properties): Sides;
   /** The type's nested defaults are not known, so a nested member that is not declared is never drift. */
   unknownDefaults?: true;
   /** The desired side is an earlier read, so what it leaves out was not set. */

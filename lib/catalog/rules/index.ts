@@ -100,9 +100,9 @@ function overPublished(given: OwnRules): TypeRules {
   return {
     schema: given.schema ?? schema,
     properties: Object.fromEntries(paths.map((path) => [path, { ...properties[path], ...given.properties[path] }])),
-    adjust(sides, claims) {
-      const adjusted = given.adjust?.(sides, claims) ?? sides;
-      return adjust?.(adjusted, claims) ?? adjusted;
+    adjust(sides, claims, baseline) {
+      const adjusted = given.adjust?.(sides, claims, baseline) ?? sides;
+      return adjust?.(adjusted, claims, baseline) ?? adjusted;
     },
     readsAs,
     meansUnset,

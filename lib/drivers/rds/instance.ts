@@ -43,14 +43,16 @@ const unreadOnMembers = (rules: PropertyRules): PropertyRules =>
   );
 
 /** Unless it is told otherwise, RDS makes an instance public in the default subnet group, and private in any other. */
-function isPublicByDefault({ desired, live }: Sides): boolean {
+function isPublicByDefault({ desired, live }: Sides, baseline?: Properties): boolean {
   const isMember = desired.DBClusterIdentifier || live.DBClusterIdentifier;
-  const group = desired.DBSubnetGroupName ?? (isMember ? '' : (live.DBSubnetGroupName ?? 'default'));
+  // A move to another group by hand leaves it as public as it was, and is drift of its own.
+  const first = baseline?.DBSubnetGroupName ?? live.DBSubnetGroupName ?? 'default';
+  const group = desired.DBSubnetGroupName ?? (isMember ? '' : first);
   return asText(group).toLowerCase() === 'default';
 }
 
-const adjust = (sides: Sides): Sides => ({
-  desired: { ...(!isPublicByDefault(sides) && { PubliclyAccessible: false }), ...sides.desired },
+const adjust = (sides: Sides, baseline?: Properties): Sides => ({
+  desired: { ...(!isPublicByDefault(sides, baseline) && { PubliclyAccessible: false }), ...sides.desired },
   live: ownSettings(sides.live),
 });
 
@@ -247,7 +249,7 @@ export const dbInstance: Provider = table<RDS>({
   name: { property: 'DBInstanceIdentifier', maxLength: 63, lowerCase: true },
   createdIn: 'InstanceCreateTime',
   extras: [SWITCHED_OVER, database.BACKED_UP_BY_AWS],
-  adjust: (sides) => database.withoutBackupPlan(adjust(sides)),
+  adjust: (sides, _claims, baseline) => database.withoutBackupPlan(adjust(sides, baseline)),
   implied: (desired) => ({
     PubliclyAccessible: desired.PubliclyAccessible ?? isPublicByDefault({ desired, live: {} }),
   }),
