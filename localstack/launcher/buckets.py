@@ -15,6 +15,13 @@ LISTINGS = {
     "metrics": "ListMetricsConfigurationsResult",
 }
 
+# Subresources that are one document, with what a new bucket has.
+INITIAL = {
+    "abac": b"<AbacStatus><Status>Disabled</Status></AbacStatus>",
+    "default-storage-class": b"<DefaultStorageClassConfiguration><DefaultStorageClass>STANDARD</DefaultStorageClass>"
+    b"</DefaultStorageClassConfiguration>",
+}
+
 # MiniStack takes a PUT or a DELETE of any other subresource for CreateBucket or DeleteBucket.
 DELETABLE = set("cors encryption lifecycle ownershipControls policy publicAccessBlock replication tagging website".split())
 WRITABLE = DELETABLE | set("accelerate acl logging notification object-lock requestPayment versioning".split())
@@ -46,8 +53,8 @@ def route_subresources() -> None:
             return s3._no_such_bucket(name)
         if kind := next(iter(named & LISTINGS.keys()), None):
             return _configuration(method, s3._buckets[name], kind, s3._qp(query, "id"), body)
-        if "abac" in named and method in ("GET", "PUT"):
-            return _abac(method, s3._buckets[name], body)
+        if (kind := next(iter(named & INITIAL.keys()), None)) and method in ("GET", "PUT"):
+            return _document(method, s3._buckets[name], kind, body)
         if named & {"metadataConfiguration", "metadataTable"}:
             return _metadata(method, s3._buckets[name], body)
         if "requestPayment" in named and method == "GET":
@@ -100,8 +107,8 @@ def _metadata(method: str, bucket: dict, body: bytes):
     return _xml(b"<GetBucketMetadataConfigurationResult>%s</GetBucketMetadataConfigurationResult>" % bucket["_metadata"])
 
 
-def _abac(method: str, bucket: dict, body: bytes):
+def _document(method: str, bucket: dict, kind: str, body: bytes):
     if method == "PUT":
-        bucket["_abac"] = body
+        bucket[f"_{kind}"] = body
         return 200, {}, b""
-    return _xml(bucket.get("_abac", b"<AbacStatus><Status>Disabled</Status></AbacStatus>"))
+    return _xml(bucket.get(f"_{kind}", INITIAL[kind]))

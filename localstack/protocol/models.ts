@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
+import { NEWER_OPERATIONS } from './newer-operations.ts';
 
 /** The parts of botocore's service descriptions that the proxy reads. */
 export interface Model {
@@ -67,10 +68,15 @@ export function modelsIn(directory: string): Models {
   return (service) => {
     const folder = FOLDERS[service] ?? service;
     if (!folders.has(folder)) return UNKNOWN;
-    const model = loaded.get(folder) ?? load(join(directory, folder));
+    const model = loaded.get(folder) ?? withNewer(load(join(directory, folder)), folder);
     loaded.set(folder, model);
     return model;
   };
+}
+
+function withNewer(model: Model, folder: string): Model {
+  const { operations, shapes } = NEWER_OPERATIONS[folder] ?? {};
+  return { ...model, operations: { ...operations, ...model.operations }, shapes: { ...shapes, ...model.shapes } };
 }
 
 function load(folder: string): Model {

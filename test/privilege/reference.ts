@@ -4,9 +4,15 @@ import { iamActionDetails, iamActionExists, iamActionsForService, iamServiceExis
 
 const partsOf = (action: string) => action.split(':') as [string, string];
 
+/** S3's API reference names these, and this copy lacks them. Each is taken to be like another setting of a bucket. */
+const NEWER: Record<string, string> = {
+  's3:GetBucketDefaultStorageClass': 's3:GetBucketVersioning',
+  's3:PutBucketDefaultStorageClass': 's3:PutBucketVersioning',
+};
+
 /** Undefined if IAM has no such action. */
 export async function detailsOf(action: string) {
-  const [service, name] = partsOf(action);
+  const [service, name] = partsOf(NEWER[action] ?? action);
   const exists = (await iamServiceExists(service)) && (await iamActionExists(service, name));
   return exists ? iamActionDetails(service, name) : undefined;
 }

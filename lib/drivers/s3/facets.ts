@@ -12,7 +12,7 @@ import { lifecycle } from './lifecycle.ts';
 import { metadataTables } from './metadata.ts';
 import { namedLists } from './named-lists.ts';
 import { notifications } from './notifications.ts';
-import { allowedBy, owned } from './reach.ts';
+import { allowedBy, NOT_IN_REGION, owned } from './reach.ts';
 import { tagging } from './tags.ts';
 
 const SSE_S3 = { SSEAlgorithm: 'AES256' };
@@ -246,6 +246,17 @@ export const facets: Facet<S3>[] = [
     get: async (s3, at) => (await s3.getBucketAbac(owned(at))).AbacStatus?.Status,
     put: (s3, at, Status) => s3.putBucketAbac({ ...owned(at), AbacStatus: { Status } }),
     remove: (s3, at) => s3.putBucketAbac({ ...owned(at), AbacStatus: { Status: 'Disabled' } }),
+  }),
+
+  setting('DefaultStorageClass', {
+    default: 'STANDARD',
+    ...allowedBy('BucketDefaultStorageClass'),
+    calls: ['PutBucketDefaultStorageClass'],
+    unsetOn: NOT_IN_REGION,
+    get: async (s3, at) =>
+      (await s3.getBucketDefaultStorageClass(owned(at))).DefaultStorageClassConfiguration?.DefaultStorageClass,
+    put: (s3, at, DefaultStorageClass) =>
+      s3.putBucketDefaultStorageClass({ ...owned(at), DefaultStorageClassConfiguration: { DefaultStorageClass } }),
   }),
 
   ...namedLists,

@@ -1,7 +1,7 @@
 import type { S3 } from '@aws-sdk/client-s3';
 import { ONLY_COMPARED } from '../shared/only-compared.ts';
 import type { Facet } from '../table/facet.ts';
-import { owned } from './reach.ts';
+import { NOT_IN_REGION, owned } from './reach.ts';
 
 /**
  * Only reads have it. A template has a property for each of the two versions of S3 Metadata, and one call shows both.
@@ -16,8 +16,7 @@ export const metadataTables: Facet<S3> = {
     },
   },
   reads: ['GetBucketMetadataTableConfiguration'],
-  // All but the first are how S3 says that a region lacks a feature.
-  unsetOn: ['MetadataConfigurationNotFound', 'MethodNotAllowed', 'NotImplemented', 'UnsupportedArgument'],
+  unsetOn: ['MetadataConfigurationNotFound', ...NOT_IN_REGION],
   async read(s3, at) {
     const answer = await s3.getBucketMetadataConfiguration(owned(at));
     const found = answer.GetBucketMetadataConfigurationResult?.MetadataConfigurationResult;

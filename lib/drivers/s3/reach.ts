@@ -7,6 +7,8 @@ import type { At, Facet } from '../table/facet.ts';
 
 export const BUCKET = 'AWS::S3::Bucket';
 export const BUCKET_GONE = 'NoSuchBucket';
+/** How S3 says that a region lacks a feature. */
+export const NOT_IN_REGION = ['MethodNotAllowed', 'NotImplemented', 'UnsupportedArgument'];
 export const isUnseen = (error: Error): boolean => hasCode(error, BUCKET_GONE);
 
 /** Sent with every call: once a bucket is deleted, any account can take its name. */

@@ -183,7 +183,7 @@ const namedOnBucket = partOf(TYPE, 'bucket', joinedBy(':', 'bucket', 'name'));
 export const bucketInTerraform: Mapping = {
   aws_s3_bucket: {
     type: TYPE,
-    lacks: `AnalyticsConfigurations LoggingConfiguration.TargetObjectKeyFormat
+    lacks: `AnalyticsConfigurations DefaultStorageClass LoggingConfiguration.TargetObjectKeyFormat
         ObjectLockConfiguration.Rule.DefaultRetention.DefaultEventHold`,
     fields: { AccessControl: accessControl, BucketName: 'bucket' },
     inline: {

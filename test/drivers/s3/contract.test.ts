@@ -38,6 +38,16 @@ const bare: Example = {
         await s3.putBucketPolicy({ Bucket, Policy: JSON.stringify(readableBy('*', Bucket)) });
       },
     ),
+    byHand(
+      'DefaultStorageClass',
+      'set to Intelligent-Tiering',
+      (s3, Bucket) =>
+        s3.putBucketDefaultStorageClass({
+          Bucket,
+          DefaultStorageClassConfiguration: { DefaultStorageClass: 'INTELLIGENT_TIERING' },
+        }),
+      UNDECLARED,
+    ),
     byHand('LifecycleConfiguration', 'set to expire everything', (s3, Bucket) =>
       s3.putBucketLifecycleConfiguration({
         Bucket,
@@ -310,7 +320,6 @@ const ofMetadataTables = schemaOf(bucket.type)?.attributes.filter((name) => name
 
 providerContract(bucket, {
   examples: [bare, archive, website, vault, reporting, locked],
-  unwatched: { DefaultStorageClass: 'the pinned list of IAM actions has none for its calls yet' },
   unheard: { DeleteAccessPoint: 'it names no bucket, and an access point that goes away is no drift' },
   noAttribute: Object.fromEntries(
     ofMetadataTables.map((name) => [name, 'a read leaves out the names of metadata tables']),
