@@ -18,7 +18,11 @@ const APP = `
 import { App, Stack } from 'aws-cdk-lib';
 import { Setpoint } from 'setpoint/cdk';
 
-new Setpoint(new Stack(new App(), 'Platform'), 'Guard', { createTrail: true });
+new Setpoint(new Stack(new App(), 'Platform'), 'Guard', {
+  createTrail: true,
+  readOnly: false,
+  administrators: ['arn:aws:iam::000000000000:user/developer'],
+});
 `;
 
 export const USER_FILES: Record<string, string> = {
