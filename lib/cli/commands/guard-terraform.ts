@@ -1,6 +1,6 @@
 import { NAME_RULE } from '../../bundle/shared/fields.ts';
 import { readTerraformCode } from '../../hcl/code.ts';
-import { DEFAULT_ENVIRONMENT, NAME_PATTERN } from '../../model/address.ts';
+import { DEFAULT_ENVIRONMENT, NAME_PATTERN, type Scope } from '../../model/address.ts';
 import { printable } from '../../model/describe.ts';
 import { UserError } from '../../model/errors.ts';
 import { orNone } from '../../model/json.ts';
@@ -31,20 +31,21 @@ export async function guardTerraform(url: string, options: Options): Promise<Res
   const plane = await controlPlane(options);
   const deployers = orNone(deployer);
   const request = { url, drift, settings, deployers, code, lockTable, copiesParameters: options.parameterValues };
-  const guard = async (stack: string, region: string | undefined, isFurther?: true): Promise<StackRecord> =>
-    onceRecorded(
-      plane,
-      await plane.call('deployments', 'guardState', { ...request, stack, place: { account, region }, isFurther }),
-    );
+  const guard = async (
+    stack: string,
+    place: Partial<Pick<Scope, 'account' | 'region'>>,
+    isFurther?: true,
+  ): Promise<StackRecord> =>
+    onceRecorded(plane, await plane.call('deployments', 'guardState', { ...request, stack, place, isFurther }));
 
   // A stack has one region.
-  const first = await guard(`${name}/${env}`, inRegion);
+  const first = await guard(`${name}/${env}`, { account, region: inRegion });
   const { isFirst, regions = [] } = first.follows?.state ?? {};
   const further: StackRecord[] = [];
   for (const region of isFirst ? regions.filter((one) => one !== first.scope.region) : [])
-    further.push(await guard(`${name}-${region}/${env}`, region, true));
+    further.push(await guard(`${name}-${region}/${env}`, { account: first.scope.account, region }, true));
   // Until those were guarded, the first listed their resources as not checked.
-  if (further.length > 0) await guard(first.stack, inRegion);
+  if (further.length > 0) await guard(first.stack, {});
 
   const guarded = await Promise.all([first, ...further].map((record) => summarize(plane, record)));
   const notes = notesOn(first);

@@ -6,6 +6,7 @@ import type { ResourceRecord } from '../../model/resource-record.ts';
 import type { Engine } from '../engine.ts';
 import { diffWithAuthors } from '../reconcile/decide.ts';
 import { readRecord } from '../resource/compare.ts';
+import { withoutSecrets } from '../resource/declared.ts';
 import { RECONCILES_AT_ONCE, replayEvents } from '../sweep/authors.ts';
 import { LOOKUP_LAG_MS } from '../sweep/lookup.ts';
 
@@ -33,7 +34,8 @@ export async function asOfNow(
     const reading = await readRecord(engine, stored);
     const { observation } = reading;
     // To go on without it would take the state's word for it. The rollout's turn is taken again.
-    if (observation.kind === 'unknown' && !observation.denied) throw new Error(observation.reason);
+    if (observation.kind === 'unknown' && !observation.denied)
+      throw new Error(await withoutSecrets(engine, stored, observation.reason));
     const withTracesOf = (latest: ResourceRecord): ResourceRecord => {
       if (observation.kind === 'unknown') return given;
       const { changes, traces, seen } = diffWithAuthors(engine, { ...stored, drift: latest.drift }, reading, []);
