@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { type Alert, type AlertEnd, alertId, type Question } from '../model/alert.ts';
+import type { Author } from '../model/cloudtrail.ts';
 import type { StackSettings } from '../model/definition.ts';
 import { count } from '../model/describe.ts';
 import type { HistoryKind } from '../model/history.ts';
@@ -25,6 +26,10 @@ function withinRoom(question: Question): Question {
   const warning = `This alert lists only its first ${count(steps.length, 'step')}: read them all in "setpoint console".`;
   return { ...question, steps, effect: `${effect} ${warning}` };
 }
+
+/** For an alert about many resources: each actor once, and no more than a notice can show. */
+export const someOf = (authors: Author[]): Author[] =>
+  [...new Map(authors.map((author) => [author.actor, author])).values()].slice(0, 10);
 
 /** The alert that asks this question: the open one, revised if it showed something else, or a new one. */
 export function alertFor(whole: Question, open: Alert | undefined, { alerts }: StackSettings, now: number): Alert {

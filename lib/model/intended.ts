@@ -7,7 +7,7 @@ import { changeDigest, isAws, isDeployer } from './decide.ts';
 import { own } from './json.ts';
 import type { Drift } from './resource-record.ts';
 import { leavesOf } from './secrets.ts';
-import { graceOf, isInState, type Stack } from './terraform-apply.ts';
+import { isInState, isWithinGrace, type Stack } from './terraform-apply.ts';
 
 // Whose changes to an undeclared setting move its baseline instead of being drift. What moves it is never seen again, so
 // this takes better evidence than naming an author does.
@@ -20,7 +20,7 @@ function deploys(stack: Stack, author: Author, { extra = [] }: Change): boolean 
   if (!follows || extra.length > 0) return false;
   if (!follows.state) return author.via === 'cloudformation.amazonaws.com';
   // Any caller can say that it is Terraform, so a state must have come soon after.
-  return isInState(stack, author) && Date.parse(follows.state.writtenAt) < Date.parse(author.time) + graceOf(settings);
+  return isInState(stack, author) && isWithinGrace(settings, author.time, Date.parse(follows.state.writtenAt));
 }
 
 /** A call that can change any property must hold the value. Otherwise it would account for every switch and removal. */

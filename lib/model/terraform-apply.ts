@@ -14,7 +14,10 @@ export type Stack = Pick<StackRecord, 'settings' | 'follows'>;
 
 const EVENTS_LAG_MS = 2 * MINUTE_MS;
 
-export const graceOf = ({ drift }: StackSettings): number => drift.graceMs ?? 15 * MINUTE_MS;
+const graceOf = ({ drift }: StackSettings): number => drift.graceMs ?? 15 * MINUTE_MS;
+
+export const isWithinGrace = (settings: StackSettings, time: string, now: number): boolean =>
+  now < Date.parse(time) + graceOf(settings);
 
 export interface Appliers {
   deployers: string[];
@@ -41,7 +44,7 @@ export const isInState = (stack: Stack, author: Author): boolean =>
 export const isStateAwaited = ({ settings, follows }: Stack, time: string, now: number): boolean =>
   follows?.state !== undefined &&
   secondOf(time) > secondOf(follows.state.writtenAt) &&
-  now < Date.parse(time) + graceOf(settings);
+  isWithinGrace(settings, time, now);
 
 /**
  * An apply's events keep coming back until its state has been followed. One of them can seem to account for a later
@@ -60,7 +63,7 @@ export interface Applies {
   /** The latest call of Terraform's about it that this look knows of. */
   latest?: Author;
   notTaken?: NotTaken;
-  /** Whether a person has been asked about this change already, or must be whoever made it. */
+  /** Whether its author no longer matters: it has been asked about, or was there when the stack was first guarded. */
   isAsked(change: Change): boolean;
 }
 
@@ -75,7 +78,7 @@ export function stillNotTaken(notTaken: NotTaken | undefined, changes: Change[])
 /** Why it is too early to do anything about this change. */
 export function reasonToAwait(known: Applies, change: Change, traces: Trace[], now: number): string | undefined {
   const { stack, latest, notTaken } = known;
-  const isRecent = (time = ''): boolean => now < Date.parse(time) + graceOf(stack.settings);
+  const isRecent = (time = ''): boolean => isWithinGrace(stack.settings, time, now);
   const awaiting = ({ actor }: Author): string =>
     `${actor} is applying Terraform, and ${stack.follows ? 'its state' : 'the import'} has yet to arrive`;
   const { authors, complete } = authorsOf([change], traces);

@@ -1,12 +1,12 @@
-import { NAME_RULE } from '../../bundle/shared/fields.ts';
 import { readTerraformCode } from '../../hcl/code.ts';
-import { DEFAULT_ENVIRONMENT, NAME_PATTERN, type Scope } from '../../model/address.ts';
+import { DEFAULT_ENVIRONMENT, type Scope } from '../../model/address.ts';
 import { printable } from '../../model/describe.ts';
 import { UserError } from '../../model/errors.ts';
 import { orNone } from '../../model/json.ts';
 import type { StackRecord } from '../../model/records.ts';
 import { stateAt } from '../../model/state-patterns.ts';
 import type { Result } from '../output.ts';
+import { requireStackName } from '../stack-name.ts';
 import { controlPlane } from '../stacks.ts';
 import { type GuardOptions, jsonOf, onceRecorded, settingsFile, summarize } from './guarding.ts';
 
@@ -24,8 +24,7 @@ export async function guardTerraform(url: string, options: Options): Promise<Res
     throw new UserError(`Only a state in S3 can be followed, and ${url} is none. Use "setpoint import terraform".`);
   stateAt(url);
   if (!name) throw new UserError('Give the stack a name with --name.');
-  const bad = [name, env].find((text) => !NAME_PATTERN.test(text));
-  if (bad !== undefined) throw new UserError(`"${bad}" cannot name a stack or an environment: use ${NAME_RULE}.`);
+  requireStackName(name, env);
   const [settings, code] = [await settingsFile(options), source ? await readTerraformCode(source) : undefined];
 
   const plane = await controlPlane(options);

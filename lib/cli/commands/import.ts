@@ -4,7 +4,6 @@ import { ssmClient } from '../../aws/clients.ts';
 import { tolerate } from '../../aws/errors.ts';
 import { type Aws, patient } from '../../aws/session.ts';
 import { awsLookups, cloudFormationExport, defineStack, readBundle, targetOf } from '../../bundle/index.ts';
-import { NAME_RULE } from '../../bundle/shared/fields.ts';
 import { connect, FIRST_CALL_TIMEOUT_MS } from '../../control-plane/client.ts';
 import { cloudOf } from '../../control-plane/reader.ts';
 import { wholeOf } from '../../engine/rollout/parts.ts';
@@ -17,7 +16,7 @@ import { findResources } from '../../import/rebuild.ts';
 import { importTerraform } from '../../import/terraform/import.ts';
 import { readStateFile } from '../../import/terraform/source.ts';
 import { readState } from '../../import/terraform/state.ts';
-import { DEFAULT_ENVIRONMENT, NAME_PATTERN, type Scope } from '../../model/address.ts';
+import { DEFAULT_ENVIRONMENT, type Scope } from '../../model/address.ts';
 import { DESCRIPTION_PARAMETER } from '../../model/control-plane.ts';
 import type { DriftAction } from '../../model/definition.ts';
 import { UserError } from '../../model/errors.ts';
@@ -26,6 +25,7 @@ import { optionalText } from '../../model/values.ts';
 import type { BundleOptions } from '../options.ts';
 import type { Result } from '../output.ts';
 import { ownAccount, ownAccountFor } from '../own-account.ts';
+import { requireStackName } from '../stack-name.ts';
 import { importResult, rebuildResult } from '../views/import.ts';
 
 interface ImportOptions extends BundleOptions {
@@ -44,8 +44,7 @@ interface LiveOptions extends ImportOptions {
 
 function destinationIn({ name, out, env = DEFAULT_ENVIRONMENT }: ImportOptions) {
   if (!name || !out) throw new UserError('Give the stack a name with --name, and the bundle a folder with --out.');
-  const bad = [name, env].find((text) => !NAME_PATTERN.test(text));
-  if (bad !== undefined) throw new UserError(`"${bad}" cannot name a stack or an environment: use ${NAME_RULE}.`);
+  requireStackName(name, env);
   return { name, environment: env, folder: out };
 }
 

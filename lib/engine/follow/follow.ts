@@ -21,6 +21,8 @@ interface Due {
   source: RolloutSource;
   /** What tells it from every other. */
   stamps: string[];
+  /** It has been followed before, and is due only for what has become known since. */
+  isRepeat?: boolean;
 }
 
 /**
@@ -39,7 +41,7 @@ export async function catchUp(engine: Engine, follower: Follower, news?: string)
   );
   const attempts = (await engine.ledger.rollouts(ids)).filter((rollout) => rollout !== undefined);
   const [last, id] = [attempts.at(-1), ids[attempts.length]];
-  if (news && due.stamps.includes(news) && last?.status === 'applied') return;
+  if (due.isRepeat && last?.status === 'applied') return;
   const waitMs = 2 ** (attempts.length - 1) * MINUTE_MS;
   if (!id || (last && (!hasEnded(last) || engine.clock.now() < Date.parse(last.startedAt) + waitMs))) return;
   await engine.workflows.startRollout({ id, stack, source: due.source });
@@ -69,5 +71,6 @@ async function dueInTerraform(engine: Engine, { follows }: Follower, news?: stri
   return {
     source: { kind: 'terraform', url, stamp, isFollowing: true },
     stamps: hasMoved ? [stamp] : [stamp, news ?? ''],
+    isRepeat: !hasMoved,
   };
 }

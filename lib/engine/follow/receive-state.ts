@@ -39,11 +39,11 @@ export async function receiveState(engine: Engine, stack: string, source: StateS
 
   const { instances, stamp, writtenAt, lineage, serial } = await readStateAt(engine, url);
   requireSuccessor(url, { instances, lineage, serial }, isFollowing ? followed : undefined);
-  const backend =
-    isFollowing && followed ? followed : await findBackend(engine, url, source.lockTable ?? followed?.namedTable);
+  const namedTable = source.lockTable ?? followed?.namedTable;
+  const backend = isFollowing && followed ? followed : await findBackend(engine, url, namedTable);
   const { code, copiesParameters = followed?.copiesParameters } = source;
   const isFirst = followed?.isFirst ?? source.isFurther !== true;
-  const settings = settingsAfter(source, before?.follows?.settings ?? settingsIn(last));
+  const settings = settingsAfter(source, before?.follows?.settings ?? guardSettingsIn(last));
 
   const sealed = code ? await engine.vault.unseal(code) : undefined;
 
@@ -81,16 +81,11 @@ export async function receiveState(engine: Engine, stack: string, source: StateS
   }));
   const bundle = await engine.bundles.putBundle(formatOf(engine).pack(openBundle(zipOf(files), `${name}.zip`), {}));
   const state: FollowedState = {
-    ...{ region: backend.region, lockTables: backend.lockTables, namedTable: source.lockTable ?? followed?.namedTable },
-    ...{
-      lineage,
-      serial,
-      writtenAt,
-      isFirst,
-      regions: imported.regions,
-      knowsCode: imported.code !== undefined,
-      copiesParameters,
-    },
+    ...{ lineage, serial, writtenAt, isFirst, namedTable, copiesParameters },
+    region: backend.region,
+    lockTables: backend.lockTables,
+    regions: imported.regions,
+    knowsCode: imported.code !== undefined,
   };
   const follows: Following = { id: url, name: url, settings, parts: [{ path: '', id: url, stamp }], state };
   return { bundle, follows, notTaken: notTakenIn(made, looked) };
@@ -139,19 +134,21 @@ async function regionsFollowing({ ledger }: Engine, url: string, account: string
 // Every scalar stays the text that was written, as in any manifest.
 const manifestFrom = (text = ''): Document => parseDocument(text, { schema: 'failsafe' });
 
-function settingsIn({ manifest }: Texts): JsonObject {
+const isGuardSetting = (key: string): boolean => GUARD_SETTINGS.some((setting) => setting === key);
+
+function guardSettingsIn({ manifest }: Texts): JsonObject {
   const written = manifestFrom(manifest).toJS();
   const entries = Object.entries(isObject(written) ? written : {});
-  return Object.fromEntries(entries.filter(([key]) => GUARD_SETTINGS.some((setting) => setting === key)));
+  return Object.fromEntries(entries.filter(([key]) => isGuardSetting(key)));
 }
 
 function withSettings(manifest: string | undefined, settings: JsonObject): string {
   const written = Object.entries(manifestFrom(manifest).toJS() ?? {});
-  const kept = written.filter(([key]) => !GUARD_SETTINGS.some((setting) => setting === key));
+  const kept = written.filter(([key]) => !isGuardSetting(key));
   return stringify({ ...Object.fromEntries(kept), ...settings, mode: 'guard' });
 }
 
-/** With only the drift that was not on record. What was keeps the ruling that it had. */
+/** Leaves out the drift that was on record before this state, since that keeps the ruling that it had. */
 function withNewDrift(fresh: ResourceRecord, stored: ResourceRecord | undefined): ResourceRecord {
   const known = stored?.drift.changes.map(propertyOf) ?? [];
   const changes = fresh.drift.changes.filter((change) => !known.includes(propertyOf(change)));

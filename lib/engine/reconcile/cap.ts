@@ -7,7 +7,7 @@ import { digestOf } from '../../model/json.ts';
 import type { Step } from '../../model/plan.ts';
 import { type HealBudget, isAhead, type StackRecord, timeOf } from '../../model/records.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
-import { alertFor, endAlert, MAX_STEPS_SHOWN, storeAlert } from '../alerts.ts';
+import { alertFor, endAlert, MAX_STEPS_SHOWN, someOf, storeAlert } from '../alerts.ts';
 import { commit, nudge, retryingConflicts } from '../commit.ts';
 import type { Engine, Reader } from '../engine.ts';
 
@@ -38,7 +38,7 @@ function questionAbout({ stack, settings }: StackRecord, held: ResourceRecord[])
     effect: `Heals ${count(held.length, 'resource')}, each only if it is still as it was when this was asked.`,
     fingerprint: digestOf(members),
     members,
-    authors: [...new Map(authors.map((author) => [author.actor, author])).values()].slice(0, 10),
+    authors: someOf(authors),
     changes: [],
     steps: held.slice(0, MAX_STEPS_SHOWN).map(stepFor),
   };

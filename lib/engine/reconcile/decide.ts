@@ -12,6 +12,7 @@ import { identityOf } from '../../model/drift-policy.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import { type Refusal, refusalOf } from '../../model/levels.ts';
 import type { Observation } from '../../model/observation.ts';
+import { inTerraform } from '../../model/origin.ts';
 import type { StackRecord } from '../../model/records.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
 import type { Response } from '../../model/response.ts';
@@ -147,7 +148,7 @@ function appliesOf(
   traces: Trace[],
   events: ChangeEvent[],
 ): Applies | undefined {
-  if (stack.settings.mode !== 'guard' || !origin || !('terraform' in origin)) return undefined;
+  if (stack.settings.mode !== 'guard' || !inTerraform(origin)) return undefined;
   const calls = [...traces, ...events].map(({ author }) => author).filter((author) => applies(stack, author));
   const asked = drift.changes.filter((_, at) => drift.rulings?.[at]?.action === 'ask').map(changeDigest);
   return {

@@ -7,7 +7,7 @@ import { digestOf } from '../../model/json.ts';
 import type { Step } from '../../model/plan.ts';
 import { isAhead, type StackRecord } from '../../model/records.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
-import { alertFor, endAlert, MAX_STEPS_SHOWN, storeAlert } from '../alerts.ts';
+import { alertFor, endAlert, MAX_STEPS_SHOWN, someOf, storeAlert } from '../alerts.ts';
 import { commit, nudge, retryingConflicts } from '../commit.ts';
 import type { Engine } from '../engine.ts';
 
@@ -39,7 +39,7 @@ function questionAbout(stack: StackRecord, overdue: ResourceRecord[]): Question 
     reason: `a deployer has changed ${count(overdue.length, 'resource')}, and no state with those changes has arrived. ${adviceFor(stack)}`,
     fingerprint: digestOf(members),
     members,
-    authors: [...new Map(authors.map((author) => [author.actor, author])).values()].slice(0, 10),
+    authors: someOf(authors),
     changes: [],
     steps: overdue.slice(0, MAX_STEPS_SHOWN).map(stepFor),
   };

@@ -5,7 +5,7 @@ import { SECOND_MS } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
 import { digestOf } from '../../model/json.ts';
 import type { FollowedState, Following, StackRecord } from '../../model/records.ts';
-import { applies, graceOf, isInState } from '../../model/terraform-apply.ts';
+import { applies, isInState, isWithinGrace } from '../../model/terraform-apply.ts';
 import type { Reader } from '../engine.ts';
 import { describeStack, hasMovedIn, isBusy, isSettled, listStacks, stampOf } from './cloudformation.ts';
 import { isLocked, stampOfState } from './terraform-state.ts';
@@ -99,18 +99,18 @@ async function askOthers(reader: Reader, own: StackRecord, { authors, complete }
 
   async function mayDeclareIt(other: StackRecord): Promise<boolean> {
     const { follows, settings } = other;
-    const isBusy = async (): Promise<boolean> =>
+    const isDeploying = async (): Promise<boolean> =>
       // One that is stuck is unknown. It will not be followed soon, and must not keep every other from being healed.
       follows !== undefined && (await ask(reader, other, follows))?.kind === 'wait';
     if (follows && !follows.state)
-      return listed !== undefined && templates.includes(other) && hasMovedIn(listed, follows) && isBusy();
+      return listed !== undefined && templates.includes(other) && hasMovedIn(listed, follows) && isDeploying();
     if (settings.mode !== 'guard' || other.scope.account !== own.scope.account) return false;
     const calls = authors.filter((author) => applies(other, author));
     const isAwaited = (call: Author): boolean =>
-      !isInState(other, call) && reader.clock.now() < Date.parse(call.time) + graceOf(settings);
-    // The stack's own deployers have its own grace.
+      !isInState(other, call) && isWithinGrace(settings, call.time, reader.clock.now());
+    // A caller that deploys this stack too is waited for under this stack's grace period.
     if (calls.some((call) => isAwaited(call) && !applies(own, call))) return true;
-    return (calls.length > 0 || !complete) && isBusy();
+    return (calls.length > 0 || !complete) && isDeploying();
   }
   for (const other of others) {
     if (await mayDeclareIt(other))
