@@ -5,9 +5,12 @@ import type { HistoryEntry } from '../model/history.ts';
 import type { Level } from '../model/limits.ts';
 import type { Named } from '../model/origin.ts';
 import type { Action } from '../model/plan.ts';
-import type { Pause, RolloutRecord } from '../model/records.ts';
+import type { Pause } from '../model/records.ts';
 import type { RuleResult, Unmanaged } from '../model/report.ts';
 import type { ResourceStatus, Snooze } from '../model/resource-record.ts';
+import type { FailedStep, RolloutDetail, RolloutSummary } from './api-rollout.ts';
+
+export type { RolloutSummary };
 
 // What the server hands the page. Values arrive as text to show, and every long list as one page of it.
 
@@ -156,13 +159,6 @@ export interface Graph {
   leftOut: number;
 }
 
-export interface RolloutSummary
-  extends Pick<RolloutRecord, 'id' | 'stack' | 'status' | 'startedAt' | 'actor' | 'reason'> {
-  source: string;
-  summary?: string;
-  progress?: { done: number; failed: number; total: number };
-}
-
 export interface StackDetail extends StackSummary {
   newestAlerts: AlertSummary[];
   /** The pause is that of every stack, which the frame shows. */
@@ -172,15 +168,6 @@ export interface StackDetail extends StackSummary {
   rollouts: RolloutSummary[];
   notChecked: { total: number; first: string[] };
   timeline: Entry[];
-}
-
-export type StepState = 'applying' | 'failed' | 'pending' | 'done';
-
-export interface RolloutDetail extends RolloutSummary {
-  alert?: string;
-  errors: string[];
-  warnings: string[];
-  steps: Page<StepDetail & { state: StepState; reason?: string }>;
 }
 
 /** Top-level properties as text, and the names of those that count as drift. */
@@ -198,6 +185,7 @@ export interface ResourceDetail extends ResourceRow {
   /** Where Terraform sets each top-level property. */
   attributes: Record<string, string>;
   desired: State['values'];
+  failedStep?: FailedStep;
   recorded?: State;
   recordedAt?: string;
   differences: Difference[];

@@ -82,11 +82,9 @@ const DECISIONS: Record<Verdict, [flags: string, meaning: string]> = {
 /** What the address and the changes of a step do not say. */
 export function notesOn(step: Step): string[] {
   const { action, id, name, renamedFrom, follows, retains, removes, givesToHosts, declares = [] } = step;
+  const label = removes === 'leftover' ? 'left over from a replacement: ' : action === 'replace' ? 'old: ' : '';
   return [
-    id &&
-      id !== name &&
-      action !== 'change' &&
-      `${removes === 'leftover' ? 'left over from a replacement: ' : ''}${id}`,
+    id && id !== name && action !== 'change' && `${label}${id}`,
     renamedFrom && `renamed from ${renamedFrom}`,
     follows?.length && `follows ${follows.join(', ')}`,
     givesToHosts && `now declared by ${Object.values(givesToHosts).join(', ')}, and left in place there`,
@@ -96,8 +94,12 @@ export function notesOn(step: Step): string[] {
 }
 
 /** The same, for a list in which a step goes by its address: a removal's need not be that of what it removes. */
-export const identityOfStep = (step: Step): string[] =>
-  [...(step.name ? [step.name] : []), ...notesOn(step)].map(printable);
+export function identityOfStep(step: Step): string[] {
+  const { action, id, name } = step;
+  const names = action === 'replace' ? [id && `old: ${id}`, name && `new: ${name}`] : [name];
+  const notes = notesOn(action === 'replace' ? { ...step, id: undefined } : step);
+  return [...names.filter((text) => text !== undefined), ...notes].map(printable);
+}
 
 const MAX_STEPS_DESCRIBED = 20;
 

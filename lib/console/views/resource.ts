@@ -18,6 +18,7 @@ import { differencesOf, valuesOf } from './differences.ts';
 import { graphAround } from './graph.ts';
 import { NotFound, type Query } from './query.ts';
 import { readLive } from './read-live.ts';
+import { failedStepOf } from './rollout.ts';
 import { resourceRowOf, rowsOf, stackNamed, timelineOf, undoableHealOf } from './summaries.ts';
 
 /** A live read spends the account's API quota, and one that is denied may ring someone's alarm. */
@@ -64,6 +65,7 @@ export async function resource(mirror: Mirror, query: Query): Promise<ResourceDe
     parts: addressesIn(declared.origin).slice(1).map(printable),
     attributes: attributesOf(record),
     desired: valuesOf(declared.properties),
+    failedStep: await failedStepOf(mirror, record),
     recorded: seen && stateOf(seen, drift),
     recordedAt: seenAt,
     differences: differencesOf({ changes: drift, ...namesOfRecord(record, drift) }),

@@ -1,10 +1,12 @@
-import { splitAddress } from '../../model/address.ts';
+import { tolerate } from '../../aws/errors.ts';
+import { addressOf, splitAddress } from '../../model/address.ts';
 import { alertId } from '../../model/alert.ts';
 import { describeSummary } from '../../model/describe.ts';
 import { PROGRESS } from '../../model/history.ts';
-import { type Step, workOf } from '../../model/plan.ts';
+import { type Plan, type Step, workOf } from '../../model/plan.ts';
 import { hasEnded, type RolloutError, type RolloutRecord, type StackRecord } from '../../model/records.ts';
-import type { RolloutDetail, RolloutSummary, StepState } from '../api.ts';
+import type { ResourceRecord } from '../../model/resource-record.ts';
+import type { FailedStep, RolloutDetail, RolloutSummary, StepState } from '../api-rollout.ts';
 import { FRESH_MS } from '../mirror/cache.ts';
 import type { Mirror } from '../mirror/mirror.ts';
 import { stepDetailOf } from './differences.ts';
@@ -38,16 +40,30 @@ function sourceOf({ source }: RolloutRecord): string {
   }[source.kind];
 }
 
-/** How far each step of its plan has come, by the history and by the records. */
-async function statusesOf(mirror: Mirror, rollout: RolloutRecord): Promise<StepStatus[]> {
-  const { id, stack, status, summary, version } = rollout;
-  if (!summary) return [];
-  // A rollout plans again after its approval, and its record changes when it does.
-  const plan = await mirror.lasting.get(
+/** A rollout plans again after its approval, and its record changes when it does. */
+const planOf = ({ lasting, plane }: Mirror, { id, plan, version }: RolloutRecord): Promise<Plan> =>
+  lasting.get(
     `plan ${id} ${version}`,
-    () => mirror.plane.bundles.plan(rollout.plan ?? id),
+    () => plane.bundles.plan(plan ?? id),
     () => Infinity,
   );
+
+/** A record holds only what has been applied. What a step that failed was to apply is in its rollout's plan. */
+export async function failedStepOf(mirror: Mirror, record: ResourceRecord): Promise<FailedStep | undefined> {
+  const { rollout: id, stage, failure = '' } = record.operation.step ?? {};
+  if (!id || stage !== 'failed') return undefined;
+  const rollout = await rolloutOf(mirror, id);
+  const plan = rollout && (await tolerate('NoSuchKey', planOf(mirror, rollout)));
+  const address = addressOf(record.stack, record.logicalId);
+  const step = plan && workOf(plan).find((one) => one.address === address);
+  return { rollout: id, reason: failure, step: step && stepDetailOf(step) };
+}
+
+/** How far each step of its plan has come, by the history and by the records. */
+async function statusesOf(mirror: Mirror, rollout: RolloutRecord): Promise<StepStatus[]> {
+  const { id, stack, status, summary } = rollout;
+  if (!summary) return [];
+  const plan = await planOf(mirror, rollout);
   const { history, rows } = mirror.of(stack) ?? {};
   const logged = history?.events.filter((event) => event.rollout === id && PROGRESS.includes(event.kind));
   const outcomes = new Map(logged?.map((event) => [event.address, event]));

@@ -17,6 +17,7 @@ import {
   Who,
 } from '../parts/basics.tsx';
 import { Differences } from '../parts/differences.tsx';
+import { FailedStepCard } from '../parts/failed-step.tsx';
 import { DependencyGraph } from '../parts/graph.tsx';
 import { Timeline } from '../parts/lists.tsx';
 import { Value } from '../parts/value.tsx';
@@ -164,7 +165,8 @@ export function ResourceView({ address }: { address: string }): VNode {
                 <Differences differences={differences} live="As last read" />
               </Card>
             )}
-            <ThreeWay view={view} live={live.view} />
+            {view.failedStep && <FailedStepCard failed={view.failedStep} />}
+            {(id || !view.failedStep) && <ThreeWay view={view} live={live.view} />}
             <div class="halves">
               <div class="view">
                 <Card title="About">

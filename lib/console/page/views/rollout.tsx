@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { RolloutSummary } from '../../api.ts';
+import type { RolloutSummary } from '../../api-rollout.ts';
 import { absolute, count, number } from '../format.ts';
 import { Address, AwaitsDecision, Badge, Bar, Card, Empty, Facts, Heading, Loaded, Notice } from '../parts/basics.tsx';
 import { Step } from '../parts/differences.tsx';
