@@ -1,4 +1,4 @@
-import { parseDuration } from '../model/duration.ts';
+import { DAY_MS, parseDuration } from '../model/duration.ts';
 
 export interface Flag {
   flags: string;
@@ -8,7 +8,13 @@ export interface Flag {
   fallback?: unknown;
 }
 
-const DURATION = { form: '90s, 15m, 2h or 7d', read: parseDuration };
+const DURATION = {
+  form: '90s, 15m, 2h or 7d. It can last at most a year',
+  read(text: string): number | undefined {
+    const ms = parseDuration(text);
+    return ms !== undefined && ms <= 366 * DAY_MS ? ms : undefined;
+  },
+};
 export const WHOLE_NUMBER = {
   form: 'a whole number above 0',
   read: (text: string) => (/^[1-9]\d{0,8}$/.test(text) ? Number(text) : undefined),

@@ -4,6 +4,7 @@ import { messageOf, UserError } from '../model/errors.ts';
 import { own, parseIfJson } from '../model/json.ts';
 import { NotPermitted, requireRight } from '../model/teams.ts';
 import { authenticate, proofOfIdentity } from './identity.ts';
+import { parseInput } from './input.ts';
 import { type Operation, operations } from './operations.ts';
 import type { Wiring } from './wiring.ts';
 
@@ -31,8 +32,7 @@ async function run({ engine, aws }: Served, route: Route, event: unknown): Promi
   if (!operation?.routes.includes(route)) {
     throw new UserError(`The ${route} route has no operation ${request.operation}.`);
   }
-  const { data: input, error } = operation.input.safeParse(parseIfJson(request.input));
-  if (error) throw new UserError(z.prettifyError(error));
+  const input = parseInput(operation.input, parseIfJson(request.input));
   const { right, verb, stack } = await operation.needs(input, engine, caller);
   requireRight(engine.limits, caller, right, verb, stack);
   return operation.run(engine, input, caller);

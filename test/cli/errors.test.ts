@@ -114,3 +114,10 @@ it.each([[['stats']], [['pause', '--for', 'soon']], [['plan', '-p', 'novalue']],
     expect(await run([...args, '--json'])).toMatchObject({ code: 1, json: { error: expect.any(String) } });
   },
 );
+
+it('refuses a pause of more than a year before it calls AWS', async () => {
+  expect(await run(['pause', '--for', '400d'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('It can last at most a year.'),
+  });
+});
