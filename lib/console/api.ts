@@ -66,8 +66,11 @@ export interface Entry extends Pick<HistoryEntry, 'id' | 'time' | 'address' | 'k
   lines: string[];
 }
 
-/** A heal that can be undone. */
+/** What has become of the request to undo a heal. */
+export type Undo = { state: 'undoing' } | { state: 'undone' | 'failed'; by?: string; at: string; message: string };
+
 export interface Heal {
+  id: string;
   stack: string;
   logicalId: string;
   origin?: string;
@@ -75,6 +78,18 @@ export interface Heal {
   actor?: string;
   gist: string;
   differences: Difference[];
+  /** The time by which the control plane knows it. Left out unless it can be undone. */
+  undoable?: string;
+  undo?: Undo;
+}
+
+/** A list that is drawn from the history. */
+export interface Past<Item> {
+  list: Page<Item>;
+  /** Older items are still being read. */
+  isReading: boolean;
+  /** Set when older items have not been asked for. */
+  from?: string;
 }
 
 export interface Bucket {
@@ -135,11 +150,20 @@ export interface AlertDetail
   differences: Difference[];
   steps: StepDetail[];
   stepsLeftOut: number;
+  /** For an alert about many resources: how they stand now. */
+  members?: Counts;
   verdicts: Verdict[];
   pause?: Pause;
   resource?: ResourceRow;
+  /** It was approved and healed, and the same properties differ once more. */
+  differsAgain: boolean;
+  /** The alert that is open about its resource now, once this one has ended. */
+  successor?: string;
+  snoozedUntil?: string;
   /** Once accepted: how to make that permanent. */
   edit?: string;
+  /** When its accepted values, or some of them, stopped being the ones that are kept. */
+  overtakenAt?: string;
 }
 
 export interface ResourceRow {
@@ -157,7 +181,12 @@ export interface Graph {
   edges: [from: string, to: string][];
   /** Neighbours for which there was no room. */
   leftOut: number;
+  /** The resource to bring into view. */
+  start?: string;
 }
+
+/** Only the history tells of a rollout whose record has expired, and it has no page. */
+export type RolloutRow = RolloutSummary & { hasExpired?: true };
 
 export interface StackDetail extends StackSummary {
   newestAlerts: AlertSummary[];
@@ -178,6 +207,7 @@ export interface State {
 
 export interface ResourceDetail extends ResourceRow {
   stack: string;
+  version?: string;
   account: string;
   region: string;
   /** The Terraform addresses of its parts. */
@@ -193,13 +223,14 @@ export interface ResourceDetail extends ResourceRow {
   notChecked: Record<string, string>;
   alert?: string;
   snooze?: Snooze;
+  /** The latest, unless a rollout has come since. */
   heal?: Heal;
-  isUndoing: boolean;
   graph: Graph;
   timeline: Entry[];
 }
 
-export type Live = { at: string } & (
+/** `version` is that of the record which it was compared with. */
+export type Live = { at: string; version?: string } & (
   | ({ kind: 'present' } & State)
   | { kind: 'absent' }
   | { kind: 'unknown'; reason: string }
@@ -238,7 +269,9 @@ export interface Views {
   overview: Overview;
   alerts: Alerts;
   alert: AlertDetail;
+  heals: Past<Heal>;
   stack: StackDetail;
+  rollouts: Past<RolloutRow>;
   rollout: RolloutDetail;
   resource: ResourceDetail;
   live: Live;

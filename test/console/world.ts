@@ -1,19 +1,30 @@
 import type { ControlPlane } from '../../lib/control-plane/client.ts';
+import { type InputOf, type OperationName, operations } from '../../lib/control-plane/operations.ts';
+import type { Engine } from '../../lib/engine/engine.ts';
 import type { ResourceRecord } from '../../lib/model/resource-record.ts';
 import { Ledger } from '../../lib/store/ledger.ts';
-import type { Key, Range, Table } from '../../lib/store/table.ts';
+import type { Key, Range, Table, Write } from '../../lib/store/table.ts';
 import type { Transaction } from '../../lib/store/transaction.ts';
 import { Items } from '../simulation/aws/table.ts';
 import { WIDE_LIMITS } from '../support/limits.ts';
 import { aRecord } from '../support/records.ts';
 
+const nothing = async () => {};
+
 export const scope = { partition: 'aws', account: '111122223333', region: 'eu-west-1' };
 
-/** A ledger in memory, which counts the items read from it, and a clock that moves only when told to. */
+export const userNamed = (name: string): string => `arn:aws:iam::${scope.account}:user/${name}`;
+
+/**
+ * A ledger in memory, which counts the items read from it, and a clock that moves only when told to. The control plane's
+ * own operations run on it, but nothing reconciles: a test writes what would follow.
+ */
 export class World {
   now = Date.parse('2026-03-10T12:30:00Z');
   itemsRead = 0;
   failure?: string;
+  /** The control plane answers the console only after this. */
+  delay?: Promise<void>;
   readonly calls: unknown[] = [];
   readonly documents = new Map<string, unknown>();
   private readonly items = new Items();
@@ -30,6 +41,7 @@ export class World {
     get: async (key: Key) => this.counted(key.pk, [this.items.get(key)])[0],
     getMany: async (keys: Key[]) => keys.flatMap((key) => this.counted(key.pk, [this.items.get(key)])),
     query: async (pk: string, range?: Range) => this.counted(pk, this.items.query(pk, range)),
+    write: async (writes: Write[]) => this.items.write(writes),
   } as Table;
 
   readonly plane = {
@@ -41,8 +53,23 @@ export class World {
       plan: async (id: string) => this.documents.get(id),
       report: async (key: string) => this.documents.get(key),
     },
-    call: async (...call: unknown[]) => this.calls.push(call),
+    call: async (route: string, name: OperationName, input: never) => {
+      this.calls.push([route, name, input]);
+      await this.delay;
+      return this.call('me', name, input);
+    },
   } as unknown as ControlPlane;
+
+  private readonly engine = {
+    ...this.plane,
+    vault: { taskToken: nothing },
+    workflows: { startApproval: nothing, startSweep: nothing },
+    ...{ recheck: nothing, sendNotices: nothing, measure: nothing, warn: nothing },
+  } as unknown as Engine;
+
+  call<Name extends OperationName>(user: string, name: Name, input: InputOf<Name>) {
+    return operations[name].run(this.engine, input as never, { actor: userNamed(user) });
+  }
 
   write<Result>(build: (transaction: Transaction) => Result) {
     const transaction = this.plane.ledger.begin();

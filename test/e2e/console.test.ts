@@ -189,7 +189,7 @@ describe('the console, in Chromium', () => {
     await shown('Write how long as');
     await dialog().getByLabel('For how long').fill('2h');
     await page.keyboard.press('Enter');
-    await shown('Snoozed:');
+    await shown('Snoozed until');
 
     await open(`stacks/${stack.address('Secret')}`);
     await shown('read from AWS');

@@ -1,11 +1,12 @@
 import { HistoryFeed, OVERLAP_MS } from '../../control-plane/history-feed.ts';
+import { propertyOf } from '../../model/change.ts';
 import type { Clock } from '../../model/clock.ts';
 import { DAY_MS } from '../../model/duration.ts';
 import type { HistoryEntry } from '../../model/history.ts';
 import { timeOf } from '../../model/records.ts';
 import type { Ledger } from '../../store/ledger.ts';
 
-const KEPT_MS = 30 * DAY_MS;
+export const KEPT_MS = 30 * DAY_MS;
 
 const MAX_ENTRIES_READ = 5000;
 
@@ -13,7 +14,19 @@ const MAX_ENTRIES_READ = 5000;
 const ENTRIES_BEFORE_A_HEAL = 10;
 const MAX_HEALS_TRACED = 25;
 
-export type Event = Omit<HistoryEntry, 'changes'>;
+/** An entry in which only a heal has its changes, since those are most of its size. */
+export interface Event extends HistoryEntry {
+  /** The top-level properties that its changes are about. */
+  properties?: string[];
+}
+
+const eventOf = ({ changes, ...entry }: HistoryEntry): Event => ({
+  ...entry,
+  changes: entry.kind === 'healed' ? changes : undefined,
+  properties: changes?.map(propertyOf),
+});
+
+export const byTime = (a: Event, b: Event): number => Number(a.time > b.time) - Number(a.time < b.time);
 
 /** A stack's last 30 days of history, of which only the end is read again. */
 export class HistoryTail {
@@ -21,6 +34,7 @@ export class HistoryTail {
   wholeFrom?: string;
   private readonly known = new Map<string, Event>();
   private sorted: Event[] = [];
+  private older?: { at: number; wholeFrom?: string; events: Event[] };
   private readonly feed: HistoryFeed;
   private newsAt?: number;
   /** It has been read once more after a quiet spell, so no entry can still land behind the newest. */
@@ -29,7 +43,7 @@ export class HistoryTail {
   constructor(
     private readonly ledger: Ledger,
     private readonly clock: Clock,
-    stack: string,
+    private readonly stack: string,
   ) {
     this.feed = new HistoryFeed(ledger, stack, clock.now() - KEPT_MS);
   }
@@ -37,6 +51,28 @@ export class HistoryTail {
   /** Oldest first. */
   get events(): readonly Event[] {
     return this.sorted;
+  }
+
+  /** Oldest first, with what `readOlder` has found. */
+  get allEvents(): readonly Event[] {
+    const older = this.older?.events.filter(({ id }) => !this.known.has(id)) ?? [];
+    return older.length > 0 ? [...older, ...this.sorted].sort(byTime) : this.sorted;
+  }
+
+  /** Whether `allEvents` has every heal and every rollout that the ledger still tells of. */
+  get isWhole(): boolean {
+    const { at = -Infinity, wholeFrom } = this.older ?? {};
+    return wholeFrom === this.wholeFrom && this.clock.now() - at < KEPT_MS;
+  }
+
+  /** Reads the whole history, unless that has been done. What the lists of heals and rollouts do not need is dropped. */
+  async readOlder(): Promise<void> {
+    if (this.isWhole) return;
+    const stamp = { at: this.clock.now(), wholeFrom: this.wholeFrom };
+    const entries = await this.ledger.history(this.stack, {});
+    const isListed = ({ kind, address, rollout }: HistoryEntry): boolean =>
+      rollout ? address === this.stack : ['healed', 'undone', 'failed'].includes(kind);
+    this.older = { ...stamp, events: entries.filter(isListed).map(eventOf) };
   }
 
   /** Returns the entries that are new. */
@@ -61,8 +97,8 @@ export class HistoryTail {
 
   private keep(entries: HistoryEntry[], from: string): void {
     if (entries.length === 0) return;
-    for (const { changes: _, ...event } of entries) this.known.set(event.id, event);
+    for (const entry of entries) this.known.set(entry.id, eventOf(entry));
     for (const { id, time } of this.known.values()) if (time < from) this.known.delete(id);
-    this.sorted = [...this.known.values()].sort((a, b) => Number(a.time > b.time) - Number(a.time < b.time));
+    this.sorted = [...this.known.values()].sort(byTime);
   }
 }

@@ -4,11 +4,13 @@ import type { Alert } from '../../model/alert.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
 import { isAhead, type Pause, type StackRecord } from '../../model/records.ts';
-import { Cache } from './cache.ts';
+import { Cache, FRESH_MS } from './cache.ts';
 import { StackMirror } from './stack-mirror.ts';
 
 /** Beyond so many, stacks take turns. */
 const STACKS_IN_A_TURN = 8;
+
+const HISTORIES_AT_ONCE = 2;
 
 /** A view waits this long for a stack's resources. Then it shows what there is, and the reading goes on. */
 const PATIENCE_MS = 400;
@@ -36,6 +38,8 @@ export class Mirror {
   readonly lasting: Cache;
   private readonly followed = new Map<string, Followed>();
   private readonly limit = pLimit(STACKS_IN_A_TURN);
+  /** Apart from the other, so that a long history holds up no news. */
+  private readonly olderLimit = pLimit(HISTORIES_AT_ONCE);
 
   constructor(readonly plane: ControlPlane) {
     this.recent = new Cache(plane.clock);
@@ -50,6 +54,15 @@ export class Mirror {
   async alerts(): Promise<Alert[]> {
     const open = await this.recent.get('alerts', () => this.plane.ledger.openAlerts());
     return open.filter(({ decision }) => !decision);
+  }
+
+  /** Open or closed. One that has ended never changes again. */
+  alert(episode: string): Promise<Alert | undefined> {
+    return this.recent.get(
+      `alert ${episode}`,
+      () => this.plane.ledger.alert(episode),
+      (alert) => (alert?.end ? Infinity : FRESH_MS),
+    );
   }
 
   /** A stack's own, or else that of every stack. */
@@ -75,6 +88,22 @@ export class Mirror {
     const due = only ? [only] : await this.recent.get('turn', async () => this.whoseTurn(stacks));
     const reads = due.map((stack) => this.recent.get(`stack ${stack.stack}`, () => this.read(stack)));
     await Promise.race([Promise.all(reads), this.plane.clock.sleep(PATIENCE_MS)]);
+  }
+
+  /** Reads these stacks' history back to its start. Like `catchUp`, it goes on after a view has stopped waiting. */
+  async reachBack(stacks: StackRecord[]): Promise<void> {
+    const reads = stacks.map((stack) =>
+      this.lasting.get(`older ${stack.stack}`, () =>
+        this.olderLimit(() => this.follow(stack).mirror.history.readOlder()),
+      ),
+    );
+    await Promise.race([Promise.all(reads), this.plane.clock.sleep(PATIENCE_MS)]);
+  }
+
+  /** After an action, whose effect should show at once. It can have changed a record and left no history. */
+  forget({ stack = '', logicalId }: { stack?: string; logicalId?: string }): void {
+    this.recent.clear();
+    if (logicalId) this.of(stack)?.doubt(logicalId);
   }
 
   /** Those that have waited longest, and any whose record has changed. */

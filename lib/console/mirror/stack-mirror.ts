@@ -60,9 +60,15 @@ export class StackMirror {
       stack.lock || stampOf(stack) !== this.wholeRead.stamp
         ? restAfter(this.rows?.size ?? 0)
         : Math.max(SHORTEST_LAP_MS, resourcesInAll * LAP_MS_FOR_A_RESOURCE);
+    const stale = [...this.stale];
     if (this.rows && this.clock.now() - this.wholeRead.at < restMs) await this.readSome(stack, this.rows);
     else await this.readAll(stack);
-    this.stale.clear();
+    for (const name of stale) this.stale.delete(name);
+  }
+
+  /** Has this resource read again in the next turn. */
+  doubt(logicalId: string): void {
+    this.stale.add(logicalId);
   }
 
   private async readAll(stack: StackRecord): Promise<void> {

@@ -21,6 +21,12 @@ export function relative(time: string): string {
 export const absolute = (time: string | number): string =>
   new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'long' });
 
+/** The control plane's sentences give times in UTC. */
+export const withLocalTimes = (text: string): string =>
+  text.replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z\b/g, (time) =>
+    Number.isNaN(Date.parse(time)) ? time : absolute(time),
+  );
+
 /** `user/alice`, or `break-glass/on-call` for a role's session. */
 export const shortActor = (arn: string): string => arn.replace(/^arn:[^/]*:(assumed-role\/)?/, '');
 

@@ -6,17 +6,30 @@ import { type Query, searchOf } from './route.ts';
 
 const POLL_MS = 2000;
 
+export interface Refusal {
+  title: string;
+  reason: string;
+}
+
 /** What a view may ask of the shell around it. */
 export interface Shell {
   setFrame(frame: Frame): void;
   /** Tells of an action that has been taken. */
   say(text: string): void;
+  /** Tells of an action that has not, when its dialog is no longer there to say so. It stays until it is dismissed. */
+  refuse(refusal: Refusal | undefined): void;
   /** Counts the actions tried. Each has the views read again at once. */
   attempts: number;
   countAttempt(): void;
 }
 
-export const ShellContext = createContext<Shell>({ setFrame() {}, say() {}, attempts: 0, countAttempt() {} });
+export const ShellContext = createContext<Shell>({
+  setFrame() {},
+  say() {},
+  refuse() {},
+  attempts: 0,
+  countAttempt() {},
+});
 
 export interface Polled<View> {
   /** The last that was read. It stays on screen through a failure, and while another filter loads. */

@@ -100,9 +100,7 @@ export async function serveConsole(
     if (!(Number(headers['content-length']) <= MAX_BODY_BYTES)) {
       return json(413, { error: `An action needs a Content-Length of at most ${MAX_BODY_BYTES}.` });
     }
-    // After a refusal too: it mostly means that the page was behind.
-    const said = await action(plane, parseIfJson(await text(request))).finally(() => mirror.recent.clear());
-    return json(200, { said });
+    return json(200, { said: await action(mirror, parseIfJson(await text(request))) });
   }
 
   server.on('request', async (request, response) => {

@@ -1,13 +1,14 @@
-import { describeAccepted } from '../../control-plane/accepted.ts';
 import { type Alert, episodeOf, verdictsFor } from '../../model/alert.ts';
 import type { AlertDetail, Alerts } from '../api.ts';
 import type { Mirror } from '../mirror/mirror.ts';
 import { rowOf } from '../mirror/stack-mirror.ts';
 import { differencesOf, stepDetailOf } from './differences.ts';
+import { latestHeals } from './heals.ts';
+import { outcomeOf } from './outcome.ts';
 import { found, NotFound, pageOf, type Query } from './query.ts';
 import { recordOf } from './resource.ts';
 import { rolloutOf } from './rollout.ts';
-import { alertSummaryOf, isUsers, resourceRowOf, rowsOf, undoableHealOf } from './summaries.ts';
+import { alertSummaryOf, countsOf, isUsers, resourceRowOf, rowsOf } from './summaries.ts';
 
 const HEALS_SHOWN = 10;
 
@@ -17,12 +18,6 @@ export async function alerts(mirror: Mirror, query: Query): Promise<Alerts> {
     .filter((one) => isUsers(one) || one.stack === query.q)
     .map(alertSummaryOf)
     .reverse();
-  const heals = (await mirror.stacks())
-    .filter(isUsers)
-    .flatMap(({ stack }) => rowsOf(mirror, stack).filter(({ lastWrite }) => lastWrite))
-    .sort((a, b) => Date.parse(b.lastWrite?.at ?? '') - Date.parse(a.lastWrite?.at ?? ''))
-    .slice(0, HEALS_SHOWN)
-    .flatMap((row) => undoableHealOf(row) ?? []);
   const matching = found(summaries, query, ({ id, kind, address, origin, actor, gist }) => [
     id,
     kind,
@@ -31,7 +26,7 @@ export async function alerts(mirror: Mirror, query: Query): Promise<Alerts> {
     actor,
     gist,
   ]);
-  return { alerts: pageOf(matching, query), heals };
+  return { alerts: pageOf(matching, query), heals: await latestHeals(mirror, HEALS_SHOWN) };
 }
 
 /** An alert holds only the first of a long list of steps. */
@@ -43,14 +38,13 @@ async function stepsInAll(mirror: Mirror, { members, rollout, steps = [] }: Aler
 
 /** The episode as it stands. If its id is not the one asked for, the question has changed. */
 export async function alert(mirror: Mirror, { id = '' }: Query): Promise<AlertDetail> {
-  const { plane, recent } = mirror;
   const episode = episodeOf(id);
-  const stored = episode && (await recent.get(`alert ${episode}`, () => plane.ledger.alert(episode)));
+  const stored = episode && (await mirror.alert(episode));
   if (!stored) throw new NotFound(`There is no alert ${id}.`);
-  const { reason, effect, expiresAt, decision, end, rollout, requestedBy, authors, steps = [] } = stored;
+  const { reason, effect, expiresAt, decision, end, rollout, requestedBy, authors, members, steps = [] } = stored;
   const record = stored.resource && (await recordOf(mirror, stored.resource));
   const stack = (await mirror.stacks()).find((candidate) => candidate.stack === stored.stack);
-  const edit = end === 'accepted' ? describeAccepted(stored) : undefined;
+  if (stack && members) await mirror.catchUp(stack);
   return {
     ...alertSummaryOf(stored),
     ...{ reason, effect, expiresAt, decision, end, rollout, requestedBy, authors },
@@ -61,6 +55,8 @@ export async function alert(mirror: Mirror, { id = '' }: Query): Promise<AlertDe
     verdicts: decision || end ? [] : verdictsFor(stored),
     pause: await mirror.pause(stack),
     resource: record && resourceRowOf(rowOf(record)),
-    edit: edit?.join('\n'),
+    members:
+      members && countsOf(rowsOf(mirror, stored.stack).filter(({ logicalId }) => Object.hasOwn(members, logicalId))),
+    ...(await outcomeOf(mirror, stored, record)),
   };
 }

@@ -4,7 +4,7 @@ import type { Row } from '../mirror/stack-mirror.ts';
 /** More is neither quick to lay out nor of use to look at. */
 const MAX_NODES = 80;
 
-/** Some of a stack's resources, with what they depend on and what depends on them. */
+/** Some of a stack's resources, with what they depend on and what depends on them. The worst are chosen first. */
 export function graphAround(chosen: readonly Row[], all: readonly Row[]): Graph {
   const names = new Set(chosen.map(({ logicalId }) => logicalId));
   const needed = new Set(chosen.flatMap(({ dependsOn }) => dependsOn));
@@ -21,6 +21,7 @@ export function graphAround(chosen: readonly Row[], all: readonly Row[]): Graph 
     edges: rows.flatMap(({ logicalId, dependsOn }) =>
       dependsOn.filter((name) => shown.has(name)).map((name): [string, string] => [name, logicalId]),
     ),
+    start: chosen.find(({ status }) => chosen.length === 1 || status !== 'in-sync')?.logicalId,
     leftOut: chosen.length + neighbours.size - rows.length,
   };
 }

@@ -2,10 +2,12 @@ import type { Frame, Views } from '../api.ts';
 import type { Mirror } from '../mirror/mirror.ts';
 import { alert, alerts } from './alerts.ts';
 import { compliance } from './compliance.ts';
+import { heals } from './heals.ts';
 import { overview } from './overview.ts';
 import type { Query } from './query.ts';
 import { live, resource } from './resource.ts';
 import { rollout } from './rollout.ts';
+import { rollouts } from './rollouts.ts';
 import { stack } from './stack.ts';
 import { isUsers } from './summaries.ts';
 
@@ -15,7 +17,9 @@ export const VIEWS: { [Name in keyof Views]: View<Views[Name]> } = {
   overview,
   alerts,
   alert,
+  heals,
   stack,
+  rollouts,
   rollout,
   resource,
   live,

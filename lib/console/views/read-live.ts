@@ -7,6 +7,7 @@ import { physicalOf } from '../../engine/resource/physical-index.ts';
 import { settingsOf, withoutDigests } from '../../model/baseline.ts';
 import { type Change, propertyOf } from '../../model/change.ts';
 import { KNOWN_AFTER_APPLY, knownPart } from '../../model/definition.ts';
+import { chooseFor, identityOf } from '../../model/drift-policy.ts';
 import type { Properties } from '../../model/json.ts';
 import type { Observation } from '../../model/observation.ts';
 import { type ResourceRecord, secretsOf } from '../../model/resource-record.ts';
@@ -17,7 +18,8 @@ export type LiveReading =
 
 /**
  * Reads with the user's own credentials, and compares as the reconciler does. It records nothing. What is declared in
- * the vault cannot be compared here, so for those properties it gives the drift that is on record.
+ * the vault cannot be compared here, so for those properties it gives the drift that is on record. What a rule
+ * ignores is no drift.
  */
 export async function readLive(plane: ControlPlane, record: ResourceRecord): Promise<LiveReading> {
   const { properties } = record.declared;
@@ -46,9 +48,9 @@ export async function readLive(plane: ControlPlane, record: ResourceRecord): Pro
   });
   const isHidden = (change: Change): boolean =>
     [...sealed, ...unknown, ...concealer.secret].includes(propertyOf(change));
-  return {
-    kind: 'present',
-    seen,
-    changes: [...changes.filter((change) => !isHidden(change)), ...record.drift.changes.filter(isHidden)],
-  };
+  const identity = identityOf(record, driver.rules, subject.desired);
+  const isIgnored = (change: Change): boolean =>
+    context !== undefined && chooseFor(context.stack.settings.drift, identity, change).action === 'ignore';
+  const compared = changes.filter((change) => !isHidden(change) && !isIgnored(change));
+  return { kind: 'present', seen, changes: [...compared, ...record.drift.changes.filter(isHidden)] };
 }

@@ -16,10 +16,11 @@ import type { Mirror } from '../mirror/mirror.ts';
 import { rowOf } from '../mirror/stack-mirror.ts';
 import { differencesOf, valuesOf } from './differences.ts';
 import { graphAround } from './graph.ts';
+import { lastHealOf } from './heals.ts';
 import { NotFound, type Query } from './query.ts';
 import { readLive } from './read-live.ts';
 import { failedStepOf } from './rollout.ts';
-import { resourceRowOf, rowsOf, stackNamed, timelineOf, undoableHealOf } from './summaries.ts';
+import { latestEntries, resourceRowOf, rowsOf, stackNamed, timelineOf } from './summaries.ts';
 
 /** A live read spends the account's API quota, and one that is denied may ring someone's alarm. */
 const LIVE_KEPT_MS = 30 * SECOND_MS;
@@ -60,6 +61,7 @@ export async function resource(mirror: Mirror, query: Query): Promise<ResourceDe
   return {
     ...resourceRowOf(row),
     stack,
+    version: record.version,
     account: scope.account,
     region: scope.region,
     parts: addressesIn(declared.origin).slice(1).map(printable),
@@ -76,8 +78,7 @@ export async function resource(mirror: Mirror, query: Query): Promise<ResourceDe
     ),
     alert: alert && alertId(alert),
     snooze: isAhead(snooze?.until, mirror.plane.clock.now()) ? snooze : undefined,
-    heal: undoableHealOf(row),
-    isUndoing: row.undoing !== undefined,
+    heal: lastHealOf(row, await latestEntries(mirror, stack, addressOf(stack, logicalId))),
     graph: graphAround([row], rowsOf(mirror, stack)),
     timeline: await timelineOf(mirror, stack, addressOf(stack, logicalId)),
   };
@@ -105,7 +106,7 @@ export async function live(mirror: Mirror, query: Query): Promise<Live> {
   const record = await recordAt(mirror, query);
   return mirror.lasting.get(
     `live ${query.address} ${record.version}`,
-    () => liveOf(mirror.plane, record),
+    async () => ({ ...(await liveOf(mirror.plane, record)), version: record.version }),
     ({ kind }) => (kind === 'unknown' ? FAILURE_KEPT_MS : LIVE_KEPT_MS),
   );
 }

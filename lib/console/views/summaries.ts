@@ -1,14 +1,14 @@
-import { namesOfRecord } from '../../drivers/names.ts';
 import { isSweepOverdue } from '../../engine/sweep/schedule.ts';
 import { OWN_STACK } from '../../model/address.ts';
 import { type Alert, alertId } from '../../model/alert.ts';
 import { SECOND_MS } from '../../model/duration.ts';
+import type { HistoryEntry } from '../../model/history.ts';
 import { rolloutStateOf, type StackRecord } from '../../model/records.ts';
 import type { ResourceStatus } from '../../model/resource-record.ts';
-import type { AlertSummary, Counts, Entry, Heal, ResourceRow, StackSummary } from '../api.ts';
+import type { AlertSummary, Counts, Entry, ResourceRow, StackSummary } from '../api.ts';
 import type { Mirror } from '../mirror/mirror.ts';
 import type { Row } from '../mirror/stack-mirror.ts';
-import { differencesOf, entryOf, gistOf, originOf } from './differences.ts';
+import { entryOf, gistOf, originOf } from './differences.ts';
 import { NotFound } from './query.ts';
 
 // The parts that several views share.
@@ -97,27 +97,14 @@ export const resourceRowOf = ({ logicalId, origin, type, id, status, reason }: R
   reason,
 });
 
-export function undoableHealOf({ stack, logicalId, type, origin, lastWrite, undoing }: Row): Heal | undefined {
-  if (!lastWrite?.before || lastWrite.stage !== 'confirmed' || undoing) return undefined;
-  const { at, actor, changes } = lastWrite;
-  const healed = { changes, ...namesOfRecord({ type, declared: { origin } }, changes) };
-  return {
-    stack,
-    logicalId,
-    origin: originOf(healed),
-    at,
-    actor,
-    gist: gistOf(changes),
-    differences: differencesOf(healed),
-  };
-}
-
-/** Of a stack or an address, newest first. It is read again when the stack's history has grown. */
-export async function timelineOf(mirror: Mirror, stack: string, subject: string): Promise<Entry[]> {
-  const entries = await mirror.recent.get(
+/** The latest entries of a stack or an address, oldest first. They are read again when the stack's history has grown. */
+export const latestEntries = (mirror: Mirror, stack: string, subject: string): Promise<HistoryEntry[]> =>
+  mirror.recent.get(
     `timeline ${subject} ${mirror.of(stack)?.history.events.length}`,
     () => mirror.plane.ledger.history(subject, { limit: TIMELINE_ENTRIES }),
     () => TIMELINE_KEPT_MS,
   );
-  return entries.map(entryOf).reverse();
-}
+
+/** Newest first. */
+export const timelineOf = async (mirror: Mirror, stack: string, subject: string): Promise<Entry[]> =>
+  (await latestEntries(mirror, stack, subject)).map(entryOf).reverse();

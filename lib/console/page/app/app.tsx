@@ -1,25 +1,29 @@
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Frame } from '../../api.ts';
-import { number } from '../format.ts';
+import { number, withLocalTimes } from '../format.ts';
 import { PauseNotice } from '../parts/actions.tsx';
 import { Empty, Notice, Who } from '../parts/basics.tsx';
 import { linkTo, type Route, useRoute } from '../route.ts';
-import { type Shell, ShellContext } from '../use-view.ts';
+import { type Refusal, type Shell, ShellContext } from '../use-view.ts';
 import { AlertView } from '../views/alert.tsx';
 import { AlertsView } from '../views/alerts.tsx';
 import { ComplianceView } from '../views/compliance.tsx';
+import { HealsView } from '../views/heals.tsx';
 import { OverviewView } from '../views/overview.tsx';
 import { ResourceView } from '../views/resource.tsx';
 import { RolloutView } from '../views/rollout.tsx';
+import { RolloutsView } from '../views/rollouts.tsx';
 import { StackView } from '../views/stack.tsx';
 
-const SAID_FOR_MS = 6000;
+const SAID_FOR_MS = 5000;
+const MS_TO_READ_A_LETTER = 50;
 
 function Content({ section, name, query }: Route): VNode {
   if (section === 'alerts') return name ? <AlertView id={name} /> : <AlertsView query={query} />;
   if (section === 'compliance') return <ComplianceView query={query} />;
-  if (section === 'rollouts') return <RolloutView id={name} query={query} />;
+  if (section === 'heals') return <HealsView query={query} />;
+  if (section === 'rollouts') return name ? <RolloutView id={name} query={query} /> : <RolloutsView query={query} />;
   if (section === 'stacks' && name.split('/').length > 2) return <ResourceView address={name} />;
   if (section === 'stacks' && name) return <StackView stack={name} query={query} />;
   return section && section !== 'stacks' ? <Empty title="There is no such page" /> : <OverviewView query={query} />;
@@ -53,6 +57,9 @@ function Header({ frame, section }: { frame?: Frame; section: string }): VNode {
         <a href={linkTo('alerts')} aria-current={at('alerts')}>
           Alerts {frame?.alerts ? <span class="count">{number(frame.alerts)}</span> : null}
         </a>
+        <a href={linkTo('heals')} aria-current={at('heals')}>
+          Heals
+        </a>
         <a href={linkTo('compliance')} aria-current={at('compliance')}>
           Compliance
         </a>
@@ -73,9 +80,10 @@ export function App(): VNode {
   const route = useRoute();
   const [frame, setFrame] = useState<Frame>();
   const [said, say] = useState('');
+  const [refusal, refuse] = useState<Refusal>();
   const [attempts, setAttempts] = useState(0);
   const shell = useMemo<Shell>(
-    () => ({ setFrame, say, attempts, countAttempt: () => setAttempts((before) => before + 1) }),
+    () => ({ setFrame, say, refuse, attempts, countAttempt: () => setAttempts((before) => before + 1) }),
     [attempts],
   );
   const main = useRef<HTMLElement>(null);
@@ -87,7 +95,7 @@ export function App(): VNode {
     return () => removeEventListener('keydown', focusSearch);
   }, []);
   useEffect(() => {
-    const timer = setTimeout(say, SAID_FOR_MS, '');
+    const timer = setTimeout(say, SAID_FOR_MS + said.length * MS_TO_READ_A_LETTER, '');
     return () => clearTimeout(timer);
   }, [said]);
   useEffect(() => {
@@ -121,7 +129,22 @@ export function App(): VNode {
         {frame?.pause && <PauseNotice pause={frame.pause} />}
         <Content key={place} {...route} />
       </main>
-      <output class="toast">{said && <span>{said}</span>}</output>
+      <div class="toast">
+        {refusal && (
+          <Notice
+            tone="bad"
+            title={refusal.title}
+            action={
+              <button type="button" onClick={() => refuse(undefined)}>
+                Dismiss
+              </button>
+            }
+          >
+            {withLocalTimes(refusal.reason)}
+          </Notice>
+        )}
+        <output>{said && <span>{withLocalTimes(said)}</span>}</output>
+      </div>
     </ShellContext.Provider>
   );
 }

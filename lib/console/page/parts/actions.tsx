@@ -41,15 +41,16 @@ export const PauseNotice = ({ stack, pause: { by, until, reason } }: { stack?: s
 );
 
 /** Keyed by the heal's time, so that a newer heal closes a dialog about the one before it. */
-export const UndoButton = ({ heal: { stack, logicalId, at, differences } }: { heal: Heal }): VNode => (
-  <Confirm
-    key={at}
-    label="Undo"
-    title={`Undo the last heal of ${stack}/${logicalId}?`}
-    lasting="1d"
-    run={({ forMs }) => act('undo', { stack, logicalId, healedAt: at, forMs })}
-  >
-    <p>This puts back what was live before the heal, and snoozes the resource so that it stays.</p>
-    <Differences differences={differences} live="Put back" />
-  </Confirm>
-);
+export const UndoButton = ({ heal: { stack, logicalId, undoable, differences } }: { heal: Heal }): VNode | null =>
+  undoable === undefined ? null : (
+    <Confirm
+      key={undoable}
+      label="Undo"
+      title={`Undo the last heal of ${stack}/${logicalId}?`}
+      lasting="1d"
+      run={({ forMs }) => act('undo', { stack, logicalId, healedAt: undoable, forMs })}
+    >
+      <p>This puts back what was live before the heal, and snoozes the resource so that it stays.</p>
+      <Differences differences={differences} live="Put back" />
+    </Confirm>
+  );

@@ -10,7 +10,7 @@ type Children = { children?: ComponentChildren };
 
 const WORDS: Record<Exclude<Tone, 'plain'>, string[]> = {
   good: ['in-sync', 'healed', 'applied', 'done', 'add', 'created', 'approved', 'passing'],
-  warn: ['drifted', 'changed', 'change', 'flagged', 'incomplete', 'medium', 'paused'],
+  warn: ['drifted', 'changed', 'change', 'flagged', 'incomplete', 'medium', 'paused', 'undone', 'differs'],
   ask: ['waiting', 'asked', 'drift', 'cap', 'behind', 'plan', 'high'],
   bad: ['failed', 'missing', 'refused', 'failure', 'fight', 'destroy', 'replace', 'destroyed', 'expired'],
   grave: ['critical'],
@@ -25,6 +25,9 @@ export const toneOf = (word: string): Tone =>
 export const Badge = ({ word, children }: { word: string } & Children): VNode => (
   <span class={`badge ${toneOf(word)}`}>{children ?? word.replace('-', ' ')}</span>
 );
+
+/** Something that is under way. */
+export const Working = ({ children }: Children): VNode => <span class="working">{children}</span>;
 
 export const When = ({ time }: { time: string }): VNode => (
   <time dateTime={time} title={absolute(time)}>
@@ -86,7 +89,7 @@ export const Notice = ({
   title,
   action,
   children,
-}: { tone: Tone; title: string; action?: ComponentChildren } & Children): VNode => (
+}: { tone: Tone; title: ComponentChildren; action?: ComponentChildren } & Children): VNode => (
   <div class={`notice ${tone}`}>
     <div role={tone === 'bad' ? 'alert' : 'status'}>
       <strong>{title}</strong>

@@ -1,8 +1,10 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useContext, useId, useRef, useState } from 'preact/hooks';
+import { useContext, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { parseDuration } from '../../../model/duration.ts';
 import { messageOf } from '../../../model/errors.ts';
+import { withLocalTimes } from '../format.ts';
 import { ShellContext } from '../use-view.ts';
+import { Working } from './basics.tsx';
 
 interface ConfirmProps {
   label: string;
@@ -17,6 +19,8 @@ interface ConfirmProps {
   children: ComponentChildren;
 }
 
+const OVERTAKEN = 'Someone else was first, or things changed, before you confirmed. The page shows how it stands now.';
+
 /** The dialog can open with its own button under the pointer. */
 function ignoreDoubleClick(event: MouseEvent): void {
   if (event.detail > 1) event.preventDefault();
@@ -24,15 +28,29 @@ function ignoreDoubleClick(event: MouseEvent): void {
 
 /** A button that says what it will do before it does it. */
 export function Confirm({ label, title, isPrimary, lasting, asksWhy, obstacle, run, children }: ConfirmProps): VNode {
-  const { say, countAttempt } = useContext(ShellContext);
+  const { say, refuse, countAttempt } = useContext(ShellContext);
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const [isBusy, setBusy] = useState(false);
   const [error, setError] = useState<string>();
 
+  // An update can take the button away, dialog and all, as when someone else decides first. That must not look like success.
+  const latest = useRef({ title, isBusy, error, openedAt: '' });
+  Object.assign(latest.current, { title, isBusy, error });
+  const tellRefusal = (reason: string): void =>
+    refuse({ title: `Not done: ${latest.current.title.replace(/\?$/, '')}`, reason });
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    return () => {
+      const last = latest.current;
+      if (element?.open && !last.isBusy && last.openedAt === location.hash) tellRefusal(last.error ?? OVERTAKEN);
+    };
+  }, []);
+
   function open(): void {
     if (obstacle) return;
     setError(undefined);
+    latest.current.openedAt = location.hash;
     dialog.current?.showModal();
   }
 
@@ -43,11 +61,13 @@ export function Confirm({ label, title, isPrimary, lasting, asksWhy, obstacle, r
     const forMs = lasting ? parseDuration(String(fields.get('for')).trim()) : 0;
     if (forMs === undefined) return setError('Write how long as 90s, 15m, 2h or 7d.');
     setBusy(true);
+    refuse(undefined);
     try {
       say((await run({ forMs, reason: String(fields.get('reason') ?? '') || undefined })).said);
       dialog.current?.close();
     } catch (failure) {
-      setError(messageOf(failure));
+      if (dialog.current?.open && dialog.current.isConnected) setError(messageOf(failure));
+      else tellRefusal(messageOf(failure));
     }
     setBusy(false);
     countAttempt();
@@ -62,7 +82,7 @@ export function Confirm({ label, title, isPrimary, lasting, asksWhy, obstacle, r
         aria-haspopup="dialog"
         onClick={open}
       >
-        {label}
+        {isBusy ? <Working>{label}</Working> : label}
       </button>
       <dialog ref={dialog} aria-labelledby={titleId}>
         <form onSubmit={submit}>
@@ -82,12 +102,17 @@ export function Confirm({ label, title, isPrimary, lasting, asksWhy, obstacle, r
           )}
           {(obstacle ?? error) && !isBusy && (
             <p class="warning" role="alert">
-              {obstacle ?? error}
+              {withLocalTimes(obstacle ?? error ?? '')}
+            </p>
+          )}
+          {isBusy && (
+            <p role="status">
+              <Working>Sent. Waiting for Setpoint to answer…</Working>
             </p>
           )}
           <div class="buttons">
             <button type="button" onClick={() => dialog.current?.close()}>
-              Cancel
+              {isBusy ? 'Close' : 'Cancel'}
             </button>
             <button
               type="submit"

@@ -6,7 +6,25 @@ import { count, shortType } from '../format.ts';
 import { linkTo } from '../route.ts';
 import { toneOf } from './basics.tsx';
 
-const [WIDTH, HEIGHT] = [184, 46];
+const WIDTH = 184;
+
+/** Names are set in a fixed-width font, so that a box's size is known before it is drawn. */
+const LETTERS_IN_A_LINE = 21;
+const A_LINE_OF_LETTERS = new RegExp(`.{1,${LETTERS_IN_A_LINE}}`, 'g');
+const [LINE_HEIGHT, OTHER_HEIGHT] = [16, 30];
+
+/** A name is shown whole, since two long ones can differ anywhere. It breaks between its words where it can. */
+function linesOf(name: string): string[] {
+  const words = name.split(/(?<=[^A-Z])(?=[A-Z])/).flatMap((word) => word.match(A_LINE_OF_LETTERS) ?? []);
+  const lines = [''];
+  for (const word of words) {
+    const last = lines.pop() ?? '';
+    lines.push(...(last.length + word.length <= LETTERS_IN_A_LINE ? [last + word] : [last, word]));
+  }
+  return lines;
+}
+
+const heightOf = (name: string): number => OTHER_HEIGHT + LINE_HEIGHT * linesOf(name).length;
 
 interface Point {
   x: number;
@@ -41,7 +59,7 @@ function drawingOf(edges: Graph['edges']): Drawing {
   // The library keeps nodes in a plain object, where a logical id such as `constructor` would not do.
   const node = (name: string): string => `:${name}`;
   const names = [...new Set(edges.flat())];
-  for (const name of names) graph.setNode(node(name), { width: WIDTH, height: HEIGHT });
+  for (const name of names) graph.setNode(node(name), { width: WIDTH, height: heightOf(name) });
   for (const [from, to] of edges) graph.setEdge(node(from), node(to), {});
   if (edges.length > 0) layout(graph);
   const paths = edges.map(([from, to]) => {
@@ -54,9 +72,6 @@ function drawingOf(edges: Graph['edges']): Drawing {
   return { width, height, paths, centres: new Map(names.map((name) => [name, graph.node(node(name))])) };
 }
 
-/** Long ids mostly share their beginning. */
-const shortened = (name: string): string => (name.length > 21 ? `${name.slice(0, 10)}…${name.slice(-10)}` : name);
-
 interface GraphProps {
   graph: Graph;
   stack: string;
@@ -64,22 +79,34 @@ interface GraphProps {
   centre?: string;
 }
 
-export function DependencyGraph({ graph: { nodes, edges, leftOut }, stack, centre }: GraphProps): VNode {
+export function DependencyGraph({ graph: { nodes, edges, leftOut, start }, stack, centre }: GraphProps): VNode {
   const shape = JSON.stringify(edges);
   const { width, height, centres, paths } = useMemo(() => drawingOf(JSON.parse(shape)), [shape]);
 
-  // It starts at what matters most, which in a large drawing can be out of sight. After that the scrolling is the reader's.
+  // It opens at what matters most, which in a large drawing can be out of sight. Once the reader scrolls, it stays put.
   const frame = useRef<HTMLDivElement>(null);
-  const start = useRef<Point>(undefined);
-  start.current = centres.get(centre ?? nodes.find(({ status }) => status !== 'in-sync')?.logicalId ?? '');
+  const placed = useRef({ shape, left: 0, top: 0 });
   useLayoutEffect(() => {
-    const [view, at] = [frame.current, start.current];
-    if (view && at && centres.size > 0) view.scrollTo(at.x + WIDTH - view.clientWidth, at.y - view.clientHeight / 2);
-  }, [centres]);
+    const view = frame.current;
+    const node = view?.querySelector('[data-start]');
+    if (!view || !node) return;
+    const last = placed.current;
+    if (last.shape === shape && (last.left !== view.scrollLeft || last.top !== view.scrollTop)) return;
+    const [outer, inner] = [view.getBoundingClientRect(), node.getBoundingClientRect()];
+    view.scrollBy(
+      inner.x - outer.x - (outer.width - inner.width) / 2,
+      inner.y - outer.y - (outer.height - inner.height) / 2,
+    );
+    placed.current = { shape, left: view.scrollLeft, top: view.scrollTop };
+  }, [shape, start]);
 
   function box({ logicalId, type, status }: Graph['nodes'][number]): VNode {
     const at = centres.get(logicalId);
-    const place = at && { left: `${at.x - WIDTH / 2}px`, top: `${at.y - HEIGHT / 2}px`, width: `${WIDTH}px` };
+    const place = at && {
+      left: `${at.x - WIDTH / 2}px`,
+      top: `${at.y - heightOf(logicalId) / 2}px`,
+      width: `${WIDTH}px`,
+    };
     return (
       <a
         key={logicalId}
@@ -89,9 +116,14 @@ export function DependencyGraph({ graph: { nodes, edges, leftOut }, stack, centr
         aria-label={`${logicalId}, ${shortType(type)}, ${status}`}
         aria-current={logicalId === centre || undefined}
         tabIndex={centre ? undefined : -1}
-        style={{ height: `${HEIGHT}px`, ...place }}
+        data-start={logicalId === start || undefined}
+        style={{ minHeight: `${heightOf(logicalId)}px`, ...place }}
       >
-        <strong>{shortened(logicalId)}</strong>
+        <strong>
+          {linesOf(logicalId).map((line, index) => (
+            <span key={index}>{line}</span>
+          ))}
+        </strong>
         <small>
           {status !== 'in-sync' && <b>{status} · </b>}
           {shortType(type)}

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { AlertSummary, Entry, Page } from '../../api.ts';
-import { number } from '../format.ts';
+import { number, withLocalTimes } from '../format.ts';
 import { linkTo, linkWith, type Query } from '../route.ts';
 import { Address, Badge, Empty, Origin, toneOf, When, Who } from './basics.tsx';
 
@@ -148,7 +148,7 @@ export function Timeline({ entries, subject }: { entries: Entry[]; subject: stri
             )}
             <When time={time} />
           </p>
-          <p class="faint">{message}</p>
+          <p class="faint">{withLocalTimes(message)}</p>
           {lines.length > 0 && (
             <pre>
               {[

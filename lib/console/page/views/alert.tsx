@@ -1,28 +1,19 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
-import type { AlertEnd, Verdict } from '../../../model/alert.ts';
+import type { Verdict } from '../../../model/alert.ts';
 import type { AlertDetail } from '../../api.ts';
 import { act } from '../client.ts';
-import { absolute, count, shortType } from '../format.ts';
+import { absolute, count, shortType, withLocalTimes } from '../format.ts';
 import { Address, Badge, Card, Facts, Heading, Loaded, Notice, When, Who } from '../parts/basics.tsx';
 import { Confirm } from '../parts/confirm.tsx';
 import { Differences, Step } from '../parts/differences.tsx';
+import { Outcome } from '../parts/outcome.tsx';
 import { linkTo } from '../route.ts';
 import { useView } from '../use-view.ts';
 
 const STEPS_OPEN = 20;
 
 const LABELS: Record<Verdict, string> = { approve: 'Approve', reject: 'Reject', accept: 'Accept', snooze: 'Snooze' };
-
-const ENDS: Record<AlertEnd, string> = {
-  approved: 'Approved, and carried out',
-  rejected: 'Rejected: things stay as they are',
-  accepted: 'Accepted: the live values are kept',
-  snoozed: 'Snoozed: if it still differs afterwards, Setpoint asks again',
-  expired: 'Expired: nobody decided, so nothing was done',
-  resolved: 'Closed: there was nothing left to decide',
-  superseded: 'Closed: a rollout has overtaken it',
-};
 
 function meaningOf(verdict: Verdict, { effect, kind }: AlertDetail): string | undefined {
   return {
@@ -67,35 +58,11 @@ function Decisions({ alert, obstacle }: { alert: AlertDetail; obstacle?: string 
   );
 }
 
-function Outcome({ alert: { decision, end, pause, resource, address, rollout, edit } }: { alert: AlertDetail }): VNode {
-  const pending =
-    pause && decision?.verdict === 'approve'
-      ? 'Approved: it is carried out on resume'
-      : 'Decided: Setpoint is carrying it out…';
-  const title = end === 'approved' && rollout ? 'Approved' : end ? ENDS[end] : pending;
-  return (
-    <Notice tone={end === 'approved' || end === 'accepted' ? 'good' : end ? 'plain' : 'info'} title={title}>
-      {decision && (
-        <>
-          <Who actor={decision.by} /> said {decision.verdict} <When time={decision.at} />.{' '}
-        </>
-      )}
-      {resource && (
-        <>
-          <Address address={address}>{resource.logicalId}</Address> is now <Badge word={resource.status} />
-        </>
-      )}
-      {rollout && <a href={linkTo('rollouts', rollout)}>Follow the rollout</a>}
-      {edit && <pre>{edit}</pre>}
-    </Notice>
-  );
-}
-
 function Question({ alert }: { alert: AlertDetail }): VNode {
   const { kind, differences, steps, stepsLeftOut, rollout, stack, decision, end } = alert;
   const isPlan = kind === 'plan';
   return (
-    <Card title={isPlan ? 'The plan' : end ? 'What differed' : 'What differs'}>
+    <Card title={isPlan ? 'The plan' : decision || end ? 'What differed' : 'What differs'}>
       {differences.length > 0 && (
         <Differences differences={differences} live={decision || end ? 'Live, when asked' : 'Live'} />
       )}
@@ -123,7 +90,7 @@ function Question({ alert }: { alert: AlertDetail }): VNode {
 }
 
 function Background({
-  alert: { authors, requestedBy, reason, askedAt, expiresAt, decision, end, resource, address, place, kind },
+  alert: { authors, requestedBy, askedAt, expiresAt, decision, end, resource, address, place, kind },
 }: {
   alert: AlertDetail;
 }): VNode {
@@ -138,11 +105,10 @@ function Background({
     </p>
   ));
   return (
-    <Card title="Who and why">
+    <Card title="Who and when">
       <Facts
         facts={{
           [kind === 'plan' ? 'Requested by' : 'Changed by']: who.length > 0 ? who : (requestedBy ?? 'Not known'),
-          'Why it asks': reason,
           [resource ? 'Resource' : 'Stack']: (
             <>
               <Address address={address} />
@@ -208,7 +174,11 @@ export function AlertView({ id }: { id: string }): VNode {
             {!isStale && (latest.decision || latest.end) && <Outcome alert={latest} />}
             {shown && (
               <div class={isStale ? 'view outdated' : 'view'}>
-                <Question alert={shown} />
+                <p class="why">
+                  <strong>{shown.decision || shown.end ? 'Why it asked:' : 'Why it asks:'}</strong>{' '}
+                  {withLocalTimes(shown.reason)}.
+                </p>
+                {!shown.members && <Question alert={shown} />}
                 <div class="halves">
                   <Background alert={shown} />
                   {shown.verdicts.length > 0 && (
@@ -218,6 +188,8 @@ export function AlertView({ id }: { id: string }): VNode {
                     />
                   )}
                 </div>
+                {/* One decision covers them all, and there can be hundreds. */}
+                {shown.members && <Question alert={shown} />}
               </div>
             )}
           </>

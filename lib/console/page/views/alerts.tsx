@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
-import { UndoButton } from '../parts/actions.tsx';
-import { Address, Badge, Card, Empty, Heading, Loaded, Origin, When, Who } from '../parts/basics.tsx';
+import { Card, Empty, Heading, Loaded } from '../parts/basics.tsx';
+import { HealList } from '../parts/heals.tsx';
 import { AlertList, Pager, Search } from '../parts/lists.tsx';
-import type { Query } from '../route.ts';
+import { linkTo, type Query } from '../route.ts';
 import { useView } from '../use-view.ts';
 
 export function AlertsView({ query }: { query: Query }): VNode {
@@ -22,26 +22,8 @@ export function AlertsView({ query }: { query: Query }): VNode {
             <Pager page={alerts} />
           </Card>
           {heals.length > 0 && (
-            <Card title="Latest heals">
-              <ul class="rows">
-                {heals.map((heal) => (
-                  <li key={`${heal.stack}/${heal.logicalId}`} class="row">
-                    <Badge word="healed" />
-                    <span class="what">
-                      <strong>
-                        <Address address={`${heal.stack}/${heal.logicalId}`} />
-                      </strong>
-                      <Origin name={heal.origin} />
-                      <code>{heal.gist}</code>
-                    </span>
-                    <span class="by">
-                      <Who actor={heal.actor} />
-                      <When time={heal.at} />
-                    </span>
-                    <UndoButton heal={heal} />
-                  </li>
-                ))}
-              </ul>
+            <Card title="Latest heals" aside={<a href={linkTo('heals')}>All heals</a>}>
+              <HealList heals={heals} />
             </Card>
           )}
         </>

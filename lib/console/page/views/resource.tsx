@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
 import type { Live, ResourceDetail, State } from '../../api.ts';
 import { absolute } from '../format.ts';
-import { UndoButton } from '../parts/actions.tsx';
 import {
   Address,
   AwaitsDecision,
@@ -19,6 +18,7 @@ import {
 import { Differences } from '../parts/differences.tsx';
 import { FailedStepCard } from '../parts/failed-step.tsx';
 import { DependencyGraph } from '../parts/graph.tsx';
+import { HealNotice } from '../parts/heals.tsx';
 import { Timeline } from '../parts/lists.tsx';
 import { Value } from '../parts/value.tsx';
 import { useView } from '../use-view.ts';
@@ -113,6 +113,12 @@ function ThreeWay({
   );
 }
 
+function describeUnrecorded(live: Live | undefined): string | undefined {
+  if (live?.kind === 'absent') return 'AWS says that it no longer exists';
+  if (live?.kind !== 'present' || live.drifted.length === 0) return undefined;
+  return `Its live ${[...new Set(live.drifted)].join(' and ')} has changed`;
+}
+
 export function ResourceView({ address }: { address: string }): VNode {
   // Read apart, so that a slow service holds up nothing else.
   const live = useView('live', { address });
@@ -131,11 +137,13 @@ export function ResourceView({ address }: { address: string }): VNode {
           alert,
           snooze,
           heal,
-          isUndoing,
           differences,
           graph,
           timeline,
         } = view;
+        // A read that was compared with an older record could mark what has been healed or accepted since.
+        const read = live.view?.version === view.version ? live.view : undefined;
+        const unrecorded = status === 'in-sync' ? describeUnrecorded(read) : undefined;
         return (
           <>
             <Heading
@@ -146,27 +154,27 @@ export function ResourceView({ address }: { address: string }): VNode {
               }
               title={logicalId}
               origin={view.origin}
-              badges={<Badge word={status} />}
+              badges={<Badge word={unrecorded ? 'differs' : status} />}
             />
             {alert && <AwaitsDecision alert={alert} />}
-            {isUndoing && <Notice tone="info" title="Setpoint is undoing its last heal…" />}
+            {unrecorded && (
+              <Notice tone="warn" title={unrecorded}>
+                Setpoint has yet to take that in. It does when the change's event arrives, or at the next sweep.
+              </Notice>
+            )}
             {snooze && (
               <Notice tone="plain" title="It is snoozed">
                 By <Who actor={snooze.by} />, until {absolute(snooze.until)}
               </Notice>
             )}
-            {heal && (
-              <Notice tone="good" title="It has been healed" action={<UndoButton heal={heal} />}>
-                Setpoint took back a change by <Who actor={heal.actor} /> <When time={heal.at} />.
-              </Notice>
-            )}
+            {heal && <HealNotice heal={heal} isCalm={status === 'in-sync' && !unrecorded} />}
             {differences.length > 0 && (
               <Card title="What differs">
                 <Differences differences={differences} live="As last read" />
               </Card>
             )}
             {view.failedStep && <FailedStepCard failed={view.failedStep} />}
-            {(id || !view.failedStep) && <ThreeWay view={view} live={live.view} />}
+            {(id || !view.failedStep) && <ThreeWay view={view} live={read} />}
             <div class="halves">
               <div class="view">
                 <Card title="About">

@@ -1,34 +1,14 @@
 import type { VNode } from 'preact';
-import type { RolloutSummary, StackDetail } from '../../api.ts';
+import type { StackDetail } from '../../api.ts';
 import { count, number, shortType } from '../format.ts';
 import { PauseButton, PauseNotice } from '../parts/actions.tsx';
-import { Address, Badge, Card, Empty, Heading, Loaded, Notice, Origin, toneOf, When, Who } from '../parts/basics.tsx';
+import { Address, Badge, Card, Empty, Heading, Loaded, Notice, Origin, toneOf, When } from '../parts/basics.tsx';
 import { DependencyGraph } from '../parts/graph.tsx';
 import { AlertList, Choices, Search, Table, Timeline } from '../parts/lists.tsx';
 import { linkTo, linkWith, type Query } from '../route.ts';
 import { useView } from '../use-view.ts';
 import { Health, totalOf } from './overview.tsx';
-import { Progress } from './rollout.tsx';
-
-const Rollouts = ({ rollouts }: { rollouts: RolloutSummary[] }): VNode => (
-  <ul class="rows">
-    {rollouts.map(({ id, status, source, summary, reason, progress, actor, startedAt }) => (
-      <li key={id}>
-        <a class="row" href={linkTo('rollouts', id)}>
-          <Badge word={status} />
-          <span class="what">
-            <strong>{summary ?? source}</strong>
-            {progress ? <Progress progress={progress} /> : <small>{reason ?? source}</small>}
-          </span>
-          <span class="by">
-            {actor && <Who actor={actor} />}
-            <When time={startedAt} />
-          </span>
-        </a>
-      </li>
-    ))}
-  </ul>
-);
+import { RolloutList } from './rollouts.tsx';
 
 function Resources({
   view: { stack, counts, resources, graph, notChecked },
@@ -156,11 +136,10 @@ export function StackView({ stack, query }: { stack: string; query: Query }): VN
                 <AlertList alerts={newestAlerts} />
               </Card>
             )}
-            {rollouts.length > 0 && (
-              <Card title="Latest rollouts">
-                <Rollouts rollouts={rollouts} />
-              </Card>
-            )}
+            <Card title="Latest rollouts" aside={<a href={linkTo('rollouts', '', { stack })}>All rollouts</a>}>
+              <RolloutList rollouts={rollouts} />
+              {rollouts.length === 0 && view.counts && <p class="footnote">There has been none lately.</p>}
+            </Card>
             <Resources view={view} query={query} />
             <Card title="Timeline">
               <Timeline entries={timeline} subject={stack} />

@@ -1,0 +1,80 @@
+import type { VNode } from 'preact';
+import type { Heal, Undo } from '../../api.ts';
+import { withLocalTimes } from '../format.ts';
+import { UndoButton } from './actions.tsx';
+import { Address, Badge, Notice, Origin, When, Who, Working } from './basics.tsx';
+import { Differences } from './differences.tsx';
+
+const UndoResult = ({ undo }: { undo: Exclude<Undo, { state: 'undoing' }> }): VNode => (
+  <>
+    <Who actor={undo.by} /> asked to undo it, and <When time={undo.at} /> {withLocalTimes(undo.message)}
+  </>
+);
+
+function HealRow({ heal }: { heal: Heal }): VNode {
+  const { stack, logicalId, origin, gist, differences, actor, at, undo } = heal;
+  return (
+    <li class="row">
+      <Badge word={undo?.state === 'undone' ? 'undone' : 'healed'} />
+      <div class="what">
+        <strong>
+          <Address address={`${stack}/${logicalId}`} />
+        </strong>
+        <Origin name={origin} />
+        <code>{gist}</code>
+        {differences.length > 1 && (
+          <details>
+            <summary>Side by side</summary>
+            <Differences differences={differences} live="Before the heal" />
+          </details>
+        )}
+        {undo && (
+          <small class={undo.state === 'failed' ? 'warning' : undefined} role="status">
+            {undo.state === 'undoing' ? <Working>Setpoint is undoing it…</Working> : <UndoResult undo={undo} />}
+          </small>
+        )}
+      </div>
+      <span class="by">
+        <Who actor={actor} />
+        <When time={at} />
+      </span>
+      <UndoButton heal={heal} />
+    </li>
+  );
+}
+
+export const HealList = ({ heals }: { heals: Heal[] }): VNode => (
+  <ul class="rows">
+    {heals.map((heal) => (
+      <HealRow key={heal.id} heal={heal} />
+    ))}
+  </ul>
+);
+
+/** A resource's last heal. It is good news only while the resource `isCalm`. */
+export function HealNotice({ heal, isCalm }: { heal: Heal; isCalm: boolean }): VNode {
+  const { undo, actor, at } = heal;
+  if (undo?.state === 'undoing')
+    return <Notice tone="info" title={<Working>Setpoint is undoing its last heal…</Working>} />;
+  const [tone, title] = undo
+    ? (
+        {
+          failed: ['bad', 'Its last heal could not be undone'],
+          undone: ['plain', 'Its last heal has been undone'],
+        } as const
+      )[undo.state]
+    : isCalm
+      ? (['good', 'It has been healed'] as const)
+      : (['plain', 'It was healed earlier'] as const);
+  return (
+    <Notice tone={tone} title={title} action={<UndoButton heal={heal} />}>
+      {undo ? (
+        <UndoResult undo={undo} />
+      ) : (
+        <>
+          Setpoint took back a change by <Who actor={actor} /> <When time={at} />.
+        </>
+      )}
+    </Notice>
+  );
+}
