@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import type { Aws } from '../../lib/aws/session.ts';
+import { TYPES_WITH_ARNS } from '../../lib/catalog/arns.ts';
 import { touchedBy } from '../../lib/drivers/events.ts';
 import { firstClassProvider, rulesOf } from '../../lib/drivers/index.ts';
+import { matchesOf } from '../../lib/drivers/matching.ts';
 import { EVERYTHING, type Link, type Provider } from '../../lib/drivers/shared/provider.ts';
 import { observe, observeMany } from '../../lib/engine/resource/observe.ts';
 import { affectedResources, compare } from '../../lib/index.ts';
@@ -14,6 +16,7 @@ import { type Properties, valueAt } from '../../lib/model/json.ts';
 import { updateFor } from '../../lib/model/update.ts';
 import { isPart } from '../../scripts/type-reference/identity.ts';
 import { as, awsAs, controls, endpoint, ONLY_READING, uniqueName } from '../support/aws.ts';
+import { aRecord } from '../support/records.ts';
 import { type Stub, startStub } from '../support/stub.ts';
 import { converge } from './converge.ts';
 import { gapsIn, mutableSettings } from './coverage.ts';
@@ -181,6 +184,16 @@ function runExample(provider: Provider, contract: Contract, example: Example) {
     const live = await read();
     const lacking = rules.schema.attributes.filter((name) => valueAt(live, name.split('.')) === undefined);
     expect(lacking.filter((name) => !(name in noAttribute))).toEqual([]);
+  });
+
+  it('is known by the name and the ARN that AWS gives it, with no read on record', () => {
+    const { partition, account, region } = aws;
+    const record = aRecord({ type: provider.type, id, scope: { partition, account, region } });
+    const noun = provider.type.split('::').at(-1);
+    const arns = TYPES_WITH_ARNS.has(provider.type) ? [first.Arn, first[`${noun}Arn`], first[`${noun}ARN`]] : [];
+    const declared = { ...record.declared, properties: desired };
+    for (const text of [...arns, provider.name && first[provider.name.property]].filter(Boolean))
+      expect(matchesOf(String(text), [{ ...record, declared }]), `${text} for ${id}`).toMatchObject([{ fit: 'exact' }]);
   });
 
   it('writes nothing when it is in sync', async () => {

@@ -51,8 +51,9 @@ it('watches a change and its heal, for people and for programs', async () => {
   ).toEqual(['changed', 'healed']);
 });
 
-it('suggests and completes the names that the ledger holds', async () => {
-  const { name, stack } = await TestStack.of({ Setting: aParameter() });
+it('takes, suggests and completes the names that the ledger holds', async () => {
+  const deployed = await TestStack.of({ Setting: aParameter() });
+  const [{ name, stack }, address, id] = [deployed, deployed.address('Setting'), await deployed.id('Setting')];
   const offers = async (...words: string[]) => (await setpoint('__complete', ...words)).stdout;
 
   expect((await run(['status', `${name}x`])).stderr).toContain(`did you mean "${stack}"?`);
@@ -61,6 +62,11 @@ it('suggests and completes the names that the ledger holds', async () => {
   // Completion gives up soon, which a busy machine can bring about.
   await eventually(async () => expect(await offers('status', name)).toBe(`${stack}\n`));
   await eventually(async () => expect(await offers('show', name)).toBe(`${stack}/Setting\tAWS::SSM::Parameter\n`));
+
+  const shown = await setpoint('show', id, '--json');
+  expect(shown).toMatchObject({ json: { resources: [{ address }] }, stderr: expect.stringContaining(address) });
+  expect((await setpoint('forget', shown.json.resources[0].live.Arn, '--json')).json).toEqual({ forgotten: [address] });
+  expect((await setpoint('history', address, '--json')).json.events.at(-1)).toMatchObject({ kind: 'forgotten' });
 });
 
 it('has colour, progress and questions only in a terminal', async () => {

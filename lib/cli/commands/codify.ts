@@ -5,6 +5,7 @@ import { printable } from '../../model/describe.ts';
 import { UserError } from '../../model/errors.ts';
 import { type CommonOptions, indent, paint, type Result, type Style } from '../output.ts';
 import { controlPlane, oneResource } from '../stacks.ts';
+import { Unresolved } from '../unresolved.ts';
 
 interface Options extends CommonOptions {
   source?: string;
@@ -19,11 +20,11 @@ export async function codify(name: string, options: Options): Promise<Result> {
   if (!options.source) throw new UserError('Give --source DIR, the folder with your templates or your Terraform code.');
   const plane = await controlPlane(options);
   const source = { source: options.source, name: options.name, parameters: options.parameter };
-  const isId = /^[0-9a-f]+(-\d+)?$/.test(name);
+  const isId = /^[0-9a-f]{6,64}(-\d{1,9})?$/.test(name);
   const subjects = isId ? await subjectsOfId(plane.ledger, name) : undefined;
   const resource = async (): ReturnType<typeof oneResource> =>
     oneResource(plane, name).catch((error) => {
-      if (!isId || !(error instanceof UserError)) throw error;
+      if (!isId || !(error instanceof Unresolved) || error.kind !== 'unknown') throw error;
       throw new UserError(
         `There is no alert ${name}, and no declared resource has such a finding. "setpoint alerts" lists the open alerts.`,
       );

@@ -5,18 +5,29 @@ import { addressOf } from '../../model/address.ts';
 import { episodeOf } from '../../model/alert.ts';
 import { UserError } from '../../model/errors.ts';
 import { type CommonOptions, type Result, say } from '../output.ts';
-import { controlPlane, isAddress, oneResource, oneStack } from '../stacks.ts';
+import { controlPlane, oneStack, stackOrResource } from '../stacks.ts';
+import { Unresolved } from '../unresolved.ts';
 
 const LAST_PORT = 65_535;
 
-/** The part of a link that leads to an alert, a stack or a resource. */
-async function placeOf(plane: ControlPlane, name: string | undefined): Promise<string> {
+const ALERT_ID = /^a[0-9a-f]{8}(-\d+)?$/;
+
+/** The part of a link that leads to the findings, an alert, a rollout, a stack or a resource. */
+export async function placeOf(plane: ControlPlane, name: string | undefined): Promise<string> {
   if (name === undefined) return '';
-  if (await plane.ledger.alert(episodeOf(name))) return `#/alerts/${name}`;
-  if (/^a[0-9a-f]{8}$/.test(episodeOf(name))) throw new UserError(`There is no alert ${name}.`);
-  if (!isAddress(name)) return `#/stacks/${(await oneStack(plane, name)).stack}`;
-  const { stack, logicalId } = await oneResource(plane, name);
-  return `#/stacks/${addressOf(stack, logicalId)}`;
+  if (name === 'compliance') return '#/compliance';
+  if (/^\w[\w-]{0,99}$/.test(name)) {
+    const [alert, rollout] = await Promise.all([plane.ledger.alert(episodeOf(name)), plane.ledger.rollout(name)]);
+    if (alert) return `#/alerts/${name}`;
+    if (rollout) return `#/rollouts/${name}`;
+  }
+  const { stack, record } = await stackOrResource(plane, name).catch((error) => {
+    if (!(error instanceof Unresolved) || error.kind !== 'unknown') throw error;
+    if (ALERT_ID.test(name)) throw new UserError(`There is no alert ${name}.`);
+    if (/^[0-9a-f-]{24,36}$/.test(name)) throw new UserError(`No rollout or resource has the id ${name}.`);
+    throw error;
+  });
+  return `#/stacks/${record ? addressOf(record.stack, record.logicalId) : (await oneStack(plane, stack)).stack}`;
 }
 
 /** Returns once it is listening. The server then keeps the process alive. */

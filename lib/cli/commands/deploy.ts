@@ -5,12 +5,12 @@ import { requestFor } from '../../engine/rollout/inbox.ts';
 import { stale } from '../../engine/rollout/plan-proof.ts';
 import type { Preview } from '../../engine/rollout/preview.ts';
 import { describeScope } from '../../engine/rollout/scope.ts';
-import { isSameScope, splitAddress } from '../../model/address.ts';
+import { isSameScope } from '../../model/address.ts';
 import { count, printable } from '../../model/describe.ts';
 import { UserError } from '../../model/errors.ts';
 import { workOf } from '../../model/plan.ts';
 import { bundleDigest, INBOX } from '../../store/bundle-store.ts';
-import { ITEM_PREFIX, unlessDamaged } from '../../store/damaged-item.ts';
+import { ITEM_PREFIX } from '../../store/damaged-item.ts';
 import { confirm } from '../confirm.ts';
 import type { BundleOptions } from '../options.ts';
 import { type CommonOptions, type Result, say } from '../output.ts';
@@ -23,7 +23,7 @@ import {
   savePlan,
   withoutSecrets,
 } from '../saved-plan.ts';
-import { controlPlane, fullName, isAddress, oneResource, oneStack } from '../stacks.ts';
+import { beyondDoubt, controlPlane, oneStack } from '../stacks.ts';
 import { follow } from '../views/follow.ts';
 import { planJson, planLines } from '../views/plan.ts';
 import { planMarkdown } from '../views/plan-markdown.ts';
@@ -149,9 +149,7 @@ export async function forget(name: string, options: CommonOptions): Promise<Resu
       text: printable(`Forgot the damaged item ${item}, and deleted no resource.`),
     };
   }
-  // These are read only to tell of a mistyped name.
-  await (isAddress(name) ? oneResource : oneStack)(plane, name).catch(unlessDamaged);
-  const { stack, logicalId } = isAddress(name) ? splitAddress(name) : { stack: fullName(name), logicalId: undefined };
+  const { stack, logicalId } = await beyondDoubt(plane, name);
   const forgotten = await plane.call('deployments', 'forget', { stack, logicalId });
   const advice = logicalId ? ' Take it out of the bundle too, or the next rollout will try to create it.' : '';
   return { json: { forgotten }, text: `Forgot ${count(forgotten.length, 'resource')}, and deleted nothing.${advice}` };

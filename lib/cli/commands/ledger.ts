@@ -1,12 +1,22 @@
 import type { ControlPlane } from '../../control-plane/client.ts';
 import { EVERY_STACK } from '../../engine/entry/pause.ts';
 import { notCheckedInLedger, notCheckedOfRecord } from '../../engine/not-checked.ts';
-import { OWN_STACK } from '../../model/address.ts';
+import { addressOf, OWN_STACK } from '../../model/address.ts';
 import { count, printable } from '../../model/describe.ts';
+import type { HistoryEntry } from '../../model/history.ts';
 import { isAhead, type Pause, rolloutStateOf } from '../../model/records.ts';
 import { unlessDamaged } from '../../store/damaged-item.ts';
 import { type CommonOptions, indent, paint, type Result } from '../output.ts';
-import { controlPlane, damageAround, fullName, isAddress, matchingStacks, oneResource, oneStack } from '../stacks.ts';
+import { asAddress } from '../search.ts';
+import {
+  controlPlane,
+  damageAround,
+  fullName,
+  matchingStacks,
+  oneResource,
+  oneStack,
+  stackOrResource,
+} from '../stacks.ts';
 import { damageJson, damageLines } from '../views/damage.ts';
 import { historyLines } from '../views/history.ts';
 import { notCheckedLines } from '../views/not-checked.ts';
@@ -100,17 +110,22 @@ export async function outputs(name: string, options: CommonOptions): Promise<Res
   return { json: { stack, outputs: values }, text: propertyLines(values).join('\n') || `${stack} has no outputs.` };
 }
 
+/** The stacks or the address whose history is meant. */
+async function subjectsOf(plane: ControlPlane, name: string | undefined): Promise<string[]> {
+  const { stack, record } = name === undefined ? {} : await stackOrResource(plane, name, { evenGone: true });
+  if (record) return [addressOf(record.stack, record.logicalId)];
+  const stacks = (await matchingStacks(plane, stack)).map((one) => one.stack);
+  return [...new Set([...stacks, stack === undefined ? EVERY_STACK : fullName(stack)])];
+}
+
 export async function history(name: string | undefined, options: CommonOptions & { limit: number }): Promise<Result> {
   const plane = await controlPlane(options);
   const { limit } = options;
-  const stacks = name && isAddress(name) ? [] : (await matchingStacks(plane, name)).map(({ stack }) => stack);
-  const subjects = new Set([...stacks, name ? fullName(name) : EVERY_STACK]);
-  const entries = await Promise.all([...subjects].map((subject) => plane.ledger.history(subject, { limit })));
-  const events = entries
-    .flat()
-    .sort((a, b) => a.time.localeCompare(b.time))
-    .slice(-limit);
-  // An address with no history at all is most likely mistyped, which this says.
-  if (name && isAddress(name) && events.length === 0) await oneResource(plane, name);
+  const entriesOf = async (subjects: string[]): Promise<HistoryEntry[]> =>
+    (await Promise.all(subjects.map((subject) => plane.ledger.history(subject, { limit })))).flat();
+  // An address keeps its history when its resource is gone.
+  const atAddress = name && asAddress(name) ? await entriesOf([name]) : [];
+  const entries = atAddress.length > 0 ? atAddress : await entriesOf(await subjectsOf(plane, name));
+  const events = entries.sort((a, b) => a.time.localeCompare(b.time)).slice(-limit);
   return { json: { events }, text: historyLines(events).join('\n') || 'Nothing has happened yet.' };
 }

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isPassing } from '../../aws/errors.ts';
 import { EVERY_STACK } from '../../engine/entry/pause.ts';
+import { addressOf } from '../../model/address.ts';
 import { printable } from '../../model/describe.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
 import type { HistoryEntry } from '../../model/history.ts';
 import { masked } from '../../model/secrets.ts';
 import { type CommonOptions, note, type Result, say } from '../output.ts';
-import { controlPlane, isAddress, matchingStacks, oneResource } from '../stacks.ts';
+import { controlPlane, matchingStacks, stackOrResource } from '../stacks.ts';
 import { historyLines } from '../views/history.ts';
 import { Watcher } from '../watcher.ts';
 
@@ -23,9 +24,9 @@ export async function watch(
 ): Promise<Result> {
   if (options.json && options.jsonLines) throw new UserError('Give --json or --json-lines, not both.');
   const plane = await controlPlane(options);
-  const address = name && isAddress(name) ? name : undefined;
-  if (address) await oneResource(plane, address);
-  const stacks = async (): Promise<string[]> => (await matchingStacks(plane, name)).map(({ stack }) => stack);
+  const subject = name === undefined ? undefined : await stackOrResource(plane, name, { evenGone: true });
+  const address = subject?.record && addressOf(subject.record.stack, subject.record.logicalId);
+  const stacks = async (): Promise<string[]> => (await matchingStacks(plane, subject?.stack)).map(({ stack }) => stack);
 
   const watcher = new Watcher(plane.ledger, plane.clock);
   let subjects = address ? [address] : [...(await stacks()), EVERY_STACK];
@@ -34,7 +35,7 @@ export async function watch(
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
   const until = plane.clock.now() + (options.for ?? Infinity);
-  note(`Watching ${name ?? 'every stack'}. Ctrl-C stops.`);
+  note(`Watching ${address ?? subject?.stack ?? 'every stack'}. Ctrl-C stops.`);
 
   const events: HistoryEntry[] = [];
   let wasTroubled = false;
