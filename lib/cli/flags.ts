@@ -49,6 +49,18 @@ export const repeatable = (flags: string, help: string): Flag => ({
 });
 export const lasting = (help: string): Flag => ({ flags: '--for <duration>', help, parse: DURATION });
 
+export const ONLY: Flag = {
+  flags: '--only <numbers>',
+  help: 'only these of its numbered differences; the rest is asked about again',
+  parse: {
+    form: 'numbers from 1, such as 2 or 1,3',
+    read(text, earlier = []) {
+      const numbers = text.split(',').map((one) => WHOLE_NUMBER.read(one.trim()));
+      return numbers.includes(undefined) ? undefined : [...(earlier as number[]), ...numbers];
+    },
+  },
+};
+
 export const GLOBAL: Flag[] = [
   { flags: '--json', help: 'print one JSON document, and nothing else, on standard output' },
   { flags: '--profile <name>', help: 'the AWS profile' },

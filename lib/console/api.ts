@@ -2,12 +2,13 @@ import type { Alert, Verdict } from '../model/alert.ts';
 import type { Author } from '../model/cloudtrail.ts';
 import type { Exception, Finding, Severity } from '../model/compliance.ts';
 import type { HistoryEntry } from '../model/history.ts';
+import type { Hold } from '../model/holds.ts';
 import type { Level } from '../model/limits.ts';
 import type { Named } from '../model/origin.ts';
 import type { Action } from '../model/plan.ts';
 import type { Pause } from '../model/records.ts';
 import type { RuleResult, Unmanaged } from '../model/report.ts';
-import type { ResourceStatus, Snooze } from '../model/resource-record.ts';
+import type { ResourceStatus } from '../model/resource-record.ts';
 import type { FailedStep, RolloutDetail, RolloutSummary } from './api-rollout.ts';
 
 export type { RolloutSummary };
@@ -222,7 +223,7 @@ export interface ResourceDetail extends ResourceRow {
   /** Why, by top-level property. */
   notChecked: Record<string, string>;
   alert?: string;
-  snooze?: Snooze;
+  snooze?: Hold;
   /** The latest, unless a rollout has come since. */
   heal?: Heal;
   graph: Graph;

@@ -1,9 +1,10 @@
-import type { Alert } from '../model/alert.ts';
+import { type Alert, decidedIn } from '../model/alert.ts';
 import { printable } from '../model/describe.ts';
 import { sortedSet } from '../model/json.ts';
 
 /** For an alert that has been accepted: in lines, what holds now, and how to make it permanent. */
-export function describeAccepted({ address, changes }: Alert): string[] {
+export function describeAccepted(alert: Alert): string[] {
+  const [{ address }, changes] = [alert, decidedIn(alert)];
   const moved = sortedSet(changes.filter(({ undeclared }) => undeclared).map(({ path }) => path.join('.')));
   const hasDeclared = changes.some(({ undeclared }) => !undeclared);
   return [

@@ -4,6 +4,7 @@ import { requireStack } from '../engine/commit.ts';
 import type { Engine } from '../engine/engine.ts';
 import { forgetEvenDamaged, forgetItem } from '../engine/entry/damaged.ts';
 import { decideAlert, requestUndo, snoozeAlert } from '../engine/entry/decision.ts';
+import { placeHold, releaseHolds } from '../engine/entry/holds.ts';
 import { requestGuard, requestRollout } from '../engine/entry/lifecycle.ts';
 import { pause, resume } from '../engine/entry/pause.ts';
 import { candidatesIn } from '../engine/follow/candidates.ts';
@@ -57,6 +58,10 @@ const forMs = z
   .positive()
   .max(366 * DAY_MS, 'it can last at most a year');
 
+const reason = z.string().max(1000);
+
+const paths = z.array(name).max(50).optional();
+
 const place = {
   account: z.string().regex(/^\d{12}$/, 'an account id has 12 digits'),
   region: z.string().regex(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'a region looks like eu-west-1'),
@@ -77,9 +82,13 @@ const guarding = {
 export const operations = {
   decide: operation({
     routes: ['decisions'],
-    input: z.strictObject({ id: name, verdict: z.enum(['approve', 'reject', 'accept']) }),
+    input: z.strictObject({
+      id: name,
+      verdict: z.enum(['approve', 'reject', 'accept']),
+      only: z.array(z.int().positive()).min(1).max(1000).optional(),
+    }),
     needs: toAlert('decide'),
-    run: (engine, { id, verdict }, caller) => decideAlert(engine, id, verdict, caller),
+    run: (engine, { id, verdict, only }, caller) => decideAlert(engine, id, verdict, caller, only),
   }),
   snooze: operation({
     routes: ['decisions'],
@@ -89,16 +98,34 @@ export const operations = {
   }),
   undo: operation({
     routes: ['decisions'],
-    input: z.strictObject({ stack: name, logicalId: name, forMs, healedAt: name.optional() }),
+    input: z.strictObject({
+      stack: name,
+      logicalId: name,
+      forMs,
+      reason: reason.optional(),
+      healedAt: name.optional(),
+    }),
     needs: toStack('decide', 'undo a heal in'),
     run: (engine, input, { actor }) => requestUndo(engine, input, actor),
+  }),
+  hold: operation({
+    routes: ['decisions'],
+    input: z.strictObject({ stack: name, logicalId: name, paths, forMs, reason: reason.trim().min(1) }),
+    needs: toStack('decide', 'hold a resource of'),
+    run: (engine, input, { actor }) => placeHold(engine, input, actor),
+  }),
+  release: operation({
+    routes: ['decisions'],
+    input: z.strictObject({ stack: name, logicalId: name, paths }),
+    needs: toStack('decide', 'release a hold in'),
+    run: (engine, input, { actor }) => releaseHolds(engine, input, actor),
   }),
   pause: operation({
     routes: ['decisions'],
     input: z.strictObject({
       stack: name.optional(),
       forMs,
-      reason: z.string().max(1000).optional(),
+      reason: reason.optional(),
     }),
     needs: toStack('decide', 'pause'),
     run: (engine, { stack, ...rest }, { actor }) => pause(engine, stack, { ...rest, by: actor }),

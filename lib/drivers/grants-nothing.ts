@@ -3,11 +3,7 @@ import { firstClassProvider } from './index.ts';
 
 // Under `approval: 'widening'`, a change waits unless its type's `harmless` says that it grants nothing.
 
-const PROPERTIES_THAT = {
-  "decides what runs with the function's role": 'Code Handler Runtime Layers Environment ImageConfig FileSystemConfigs',
-  'decides what runs': `FunctionVersion RoutingConfig TaskDefinition ContainerDefinitions LaunchTemplate
-    LaunchConfigurationName MixedInstancesPolicy Definition DefinitionString DefinitionS3Location DefinitionSubstitutions`,
-  'policies can match': 'Tags',
+const ACCESS = {
   'hands over all that a role may do': `Role RoleArn Roles SubscriptionRoleArn CloudWatchLogsRoleArn CloudWatchRoleArn
     CredentialsArn TaskRoleArn ExecutionRoleArn AssociatedRoles MonitoringRoleArn`,
   'says who may do what': `AssumeRolePolicyDocument ManagedPolicyArns Policies PolicyDocument Policy KeyPolicy Users Groups
@@ -21,6 +17,16 @@ const PROPERTIES_THAT = {
   'decides who can decrypt the data': 'BucketEncryption SSESpecification KmsKeyId KmsMasterKeyId KmsKeyArn KMSKeyId',
   'lets network traffic through': `SecurityGroupIngress SecurityGroupEgress SecurityGroupIds SecurityGroups VpcConfig
     VPCSecurityGroups VpcSecurityGroupIds NetworkConfiguration NetworkAclId RuleAction`,
+};
+
+export const ABOUT_ACCESS: readonly string[] = Object.values(ACCESS).flatMap((names) => names.split(/\s+/));
+
+const PROPERTIES_THAT = {
+  "decides what runs with the function's role": 'Code Handler Runtime Layers Environment ImageConfig FileSystemConfigs',
+  'decides what runs': `FunctionVersion RoutingConfig TaskDefinition ContainerDefinitions LaunchTemplate
+    LaunchConfigurationName MixedInstancesPolicy Definition DefinitionString DefinitionS3Location DefinitionSubstitutions`,
+  'policies can match': 'Tags',
+  ...ACCESS,
   'decides where requests go': `DefaultActions Integration IntegrationUri DistributionConfig AliasTarget ResourceRecords
     LoadBalancers TargetGroupARNs`,
   'decides where data goes': `Targets EventPattern Subscription Endpoint FilterPolicy RedrivePolicy DeadLetterConfig

@@ -4,7 +4,7 @@ import type { Author } from '../model/cloudtrail.ts';
 import type { StackSettings } from '../model/definition.ts';
 import { count } from '../model/describe.ts';
 import type { HistoryKind } from '../model/history.ts';
-import { stableText } from '../model/json.ts';
+import { sortedSet, stableText } from '../model/json.ts';
 import { timeOf } from '../model/records.ts';
 import type { Transaction } from '../store/transaction.ts';
 
@@ -31,6 +31,8 @@ function withinRoom(question: Question): Question {
 export const someOf = (authors: Author[]): Author[] =>
   [...new Map(authors.map((author) => [author.actor, author])).values()].slice(0, 10);
 
+const pathsIn = ({ changes }: Question): string[][] => sortedSet(changes.map(({ path }) => path));
+
 /** The alert that asks this question: the open one, revised if it showed something else, or a new one. */
 export function alertFor(whole: Question, open: Alert | undefined, { alerts }: StackSettings, now: number): Alert {
   const question = withinRoom(whole);
@@ -46,7 +48,9 @@ export function alertFor(whole: Question, open: Alert | undefined, { alerts }: S
     expiresAt: timeOf(now + alerts.expireAfterMs),
   };
   const { episode = `a${randomBytes(4).toString('hex')}`, revision = 0, openedAt = timeOf(now), version } = open ?? {};
-  return { ...question, ...times, episode, revision: revision + 1, openedAt, version };
+  const isSamePaths = open && stableText(pathsIn(open)) === stableText(pathsIn(question)) && question.resource;
+  const samePathsSince = isSamePaths ? (open.samePathsSince ?? revision) : undefined;
+  return { ...question, ...times, samePathsSince, episode, revision: revision + 1, openedAt, version };
 }
 
 export function storeAlert(transaction: Transaction, alert: Alert, before: Alert | undefined): void {

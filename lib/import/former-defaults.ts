@@ -1,5 +1,5 @@
 import { propertyOf } from '../model/change.ts';
-import { inheritanceOf } from '../model/decide.ts';
+import { digestsOf } from '../model/differences.ts';
 import { differences, placeOf } from '../model/equivalence.ts';
 import { own } from '../model/json.ts';
 import type { Observation } from '../model/observation.ts';
@@ -9,7 +9,7 @@ import type { Earlier } from './earlier.ts';
 
 /** Whether it has been off today's default ever since it was first guarded, and was never declared. */
 function hasAlwaysDiffered({ declared, drift }: ResourceRecord, property: string): boolean {
-  const digests = drift.changes.filter((change) => propertyOf(change) === property).flatMap(inheritanceOf);
+  const digests = drift.changes.filter((change) => propertyOf(change) === property).flatMap(digestsOf);
   const isInherited = digests.length > 0 && digests.every((digest) => drift.inherited?.includes(digest));
   return isInherited && own(declared.properties, property) === undefined;
 }

@@ -1,5 +1,6 @@
 import type { Change } from './change.ts';
 import type { Author } from './cloudtrail.ts';
+import { differencesOf, digestsOf, without } from './differences.ts';
 import type { Named } from './origin.ts';
 import type { Step } from './plan.ts';
 import type { Versioned } from './records.ts';
@@ -28,7 +29,14 @@ export interface Question extends Named {
   /** Identifies exactly what is shown. */
   fingerprint: string;
   authors: Author[];
+  /** People count them as `differencesOf` lists them. */
   changes: Change[];
+  /** The digests of the differences that no approval can heal. */
+  unhealable?: string[];
+  /** It is about another resource under the same name, which is taken over whole or not at all. */
+  isWhole?: true;
+  /** For a fight: who has changed it again and again, the most persistent first. */
+  rivals?: string[];
   resource?: ResourceKey;
   /** For a plan: its rollout, and who asked for that. */
   rollout?: string;
@@ -46,6 +54,8 @@ export interface Alert extends Question, Versioned {
   episode: string;
   /** Goes up whenever what is shown changes, so that an id always stands for one exact question. */
   revision: number;
+  /** Since this revision, only the values have moved. Left out while that is the present one. */
+  samePathsSince?: number;
   openedAt: string;
   askedAt: string;
   /** Left out once the reminder has been sent. */
@@ -55,7 +65,8 @@ export interface Alert extends Question, Versioned {
   announced?: number;
   /** By stack, who has approved so far, where it takes several. */
   approvedFor?: Record<string, string>;
-  decision?: { verdict: Verdict; by: string; at: string };
+  /** `only` has the numbers of what was decided, if that is not all. `until` is the end of a snooze. */
+  decision?: { verdict: Verdict; by: string; at: string; only?: number[]; until?: string };
   /** For a cap: its resources have been told of the decision, and have until then to carry it out. */
   forwardedUntil?: string;
   end?: AlertEnd;
@@ -71,6 +82,41 @@ export function verdictsFor({ effect, resource, changes }: Alert): Verdict[] {
   return [effect && 'approve', 'reject', canBeKept && 'accept', resource && 'snooze'].filter(
     (verdict): verdict is Verdict => Boolean(verdict),
   );
+}
+
+/** The digests of the differences that a decision on some of them has left open. */
+export function undecidedIn({ changes, decision }: Alert): string[] {
+  const { only } = decision ?? {};
+  return only ? differencesOf(changes).flatMap((change, at) => (only.includes(at + 1) ? [] : digestsOf(change))) : [];
+}
+
+export const decidedIn = (alert: Alert): Change[] => without(alert.changes, undecidedIn(alert));
+
+/** Whether the decision on an alert about many resources is about this one. */
+export const isDecidedFor = ({ steps = [], decision }: Alert, address: string): boolean =>
+  decision?.only?.includes(steps.findIndex((step) => step.address === address) + 1) ?? true;
+
+/** How many things can be picked from it by number: its differences, or the resources beyond a cap. */
+export function choicesIn({ kind, steps = [], changes, resource, isWhole }: Alert): number {
+  if (kind === 'cap') return steps.length;
+  return resource && !isWhole ? differencesOf(changes).length : 0;
+}
+
+/** Why these numbers cannot be decided apart from the rest, as the end of a sentence about the alert. */
+export function whyNotInPart(alert: Alert, verdict: Verdict, only: number[]): string | undefined {
+  const choices = choicesIn(alert);
+  if (verdict !== 'approve' && verdict !== 'accept') return 'can only be approved or accepted in part.';
+  if (choices === 0) return 'can only be decided whole.';
+  const beyond = only.find((number) => number > choices);
+  if (beyond) return `has no number ${beyond}: the last that it lists is ${choices}.`;
+  if (verdict === 'accept' || alert.kind === 'cap') return undefined;
+  const differences = differencesOf(alert.changes);
+  const numberWhere = (test: (change: Change) => unknown): number | undefined =>
+    only.find((number) => test(differences[number - 1] as Change));
+  const unhealable = numberWhere((change) => digestsOf(change).some((digest) => alert.unhealable?.includes(digest)));
+  if (unhealable) return `has a difference that Setpoint cannot put back: number ${unhealable}.`;
+  const replacing = only.length < choices && numberWhere(({ replaces }) => replaces);
+  return replacing ? `replaces the resource for number ${replacing}, which would undo the others too.` : undefined;
 }
 
 /** The stacks whose approvers have yet to approve. */

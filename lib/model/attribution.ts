@@ -1,6 +1,7 @@
 import { type Change, propertyOf } from './change.ts';
 import type { Author } from './cloudtrail.ts';
-import { digestOf, isObject, type Json } from './json.ts';
+import { cutBy } from './differences.ts';
+import { digestOf, isObject, type Json, orNone, parseIfJson } from './json.ts';
 import { isConcealed, leavesOf } from './secrets.ts';
 
 // A read shows everyone's changes, whoever's event prompted it. So each part of a difference is tied to the event
@@ -25,10 +26,14 @@ export interface Trace {
   author: Author;
   /** The event holds the very value. Otherwise it only touched the property. */
   certain: boolean;
+  /** Even so, the call may only have sent again what someone else had set, whose event is still on its way. */
+  mayRepeat?: true;
 }
 
 interface Piece {
   key: string;
+  /** The value or the member. */
+  evidence?: Json;
   /** Whether an event that touched the property can have brought this about. */
   isDoneBy(call: string, values: string[]): boolean;
 }
@@ -39,8 +44,11 @@ const ONLY_REMOVES = /^(Delete|Detach|Disable|Disassociate|Remove|Revoke|Unsubsc
 const REMOVES_NAMED_TAGS = /^(DeleteTags|RemoveTags|Untag)/;
 
 /** Calls leave out switches and placeholders, and CloudTrail hides secrets. */
+const nameableIn = (evidence: Json | undefined): string[] =>
+  leavesOf(evidence).filter((text) => !/^(true|false|-1|)$/.test(text) && !isConcealed(text));
+
 const isNamedIn = (values: string[], evidence: Json | undefined): boolean =>
-  leavesOf(evidence).every((text) => /^(true|false|-1|)$/.test(text) || isConcealed(text) || values.includes(text));
+  nameableIn(evidence).every((text) => values.includes(text));
 
 const namesOf = (member: Json): Json =>
   Object.fromEntries(Object.entries(isObject(member) ? member : {}).filter(([key]) => /(Name|Id)$/.test(key)));
@@ -49,6 +57,7 @@ function piecesOf(change: Change): Piece[] {
   const { path, actual, missing = [], extra = [] } = change;
   const part = (side: string, evidence: Json | undefined, isDoneBy: Piece['isDoneBy']): Piece => ({
     key: digestOf([path, side, evidence ?? null]).slice(0, 16),
+    evidence,
     isDoneBy,
   });
   if (path.length === 0) return [part('value', undefined, (call) => !ONLY_ADDS.test(call) && !/^Create/.test(call))];
@@ -85,6 +94,17 @@ export const hasAdded = (event: ChangeEvent, change: Change): boolean =>
   !ONLY_REMOVES.test(event.author.call) &&
   (change.extra ?? []).some((member) => isNamedIn(event.values, member));
 
+/**
+ * Whether a call that accounts for a piece is the only one that can. It must name it, and must be about nothing else: one
+ * that writes a whole list, object or resource also names what others have put there.
+ */
+function isItsOwn({ author: { call }, properties, values }: ChangeEvent, change: Change, { evidence }: Piece): boolean {
+  if (change.path.length === 0) return true;
+  if (nameableIn(evidence).length === 0 || !isNamedIn(values, evidence)) return false;
+  if (ONLY_ADDS.test(call) || ONLY_REMOVES.test(call)) return true;
+  return properties?.length === 1 && change.path.length === 1 && typeof parseIfJson(change.actual) !== 'object';
+}
+
 /** Times have only whole seconds. If the order of arrival broke the ties, each sweep would record another author. */
 const oldestFirst = ({ author: a }: Trace, { author: b }: Trace): number =>
   a.time.localeCompare(b.time) || a.actor.localeCompare(b.actor);
@@ -103,11 +123,11 @@ export function trace(changes: Change[], earlier: Trace[], events: ChangeEvent[]
     piecesOf(change).flatMap((part) => {
       const fresh = events
         .filter((event) => touches(event, change))
-        .map((event) => ({
-          part: part.key,
-          author: event.author,
-          certain: isLastWrite(event) || part.isDoneBy(event.author.call, event.values),
-        }));
+        .map((event): Trace => {
+          const certain = isLastWrite(event) || part.isDoneBy(event.author.call, event.values);
+          const mayRepeat = certain && !isItsOwn(event, change, part);
+          return { part: part.key, author: event.author, certain, ...(mayRepeat && { mayRepeat }) };
+        });
       const all = [...earlier.filter((known) => known.part === part.key), ...fresh];
       const certain = all.filter((known) => known.certain);
       return certain.length > 0 ? latestOfEach(certain) : latestOfEach(all).slice(-1);
@@ -124,4 +144,23 @@ export function authorsOf(changes: Change[], traces: Trace[]): { authors: Author
       .reverse(),
     complete: byPart.every((found) => found.some(({ certain }) => certain)),
   };
+}
+
+/** The time of the latest call that is credited with some of this change, and may only have repeated someone else's. */
+export function repeatedAt(change: Change, traces: Trace[]): string | undefined {
+  const parts = piecesOf(change).map(({ key }) => key);
+  const times = traces
+    .filter(({ part, mayRepeat }) => mayRepeat && parts.includes(part))
+    .map(({ author }) => author.time);
+  return times.sort().at(-1);
+}
+
+/** The changes as people see them: each with its own authors, and a list cut between the members of different ones. */
+export function credited(changes: readonly Change[], traces: Trace[] = []): Change[] {
+  if (traces.length === 0) return [...changes];
+  const actorsOf = (change: Change): string[] | undefined =>
+    orNone(authorsOf([change], traces).authors.map(({ actor }) => actor));
+  return changes
+    .flatMap((change) => cutBy(change, actorsOf))
+    .map((change) => ({ ...change, ...(actorsOf(change) && { actors: actorsOf(change) }) }));
 }

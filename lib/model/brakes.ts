@@ -2,13 +2,14 @@ import type { Alert, Question } from './alert.ts';
 import type { Trace } from './attribution.ts';
 import { authorsOf, type ChangeEvent, trace } from './attribution.ts';
 import { type Change, propertyOf } from './change.ts';
-import { changeDigest, type Facts, isDeletion, isService } from './decide.ts';
+import { type Facts, isDeletion, isService } from './decide.ts';
 import type { StackSettings } from './definition.ts';
+import { changeDigest, digestsOf, isSamePath, without } from './differences.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from './duration.ts';
 import type { Properties } from './json.ts';
-import { own } from './json.ts';
-import type { HealBudget } from './records.ts';
-import type { LastWrite, ResourceRecord } from './resource-record.ts';
+import { orNone, own } from './json.ts';
+import { type HealBudget, timeOf } from './records.ts';
+import type { LastWrite, Operation, ResourceRecord } from './resource-record.ts';
 import { isNewerThan } from './resource-record.ts';
 
 // What keeps Setpoint from writing again and again: to a lagging read, against a rival, or into a denial.
@@ -30,18 +31,20 @@ const HEALS_A_DAY = 10;
 const within = (heals: readonly string[], now: number, ms: number): string[] =>
   heals.filter((time) => now - Date.parse(time) < ms);
 
-/** A resource's heals that still count, with one more. */
-export const countingHeal = (heals: readonly string[], now: number): string[] => [
-  ...within(heals, now, DAY_MS),
-  new Date(now).toISOString(),
-];
+/** A resource's heals that still count, with one more that undoes these actors' changes. */
+export function countingHeal({ heals = [], undid }: Operation, actors: string[], now: number): Operation {
+  const earlier = within(heals, now, DAY_MS);
+  const entries = [...earlier.map((time) => [time, own(undid, time) ?? []] as const), [timeOf(now), actors] as const];
+  const known = entries.filter(([, some]) => some.length > 0);
+  return { heals: [...earlier, timeOf(now)], undid: known.length > 0 ? Object.fromEntries(known) : undefined };
+}
 
 export const isCapReached = ({ heals }: HealBudget, { drift }: StackSettings, now: number): boolean =>
   within(heals, now, WINDOW_MS).length >= drift.limits.stack;
 
 export const spendingOne = (budget: HealBudget, now: number): HealBudget => ({
   ...budget,
-  heals: countingHeal(within(budget.heals, now, WINDOW_MS), now),
+  heals: [...within(budget.heals, now, WINDOW_MS), timeOf(now)],
 });
 
 /** An event from before the last write says nothing new about the properties that the write has mended. */
@@ -73,8 +76,9 @@ export function isUndone(event: ChangeEvent, { status, operation: { lastWrite } 
 
 /** The changes that look just as they did before our last write, with no event to say that anyone made them again. */
 function unmended({ record, changes, traces }: Situation): Change[] {
-  const written = record.operation.lastWrite?.changes.map(changeDigest) ?? [];
-  return changes.filter(
+  const { changes: mended = [], spared = [] } = record.operation.lastWrite ?? {};
+  const written = mended.map(changeDigest);
+  return without(changes, spared).filter(
     (change) => written.includes(changeDigest(change)) && authorsOf([change], traces).authors.length === 0,
   );
 }
@@ -102,13 +106,13 @@ export function mayBeLagging(situation: Situation): boolean {
   return (
     isRecent &&
     stale.length > 0 &&
-    changes.every((change) => stale.includes(change) || known.includes(changeDigest(change)))
+    without(changes, stale.flatMap(digestsOf)).every((change) => known.includes(changeDigest(change)))
   );
 }
 
 /** Why not to heal what the rules would heal. It holds for as long as its alert is open. */
-export function brakeOn(situation: Situation): Pick<Question, 'kind' | 'reason'> | undefined {
-  const { record, alert, changes, traces } = situation;
+export function brakeOn(situation: Situation): Pick<Question, 'kind' | 'reason' | 'rivals'> | undefined {
+  const { record, alert } = situation;
   const { lastWrite } = record.operation;
   if (lastWrite?.stage === 'failed') return { kind: 'failure', reason: `the heal failed: ${lastWrite.failure}` };
   if (lastWrite?.stage === 'written' && unmended(situation).length > 0 && !isSettling(situation)) {
@@ -116,23 +120,43 @@ export function brakeOn(situation: Situation): Pick<Question, 'kind' | 'reason'>
   }
 
   if (alert?.kind === 'fight' || alert?.kind === 'failure') {
-    return { kind: alert.kind, reason: alert.reason.replace(/;.*/s, '') };
+    return { kind: alert.kind, reason: alert.reason.replace(/;.*/s, ''), rivals: alert.rivals };
   }
   const spent = lastWrite?.stage === 'writing' ? undefined : spentBudget(situation);
-  const rival = authorsOf(changes, traces).authors[0]?.actor ?? lastWrite?.actor ?? 'something';
-  return spent ? { kind: 'fight', reason: `${spent}, and ${rival} keeps changing it` } : undefined;
+  if (!spent) return undefined;
+  const rivals = rivalsIn(situation, spent.heals);
+  const blame = rivals ? `${rivals.join(' and ')} ${rivals.length > 1 ? 'keep' : 'keeps'}` : 'something keeps';
+  return {
+    kind: 'fight',
+    reason: `it was healed ${spent.heals.length} times ${spent.period}, and ${blame} changing it`,
+    rivals,
+  };
+}
+
+/** Who has changed it more than once, or else who has undone the last heal. One change beside a fight makes nobody a rival. */
+function rivalsIn({ record, changes, traces }: Situation, heals: string[]): string[] | undefined {
+  const { undid, lastWrite } = record.operation;
+  const actorsOf = (some: Change[]): string[] => authorsOf(some, traces).authors.map(({ actor }) => actor);
+  const all = [...heals.flatMap((time) => own(undid, time) ?? []), ...actorsOf(changes)];
+  const timesOf = (actor: string): number => all.filter((other) => other === actor).length;
+  const repeated = [...new Set(all)].filter((actor) => timesOf(actor) > 1).sort((a, b) => timesOf(b) - timesOf(a));
+  const undone = changes.filter((change) => lastWrite?.changes.some((healed) => isSamePath(healed, change)));
+  return (
+    orNone(repeated) ??
+    orNone(actorsOf(undone)) ??
+    (undone.length > 0 && lastWrite?.actor ? [lastWrite.actor] : undefined)
+  );
 }
 
 const isSettling = ({ record, settlesInMs, now }: Situation): boolean =>
   now - Date.parse(record.operation.lastWrite?.at ?? '') < settlesInMs;
 
-function spentBudget({ settings, record, now }: Situation): string | undefined {
+function spentBudget({ settings, record, now }: Situation): { heals: string[]; period: string } | undefined {
   const { heals = [] } = record.operation;
   const limit = settings.drift.limits.resource;
-  const lately = within(heals, now, WINDOW_MS).length;
-  if (lately >= limit) return `it was healed ${lately} times in 10 minutes`;
-  const today = within(heals, now, DAY_MS).length;
-  return today >= Math.max(HEALS_A_DAY, limit) ? `it was healed ${today} times in a day` : undefined;
+  const [lately, today] = [within(heals, now, WINDOW_MS), within(heals, now, DAY_MS)];
+  if (lately.length >= limit) return { heals: lately, period: 'in 10 minutes' };
+  return today.length >= Math.max(HEALS_A_DAY, limit) ? { heals: today, period: 'in a day' } : undefined;
 }
 
 /**

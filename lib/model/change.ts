@@ -19,6 +19,8 @@ export interface Change {
   harm?: string;
   /** One of its `extra` members is a sibling's, whose value is not known. So none of them is ever removed. */
   perhapsDeclared?: true;
+  /** Where it is shown to people: who made it, latest first. Left out if nobody is known. */
+  actors?: string[];
 }
 
 export const changeAt = (path: string[], desired: Json | undefined, actual: Json | undefined): Change => ({

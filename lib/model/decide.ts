@@ -1,11 +1,12 @@
-import { authorsOf, type Trace } from './attribution.ts';
+import { authorsOf, repeatedAt } from './attribution.ts';
 import { type Change, changeAt, propertyOf } from './change.ts';
 import type { Author } from './cloudtrail.ts';
 import type { DriftAction, StackSettings } from './definition.ts';
+import { changeDigest, digestsOf } from './differences.ts';
 import { type Choice, chooseFor, type Identity, matchesActor } from './drift-policy.ts';
-import { digestOf } from './json.ts';
-import { isAhead } from './records.ts';
-import type { Snooze } from './resource-record.ts';
+import { MINUTE_MS } from './duration.ts';
+import { doubtFromHolds, type Held, reasonHeld } from './holds.ts';
+import { timeOf } from './records.ts';
 import { type Applies, applies, isNotTaken, reasonToAwait } from './terraform-apply.ts';
 
 /** The one change of a resource that is gone. */
@@ -13,25 +14,10 @@ export const DELETED: Change = changeAt([], 'exists', 'deleted');
 
 export const isDeletion = (change: Change): boolean => change.path.length === 0;
 
-/** Stands for exactly this difference, in whatever order AWS lists its members. */
-export function changeDigest({ path, desired, actual, missing, extra }: Change): string {
-  const sides = missing && extra ? [missing, extra].map((members) => members.map(digestOf).sort()) : [desired, actual];
-  return digestOf([path, sides]).slice(0, 16);
-}
-
-/** One for each member of a list, so that what was inherited stays so whatever else comes and goes in the list. */
-export function inheritanceOf(change: Change): string[] {
-  const members = [...(change.missing ?? []), ...(change.extra ?? [])];
-  return members.length > 0
-    ? members.map((member) => digestOf([change.path, member]).slice(0, 16))
-    : [changeDigest(change)];
-}
-
-export interface Facts {
+export interface Facts extends Held {
   settings: StackSettings;
   resource: Identity;
   changes: Change[];
-  traces: Trace[];
   /** The attribute that has changed if another resource now has its id. */
   incarnation?: string;
   /** Why it must not be recreated unasked. */
@@ -50,10 +36,8 @@ export interface Facts {
   behind: readonly string[];
   /** The top-level properties whose declared text may have lost characters. */
   garbled?: readonly string[];
-  snooze?: Snooze;
   /** Only for a resource that Terraform deploys. */
   terraform?: Applies;
-  now: number;
 }
 
 export interface Ruling extends Choice {
@@ -62,6 +46,8 @@ export interface Ruling extends Choice {
   behind?: true;
   /** Terraform's state is `awaited` for it, or is `overdue`, which the stack's one alert then says. */
   state?: 'awaited' | 'overdue';
+  /** It will be healed, unless an event that is still on its way says that it must be asked about. */
+  awaitsEvents?: true;
 }
 
 export const NOT_APPROVED = 'healing it was not approved';
@@ -85,8 +71,23 @@ function actionFor(facts: Facts, change: Change, behind: string | undefined): Om
   const toLeave = reasonToLeave(facts, change);
   if (toLeave) return { action: 'report', why: toLeave };
   if (behind && terraform) return { action: 'report', why: behind, state: 'overdue' };
-  const toAsk = behind ?? reasonToAsk(facts, change) ?? (choice.action === 'heal' && doubtAbout(facts, change));
-  return toAsk ? { action: 'ask', why: toAsk } : choice;
+  const toAsk =
+    behind ??
+    reasonToAsk(facts, change) ??
+    doubtFromHolds(facts, change) ??
+    (choice.action === 'heal' && doubtAbout(facts, change));
+  if (toAsk) return { action: 'ask', why: toAsk };
+  const toWait = choice.action === 'heal' && reasonToWait(facts, change);
+  return toWait ? { action: 'report', why: toWait, awaitsEvents: true } : choice;
+}
+
+/** Events mostly come within seconds. All this time, a hole that the change has opened stays open. */
+const EVENTS_COME_WITHIN_MS = MINUTE_MS;
+
+function reasonToWait({ settings, resource, traces, now }: Facts, change: Change): string | undefined {
+  const until = Date.parse(repeatedAt(change, traces) ?? '') + EVENTS_COME_WITHIN_MS;
+  if (!(now < until) || chooseFor(settings.drift, resource, change).action === 'heal') return undefined;
+  return `the rules depend on who made the change, and someone else's event may still come until ${timeOf(until)}`;
 }
 
 function deployersChange({ settings, traces, behind }: Facts, change: Change): string | undefined {
@@ -100,20 +101,20 @@ function deployersChange({ settings, traces, behind }: Facts, change: Change): s
 }
 
 function reasonToLeave(facts: Facts, change: Change): string | undefined {
-  const { snooze, now, declined, unwritable, settings, garbled } = facts;
+  const { declined, unwritable, settings, garbled } = facts;
   if (change.perhapsDeclared)
     return 'a sibling declares one of these with a value that is not known, so none is removed';
   if (garbled?.includes(propertyOf(change))) {
     return 'CloudFormation shows a question mark for any character beyond ASCII, so the declared text is not known';
   }
-  if (snooze && isAhead(snooze.until, now)) return `${snooze.by} snoozed it until ${snooze.until}`;
+  const held = reasonHeld(facts, change);
+  if (held) return held;
   if (declined.includes(changeDigest(change))) return NOT_APPROVED;
   if (change.replaces && settings.mode === 'guard') return 'a guarded resource is never replaced';
   return facts.beyondLevel?.(change) ?? unwritable;
 }
 
-function doubtAbout({ settings, snooze, traces, terraform }: Facts, change: Change): string | undefined {
-  if (snooze) return `the snooze by ${snooze.by} has ended`;
+function doubtAbout({ settings, traces, terraform }: Facts, change: Change): string | undefined {
   // Its event was not evidence enough to move the baseline, but is too much to write that back.
   const isTrusted = (author: Author): boolean =>
     isAws(author) || isService(author) || (settings.mode === 'guard' && isDeployer(settings, author));
@@ -150,7 +151,7 @@ function reasonToAsk(facts: Facts, change: Change): string | undefined {
   if (loss) return loss;
   if (facts.terraform && isNotTaken(facts.terraform, change))
     return "Terraform's state has this too, but no deployer is known to have made the change; accept it if the code has it";
-  if (inheritanceOf(change).some((digest) => facts.inherited.includes(digest)))
+  if (digestsOf(change).some((digest) => facts.inherited.includes(digest)))
     return 'the difference was there when the stack was first guarded, or came with a deployment';
   const service = authorsOf([change], facts.traces).authors.find(isService)?.via;
   return isAddition(change) && service ? `${service} added it, so something may depend on it` : facts.unproven;

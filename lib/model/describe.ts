@@ -1,8 +1,9 @@
-import { type Alert, alertId, type Verdict, verdictsFor } from './alert.ts';
+import { type Alert, alertId, choicesIn, type Verdict, verdictsFor } from './alert.ts';
 import type { Change } from './change.ts';
 import type { Author } from './cloudtrail.ts';
 import { isDeletion } from './decide.ts';
 import { isKnownAfterApply, isWithheld } from './definition.ts';
+import { differencesOf } from './differences.ts';
 import { isObject, type Json } from './json.ts';
 import { attributeAt, type Named, withOrigin } from './origin.ts';
 import type { Step, Summary } from './plan.ts';
@@ -50,9 +51,32 @@ function fixLines(change: Change, names: Named): string[] {
   return change.undeclared ? lines.map((line) => `${line} (undeclared, back to its baseline)`) : lines;
 }
 
-/** Either of those for each change, with the attribute that its owner knows it by. */
-export const describeAll = (about: Named & { changes?: Change[] }, as: 'drift' | 'fix' = 'drift'): string[] =>
-  (about.changes ?? []).flatMap((change) => (as === 'fix' ? fixLines : driftLines)(change, about));
+type Shown = Named & { changes?: Change[]; actor?: string | null };
+
+/** Either of those for each change, with the attribute that its owner knows it by, and with its author unless `actor` made all. */
+export const describeAll = (about: Shown, as: 'drift' | 'fix' = 'drift'): string[] => describeEach(about, as).flat();
+
+function describeEach(about: Shown, as: 'drift' | 'fix'): string[][] {
+  const { changes = [], actor } = about;
+  const isAllSaid = changes.every(({ actors }) => !actors) || changes.every(({ actors }) => actors?.join() === actor);
+  return changes.map((change) => {
+    const by = isAllSaid ? '' : printable(`, changed by ${change.actors?.join(' and ') ?? 'someone who is not known'}`);
+    return (as === 'fix' ? fixLines : driftLines)(change, about).map((line) => line + by);
+  });
+}
+
+/** The lines of one of several things that `--only` picks from. */
+const numbered = (lines: string[], at: number): string[] =>
+  lines.map((line, index) => `${index === 0 ? `${at + 1}.` : ' '.repeat(`${at + 1}.`.length)} ${line}`);
+
+/** An alert's differences, numbered where there are several. */
+export function describeDifferences(alert: Alert): string[] {
+  const each = describeEach(
+    { ...alert, actor: alert.authors[0]?.actor, changes: differencesOf(alert.changes) },
+    'drift',
+  );
+  return each.flatMap((lines, at) => (choicesIn(alert) > 1 ? numbered(lines, at) : lines));
+}
 
 function nameOf({ path }: Change, names: Named): string {
   const attribute = attributeAt(names, path);
@@ -76,7 +100,7 @@ const DECISIONS: Record<Verdict, [flags: string, meaning: string]> = {
   approve: ['', ''],
   reject: ['', 'Leaves things as they are.'],
   accept: ['', 'Keeps the live values, until a bundle changes them.'],
-  snooze: [' --for 2h', 'Leaves the resource alone, then asks again.'],
+  snooze: [' --for 2h', 'Holds just this, then asks again.'],
 };
 
 /** What the address and the changes of a step do not say. */
@@ -125,17 +149,22 @@ export function describeAlert(alert: Alert): string[] {
     const [flags, meaning] = movesBaseline ? ['', 'Makes the live values the baseline.'] : DECISIONS[verdict];
     return `${`setpoint ${verdict} ${id}${flags}`.padEnd(id.length + 26)} # ${meaning || alert.effect}`;
   });
+  const some = verdictsFor(alert).filter((verdict) => verdict === 'approve' || verdict === 'accept');
+  const inPart =
+    choicesIn(alert) > 1 && some.length > 0
+      ? [`To ${some.join(' or ')} only some, add --only with their numbers, such as --only 2.`]
+      : [];
   return [
     `Alert ${id} (${alert.kind}): ${printable(withOrigin(alert.address, alert.origin))}`,
     ...indented([
-      ...describeAll(alert),
-      ...steps.flatMap(stepLines),
+      ...describeDifferences(alert),
+      ...steps.flatMap((step, at) => (choicesIn(alert) > 1 ? numbered(stepLines(step), at) : stepLines(step))),
       ...(more > 0 ? [`and ${more} more`] : []),
       ...by.map((author) => `By:       ${author}`),
       `Why ask:  ${printable(alert.reason)}`,
       `Expires:  ${alert.expiresAt}, without acting`,
       'Decide:',
-      ...indented(commands),
+      ...indented([...commands, ...inPart]),
     ]),
   ];
 }

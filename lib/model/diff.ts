@@ -32,6 +32,8 @@ export interface DiffOptions {
   claims?: readonly Claim[];
   /** Paths that stay as they are: neither compared nor written. */
   keep?: readonly string[][];
+  /** Parts of lists that stay as they are, while other members of those lists are written. */
+  spared?: readonly Change[];
 }
 
 export interface Diff {
@@ -86,7 +88,11 @@ function withBaselineCounted(rules: TypeRules, notChecked: string[], live: Prope
 }
 
 /** The baseline stands in for a declaration, so that the type's own rules tell what a service has moved. */
-function offBaseline(typeRules: TypeRules, { desired, live }: Sides, { baseline, claims }: DiffOptions): Change[] {
+function offBaseline(
+  typeRules: TypeRules,
+  { desired, live }: Sides,
+  { baseline, claims, spared = [] }: DiffOptions,
+): Change[] {
   if (!baseline) return [];
   const rules: TypeRules = { ...typeRules, isEarlierRead: true };
   const [recorded = {}, is = {}] = [baseline.properties, live].map((side) =>
@@ -97,7 +103,8 @@ function offBaseline(typeRules: TypeRules, { desired, live }: Sides, { baseline,
     (property) => stableText(own(was, property)) !== stableText(settingOf(rules, is, property)),
   );
   if (moved.length === 0) return [];
-  const sides = effectiveSides(rules, againstBaseline({ desired, live: is }, was), { claims });
+  const wanted = spared.filter(({ undeclared }) => undeclared).map(({ undeclared: _, ...part }) => part);
+  const sides = effectiveSides(rules, againstBaseline({ desired, live: is }, was), { claims, spared: wanted });
   const isDeclared = ({ path }: Change): boolean => {
     const value = valueAt(desired, path) ?? null;
     return value !== null && !isObject(value) && !Array.isArray(value);
@@ -111,9 +118,15 @@ function offBaseline(typeRules: TypeRules, { desired, live }: Sides, { baseline,
     .map((change) => ({ ...withConsequences(rules, change, sides), undeclared: true }));
 }
 
+/** These properties, with the actual side of a change in its place. */
+export function withActual(properties: Properties, { path: [property = '', ...inside], actual }: Change): Properties {
+  const nested = inside.reduceRight((value, key) => ({ [key]: value }), actual);
+  return withValueAt(properties, [property], withLiveAt(own(properties, property), nested, inside));
+}
+
 /** The two sides as they are compared and written: without what siblings declare, and with kept values in place. */
 export function effectiveSides(rules: TypeRules, sides: Sides, options: DiffOptions): Sides {
-  const { claims = [], keep = [], previous } = options;
+  const { claims = [], keep = [], spared = [], previous } = options;
   const declared = withoutOverruled(rules, sides, claims);
   const live = withoutClaims(rules, sides, claims);
   const desired = [...keep, ...ownedPaths(rules, sides, previous)].reduce((kept, [property = '', ...path]) => {
@@ -123,7 +136,8 @@ export function effectiveSides(rules: TypeRules, sides: Sides, options: DiffOpti
   }, declared);
   const standing = claims.filter((claim) => !hasLeft(claim));
   const adjusted = rules.adjust?.({ desired, live }, standing, options.baseline?.properties) ?? { desired, live };
-  return { desired: withoutNulls(adjusted.desired), live: adjusted.live };
+  const wanted = spared.filter(({ undeclared }) => !undeclared).reduce(withActual, adjusted.desired);
+  return { desired: withoutNulls(wanted), live: adjusted.live };
 }
 
 /** The declared values that a service has moved. One that a bundle has just changed is the bundle's to set. */

@@ -16,6 +16,10 @@ export type HistoryKind =
   | 'forgotten'
   | 'failed'
   | 'flagged'
+  // A hold
+  | 'held'
+  | 'ending'
+  | 'released'
   // An alert
   | 'asked'
   | 'approved'

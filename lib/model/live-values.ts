@@ -1,5 +1,6 @@
 import { type Change, propertyOf } from './change.ts';
-import { effectiveSides } from './diff.ts';
+import { effectiveSides, withActual } from './diff.ts';
+import { isSamePath } from './differences.ts';
 import { isObject, type Json, type Properties, parseIfJson, withValueAt } from './json.ts';
 import { ruleAt, type Sides, type TypeRules } from './rules.ts';
 import { tagList, tagsOf } from './tags.ts';
@@ -24,6 +25,8 @@ export function liveValues(rules: TypeRules, { desired, live }: Sides, taken: Ch
     const read = live[property] ?? effectiveSides(rules, { desired, live }, {}).live[property];
     const value = read ?? ruleAt(rules, property).whenAbsent ?? null;
     return within(left).reduce<Json>((rest, change) => {
+      const part = taken.find((other) => isSamePath(other, change));
+      if (part) return withActual({ [property]: rest }, part)[property] ?? null;
       const parsed = parseIfJson(rest);
       return isObject(parsed) ? withValueAt(parsed, change.path.slice(1), change.desired) : rest;
     }, value);

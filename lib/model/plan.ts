@@ -104,8 +104,10 @@ export interface ThreeWay extends Comparable {
   previous?: Properties;
   /** What an update that was never confirmed may have left. */
   inDoubt?: Properties;
-  /** People have been asked about its drift, or have put off its heal. */
-  isHeld?: boolean;
+  /** People have been asked about its drift, or have turned its heal down. */
+  isAsked?: boolean;
+  /** Whether a hold is on this drift. Like drift that it `leaves`, it stays unless the bundle has edited that very value. */
+  isHeld?(drift: Change): boolean;
   /** Whether to leave this drift as it is, unless the bundle has edited that very value. */
   leaves?(drift: Change): boolean;
 }
@@ -118,18 +120,20 @@ export interface ResourcePlan extends Pick<Step, 'changes' | 'outside' | 'notChe
   reasonToAsk(change: Change): string | undefined;
 }
 
-export const isHeld = ({ drift: { alert, snooze, declined, capped } }: ResourceRecord): boolean =>
-  [alert, snooze, declined, capped].some((hold) => hold !== undefined);
+export const isAsked = ({ drift: { alert, declined, capped } }: ResourceRecord): boolean =>
+  [alert, declined, capped].some((one) => one !== undefined);
 
 /** What it takes to bring one resource to a new bundle. */
 export function planResource(sides: ThreeWay): ResourcePlan {
   const { rules, policy, resource, desired, previous, inDoubt, live, claims } = sides;
   // A rollout must not be a way round the rules, nor round a person who has yet to decide.
-  const healsUnasked = (path: string[]): boolean => !sides.isHeld && choose(policy, resource, path).action === 'heal';
+  const healsUnasked = (path: string[]): boolean => !sides.isAsked && choose(policy, resource, path).action === 'heal';
   if (!live) {
     const changes = Object.entries(desired).map(([property, value]) => changeAt([property], value, undefined));
     const needsApproval =
-      previous && !healsUnasked([]) ? 'it brings back a resource that someone has deleted' : undefined;
+      previous && (!healsUnasked([]) || sides.isHeld?.(DELETED))
+        ? 'it brings back a resource that someone has deleted'
+        : undefined;
     const outside = previous && [DELETED];
     return { action: 'add', changes, keep: [], outside, needsApproval, reasonToAsk: () => needsApproval };
   }
@@ -140,7 +144,8 @@ export function planResource(sides: ThreeWay): ResourcePlan {
   const forAnyone = { ...policy, rules: policy.rules.filter(({ actor }) => !actor) };
   const drift = previous && driftFrom({ ...sides, policy: forAnyone, desired: previous });
   const outside = drift?.changes ?? [];
-  const left = outside.filter((change) => sides.leaves?.(change)).map(({ path }) => path);
+  const held = outside.filter((change) => sides.isHeld?.(change));
+  const left = [...held, ...outside.filter((change) => sides.leaves?.(change))].map(({ path }) => path);
   // What is ignored stays as it is, until a bundle gives it a new value.
   const keep = [...(drift?.keep ?? []), ...left].filter(isUnedited);
   const { action, changes, notChecked } = diff(
@@ -155,6 +160,9 @@ export function planResource(sides: ThreeWay): ResourcePlan {
     isUnedited(change.path) || [outside, others ?? outside].every((all) => all.some((it) => undoesMembers(change, it)));
   const reasonToAsk = (change: Change): string | undefined =>
     change.harm ??
+    (held.some((drift) => undoesMembers(change, drift))
+      ? `it writes ${change.path.join('.')} whole, which undoes a change that is held`
+      : undefined) ??
     (undoesDrift(change) && !healsUnasked(change.path)
       ? `it undoes a change to ${change.path.join('.')} that would not be healed unasked`
       : undefined);

@@ -85,8 +85,8 @@ export interface StackRecord extends Versioned {
   sweepStartedAt?: string;
   /** When every resource was last read, by a sweep or by a rollout. */
   sweptAt?: string;
-  /** When its resources' snoozes end. Each brings a sweep forward. */
-  snoozesEnd?: string[];
+  /** When its resources' holds end, and when their owners are to be told of that. The tick looks at them then. */
+  holdsDue?: string[];
 }
 
 /** What outlives a stack that has been destroyed or forgotten, for the next one of its name. */

@@ -34,7 +34,10 @@ export interface Drifted extends ResourceRef, Named {
   status: ResourceStatus;
   /** In words, with secrets masked. */
   changes: string[];
+  /** The first of `actors`. */
   actor: string | null;
+  /** All who have had a part in it. Where it is not all one actor's, each change names its own. */
+  actors?: string[];
 }
 
 export interface Unmanaged extends ResourceRef, Place {

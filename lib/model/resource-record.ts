@@ -5,6 +5,7 @@ import type { Change } from './change.ts';
 import type { Claim } from './claims.ts';
 import type { RemovalPolicy } from './definition.ts';
 import type { Choice } from './drift-policy.ts';
+import type { Hold } from './holds.ts';
 import type { Json, Properties } from './json.ts';
 import { sortedSet } from './json.ts';
 import type { Origin } from './origin.ts';
@@ -34,6 +35,24 @@ export interface ResourceRecord extends ResourceKey, Versioned {
   observed: Observed;
   drift: Drift;
   operation: Operation;
+
+  // What people have ordered. It outlasts the sections above, which a rollout replaces.
+  holds?: Hold[];
+  acceptances?: Acceptance[];
+}
+
+/** Who has accepted a live value, and what it has taken the place of. */
+export interface Acceptance {
+  /** A declared property is accepted whole. */
+  path: string[];
+  /** It has moved the baseline, and not what is declared. */
+  undeclared?: true;
+  by?: string;
+  at?: string;
+  /** Its top-level property as it was before. */
+  before?: Declaration;
+  /** Who has released it. The next look puts `before` back on record. */
+  releasedBy?: string;
 }
 
 /** Properties as stored. */
@@ -105,8 +124,6 @@ export interface Drift {
   notTaken?: NotTaken;
   /** The top-level properties with a question mark that may stand for another character. They are never written. */
   garbled?: string[];
-  /** Kept past its end for as long as the drift lasts, so that the drift is then asked about and not healed. */
-  snooze?: Snooze;
   /** The fingerprint of drift that the stack's cap holds back. */
   capped?: string;
   alert?: string;
@@ -117,13 +134,6 @@ export interface NotTaken {
   at: string;
   /** Top-level ones. The empty name stands for the resource's deletion. */
   properties: string[];
-}
-
-export interface Snooze {
-  until: string;
-  by: string;
-  /** When the undo that it protects was written, which can be after `until`. */
-  undoneAt?: string;
 }
 
 /** What Setpoint is doing to the resource, or did last. */
@@ -139,12 +149,14 @@ export interface Operation {
   /** How far the named rollout has come with this resource. */
   step?: StepProgress;
   lastWrite?: LastWrite;
-  /** `snooze` is the one that was in force before, which a refused undo goes back to. */
-  undoing?: { by: string; at: string; snooze?: Snooze };
+  /** What it puts back is then held `until` that time. */
+  undoing?: { by: string; at: string; until: string; reason?: string };
   /** A heal has brought it back, or begun to, and its dependants have yet to follow. */
   recreated?: true;
   /** When heals began, over the last day. */
   heals?: string[];
+  /** By the time of each of those, whose changes it undid. */
+  undid?: Record<string, string[]>;
 }
 
 /** Recorded before a create, so that the resource can be found after a crash. */
@@ -190,8 +202,11 @@ export interface LastWrite {
   failure?: string;
   /** The events that it answers. The same ones again are no news. */
   eventIds?: string[];
-  /** Whose change it undoes. */
+  /** Whose change it undoes: the latest author's, and who made which part. */
   actor?: string;
+  traces?: Trace[];
+  /** The digests of the members that it leaves as they are, in lists of which it mends others. */
+  spared?: string[];
   approvedBy?: string;
   /** Which rule had it healed. */
   why?: string;
@@ -238,10 +253,11 @@ export const isNewerThan = ({ observed }: ResourceRecord, lagMs: number, now: nu
   now - Date.parse(observed.createdAt ?? '') < lagMs;
 
 /** All the declarations that a record holds. A call on its behalf can send any of them. */
-export function declarationsIn({ declared, observed, operation }: ResourceRecord): Declaration[] {
+export function declarationsIn({ declared, observed, operation, acceptances = [] }: ResourceRecord): Declaration[] {
   const { intent, inDoubt, leftovers = [], lastWrite } = operation;
   const others = [intent, intent?.replaces, ...leftovers].map((holder) => holder?.declared);
-  return [declared, observed.baseline, inDoubt, lastWrite?.before, ...others].filter(
+  const displaced = acceptances.map(({ before }) => before);
+  return [declared, observed.baseline, inDoubt, lastWrite?.before, ...others, ...displaced].filter(
     (declaration) => declaration !== undefined,
   );
 }

@@ -1,9 +1,11 @@
-import type { Alert, Question } from './alert.ts';
-import { authorsOf } from './attribution.ts';
+import { addressOf } from './address.ts';
+import { type Alert, isDecidedFor, type Question, undecidedIn } from './alert.ts';
+import { authorsOf, credited } from './attribution.ts';
 import { brakeOn, type Situation } from './brakes.ts';
 import { type Change, propertyOf } from './change.ts';
-import { changeDigest, decide, isAnothers, isDeletion, type Ruling } from './decide.ts';
-import { digestOf, sortedSet } from './json.ts';
+import { decide, isAnothers, isDeletion, type Ruling } from './decide.ts';
+import { changeDigest, digestsOf, isSamePath, joined, without } from './differences.ts';
+import { digestOf, orNone, sortedSet } from './json.ts';
 import { isWithin } from './permit.ts';
 import { isAhead } from './records.ts';
 
@@ -14,9 +16,11 @@ export interface Response {
   /** Whoever has allowed that heal, where the rules and the brakes alone would not. */
   approvedBy?: string;
   /** What to put before a person. It stays until an approved heal has been confirmed. */
-  question?: Pick<Question, 'kind' | 'reason' | 'effect' | 'fingerprint' | 'authors' | 'changes'>;
+  question?: Omit<Question, 'stack' | 'address'>;
   /** What has become of that question, if it needs no heal. */
   answer?: 'accepted' | 'rejected' | 'expired';
+  /** What was accepted, which need not be all that was asked about. */
+  accepted?: Change[];
   /** The fingerprint of what the stack's cap holds back. */
   capped?: string;
   /** What people have turned down, or left unanswered for too long. It is not asked about again. */
@@ -28,8 +32,19 @@ const changesOf = (rulings: Ruling[]): Change[] => rulings.map(({ change }) => c
 const fingerprintOf = ({ record }: Situation, changes: Change[], attempt?: string): string =>
   digestOf([changes.map(changeDigest).sort(), record.declared.properties, attempt]).slice(0, 16);
 
+/** The digests of the members that a heal must leave as they are, in the lists that it writes. */
+export function sparedBy({ heal, rulings }: Response): string[] {
+  const beside = changesOf(rulings).filter((it) => !it.perhapsDeclared && heal.some((one) => isSamePath(one, it)));
+  return without(beside, heal.flatMap(digestsOf)).flatMap(digestsOf);
+}
+
 /** Weighs the rules, the brakes and any answer that a person has given. */
 export function respond(situation: Situation): Response {
+  const response = weigh(situation);
+  return { ...response, heal: joined(response.heal) };
+}
+
+function weigh(situation: Situation): Response {
   const byRule = decide(situation);
   const brake = byRule.some(({ action }) => action === 'heal' || action === 'ask') ? brakeOn(situation) : undefined;
   const rulings = byRule.map(
@@ -44,10 +59,12 @@ export function respond(situation: Situation): Response {
   const response = { rulings, ...unasked, question };
   if (alert?.fingerprint !== question.fingerprint) return response;
   if (alert.decision?.verdict === 'approve') {
-    const approved = healableAmong(situation, asked);
+    const approved = without(healableAmong(situation, asked), undecidedIn(alert));
     return { ...response, heal: [...unasked.heal, ...approved], approvedBy: alert.decision.by };
   }
-  if (alert.decision?.verdict === 'accept') return { ...response, answer: 'accepted' };
+  if (alert.decision?.verdict === 'accept') {
+    return { ...response, answer: 'accepted', accepted: joined(without(changesOf(asked), undecidedIn(alert))) };
+  }
   const answer = refusalIn(alert, now);
   return answer ? { ...response, answer, declined: [...unasked.declined, ...changesOf(asked)] } : response;
 }
@@ -64,7 +81,9 @@ function underCap(situation: Situation, heal: Change[]): Pick<Response, 'heal' |
     (record.drift.capped !== undefined || cap.isReached);
   if (!isHeld) return { heal, declined: [] };
   const capped = fingerprintOf(situation, heal);
-  const alert = cap.alert?.members?.[record.logicalId] === capped ? cap.alert : undefined;
+  const isListed = cap.alert?.members?.[record.logicalId] === capped;
+  const alert =
+    isListed && cap.alert && isDecidedFor(cap.alert, addressOf(record.stack, record.logicalId)) ? cap.alert : undefined;
   if (alert?.decision?.verdict === 'approve') return { heal, approvedBy: alert.decision.by, capped, declined: [] };
   return alert && refusalIn(alert, now) ? { heal: [], declined: heal } : { heal: [], capped, declined: [] };
 }
@@ -96,9 +115,9 @@ function questionAbout(
   const { lastWrite } = record.operation;
   const changes = changesOf(asked);
   const healable = healableAmong(situation, asked);
-  if (alert?.decision && isUnderWay(situation, healable)) {
-    const { kind, reason, effect, fingerprint, authors } = alert;
-    return { kind, reason, effect, fingerprint, authors, changes: alert.changes };
+  if (alert?.decision && isUnderWay(situation, without(healable, undecidedIn(alert)))) {
+    const { kind, reason, effect, fingerprint, authors, unhealable, isWhole, rivals } = alert;
+    return { kind, reason, effect, fingerprint, authors, unhealable, isWhole, rivals, changes: alert.changes };
   }
   // After a failure the same difference is a new question, or one approval would have it retried for ever.
   const attempt = brake?.kind === 'failure' ? lastWrite?.at : undefined;
@@ -108,7 +127,15 @@ function questionAbout(
     effect: effectOf(situation, healable, asked),
     fingerprint: fingerprintOf(situation, changes, [attempt, healable.length].join()),
     authors: authorsOf(changes, traces).authors,
-    changes,
+    changes: credited(changes, traces),
+    unhealable: orNone(
+      changes
+        .filter((change) => !healable.includes(change))
+        .flatMap(digestsOf)
+        .sort(),
+    ),
+    isWhole: isAnothers(situation) || undefined,
+    rivals: brake?.rivals,
   };
 }
 

@@ -1,4 +1,6 @@
 import type { Change } from '../model/change.ts';
+import { digestsOf } from '../model/differences.ts';
+import type { Hold } from '../model/holds.ts';
 import type { Properties } from '../model/json.ts';
 import type { StackRecord } from '../model/records.ts';
 import type { Declaration, Declared, Drift, Observed, Operation, ResourceRecord } from '../model/resource-record.ts';
@@ -13,7 +15,22 @@ type FlatRecord = Omit<ResourceRecord, 'declared' | 'observed' | 'drift' | 'oper
   Omit<Declared, keyof Declaration> &
   Pick<Observed, 'notChecked' | 'createdAt' | 'incarnation'> &
   Omit<Drift, 'changes'> &
-  Operation & { declared: Declaration; seen?: Properties; seenAt?: string; drift?: Change[] };
+  Omit<Operation, 'undoing'> & {
+    declared: Declaration;
+    seen?: Properties;
+    seenAt?: string;
+    drift?: Change[];
+    snooze?: Pick<Hold, 'until' | 'by'>;
+    undoing?: { by: string; at: string };
+  };
+
+/** A snooze was on the whole resource. It goes on holding the drift on record, and all else but what grants access. */
+function holdsFrom({ snooze, drift = [], seenAt }: FlatRecord): Hold[] | undefined {
+  if (!snooze) return undefined;
+  const hold: Hold = { kind: 'snooze', by: snooze.by, since: seenAt ?? snooze.until, until: snooze.until };
+  const covers = drift.map((change) => ({ path: change.path.join('.'), digests: digestsOf(change) }));
+  return covers.length > 0 ? [hold, { ...hold, covers }] : [hold];
+}
 
 /**
  * Format 1 filed a Cloud Control type under its service's event source. Many of those are now read in more detail, and
@@ -32,14 +49,15 @@ function resourceFrom(flat: FlatRecord): ResourceRecord {
     ...{ stack, logicalId, scope, type, id, status, reason, index, lease },
     declared: { ...declared, sequence, dependsOn, deletionPolicy, guardedOnly, generatedName, accepted },
     observed: { properties: seen, at: seenAt, notChecked, createdAt, incarnation },
-    drift: { changes: drift, rulings, traces, inherited, declined, behind, snooze, capped, alert },
+    drift: { changes: drift, rulings, traces, inherited, declined, behind, capped, alert },
+    holds: holdsFrom(flat),
     operation: {
       intent,
       removing,
       leftovers,
       step,
       lastWrite,
-      undoing,
+      undoing: undoing && { by: undoing.by, at: undoing.at, until: snooze?.until ?? undoing.at },
       recreated,
       heals,
       ...(wasGeneric(flat) && { adopting: true }),
@@ -51,7 +69,8 @@ function resourceFrom(flat: FlatRecord): ResourceRecord {
  * The index of format 1 says nothing of parts whose values are not known. Without its stamps, a CloudFormation stack is
  * followed again before any difference in it is believed, and that records them.
  */
-function stackFrom(stack: StackRecord): StackRecord {
+function stackFrom({ snoozesEnd, ...rest }: StackRecord & { snoozesEnd?: string[] }): StackRecord {
+  const stack = { ...rest, holdsDue: snoozesEnd };
   const { follows } = stack;
   if (!follows) return stack;
   return { ...stack, follows: { ...follows, parts: follows.parts.map((part) => ({ ...part, stamp: '' })) } };

@@ -39,7 +39,7 @@ const stack = z.object({
   pause: optional(pause),
   follows: optional(z.object({ id: text, parts: z.array(z.object({ id: text, stamp: text })) })),
   skipped: optional(z.array(map)),
-  snoozesEnd: optional(texts),
+  holdsDue: optional(texts),
 });
 
 const resource = z.object({
@@ -56,7 +56,11 @@ const resource = z.object({
     origin: optional(origin),
   }),
   observed: z.object({ properties: optional(map) }),
-  drift: z.object({ changes, snooze: optional(z.object({ until: time })) }),
+  drift: z.object({ changes }),
+  holds: optional(
+    z.array(z.object({ by: text, since: time, until: time, covers: optional(z.array(z.object({ path: text }))) })),
+  ),
+  acceptances: optional(z.array(z.object({ path: texts, before: optional(z.object(declaration)) }))),
   operation: z.object({
     intent: optional(z.object({ declared: z.object(declaration) })),
     leftovers: optional(z.array(z.object({ type: text, id: text, declared: z.object(declaration) }))),

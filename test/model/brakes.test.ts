@@ -17,10 +17,16 @@ const again = [event('script', 'Set', [5])];
 
 describe("a resource's budget", () => {
   it('is spent by three heals in ten minutes, and names the rival', () => {
-    expect(brakeOn(situation({ record: { operation: { heals: minutesAgo(9, 5, 1) } }, events: again }))).toEqual({
-      kind: 'fight',
-      reason: `it was healed 3 times in 10 minutes, and ${arnOf('script')} keeps changing it`,
-    });
+    const heals = minutesAgo(9, 5, 1);
+    const undid = Object.fromEntries(heals.map((time) => [time, [arnOf('script')]]));
+    for (const events of [again, [event('passer-by', 'Set', [5])], []]) {
+      expect(brakeOn(situation({ record: { operation: { heals, undid } }, events }))).toEqual({
+        kind: 'fight',
+        reason: `it was healed 3 times in 10 minutes, and ${arnOf('script')} keeps changing it`,
+        rivals: [arnOf('script')],
+      });
+    }
+    expect(brakeOn(situation({ record: { operation: { heals } }, events: again }))?.rivals).toBeUndefined();
     expect(brakeOn(situation({ record: { operation: { heals: minutesAgo(10, 5, 1) } } }))).toBeUndefined();
   });
 
@@ -44,7 +50,11 @@ describe("a resource's budget", () => {
   });
 
   it('forgets heals after a day', () => {
-    expect(countingHeal(minutesAgo(1441, 1439), NOW)).toEqual(minutesAgo(1439, 0));
+    const heals = minutesAgo(1441, 1439);
+    expect(countingHeal({ heals, undid: { [heals[0]]: ['old'] } }, ['new'], NOW)).toEqual({
+      heals: minutesAgo(1439, 0),
+      undid: { [ago(0)]: ['new'] },
+    });
   });
 });
 

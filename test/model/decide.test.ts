@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { changeDigest, DELETED, decide } from '../../lib/model/decide.ts';
+import { DELETED, decide } from '../../lib/model/decide.ts';
+import { changeDigest } from '../../lib/model/differences.ts';
 import { ago, arnOf, event, MINUTE, NOTE, policyOf, RUNS, SIZE, settingsOf, situation } from './drift-example.ts';
 
 const ADDED = { path: ['Rules'], missing: [], extra: [{ Port: 22 }, { Port: 80 }] };
@@ -31,14 +32,14 @@ describe('under heal', () => {
     ['a guarded resource was deleted', { changes: [DELETED], settings: guard() }],
     ['now has its name', { changes: [SIZE, { path: ['RoleId'], actual: 'new' }], incarnation: 'RoleId' }],
     ['may depend on it', { changes: [ADDED], events: addedThrough('cloudformation.amazonaws.com') }],
-    ['snooze by alice has ended', { snooze: { by: 'alice', until: ago(MINUTE) } }],
+    ['snooze by alice has ended', { holds: [{ kind: 'snooze', by: 'alice', until: ago(MINUTE) }] }],
     ['whether a deployer made', { settings: withDeployer }],
   ])('Setpoint asks, saying "%s"', (why, facts) => {
     expect(rulingOn(facts)).toEqual({ change: expect.anything(), action: 'ask', why: expect.stringContaining(why) });
   });
 
   it.each([
-    ['snoozed it', { snooze: { by: 'alice', until: ago(-MINUTE) } }],
+    ['snoozed it', { holds: [{ kind: 'snooze', by: 'alice', until: ago(-MINUTE) }] }],
     ['not approved', { declined: [changeDigest(SIZE)] }],
     ['never replaced', { changes: [REPLACING], settings: guard() }],
     ['it is read-only', { unwritable: 'it is read-only' }],

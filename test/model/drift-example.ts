@@ -47,6 +47,8 @@ export function situation({ changes = [SIZE], events = [], record = {}, ...rest 
     inherited: [],
     declined: [],
     behind: [],
+    known: [],
+    accessOf: () => 'none',
     now: NOW,
     record: aRecord({ logicalId: 'Orders', declared: { properties: { Size: 60 } }, ...record }),
     cap: { isReached: false },

@@ -161,7 +161,7 @@ class Play {
   /** Whether something stands that only time ends. */
   private isHeld(): boolean {
     const { records, time } = this.world;
-    const ends = records.all().flatMap(({ lease, snooze }) => [lease?.until, snooze?.until]);
+    const ends = records.all().flatMap(({ lease, holds }) => [lease?.until, ...holds.map(({ until }) => until)]);
     const isStopped = [...records.stacks.values()].some(({ lock, pause }) => lock || pause);
     return isStopped || ends.some((end) => Date.parse(end ?? '') > time.now());
   }

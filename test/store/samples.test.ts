@@ -29,12 +29,13 @@ const PLACES: Record<string, string> = {
   ...placesIn('', 'stack logicalId scope type id status reason index lease'),
   ...placesIn('declared.', 'sequence dependsOn deletionPolicy guardedOnly generatedName accepted'),
   ...placesIn('observed.', 'createdAt incarnation notChecked'),
-  ...placesIn('drift.', 'rulings traces inherited declined behind snooze capped alert'),
+  ...placesIn('drift.', 'rulings traces inherited declined behind capped alert'),
   ...placesIn('operation.', 'intent removing leftovers step lastWrite undoing recreated heals'),
   declared: 'declared',
   seen: 'observed.properties',
   seenAt: 'observed.at',
   drift: 'drift.changes',
+  snooze: 'holds',
 };
 
 function placesIn(part: string, fields: string) {
@@ -113,13 +114,16 @@ describe.each(SAMPLES)('%s', (sample) => {
       if (isFormat1 && kindOf(item.pk) === 'RESOURCES') {
         for (const [field, value] of Object.entries<Json>(stored)) {
           const found = valueAt(opened as JsonObject, (PLACES[field] as string).split('.'));
-          if (field === 'declared') expect(found, where).toMatchObject(value as object);
+          if (field === 'declared' || field === 'undoing') expect(found, where).toMatchObject(value as object);
+          else if (field === 'snooze') expect(found?.[0], where).toMatchObject({ kind: 'snooze', ...value });
           else expect(found, `${where} ${field}`).toEqual(value);
         }
       } else {
         // A followed stack gives up its stamps on purpose, so that it is followed afresh.
         const dropped = isFormat1 && kindOf(item.pk) === 'STACKS' ? ['version', 'stamp'] : ['version'];
-        expect(without(opened, ...dropped), where).toEqual(without(stored, ...dropped));
+        const { snoozesEnd: holdsDue, ...rest } = stored;
+        const expected = isFormat1 && holdsDue ? { ...rest, holdsDue } : stored;
+        expect(without(opened, ...dropped), where).toEqual(without(expected, ...dropped));
       }
     }
   });

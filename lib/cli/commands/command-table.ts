@@ -5,6 +5,7 @@ import {
   type Flag,
   IMPORT,
   lasting,
+  ONLY,
   oneOf,
   PARAMETER,
   PORT,
@@ -42,6 +43,7 @@ const sweep = () => import('./sweep.ts');
 const audit = () => import('./audit.ts');
 const decide = () => import('./decide.ts');
 const pause = () => import('./pause.ts');
+const holds = () => import('./holds.ts');
 const local = () => import('./local.ts');
 
 export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
@@ -307,7 +309,8 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
     {
       usage: 'approve <id>',
       summary: 'let Setpoint do what an alert shows',
-      example: 'approve a1b2c3d4e',
+      example: ['approve a1b2c3d4e', 'approve a1b2c3d4e --only 1,3'],
+      flags: [ONLY],
       doing: 'Waiting for the outcome',
       load: async () => (await decide()).approve,
     },
@@ -321,7 +324,8 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
     {
       usage: 'accept <id>',
       summary: 'keep the live values as desired',
-      example: 'accept a1b2c3d4e',
+      example: ['accept a1b2c3d4e', 'accept a1b2c3d4e --only 2'],
+      flags: [ONLY],
       doing: 'Waiting for the outcome',
       load: async () => (await decide()).accept,
     },
@@ -344,7 +348,7 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
     },
     {
       usage: 'snooze <id>',
-      summary: 'ask again later',
+      summary: 'hold what an alert shows, and ask again later',
       example: 'snooze a1b2c3d4e --for 2h',
       flags: [lasting('how long (default: 1h)')],
       load: async () => (await decide()).snooze,
@@ -354,8 +358,33 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       summary: 'put back what the last heal removed',
       example: 'undo shop/prod/Web',
       doing: 'Undoing',
-      flags: [lasting('how long to snooze the resource (default: 1d)')],
+      flags: [lasting('how long to hold it (default: 1d)'), { flags: '--reason <text>', help: 'why, for the hold' }],
       load: async () => (await decide()).undo,
+    },
+    {
+      usage: 'hold <address>',
+      summary: 'leave some properties alone for a while',
+      example: 'hold orders-worker --path ReservedConcurrentExecutions --for 4h --reason "incident 4121"',
+      flags: [
+        repeatable('--path <path>', 'a property, in place of all but what grants access'),
+        lasting('how long (default: 1h)'),
+        { flags: '--reason <text>', help: 'why, for whoever finds the hold' },
+      ],
+      load: async () => (await holds()).hold,
+    },
+    {
+      usage: 'holds [stack]',
+      summary: 'list the holds, snoozes, accepted values and pauses',
+      example: 'holds',
+      load: async () => (await holds()).holds,
+    },
+    {
+      usage: 'release <address>',
+      summary: 'end a hold, a snooze or an accepted value',
+      example: ['release shop/prod/Worker', 'release shop/prod/Worker --path Timeout'],
+      doing: 'Releasing',
+      flags: [repeatable('--path <path>', 'only what is on this property')],
+      load: async () => (await holds()).release,
     },
     {
       usage: 'pause [stack]',

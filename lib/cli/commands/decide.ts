@@ -3,7 +3,8 @@ import type { ControlPlane } from '../../control-plane/client.ts';
 import { addressOf, OWN_STACK } from '../../model/address.ts';
 import { type Alert, alertId, describeAwaited, ENDED_BY, type Verdict, verdictsFor } from '../../model/alert.ts';
 import { describeAlert, describeAll } from '../../model/describe.ts';
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../model/duration.ts';
+import { differencesOf } from '../../model/differences.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
 import { namesIn } from '../../model/origin.ts';
 import { type CommonOptions, indent, type Result, say } from '../output.ts';
@@ -24,8 +25,9 @@ function alertJson(alert: Alert): object {
     ...namesIn(alert),
     actor,
     authors,
-    changes: steps ?? changes,
+    changes: steps ?? differencesOf(changes),
     reason,
+    rivals: alert.rivals,
     effect,
     decisions: verdictsFor(alert),
     approvers: alert.approvers?.map((one) => ({ ...one, approvedBy: alert.approvedFor?.[one.stack] ?? null })),
@@ -47,13 +49,16 @@ export async function alerts(name: string | undefined, options: CommonOptions): 
   };
 }
 
-async function decide(id: string, verdict: Exclude<Verdict, 'snooze'>, options: CommonOptions): Promise<Result> {
+type DecideOptions = CommonOptions & { only?: number[] };
+
+async function decide(id: string, verdict: Exclude<Verdict, 'snooze'>, options: DecideOptions): Promise<Result> {
   const plane = await controlPlane(options);
-  const decided = await plane.call('decisions', 'decide', { id, verdict });
+  const decided = await plane.call('decisions', 'decide', { id, verdict, only: options.only });
   const { address, rollout, decision } = decided;
-  const said = `You have ${ENDED_BY[verdict]} ${id}.`;
+  const only = decision?.only;
+  const said = `You have ${ENDED_BY[verdict]} ${only ? `number ${only.join(' and ')} of ` : ''}${id}.`;
   const result = (outcome: string, ...lines: string[]): Result => ({
-    json: { id, verdict, address, by: decision?.by, outcome },
+    json: { id, verdict, only, address, by: decision?.by, outcome },
     text: [`${said} ${lines[0]}`, ...lines.slice(1)].join('\n'),
   });
   if (!decision) return result('pending', describeAwaited(decided));
@@ -75,8 +80,9 @@ async function decide(id: string, verdict: Exclude<Verdict, 'snooze'>, options: 
     const cause = after.kind === 'failure' ? 'did not work' : 'was stale, so nothing was done';
     throw new UserError([`The decision on ${id} ${cause}. Setpoint asks again:`, ...describeAlert(after)].join('\n'));
   }
-  if (after.end === 'accepted') return result(after.end, ...describeAccepted(after));
-  if (after.end === 'approved') return result(after.end, `Setpoint has acted on ${address}.`);
+  const rest = only ? await askedAgain(plane, after) : [];
+  if (after.end === 'accepted') return result(after.end, ...describeAccepted(after), ...rest);
+  if (after.end === 'approved') return result(after.end, `Setpoint has acted on ${address}.`, ...rest);
   return result(after.end, after.end === 'rejected' ? `${address} stays as it is.` : 'There was nothing left to do.');
 }
 
@@ -87,26 +93,44 @@ const outcomeOf = ({ ledger }: ControlPlane, { episode, revision }: Alert): Prom
     return alert?.end || alert?.revision !== revision ? alert : undefined;
   }, OUTCOME_WITHIN_MS);
 
-export const approve = (id: string, options: CommonOptions): Promise<Result> => decide(id, 'approve', options);
+const ASKED_AGAIN_WITHIN_MS = 10 * SECOND_MS;
+
+/** The alert about what a decision in part has left open. Its numbers start at 1 again, so it is shown in full. */
+async function askedAgain({ ledger }: ControlPlane, { address, kind }: Alert): Promise<string[]> {
+  const isNext = (alert: Alert): boolean =>
+    alert.address === address && (alert.resource !== undefined || alert.kind === kind);
+  const next = await waitFor(async () => (await ledger.openAlerts()).find(isNext), ASKED_AGAIN_WITHIN_MS);
+  return next ? ['', 'The rest still waits:', ...describeAlert(next)] : ['"setpoint alerts" lists what still waits.'];
+}
+
+export const approve = (id: string, options: DecideOptions): Promise<Result> => decide(id, 'approve', options);
 
 export const reject = (id: string, options: CommonOptions): Promise<Result> => decide(id, 'reject', options);
 
-export const accept = (id: string, options: CommonOptions): Promise<Result> => decide(id, 'accept', options);
+export const accept = (id: string, options: DecideOptions): Promise<Result> => decide(id, 'accept', options);
 
 export async function snooze(id: string, options: CommonOptions & { for?: number }): Promise<Result> {
   const { until, by } = await (await controlPlane(options)).call('decisions', 'snooze', {
     id,
     forMs: options.for ?? HOUR_MS,
   });
-  return { json: { id, until, by }, text: `Snoozed until ${until}. If it still differs then, Setpoint asks again.` };
+  return {
+    json: { id, until, by },
+    text: `Snoozed until ${until}. All else of the resource stays guarded. If it still differs then, Setpoint asks again.`,
+  };
 }
 
-export async function undo(name: string, options: CommonOptions & { for?: number }): Promise<Result> {
+export async function undo(name: string, options: CommonOptions & { for?: number; reason?: string }): Promise<Result> {
   const plane = await controlPlane(options);
   const record = await oneResource(plane, name);
   const { stack, logicalId } = record;
   const address = addressOf(stack, logicalId);
-  const { until } = await plane.call('decisions', 'undo', { stack, logicalId, forMs: options.for ?? DAY_MS });
+  const { until } = await plane.call('decisions', 'undo', {
+    stack,
+    logicalId,
+    forMs: options.for ?? DAY_MS,
+    reason: options.reason,
+  });
   const ended = await waitFor(
     async () => ((await plane.ledger.resource(record))?.operation.undoing ? undefined : true),
     OUTCOME_WITHIN_MS,
@@ -125,7 +149,8 @@ export async function undo(name: string, options: CommonOptions & { for?: number
   const text = [
     `Undid the last heal of ${address}:`,
     ...indent(describeAll(entry)),
-    `It is snoozed until ${until}. If it still differs then, Setpoint asks.`,
+    `Just that is held until ${until}. If it still differs then, Setpoint asks.`,
+    `To end the hold now, run "setpoint release ${address}".`,
   ];
   return { json: { address, until, outcome: 'undone', changes }, text: text.join('\n') };
 }

@@ -10,13 +10,18 @@ const STYLES: Partial<Record<HistoryKind, Style>> = {
   drifted: 'yellow',
   asked: 'yellow',
   flagged: 'yellow',
+  ending: 'yellow',
   failed: 'red',
   refused: 'red',
 };
 
 export function historyLines(entries: HistoryEntry[]): string[] {
-  const rows = entries.map(({ time, kind, address, origin, actor, message }) => {
-    const by = actor ? `${kind === 'healed' || kind === 'asked' ? 'changed by' : 'by'} ${actor}` : '';
+  const rows = entries.map(({ time, kind, address, origin, actor, message, changes = [] }) => {
+    const isAuthor = kind === 'healed' || kind === 'asked' || kind === 'drifted';
+    // Where there are several, each change names its own.
+    const isShared =
+      isAuthor && changes.some(({ actors }) => actors) && changes.some(({ actors }) => actors?.join() !== actor);
+    const by = actor && !isShared ? `${kind === 'healed' || kind === 'asked' ? 'changed by' : 'by'} ${actor}` : '';
     return [`${time.slice(0, 19)}Z`, kind, withOrigin(address, origin), [message, by].filter(Boolean).join('; ')].map(
       printable,
     );

@@ -2,6 +2,7 @@ import { namesOfRecord } from '../../drivers/names.ts';
 import type { ResourceSummary } from '../../engine/entry/check.ts';
 import { notCheckedOfRecord } from '../../engine/not-checked.ts';
 import { addressOf } from '../../model/address.ts';
+import { credited } from '../../model/attribution.ts';
 import { describeAll, describeValue, printable } from '../../model/describe.ts';
 import type { Properties } from '../../model/json.ts';
 import { orNone } from '../../model/json.ts';
@@ -22,7 +23,7 @@ const STYLES: Record<ResourceStatus, Style> = {
 
 export function summaryOf(record: ResourceRecord): ResourceSummary {
   const { stack, logicalId, type, id, status, reason, drift, observed } = record;
-  const [changes, { notChecked }] = [orNone(drift.changes), observed];
+  const [changes, { notChecked }] = [orNone(credited(drift.changes, drift.traces)), observed];
   const names = namesOfRecord(record, changes);
   return { address: addressOf(stack, logicalId), ...names, type, id: id ?? null, status, reason, changes, notChecked };
 }

@@ -1,6 +1,7 @@
 import { addressOf } from '../../model/address.ts';
-import { episodeOf } from '../../model/alert.ts';
+import { decidedIn, episodeOf } from '../../model/alert.ts';
 import { type Change, propertyOf } from '../../model/change.ts';
+import { joined } from '../../model/differences.ts';
 import { digestOf, own, type Properties, stableText } from '../../model/json.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
 import type { TypeRules } from '../../model/rules.ts';
@@ -25,7 +26,7 @@ async function acceptedChanges(ledger: Ledger, { stack, logicalId }: ResourceRec
   const entries = await ledger.history(addressOf(stack, logicalId), { limit: ENTRIES_READ });
   const episodes = entries.flatMap(({ kind, alert }) => (kind === 'accepted' && alert ? episodeOf(alert) : []));
   const alerts = await Promise.all([...new Set(episodes)].reverse().map((episode) => ledger.alert(episode)));
-  return alerts.map((alert) => alert?.changes ?? []);
+  return alerts.map((alert) => (alert ? joined(decidedIn(alert)) : []));
 }
 
 export async function acceptedOf(ledger: Ledger, record: ResourceRecord, rules: TypeRules): Promise<Accepted> {

@@ -1,7 +1,7 @@
 import type { Reader } from '../../engine/engine.ts';
 import { physicalOf } from '../../engine/resource/physical-index.ts';
 import { addressOf, splitAddress } from '../../model/address.ts';
-import { type Alert, alertId, episodeOf } from '../../model/alert.ts';
+import { type Alert, alertId, decidedIn, episodeOf } from '../../model/alert.ts';
 import type { Change } from '../../model/change.ts';
 import type { Finding } from '../../model/compliance.ts';
 import { UserError } from '../../model/errors.ts';
@@ -29,7 +29,7 @@ export async function subjectsOfId(ledger: Ledger, id: string): Promise<Subject[
 }
 
 async function subjectsOfAlert(ledger: Ledger, alert: Alert, id: string): Promise<Subject[]> {
-  const { kind, end, resource, members = {}, changes } = alert;
+  const { kind, end, resource, members = {} } = alert;
   if (kind === 'plan') throw new UserError(`Alert ${id} is about a plan, which comes from the source already.`);
   if (alertId(alert) !== id) {
     throw new UserError(
@@ -45,7 +45,10 @@ async function subjectsOfAlert(ledger: Ledger, alert: Alert, id: string): Promis
     : Object.keys(members).flatMap((logicalId) => (stack ? { ...stack, logicalId } : []));
   const records = (await ledger.resourcesAt(keys)).filter((record) => record !== undefined);
   if (records.length === 0) throw new UserError(`${alert.address} is no longer recorded.`);
-  return records.map((record) => ({ record, shown: resource && changes }));
+  return records.map((record) => ({
+    record,
+    shown: resource && (end === 'accepted' ? decidedIn(alert) : alert.changes),
+  }));
 }
 
 async function subjectsOfFinding(ledger: Ledger, id: string): Promise<Subject[] | undefined> {

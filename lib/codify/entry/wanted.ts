@@ -4,10 +4,11 @@ import { rulesOfHost } from '../../drivers/index.ts';
 import { addressOf } from '../../model/address.ts';
 import { type Change, changeAt, propertyOf } from '../../model/change.ts';
 import type { Finding } from '../../model/compliance.ts';
-import { changeDigest, isDeletion } from '../../model/decide.ts';
+import { isDeletion } from '../../model/decide.ts';
 import { holdsUnknown, knownPart } from '../../model/definition.ts';
 import { printable } from '../../model/describe.ts';
 import { diff } from '../../model/diff.ts';
+import { digestsOf, joined, only, without } from '../../model/differences.ts';
 import { isObject, type Json, own, type Properties, stableText, valueAt } from '../../model/json.ts';
 import { liveValues, overlaid } from '../../model/live-values.ts';
 import { overlaps } from '../../model/paths.ts';
@@ -92,8 +93,11 @@ function whyByHand(rules: TypeRules, change: Change, live: Properties, secret: s
 /** The resource's drift, and the values that have been accepted since it was deployed. */
 async function keptValues(ledger: Ledger, rules: TypeRules, record: ResourceRecord, shown?: Change[]): Promise<Values> {
   const { declared, observed, drift } = record;
-  const isShown = (change: Change): boolean => !shown || shown.map(changeDigest).includes(changeDigest(change));
-  const [drifted, left] = [drift.changes.filter(isShown), drift.changes.filter((change) => !isShown(change))];
+  const meant = shown?.flatMap(digestsOf);
+  const isShown = (change: Change): boolean => !meant || only([change], meant).length > 0;
+  const [drifted, left] = meant
+    ? [joined(only(drift.changes, meant)), without(drift.changes, meant)]
+    : [joined(drift.changes), []];
   if (drifted.some(isDeletion)) return { changes: drifted, declared: declared.properties, live: {} };
 
   const { deployed, digests, undeclared } = await acceptedOf(ledger, record, rules);

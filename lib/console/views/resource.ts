@@ -54,7 +54,7 @@ export async function resource(mirror: Mirror, query: Query): Promise<ResourceDe
   const record = await recordAt(mirror, query);
   const { stack, logicalId, scope, declared } = record;
   const { properties: seen, at: seenAt } = record.observed;
-  const { changes: drift, snooze } = record.drift;
+  const { changes: drift } = record.drift;
   const row = rowOf(record);
   await mirror.catchUp(await stackNamed(mirror, stack));
   const alert = (await mirror.alerts()).find(({ episode }) => episode === record.drift.alert);
@@ -77,7 +77,7 @@ export async function resource(mirror: Mirror, query: Query): Promise<ResourceDe
       ),
     ),
     alert: alert && alertId(alert),
-    snooze: isAhead(snooze?.until, mirror.plane.clock.now()) ? snooze : undefined,
+    snooze: record.holds?.find(({ until }) => isAhead(until, mirror.plane.clock.now())),
     heal: lastHealOf(row, await latestEntries(mirror, stack, addressOf(stack, logicalId))),
     graph: graphAround([row], rowsOf(mirror, stack)),
     timeline: await timelineOf(mirror, stack, addressOf(stack, logicalId)),

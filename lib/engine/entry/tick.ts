@@ -11,6 +11,7 @@ import { collectUploads } from '../rollout/inbox.ts';
 import { isSweepOverdue, stacksDue, sweepAccountIfDue, tidySweep } from '../sweep/schedule.ts';
 import { startOwedSweep } from '../sweep/start.ts';
 import { doWhatIsDue, endForgottenFlows } from './approval.ts';
+import { tendHolds } from './holds.ts';
 import { endExpiredPause } from './pause.ts';
 import { abandon } from './rollout.ts';
 
@@ -32,6 +33,9 @@ export async function tick(engine: Engine): Promise<void> {
   engine.measure('OpenAlerts', alerts.length);
   engine.measure('OverdueSweeps', stacks.filter((stack) => isSweepOverdue(stack, now)).length);
   const due = stacksDue(stacks, [...sweeps.values()], now);
+  // A rollout has its stack's record to itself, and heals nothing meanwhile.
+  const hasHoldsDue = ({ lock, holdsDue = [] }: StackRecord): boolean =>
+    !lock && holdsDue.some((at) => !isAhead(at, now));
   const limit = pLimit(CHORES_AT_ONCE);
   const chores = [
     commit(engine, (transaction) => transaction.noteTick()),
@@ -40,6 +44,7 @@ export async function tick(engine: Engine): Promise<void> {
     engine.enqueue({ checkUp: 'all' }),
     pause && !isAhead(pause.until, now) ? endExpiredPause(engine, pause) : undefined,
     ...stacks.map((stack) => limit(tend, engine, stack, due.includes(stack))),
+    ...stacks.filter(hasHoldsDue).map((stack) => limit(tendHolds, engine, stack).catch(unlessConflict)),
     ...rollouts.map((id) => limit(endIfDead, engine, id).catch(unlessConflict)),
     ...scopesOf(stacks.filter(({ stack }) => stack !== OWN_STACK)).map((scope) =>
       limit(sweepAccountIfDue, engine, scope, stacks, sweeps.get(accountSubject(scope))).catch(unlessConflict),

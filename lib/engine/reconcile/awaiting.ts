@@ -1,7 +1,7 @@
 import { authorsOf, type ChangeEvent } from '../../model/attribution.ts';
 import { newsIn } from '../../model/brakes.ts';
 import { type Change, propertyOf } from '../../model/change.ts';
-import { changeDigest } from '../../model/decide.ts';
+import { changeDigest } from '../../model/differences.ts';
 import { toldAt } from '../../model/intended.ts';
 import { digestOf, orNone, sortedSet } from '../../model/json.ts';
 import { applies, isNotTaken } from '../../model/terraform-apply.ts';

@@ -2,7 +2,7 @@ import { authorsOf, type ChangeEvent } from '../../model/attribution.ts';
 import { isNewlyRead } from '../../model/baseline.ts';
 import { newsIn } from '../../model/brakes.ts';
 import type { Change } from '../../model/change.ts';
-import { changeDigest } from '../../model/decide.ts';
+import { changeDigest } from '../../model/differences.ts';
 import { intendedAt } from '../../model/intended.ts';
 import { stableText } from '../../model/json.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';

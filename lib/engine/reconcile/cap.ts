@@ -1,6 +1,7 @@
 import { namesOfRecord } from '../../drivers/names.ts';
 import { addressOf } from '../../model/address.ts';
-import { type Alert, ENDED_BY, type Question } from '../../model/alert.ts';
+import { type Alert, ENDED_BY, isDecidedFor, type Question } from '../../model/alert.ts';
+import { credited } from '../../model/attribution.ts';
 import { count } from '../../model/describe.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
 import { digestOf } from '../../model/json.ts';
@@ -27,7 +28,8 @@ function questionAbout({ stack, settings }: StackRecord, held: ResourceRecord[])
   const authors = held.flatMap(({ drift: { traces = [] } }) => traces.map(({ author }) => author));
   const stepFor = (record: ResourceRecord): Step => {
     const { logicalId, type, drift } = record;
-    const changes = drift.changes.filter((_, index) => drift.rulings?.[index]?.action === 'heal');
+    const healable = drift.changes.filter((_, index) => drift.rulings?.[index]?.action === 'heal');
+    const changes = credited(healable, drift.traces);
     return { address: addressOf(stack, logicalId), type, action: 'change', changes, ...namesOfRecord(record, changes) };
   };
   return {
@@ -75,7 +77,10 @@ export async function tendCapAlert(engine: Engine, alert: Alert): Promise<Alert 
     stack ? (await engine.ledger.listResources(stack)).filter(({ drift }) => drift.capped) : [];
   const held = await heldNow();
   const isAnswered = alert.decision !== undefined || !isAhead(alert.expiresAt, now);
-  const covered = held.filter(({ logicalId, drift }) => alert.members?.[logicalId] === drift.capped);
+  const covered = held.filter(
+    ({ logicalId, drift }) =>
+      alert.members?.[logicalId] === drift.capped && isDecidedFor(alert, addressOf(alert.stack, logicalId)),
+  );
 
   if (isAnswered && covered.length > 0) {
     const isUnderWay = isAhead(alert.forwardedUntil, now) || (pause && alert.decision?.verdict === 'approve');

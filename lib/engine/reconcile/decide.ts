@@ -1,5 +1,6 @@
 import { isPassing } from '../../aws/errors.ts';
 import { askBeforeRecreating } from '../../drivers/deletion.ts';
+import { accessIn } from '../../drivers/grants-access.ts';
 import type { Subject } from '../../drivers/shared/provider.ts';
 import type { Alert } from '../../model/alert.ts';
 import type { ChangeEvent, Trace } from '../../model/attribution.ts';
@@ -7,9 +8,11 @@ import { authorsOf, hasAdded, trace } from '../../model/attribution.ts';
 import type { Situation } from '../../model/brakes.ts';
 import { isCapReached, mayBeLagging, mayHideAService, newsIn, showsWhatIsGone } from '../../model/brakes.ts';
 import type { Change } from '../../model/change.ts';
-import { changeDigest, inheritanceOf, isAddition, isDeletion, isService } from '../../model/decide.ts';
+import { isAddition, isDeletion, isService } from '../../model/decide.ts';
+import { changeDigest, digestsOf } from '../../model/differences.ts';
 import { identityOf } from '../../model/drift-policy.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
+import { cutByHolds, type Held } from '../../model/holds.ts';
 import { type Refusal, refusalOf } from '../../model/levels.ts';
 import type { Observation } from '../../model/observation.ts';
 import { inTerraform } from '../../model/origin.ts';
@@ -56,7 +59,7 @@ export function diffWithAuthors(
 ): Traced {
   const diffed = compare(reader, record, reading);
   // A stack that has just been dropped declares nothing.
-  const changes = reading.context ? diffed.changes : [];
+  const changes = reading.context ? cutByHolds(diffed.changes, record.holds) : [];
   const { revision } = reading.driver.provider;
   const news = newsIn(events, record.operation.lastWrite);
   // A service's call from before the last write still accounts for a member that it names, and that is still there.
@@ -156,9 +159,17 @@ function appliesOf(
     latest: calls.sort((a, b) => a.time.localeCompare(b.time)).at(-1),
     notTaken: drift.notTaken,
     isAsked: (change) =>
-      asked.includes(changeDigest(change)) || inheritanceOf(change).some((digest) => drift.inherited?.includes(digest)),
+      asked.includes(changeDigest(change)) || digestsOf(change).some((digest) => drift.inherited?.includes(digest)),
   };
 }
+
+export const heldOf = ({ type, holds, drift }: ResourceRecord, traces: Trace[], now: number): Held => ({
+  holds,
+  accessOf: accessIn(type),
+  traces,
+  known: drift.changes,
+  now,
+});
 
 async function situationOf(
   reader: Reader,
@@ -167,13 +178,14 @@ async function situationOf(
   { stack, budget }: Context,
 ): Promise<Omit<Situation, 'hasNews'>> {
   const { incarnation, unwritable, unproven, settlesInMs } = driver.provider;
-  const { inherited = [], declined = [], behind = [], garbled, snooze, capped } = record.drift;
+  const { inherited = [], declined = [], behind = [], garbled, capped } = record.drift;
   const [{ settings }, now] = [stack, reader.clock.now()];
   const isDeleted = changes.some(isDeletion);
   return {
-    ...{ settings, record, changes, traces, now, incarnation, unwritable, unproven, settlesInMs },
-    ...{ declined, behind, garbled, snooze },
-    inherited: record.operation.adopting ? changes.flatMap(inheritanceOf) : inherited,
+    ...heldOf(record, traces, now),
+    ...{ settings, record, changes, incarnation, unwritable, unproven, settlesInMs },
+    ...{ declined, behind, garbled },
+    inherited: record.operation.adopting ? changes.flatMap(digestsOf) : inherited,
     resource: identityOf(record, driver.rules, subject.desired),
     askBeforeRecreating: isDeleted ? await reasonNotToRecreate(reader, record, stack, driver, subject) : undefined,
     cap: { isReached: isCapReached(budget, settings, now), alert: capped ? await capAlert(reader, budget) : undefined },

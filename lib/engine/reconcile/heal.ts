@@ -5,6 +5,7 @@ import { countingHeal, isCapReached, spendingOne } from '../../model/brakes.ts';
 import type { Change } from '../../model/change.ts';
 import { propertyOf } from '../../model/change.ts';
 import { isDeletion } from '../../model/decide.ts';
+import { digestsOf, only, without } from '../../model/differences.ts';
 import { messageOf } from '../../model/errors.ts';
 import { firstSeenAfter } from '../../model/intended.ts';
 import type { Properties } from '../../model/json.ts';
@@ -14,7 +15,7 @@ import { isWithin } from '../../model/permit.ts';
 import { timeOf } from '../../model/records.ts';
 import type { LastWrite, ResourceRecord } from '../../model/resource-record.ts';
 import { isNewerThan, secretsOf } from '../../model/resource-record.ts';
-import type { Response } from '../../model/response.ts';
+import { type Response, sparedBy } from '../../model/response.ts';
 import { budgetKey } from '../../store/keys.ts';
 import { Conflict } from '../../store/table.ts';
 import { retryingConflicts } from '../commit.ts';
@@ -44,13 +45,17 @@ export async function heal(
   let isBegun = lastWrite?.stage === 'writing';
   const note = (progress: Partial<LastWrite>): void => {
     const begun = isBegun ? writer.record.operation.lastWrite : undefined;
-    writer.note('operation', { lastWrite: { ...(begun ?? writeFor(engine, assessment, events)), ...progress } });
+    // A hold can have been placed since the heal began.
+    const spared = orNone(sparedBy(response));
+    writer.note('operation', {
+      lastWrite: { ...(begun ?? writeFor(engine, assessment, events)), spared, ...progress },
+    });
   };
   const noteWritten = (): void => {
     if (!writer.record.operation.lastWrite?.hasBegun) return;
     note({ stage: 'written' });
     // From now on, the same difference is news again only if another event accounts for it.
-    const left = changes.filter((change) => !response.heal.includes(change));
+    const left = without(changes, response.heal.flatMap(digestsOf));
     writer.note('drift', { traces: orNone(trace(left, traces, [])) });
   };
 
@@ -112,7 +117,7 @@ const observationOf = (live: Properties | undefined): Observation =>
 const isRecreating = ({ observed, operation: { lastWrite } }: ResourceRecord): boolean =>
   lastWrite?.stage === 'writing' && (observed.createdAt ?? '') >= lastWrite.at;
 
-type Verb = Pick<UpdateRequest, 'verb' | 'keep' | 'baseline'> | Omit<CreateRequest, 'permit'>;
+type Verb = Pick<UpdateRequest, 'verb' | 'keep' | 'spared' | 'baseline'> | Omit<CreateRequest, 'permit'>;
 
 function requestFor(
   { clock }: Engine,
@@ -121,7 +126,8 @@ function requestFor(
   assessment: Assessment,
 ): Verb {
   const baseline = assessment.response.heal.some(({ undeclared }) => undeclared) ? assessment.baseline : undefined;
-  if (!assessment.response.heal.some(isDeletion)) return { verb: 'update', keep: assessment.keep, baseline };
+  const { response, keep } = assessment;
+  if (!response.heal.some(isDeletion)) return { verb: 'update', keep, spared: sparedBy(response), baseline };
   const { declared } = record;
   if (!live && isRecreating(record)) {
     if (isNewerThan(record, driver.provider.settlesInMs, clock.now())) {
@@ -140,13 +146,17 @@ const writeFor = ({ clock }: Engine, { response, traces }: Assessment, events: C
   changes: response.heal,
   eventIds: events.map(({ eventId }) => eventId),
   actor: authorsOf(response.heal, traces).authors[0]?.actor,
+  traces: orNone(trace(response.heal, traces, [])),
+  spared: orNone(sparedBy(response)),
   approvedBy: response.approvedBy,
-  why: response.rulings.find(({ change }) => response.heal.includes(change))?.why,
+  why: response.rulings.find(({ change }) => only([change], response.heal.flatMap(digestsOf)).length > 0)?.why,
 });
 
 /** The live values that these changes would overwrite. */
-const overwrittenBy = (changes: Change[], fresh: Diffed): Properties =>
-  fresh.liveValues(fresh.changes.filter((change) => changes.some((chosen) => isWithin(change, chosen))));
+function overwrittenBy(changes: Change[], response: Response, fresh: Diffed): Properties {
+  const unspared = without(fresh.changes, sparedBy(response));
+  return fresh.liveValues(unspared.filter((change) => changes.some((chosen) => isWithin(change, chosen))));
+}
 
 /** Records the intent to heal, and in the same write counts it against the resource's budget and the stack's cap. */
 async function begin(
@@ -159,12 +169,13 @@ async function begin(
   const { response, traces, changes, concealer, context, driver } = assessment;
   const { stack, drift, operation } = writer.record;
   const now = engine.clock.now();
-  const overwritten = overwrittenBy(response.heal, fresh);
+  const overwritten = overwrittenBy(response.heal, response, fresh);
   const canBeUndone = Object.keys(overwritten).length > 0;
   const before = canBeUndone ? await declare(engine.vault, overwritten, [...concealer.secret], undefined) : undefined;
   const isAnew = response.heal.some(
     (change) => isDeletion(change) || propertyOf(change) === driver.provider.incarnation,
   );
+  const actors = authorsOf(response.heal, traces).authors.map(({ actor }) => actor);
   const intent: Partial<ResourceRecord> = {
     status: 'applying',
     reason: undefined,
@@ -172,7 +183,7 @@ async function begin(
     operation: {
       ...operation,
       lastWrite: { ...writeFor(engine, assessment, events), before },
-      heals: countingHeal(operation.heals ?? [], now),
+      ...countingHeal(operation, actors, now),
       recreated: isAnew || operation.recreated,
     },
   };
@@ -195,7 +206,7 @@ async function goOn({ vault }: Engine, writer: RecordWriter, response: Response,
   const begun = write.changes.map(propertyOf);
   const added = response.heal.filter((change) => !begun.includes(propertyOf(change)));
   if (!write.before || added.length === 0) return;
-  const overwritten = { ...overwrittenBy(added, fresh), ...(await desiredOf(vault, write.before)) };
+  const overwritten = { ...overwrittenBy(added, response, fresh), ...(await desiredOf(vault, write.before)) };
   const before = await declare(vault, overwritten, write.before.secret, write.before);
   writer.note('operation', { lastWrite: { ...write, changes: [...write.changes, ...added], before } });
 }

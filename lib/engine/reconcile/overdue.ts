@@ -1,7 +1,7 @@
 import { namesOfRecord } from '../../drivers/names.ts';
 import { addressOf } from '../../model/address.ts';
 import type { Alert, Question } from '../../model/alert.ts';
-import { authorsOf } from '../../model/attribution.ts';
+import { authorsOf, credited } from '../../model/attribution.ts';
 import { count } from '../../model/describe.ts';
 import { digestOf } from '../../model/json.ts';
 import type { Step } from '../../model/plan.ts';
@@ -25,7 +25,7 @@ function adviceFor({ follows }: StackRecord): string {
 function stepFor(record: ResourceRecord): Step {
   const { stack, logicalId, type, drift } = record;
   // Nothing is written, so no harm can come of it.
-  const changes = drift.changes.map(({ harm: _, ...change }) => change);
+  const changes = credited(drift.changes, drift.traces).map(({ harm: _, ...change }) => change);
   return { address: addressOf(stack, logicalId), type, action: 'none', changes, ...namesOfRecord(record, changes) };
 }
 

@@ -3,7 +3,7 @@ import type { ChangeEvent } from '../../model/attribution.ts';
 import { touches } from '../../model/attribution.ts';
 import { hasBaseline } from '../../model/baseline.ts';
 import { isUndone, newsIn } from '../../model/brakes.ts';
-import { changeDigest } from '../../model/decide.ts';
+import { changeDigest } from '../../model/differences.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
 import { stableText } from '../../model/json.ts';
@@ -18,7 +18,7 @@ import { readRecord } from '../resource/compare.ts';
 import { withoutSecrets } from '../resource/declared.ts';
 import { findIntended, hasLapsed, resolveIntent } from '../resource/intent.ts';
 import { isLeased, RecordWriter } from '../resource/lease.ts';
-import { accept } from './accept.ts';
+import { accept, dropReleased, hasReleased } from './accept.ts';
 import { awaitState } from './awaiting.ts';
 import { noteBaseline } from './baseline.ts';
 import { askBeyondCap, leaveCap } from './cap.ts';
@@ -142,7 +142,11 @@ async function conclude(
   // Until a read shows what has just been created, it has no baseline.
   const isNew = isNewerThan(before, assessment.driver.provider.settlesInMs, engine.clock.now());
   const isInGrace = assessment.response.rulings.some(({ state }) => state === 'awaited');
-  const again = isInGrace || (isNew && !found.observed.baseline) || isAwaited(engine, before, assessment, events);
+  const again =
+    found.isPassing ||
+    isInGrace ||
+    (isNew && !found.observed.baseline) ||
+    isAwaited(engine, before, assessment, events);
   return { ...outcomeOf(assessment, found), healed: isHealed(before, found), again };
 }
 
@@ -164,8 +168,9 @@ export async function working<Result>(
   }
 }
 
-/** Finishes a create that was interrupted, and an undo that was asked for. Says whether both are done with. */
+/** Finishes a create that was interrupted, and a release or an undo that was asked for. Says whether all are done with. */
 async function finishWhatWasBegun(engine: Engine, writer: RecordWriter): Promise<boolean> {
+  if (hasReleased(writer.record)) await dropReleased(engine, writer);
   const { intent, undoing } = writer.record.operation;
   if (!undoing && !(intent && (await needsResolving(engine, writer.record, intent)))) return true;
   return writer.underLease(async () => {

@@ -2,20 +2,22 @@ import { namesOfRecord } from '../../drivers/names.ts';
 import { addressOf } from '../../model/address.ts';
 import type { Alert } from '../../model/alert.ts';
 import type { ChangeEvent, Trace } from '../../model/attribution.ts';
-import { authorsOf } from '../../model/attribution.ts';
+import { authorsOf, credited } from '../../model/attribution.ts';
 import type { Change } from '../../model/change.ts';
 import { propertyOf } from '../../model/change.ts';
 import type { Author } from '../../model/cloudtrail.ts';
 import type { Ruling } from '../../model/decide.ts';
-import { changeDigest, inheritanceOf, isDeletion, NOT_APPROVED } from '../../model/decide.ts';
+import { isDeletion, NOT_APPROVED } from '../../model/decide.ts';
+import { changeDigest, digestsOf, without } from '../../model/differences.ts';
 import type { Choice } from '../../model/drift-policy.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import type { NewEntry } from '../../model/history.ts';
+import { holdsAfter } from '../../model/holds.ts';
 import { firstSeenAfter } from '../../model/intended.ts';
 import { digestOf, orNone, sortedSet, stableText } from '../../model/json.ts';
 import type { Observation } from '../../model/observation.ts';
 import type { StackRecord } from '../../model/records.ts';
-import { isAhead, timeOf } from '../../model/records.ts';
+import { timeOf } from '../../model/records.ts';
 import type { Drift, LastWrite, Observed, ResourceKey, ResourceRecord } from '../../model/resource-record.ts';
 import { stillNotTaken } from '../../model/terraform-apply.ts';
 import { alertFor, endAlert, storeAlert } from '../alerts.ts';
@@ -25,7 +27,7 @@ import { withoutSecrets } from '../resource/declared.ts';
 import { incarnationAfter } from '../resource/incarnation.ts';
 import type { RecordWriter } from '../resource/lease.ts';
 import { noteBaseline } from './baseline.ts';
-import type { Assessment } from './decide.ts';
+import { type Assessment, heldOf } from './decide.ts';
 
 export interface Outcome {
   found: 'nothing' | 'drift' | 'unknown';
@@ -40,10 +42,14 @@ export interface Outcome {
   news?: string;
 }
 
-type Found = Pick<ResourceRecord, 'status' | 'reason' | 'observed' | 'drift' | 'operation'> & { alert?: Alert };
+interface Found extends Pick<ResourceRecord, 'status' | 'reason' | 'observed' | 'drift' | 'operation' | 'holds'> {
+  alert?: Alert;
+  /** Time alone will change what there is to do or to record. */
+  isPassing: boolean;
+}
 
 export function outcomeOf({ wait, isBehind, context }: Assessment, found?: Found): Outcome {
-  if (!wait) return { found: found?.status === 'in-sync' ? 'nothing' : 'drift' };
+  if (!wait) return { found: found?.status === 'in-sync' ? 'nothing' : 'drift', again: found?.isPassing || undefined };
   const stack = context?.stack;
   return {
     found: 'drift',
@@ -85,8 +91,12 @@ export function recordAfter(before: ResourceRecord, assessment: Assessment, now:
   const where = { stack, address: addressOf(stack, logicalId), resource: { stack, logicalId, scope } };
   const { origin, attributes } = namesOfRecord(before, response.question?.changes);
   const question = !response.answer && response.question && { ...response.question, ...where, origin, attributes };
-  const alert = question && context ? alertFor(question, assessment.alert, context.stack.settings, now) : undefined;
+  const changes = response.rulings.flatMap(({ action, change }) => (action === 'ignore' ? [] : change));
+  const lastWrite = lastWriteAfter(operation.lastWrite, changes);
+  const open = isCarriedOut(assessment.alert, operation.lastWrite, lastWrite) ? undefined : assessment.alert;
+  const alert = question && context ? alertFor(question, open, context.stack.settings, now) : undefined;
   const drift = driftAfter(before, assessment, alert, now);
+  const { holds, lingers } = holdsAfter(heldOf(before, assessment.traces, now), changes, driver.provider.settlesInMs);
   const live = observation.kind === 'present' ? observation.live : undefined;
   return {
     ...statusOf(before, drift),
@@ -99,20 +109,26 @@ export function recordAfter(before: ResourceRecord, assessment: Assessment, now:
     drift,
     operation: {
       ...operation,
-      lastWrite: lastWriteAfter(operation.lastWrite, drift.changes),
+      lastWrite,
       // An unfinished step still needs it, to tell what else the resource came with.
       adopting: live && !isUnfinished(before) ? undefined : operation.adopting,
     },
+    holds,
     alert,
+    isPassing: lingers || response.rulings.some(({ awaitsEvents }) => awaitsEvents),
   };
 }
+
+/** Whether this read confirms the heal that was approved. Whatever is still to be asked is then a new alert. */
+const isCarriedOut = (alert: Alert | undefined, was: LastWrite | undefined, is: LastWrite | undefined): boolean =>
+  alert?.decision?.verdict === 'approve' && is?.approvedBy !== undefined && is.stage === 'confirmed' && was !== is;
 
 /** What people have said about a difference is kept only for as long as that lasts. */
 function driftAfter(before: ResourceRecord, assessment: Assessment, alert: Alert | undefined, now: number): Drift {
   const { response, traces } = assessment;
-  const { declined = [], inherited = [], garbled = [], snooze, notTaken } = before.drift;
+  const { declined = [], inherited = [], garbled = [], notTaken } = before.drift;
   const isInherited = (digest: string): boolean => before.operation.adopting === true || inherited.includes(digest);
-  // This read can be older than a rollout's own, or than an undo, and so lack a difference that is still there.
+  // This read can be older than a rollout's own, and so lack a difference that is still there.
   const mayLagBehind = (time = ''): boolean => now - Date.parse(time) < assessment.driver.provider.settlesInMs;
   const stillInherited = mayLagBehind(before.operation.step?.since) ? inherited : [];
   const rulings = response.rulings.filter(({ action }) => action !== 'ignore');
@@ -128,14 +144,13 @@ function driftAfter(before: ResourceRecord, assessment: Assessment, alert: Alert
     alert: alert?.episode,
     capped: response.capped,
     declined: orNone([...declined, ...response.declined.map(changeDigest)].filter((it) => digests.includes(it))),
-    inherited: orNone([...new Set([...stillInherited, ...changes.flatMap(inheritanceOf).filter(isInherited)])]),
+    inherited: orNone([...new Set([...stillInherited, ...changes.flatMap(digestsOf).filter(isInherited)])]),
     behind: orNone(sortedSet(behind.map(({ change }) => propertyOf(change)))),
     overdue: overdue.length > 0 ? digestOf(overdue.sort()).slice(0, 16) : undefined,
     notTaken: stillNotTaken(notTaken, changes),
     garbled: orNone(
       garbled.filter((name) => changes.some((change) => isDeletion(change) || propertyOf(change) === name)),
     ),
-    snooze: changes.length > 0 || isAhead(snooze?.until, now) || mayLagBehind(snooze?.undoneAt) ? snooze : undefined,
   };
 }
 
@@ -178,7 +193,7 @@ function lastWriteAfter(lastWrite: LastWrite | undefined, drift: Change[]): Last
   if (lastWrite?.stage === 'failed') return drift.length > 0 ? lastWrite : undefined;
   if (lastWrite?.stage !== 'writing' && lastWrite?.stage !== 'written') return lastWrite;
   const mended = lastWrite.changes.map(({ path }) => stableText(path));
-  const left = drift.filter(({ perhapsDeclared }) => !perhapsDeclared);
+  const left = without(drift, lastWrite.spared ?? []).filter(({ perhapsDeclared }) => !perhapsDeclared);
   const remains = lastWrite.changes.some(isDeletion)
     ? left.length > 0
     : left.some((change) => isDeletion(change) || mended.includes(stableText(change.path)));
@@ -193,32 +208,40 @@ const hasReached = (stage: LastWrite['stage'], before: ResourceRecord, { operati
 export const isHealed = (before: ResourceRecord, found: Found): boolean => hasReached('confirmed', before, found);
 
 /** Whether the record says all that was found, apart from values that nothing declares. */
-export function isOnRecord(before: ResourceRecord, assessment: Assessment, { alert, ...found }: Found): boolean {
-  const { status, reason, drift, operation, observed, lease } = before;
+export function isOnRecord(
+  before: ResourceRecord,
+  assessment: Assessment,
+  { alert, isPassing: _, ...found }: Found,
+): boolean {
+  const { status, reason, drift, operation, observed, holds, lease } = before;
   const others = (section: Observed): Observed => ({ ...section, properties: undefined });
   return (
     !lease &&
     !assessment.isBaselineMoved &&
     alert === assessment.alert &&
     stableText({ ...found, observed: others(found.observed) }) ===
-      stableText({ status, reason, drift, operation, observed: others(observed) })
+      stableText({ status, reason, drift, operation, holds, observed: others(observed) })
   );
 }
 
 /** Brings the record, its alert and the history in line with what was found, in one write or none. */
 export async function store(engine: Engine, writer: RecordWriter, assessment: Assessment, found: Found): Promise<void> {
   const before = writer.record;
-  const { alert, ...sections } = found;
+  const { alert, isPassing: _, ...sections } = found;
   if (alert === assessment.alert && !writer.differs({ ...sections, lease: undefined })) return;
   const { status, reason = '', drift, operation } = found;
   const { lastWrite } = operation;
   const where = { stack: before.stack, address: addressOf(before.stack, before.logicalId) };
-  const known = before.drift.changes.map(changeDigest);
+  // A list can have been cut otherwise, by a hold or a decision in part.
+  const unseen = without(drift.changes, before.drift.changes.flatMap(digestsOf));
+  // What waits for events is told once it is healed or asked about.
+  const awaited = assessment.response.rulings.flatMap(({ awaitsEvents, change }) =>
+    awaitsEvents ? digestsOf(change) : [],
+  );
   const { refusal } = assessment;
   // Drift that was waiting or paused when the level was narrowed is known, but that it will now stay is not.
   const isNewlyRefused = refusal && !before.drift.rulings?.some(({ why }) => why === refusal.why);
-  const isNews =
-    isNewlyRefused || (status !== 'waiting' && drift.changes.some((change) => !known.includes(changeDigest(change))));
+  const isNews = isNewlyRefused || (status !== 'waiting' && without(unseen, awaited).length > 0);
   const [healed, isMoot] = [isHealed(before, found), hasReached('moot', before, found)];
   const observed = { ...found.observed, at: timeOf(engine.clock.now()) };
   await writer.save({ ...sections, observed, lease: undefined }, (transaction) => {
@@ -230,12 +253,14 @@ export async function store(engine: Engine, writer: RecordWriter, assessment: As
         kind: 'drifted',
         actor,
         message: whyItStays(reason, assessment),
-        changes: drift.changes,
+        changes: credited(drift.changes, assessment.traces),
       });
     }
     const isApproved = (healed || isMoot) && lastWrite?.approvedBy;
-    if (alert) storeAlert(transaction, alert, assessment.alert);
-    else endAlert(transaction, assessment.alert, assessment.response.answer ?? (isApproved ? 'approved' : 'resolved'));
+    const [goesOn, ends] =
+      alert?.episode === assessment.alert?.episode ? [assessment.alert] : [undefined, assessment.alert];
+    endAlert(transaction, ends, assessment.response.answer ?? (isApproved ? 'approved' : 'resolved'));
+    if (alert) storeAlert(transaction, alert, goesOn);
   });
 }
 
@@ -249,9 +274,10 @@ function whyItStays(reason: string, { refusal, context, changes }: Assessment): 
 const TAKEN_OVER = 'the resource that has its name is taken over';
 
 function entryFor(
-  { stage, changes, actor, approvedBy }: LastWrite,
+  { stage, changes: mended, traces, actor, approvedBy }: LastWrite,
   { driver: { provider } }: Assessment,
 ): Omit<NewEntry, 'stack' | 'address'> {
+  const changes = credited(mended, traces);
   const approval = approvedBy && `approved by ${approvedBy}`;
   const note = (...notes: unknown[]): string => notes.filter(Boolean).join('; ');
   const written = changes.filter((change) => propertyOf(change) !== provider.incarnation);

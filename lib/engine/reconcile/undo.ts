@@ -1,14 +1,18 @@
 import { isPassing } from '../../aws/errors.ts';
 import { schemaOf } from '../../catalog/schemas.ts';
+import { accessIn } from '../../drivers/grants-access.ts';
 import { addressOf } from '../../model/address.ts';
+import { credited } from '../../model/attribution.ts';
 import type { Change } from '../../model/change.ts';
 import { propertyOf } from '../../model/change.ts';
 import { isDeletion } from '../../model/decide.ts';
 import { knownPart } from '../../model/definition.ts';
 import type { DiffOptions } from '../../model/diff.ts';
 import { diff } from '../../model/diff.ts';
+import { digestsOf, without } from '../../model/differences.ts';
 import { sameDocument } from '../../model/equivalence.ts';
 import { messageOf } from '../../model/errors.ts';
+import { coversOf, describeCovers, type Hold } from '../../model/holds.ts';
 import type { Json, Properties } from '../../model/json.ts';
 import { parseIfJson, valueAt } from '../../model/json.ts';
 import { overlaid } from '../../model/live-values.ts';
@@ -30,9 +34,9 @@ type UndoRequest = NonNullable<Operation['undoing']>;
 
 /** Why the last heal cannot be undone any more, going by this drift, if so. Undoing it would overwrite something newer. */
 export function obstacleToUndo({ type, declared, operation }: ResourceRecord, drift: Change[]): string | undefined {
-  const healed = operation.lastWrite?.changes ?? [];
+  const { changes: healed = [], spared = [] } = operation.lastWrite ?? {};
   if (drift.some(isDeletion)) return 'it has been deleted since the heal';
-  const moved = healed.find(({ path }) => drift.some((change) => overlaps(path, change.path)));
+  const moved = healed.find(({ path }) => without(drift, spared).some((change) => overlaps(path, change.path)));
   if (moved) return `its ${moved.path.join('.')} has been changed again since the heal`;
   const tags = schemaOf(type)?.tags;
   const declaredAt = ([property = '', ...rest]: string[]): Json | undefined => {
@@ -45,35 +49,43 @@ export function obstacleToUndo({ type, declared, operation }: ResourceRecord, dr
   return accepted && `another value of its ${accepted.path.join('.')} has been accepted since the heal`;
 }
 
-/** Carries out a request to put back what the last heal removed, under the lease. Says whether it is done with. */
+/**
+ * Carries out a request to put back what the last heal removed, under the lease, and holds just that. Says whether it is done
+ * with. No heal begins before it is, so the hold can wait until there is something to hold.
+ */
 export async function undo(engine: Engine, writer: RecordWriter, request: UndoRequest): Promise<boolean> {
-  const { stack, logicalId, drift, operation } = writer.record;
-  const entry = { stack, address: addressOf(stack, logicalId), actor: request.by };
+  const { stack, logicalId, type, operation, holds = [] } = writer.record;
+  const { by, at, reason = 'the last heal was undone' } = request;
+  const entry = { stack, address: addressOf(stack, logicalId), actor: by };
+  let restored: Change[];
   try {
-    await putBack(engine, writer);
+    restored = await putBack(engine, writer);
   } catch (error) {
-    const mayPass = isPassing(error) && engine.clock.now() - Date.parse(request.at) < PATIENCE_MS;
+    const mayPass = isPassing(error) && engine.clock.now() - Date.parse(at) < PATIENCE_MS;
     if (error instanceof Conflict) throw error;
     if (error instanceof Stopped || mayPass) return false;
     const message = `the undo failed: ${await withoutSecrets(engine, writer.record, messageOf(error))}`;
-    // A refused undo has put nothing back, so its snooze has nothing to keep in place.
-    if (error instanceof Moved) writer.note('drift', { snooze: request.snooze });
     writer.note('operation', { undoing: undefined });
     await writer.save({}, (transaction) => transaction.log({ ...entry, kind: 'failed', message }));
     return true;
   }
-  const message = `the last heal is undone, and the resource is snoozed until ${drift.snooze?.until}`;
-  const changes = operation.lastWrite?.changes;
-  writer.note('drift', { snooze: drift.snooze && { ...drift.snooze, undoneAt: timeOf(engine.clock.now()) } });
+  // It can have been held up past its end. What it has put back is then asked about.
+  const until = timeOf(Math.max(Date.parse(request.until), engine.clock.now()));
+  const hold: Hold = { kind: 'hold', covers: coversOf(restored, accessIn(type)), by, reason, since: at, until };
+  const message = `the last heal is undone, and ${describeCovers(hold)} is held until ${until}`;
+  const changes = credited(operation.lastWrite?.changes ?? [], operation.lastWrite?.traces);
   writer.note('operation', { undoing: undefined, lastWrite: undefined });
-  await writer.save({}, (transaction) => transaction.log({ ...entry, kind: 'undone', message, changes }));
+  await writer.save({ holds: [...holds, hold] }, (transaction) =>
+    transaction.log({ ...entry, kind: 'undone', message, changes }),
+  );
   return true;
 }
 
-async function putBack(engine: Engine, writer: RecordWriter): Promise<void> {
+/** Returns the drift that it has made: as it was healed, and as AWS spells it now. */
+async function putBack(engine: Engine, writer: RecordWriter): Promise<Change[]> {
   const { record } = writer;
   const { id = '', type, operation } = record;
-  const { changes: healed = [], before } = operation.lastWrite ?? {};
+  const { changes: healed = [], spared = [], before } = operation.lastWrite ?? {};
   if (!before) throw new Moved('a rollout has changed it since the heal');
   const { desired: declared, unresolved } = knownPart(await desiredOf(engine.vault, record.declared));
   const unknown = unresolved
@@ -99,24 +111,46 @@ async function putBack(engine: Engine, writer: RecordWriter): Promise<void> {
   const { driver, live, context } = target;
   if (!live) throw new Moved('it has been deleted since the heal');
 
-  const from = (side: Properties, options: DiffOptions): Change[] =>
+  const from = (side: Properties, options: DiffOptions, read = live): Change[] =>
     diff(
       driver.rules,
-      { desired: side, live },
+      { desired: side, live: read },
       { claims: context.claims, keep: unknown, readableOnly: true, ...options },
     ).changes;
   // What an earlier try has put back differs from what is declared too, but in just the way that was healed.
   const concealer = await concealerFor(engine.vault, [...secretsOf(record), ...context.secret]);
-  const isPutBack = (change: Change): boolean => healed.some((shown) => isWithin(concealer.change(change), shown));
+  const unspared = (changes: Change[]): Change[] =>
+    without(
+      changes.map((change) => concealer.change(change)),
+      spared,
+    );
+  const isPutBack = (change: Change): boolean => healed.some((shown) => isWithin(change, shown));
   const obstacle = obstacleToUndo(
     record,
-    from(declared, { baseline: recorded }).filter((change) => !isPutBack(change)),
+    unspared(from(declared, { baseline: recorded })).filter((change) => !isPutBack(change)),
   );
   if (obstacle) throw new Moved(obstacle);
 
   const isHealed = ({ path }: Change): boolean => healed.some((change) => overlaps(change.path, path));
   const all = from(desired, { previous: declared, baseline });
   const keep = [...unknown, ...all.filter((change) => !isHealed(change)).map(({ path }) => path)];
-  const changes = all.filter(isHealed).map((change) => concealer.change(change));
-  await write(engine, target, { verb: 'update', keep, baseline, written: true, permit: { changes, isApproved: true } });
+  const permit = { changes: unspared(all.filter(isHealed)), isApproved: true };
+  const { live: after } = await write(engine, target, {
+    verb: 'update',
+    keep,
+    spared,
+    baseline,
+    written: true,
+    permit,
+  });
+  const others = unspared(from(desired, { previous: declared, baseline }, after)).flatMap(digestsOf);
+  const readBack = unspared(from(declared, { baseline: recorded }, after)).filter(isHealed);
+  // Of a list, what someone else has added meanwhile is no part of it.
+  return [
+    ...healed,
+    ...without(
+      readBack.filter(({ extra }) => extra),
+      others,
+    ),
+  ];
 }

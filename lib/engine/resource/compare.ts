@@ -8,6 +8,7 @@ import type { Change } from '../../model/change.ts';
 import { withoutClaims } from '../../model/claims.ts';
 import type { StackSettings } from '../../model/definition.ts';
 import { knownPart } from '../../model/definition.ts';
+import { digestsOf, only, unconcealed, without } from '../../model/differences.ts';
 import type { Comparison } from '../../model/drift.ts';
 import { driftFrom } from '../../model/drift.ts';
 import { choose, identityOf } from '../../model/drift-policy.ts';
@@ -136,10 +137,12 @@ export function compare(reader: Reader, record: ResourceRecord, reading: Reading
   const concealed = comparison.changes.map((change) => concealer.change(change));
   // Without what siblings declare, which can hold their secrets, and is not this resource's to keep.
   const sides = { desired: subject.desired, live: withoutClaims(rules, { desired: subject.desired, live }, claims) };
-  const among = (some: Change[], isIn: boolean): Change[] =>
-    comparison.changes.filter(
-      ({ perhapsDeclared }, at) => !perhapsDeclared && some.includes(concealed[at] as Change) === isIn,
-    );
+  const among = (sift: typeof only, some: Change[]): Change[] =>
+    comparison.changes.flatMap((change, at) => {
+      const whole = concealed[at] as Change;
+      const parts = change.perhapsDeclared ? [] : sift([whole], some.flatMap(digestsOf));
+      return parts.map((part) => unconcealed(change, whole, part));
+    });
   const isIgnored = ({ path }: Change): boolean =>
     concealed.length === 0 && choose(policy, resource, path).action === 'ignore';
   const another = reader.checks.successor(provider, record.observed, live).filter((change) => !isIgnored(change));
@@ -147,6 +150,6 @@ export function compare(reader: Reader, record: ResourceRecord, reading: Reading
     ...comparison,
     changes: [...another, ...concealed],
     seen: concealer.properties(sides.live),
-    liveValues: (some) => liveValues(rules, sides, among(some, true), among(some, false)),
+    liveValues: (some) => liveValues(rules, sides, among(only, some), among(without, some)),
   };
 }

@@ -28,7 +28,7 @@ export class Unconfirmed extends NotYet {
   }
 }
 
-export interface Convergence extends Pick<DiffOptions, 'claims' | 'keep' | 'baseline'> {
+export interface Convergence extends Pick<DiffOptions, 'claims' | 'keep' | 'spared' | 'baseline'> {
   subject: Subject;
   /** What a read has just shown. Left out for a resource that has just been created. */
   live?: Properties;
@@ -69,7 +69,7 @@ export async function converge(
   work: Convergence,
   send: (update: Update) => Promise<void>,
 ): Promise<Properties> {
-  const { subject, claims, keep = [], baseline, forbidden } = work;
+  const { subject, claims, keep = [], spared, baseline, forbidden } = work;
   const { desired, previous } = subject;
   const written = new Set<string>();
   let problem = 'it does not show yet';
@@ -79,7 +79,7 @@ export async function converge(
   // Reading back the very difference that was just written means a lagging read, not a need to write again.
   async function mend(live: Properties, readableOnly: boolean): Promise<'settled' | 'unsettled'> {
     const keeping = (paths: readonly string[][]): Update =>
-      updateFor(rules, { desired, live }, { previous, claims, baseline, keep: paths, readableOnly });
+      updateFor(rules, { desired, live }, { previous, claims, baseline, keep: paths, spared, readableOnly });
     const whole = keeping(keep);
     const left = forbidden?.(whole.changes, live) ?? [];
     const update = left.length > 0 ? keeping([...keep, ...left.map(({ path }) => path)]) : whole;

@@ -60,6 +60,8 @@ export interface UpdateRequest extends Common {
   baseline?: Baseline;
   /** The paths to leave as they are. */
   keep: string[][];
+  /** The digests of the members to leave as they are, in lists that it writes. */
+  spared?: string[];
   /** An earlier turn has written it, so what cannot be read back need not be written again. */
   written?: boolean;
 }

@@ -1,5 +1,6 @@
 import type { Change } from '../../model/change.ts';
 import { diff } from '../../model/diff.ts';
+import { only, unconcealed } from '../../model/differences.ts';
 import { inDoubtAfter } from '../../model/in-doubt.ts';
 import type { Properties } from '../../model/json.ts';
 import { asList, orNone, sortedSet, stableText } from '../../model/json.ts';
@@ -37,10 +38,17 @@ export async function update(given: Passage, request: UpdateRequest): Promise<Wr
   if (!live) throw new Moved('it has been deleted');
   const keep = [...request.keep, ...(writer.record.drift.garbled ?? []).map((property) => [property])];
   const options = { previous: subject.previous, claims: context.claims, keep, baseline, readableOnly: written };
-  const { changes } = diff(driver.rules, { desired: subject.desired, live }, options);
+  const changesWith = (spared?: Change[]): Change[] =>
+    diff(driver.rules, { desired: subject.desired, live }, { ...options, spared }).changes;
+  const conceal = await concealing(passage, declared);
+  const whole = changesWith();
+  const spared = whole.flatMap((change) => {
+    const concealed = conceal(change);
+    return only([concealed], request.spared ?? []).map((part) => unconcealed(change, concealed, part));
+  });
+  const changes = spared.length > 0 ? changesWith(spared) : whole;
 
   requireKnownSpellings(attemptAt(passage, request), changes);
-  const conceal = await concealing(passage, declared);
   const takenOver = requireSameIncarnation(passage, permit);
   const allowed = requireAsShown(engine, permit, [...takenOver, ...changes.map(conceal)], live);
   if (allowed.length === 0) return { live };
@@ -65,6 +73,7 @@ export async function update(given: Passage, request: UpdateRequest): Promise<Wr
     live,
     claims: context.claims,
     keep,
+    spared,
     baseline,
     written,
     forbidden: await forbidding(passage, driver, permit),

@@ -5,8 +5,9 @@ import { authorsOf } from '../../model/attribution.ts';
 import type { Change } from '../../model/change.ts';
 import { propertyOf } from '../../model/change.ts';
 import type { Author } from '../../model/cloudtrail.ts';
-import { inheritanceOf, isAddition, isDeletion } from '../../model/decide.ts';
+import { isAddition, isDeletion } from '../../model/decide.ts';
 import type { StackDefinition } from '../../model/definition.ts';
+import { digestsOf } from '../../model/differences.ts';
 import { driftFrom } from '../../model/drift.ts';
 import { firstSeenAfter } from '../../model/intended.ts';
 import type { Properties } from '../../model/json.ts';
@@ -42,7 +43,7 @@ export async function adopt({ run, writer, driver, step, wanted, declared }: Job
       index: indexFor(driver, subject, declared.secret),
       declared: { ...record.declared, ...declarationOf(declared), guardedOnly: true },
       observed: { incarnation: step.incarnation, secret: orNone(secretsOf(record)) },
-      drift: { changes: [], alert: record.drift.alert, snooze: record.drift.snooze },
+      drift: { changes: [], alert: record.drift.alert },
       // Until the step ends, none of its differences is known to be inherited, and so none may be healed.
       operation: { step: run.stepAt(record, 'writing'), heals: record.operation.heals, adopting: true },
     });
@@ -61,11 +62,11 @@ export function leftByDeployment(
   record: ResourceRecord,
   drift: Change[] = [],
 ): string[] {
-  const known = record.drift.changes.flatMap(inheritanceOf);
+  const known = record.drift.changes.flatMap(digestsOf);
   return isDeployed && !isFromState
     ? drift
         .filter(isAddition)
-        .flatMap(inheritanceOf)
+        .flatMap(digestsOf)
         .filter((digest) => !known.includes(digest))
     : [];
 }
@@ -99,12 +100,12 @@ function inheritedBy(
 ): string[] | undefined {
   // A rule of our own that was off before we first looked is still to be switched on.
   if (definition.stack === OWN_STACK) return undefined;
-  if (record.operation.adopting) return orNone(drift.flatMap(inheritanceOf));
+  if (record.operation.adopting) return orNone(drift.flatMap(digestsOf));
   const broughtIn = drift.filter(({ path }) => step.bringsIn?.some((brought) => overlaps(brought, path)));
   const earlier = record.drift.inherited ?? [];
   return orNone([
     ...earlier,
-    ...[...broughtIn, ...possible].flatMap(inheritanceOf),
+    ...[...broughtIn, ...possible].flatMap(digestsOf),
     ...leftByDeployment(definition, record, drift),
   ]);
 }
@@ -122,7 +123,7 @@ export function garbledIn(
   const wasNeverSeen = (change: Change): boolean =>
     record.operation.adopting === true ||
     [...garbled, ...edited].includes(propertyOf(change)) ||
-    inheritanceOf(change).some((digest) => inherited.includes(digest));
+    digestsOf(change).some((digest) => inherited.includes(digest));
   const names = sortedSet(drift.filter(wasNeverSeen).map(propertyOf));
   return names.filter((name) => hasUnseenQuestionMark(desired[name], live[name]));
 }
@@ -158,14 +159,14 @@ export async function guard(job: Job): Promise<void> {
     writer.note('observed', { hosts: await presentHosts(engine, onHosts(record, driver, target.subject)) });
   }
   const written = step.action === 'change' ? step.changes : [];
-  const { traces, told, declined, snooze, overdue, notTaken } = record.drift;
+  const { traces, told, declined, overdue, notTaken } = record.drift;
   const behind = orNone(
     (record.drift.behind ?? []).filter((name) => !edited.includes(name) && name !== driver.provider.incarnation),
   );
   const newly = own(run.rollout.notTaken, record.logicalId) ?? [];
   const left = sortedSet([...(notTaken?.properties.filter((name) => !edited.includes(name)) ?? []), ...newly]);
   const drift: Drift = {
-    ...{ changes, traces, told, declined, snooze },
+    ...{ changes, traces, told, declined },
     firstSeen: firstSeenAfter(record.drift, changes, at),
     inherited: inheritedBy(
       job,

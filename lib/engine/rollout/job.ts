@@ -8,7 +8,7 @@ import type { HistoryKind } from '../../model/history.ts';
 import { orNone, type Properties, sortedSet } from '../../model/json.ts';
 import type { Permit } from '../../model/permit.ts';
 import type { Action, Step, ThreeWay } from '../../model/plan.ts';
-import { isHeld } from '../../model/plan.ts';
+import { isAsked } from '../../model/plan.ts';
 import { timeOf } from '../../model/records.ts';
 import type { Declaration, LastWrite, ResourceRecord } from '../../model/resource-record.ts';
 import { secretsOf } from '../../model/resource-record.ts';
@@ -23,6 +23,7 @@ import type { Target } from '../resource/request.ts';
 import { endRetention, secretPlacesIn } from '../resource/siblings.ts';
 import type { Wanted } from './accepted.ts';
 import { leavingDrift } from './after-heal.ts';
+import { heldOn, ordersAfter } from './holds.ts';
 import { type Run, readRecorded } from './run.ts';
 import { claimsIn } from './survey.ts';
 
@@ -52,7 +53,8 @@ export async function readSides(job: Job): Promise<{ target: Target; sides: Thre
   const secret = [...read.context.secret, ...secretPlacesIn(step.toCome ?? [])];
   const sides = {
     ...{ rules: driver.rules, policy: definition.settings.drift, desired: wanted.desired, live: read.live },
-    ...{ previous, inDoubt, claims, isHeld: isHeld(record), leaves: leavingDrift(definition, resource.logicalId) },
+    ...{ previous, inDoubt, claims, isAsked: isAsked(record), leaves: leavingDrift(definition, resource.logicalId) },
+    isHeld: await heldOn(engine.vault, record, secret),
     resource: identityOf(resource, driver.rules, wanted.desired),
   };
   return { target: { ...read, context: { ...read.context, claims, secret } }, sides };
@@ -130,7 +132,13 @@ export async function finish(job: Job, ending: Ending): Promise<void> {
     ...target.context.secret,
   ]);
   const seen = live && concealer.properties(withoutClaims(driver.rules, { desired, live }, claims));
+  const { ended, ...orders } = ordersAfter(record, sides, {
+    accepted: wanted.accepted,
+    concealer,
+    now: engine.clock.now(),
+  });
   const applied: Partial<ResourceRecord> = {
+    ...orders,
     ...{ logicalId: resource.logicalId, status, reason: undefined, lease: undefined, drift },
     index: indexFor(driver, { id, desired: wanted.desired }, declared.secret),
     declared: {
@@ -147,6 +155,7 @@ export async function finish(job: Job, ending: Ending): Promise<void> {
       step: run.stepAt(record, 'done'),
       leftovers: operation.leftovers,
       heals: operation.heals,
+      undid: operation.undid,
       lastWrite,
       adopting: live ? undefined : operation.adopting,
     },
@@ -166,6 +175,17 @@ export async function finish(job: Job, ending: Ending): Promise<void> {
         kind: 'resolved',
         message,
         changes: overtaken.changes,
+      });
+    }
+    if (ended.length > 0) {
+      const message = `a deployment has set the value, which ends ${ended.join(', and ')}`;
+      transaction.log({
+        stack: record.stack,
+        address: step.address,
+        kind: 'released',
+        actor: rollout.actor,
+        message,
+        rollout: rollout.id,
       });
     }
     const changes = kind === 'updated' ? written : kind === 'replaced' ? step.changes : [];

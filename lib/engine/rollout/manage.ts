@@ -1,7 +1,8 @@
 import { NotYet } from '../../aws/errors.ts';
 import type { Change } from '../../model/change.ts';
 import { propertyOf } from '../../model/change.ts';
-import { changeDigest, DELETED, isDeletion } from '../../model/decide.ts';
+import { DELETED, isDeletion } from '../../model/decide.ts';
+import { changeDigest } from '../../model/differences.ts';
 import { driftFrom } from '../../model/drift.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
 import { messageOf, UserError } from '../../model/errors.ts';

@@ -13,7 +13,7 @@ import type { Properties } from '../../model/json.ts';
 import { orNone } from '../../model/json.ts';
 import { withoutParts } from '../../model/origin.ts';
 import type { ResourcePlan, Step, ThreeWay } from '../../model/plan.ts';
-import { isEdited, isHeld, planGuarded, planResource } from '../../model/plan.ts';
+import { isAsked, isEdited, planGuarded, planResource } from '../../model/plan.ts';
 import type { IndexEntry } from '../../model/resource-record.ts';
 import { secretsOf } from '../../model/resource-record.ts';
 import { Concealer } from '../../model/secrets.ts';
@@ -36,6 +36,7 @@ import { leavingDrift } from './after-heal.ts';
 import { isRefreshedCopy, outranksCopies } from './copies.ts';
 import type { Foreseen } from './exports.ts';
 import type { Handovers } from './handovers.ts';
+import { heldOn } from './holds.ts';
 import type { Referent } from './references.ts';
 import { resolveDesired } from './references.ts';
 import type { Surveyed } from './survey.ts';
@@ -156,7 +157,8 @@ export class Planner implements Foreseen {
       previous: record && recorded?.previous,
       inDoubt: recorded?.inDoubt,
       // A resource that asks before it is recreated asks a rollout too.
-      isHeld: record && (isHeld(record) || (!live && askBeforeRecreating(provider, desired) !== undefined)),
+      isHeld: await heldOn(this.reader.vault, record, []),
+      isAsked: record && (isAsked(record) || (!live && askBeforeRecreating(provider, desired) !== undefined)),
       leaves: leavingDrift(this.definition, resource.logicalId),
     };
     // What a sibling declares looks like a difference, so claims are read only when there is one.
@@ -168,7 +170,8 @@ export class Planner implements Foreseen {
     const { claims, secret } = await this.reader.checks.siblings(this.reader, scope, ref);
     const toCome = this.newClaims.get(physicalOf(scope, ref)) ?? [];
     const hidden = [...secret, ...secretPlacesIn(this.toAdopt.get(physicalOf(scope, ref)) ?? [])];
-    return { sides: { ...sides, claims: [...claims, ...toCome] }, hidden };
+    const isHeld = await heldOn(this.reader.vault, record, hidden);
+    return { sides: { ...sides, isHeld, claims: [...claims, ...toCome] }, hidden };
   }
 
   private async plan(entry: Surveyed, sides: ThreeWay): Promise<Planned> {

@@ -1,8 +1,9 @@
 import pLimit from 'p-limit';
 import { affectedResources, mentionedResources } from '../../drivers/events.ts';
 import { addressOf } from '../../model/address.ts';
-import { authorsOf, trace } from '../../model/attribution.ts';
+import { authorsOf, credited, trace } from '../../model/attribution.ts';
 import { newsIn } from '../../model/brakes.ts';
+import type { Change } from '../../model/change.ts';
 import { secondOf, type TrailEvent } from '../../model/cloudtrail.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
@@ -81,23 +82,28 @@ export async function replayEvents(
   return events;
 }
 
-/** A heal that did not wait for its author is given one afterwards. */
+/** The last heal's changes with their authors. One that did not wait for them is given them afterwards. */
 export async function creditHeal(
   engine: Engine,
   before: ResourceRecord,
   after: ResourceRecord,
   events: TrailEvent[],
-): Promise<string | undefined> {
+): Promise<Change[]> {
   const { lastWrite } = after.operation;
-  if (!lastWrite || lastWrite.actor) return lastWrite?.actor;
+  if (!lastWrite) return [];
+  const known = lastWrite.traces ?? [];
   const told = events
     .filter((event) => isAbout(after, event) && !isOwnWrite(engine, event))
     .map((event) => changeEventOf(event, after.type));
-  const traces = trace(lastWrite.changes, [], newsIn(told, before.operation.lastWrite));
+  const traces = trace(lastWrite.changes, known, newsIn(told, before.operation.lastWrite));
   const actor = authorsOf(lastWrite.changes, traces).authors[0]?.actor;
-  if (!actor) return undefined;
+  const changes = credited(lastWrite.changes, traces);
+  if (!actor || authorsOf(lastWrite.changes, known).complete) return changes;
   const entries = await engine.ledger.history(addressOf(after.stack, after.logicalId), { since: lastWrite.at });
   const healed = entries.find(({ kind }) => kind === 'healed');
-  if (healed) await commit(engine, (transaction) => transaction.putEntry({ ...healed, actor }));
-  return actor;
+  if (healed)
+    await commit(engine, (transaction) => {
+      transaction.putEntry({ ...healed, actor, changes: credited(healed.changes ?? [], traces) });
+    });
+  return changes;
 }

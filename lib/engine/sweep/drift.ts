@@ -1,10 +1,11 @@
 import pLimit from 'p-limit';
 import { namesOfRecord } from '../../drivers/names.ts';
 import { addressOf } from '../../model/address.ts';
-import { authorsOf } from '../../model/attribution.ts';
+import { authorsOf, credited } from '../../model/attribution.ts';
 import type { TrailEvent } from '../../model/cloudtrail.ts';
-import { changeDigest, turnsOnAuthor } from '../../model/decide.ts';
+import { turnsOnAuthor } from '../../model/decide.ts';
 import { describeAll, printable } from '../../model/describe.ts';
+import { changeDigest } from '../../model/differences.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Observation } from '../../model/observation.ts';
@@ -14,6 +15,7 @@ import type { ResourceRecord } from '../../model/resource-record.ts';
 import { unlessDamaged } from '../../store/damaged-item.ts';
 import type { ListedResource } from '../../store/ledger.ts';
 import type { Engine } from '../engine.ts';
+import { hasReleased } from '../reconcile/accept.ts';
 import type { Assessment } from '../reconcile/decide.ts';
 import { assess, mayHeal } from '../reconcile/decide.ts';
 import { actAndVerify, reconcile, working } from '../reconcile/reconcile.ts';
@@ -82,7 +84,7 @@ function fromObservation(
 ): Promise<Omit<Swept, 'record'>> {
   const { intent, undoing } = record.operation;
   const isLeft = isLeased(record, engine.clock.now());
-  if (isLeft || !observation || (!readOnly && (intent || undoing))) {
+  if (isLeft || !observation || (!readOnly && (intent || undoing || hasReleased(record)))) {
     return readOnly && !isLeft
       ? working(engine, record, (writer) => recordUncreated(engine, writer))
       : reconcile(engine, record);
@@ -175,19 +177,19 @@ async function described(engine: Engine, swept: Swept, events: TrailEvent[]): Pr
     return { ...swept, record, reason };
   }
   const { stack, logicalId, type, id = '' } = record;
-  const [{ changes: drift, traces = [] }, { lastWrite }] = [record.drift, record.operation];
-  const undone = healed ? (lastWrite?.changes ?? []) : [];
+  const { changes: drift, traces } = record.drift;
+  const mended = healed ? await creditHeal(engine, before, record, events) : [];
   const failure = record.status === 'failed' ? [printable(`its last rollout failed: ${record.reason}`)] : [];
-  const differences = [...undone, ...drift];
+  const differences = [...mended, ...credited(drift, traces)];
   const names = namesOfRecord(record, differences);
-  const changes = [...describeAll({ ...names, changes: differences }), ...failure];
-  const author = healed ? await creditHeal(engine, before, record, events) : undefined;
-  const actor = author ?? authorsOf(drift, traces).authors[0]?.actor ?? null;
+  const actors = [...new Set(differences.flatMap((change) => change.actors ?? []))];
+  const [actor = null] = actors;
+  const changes = [...describeAll({ ...names, actor, changes: differences }), ...failure];
   // In a report `in-sync` means healed, and drift that is left for another look is not in the record yet.
   const status = again && !healed && record.status === 'in-sync' ? 'drifted' : record.status;
   return {
     ...swept,
     record,
-    drift: { address: addressOf(stack, logicalId), type, id, status, changes, actor, ...names },
+    drift: { address: addressOf(stack, logicalId), type, id, status, changes, actor, actors, ...names },
   };
 }

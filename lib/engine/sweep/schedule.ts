@@ -30,14 +30,11 @@ export const isSweepOverdue = ({ sweptAt, settings }: StackRecord, now: number):
 /** By then an execution has taken its subject's lock, or has run out of retries. */
 const BEGINS_WITHIN_MS = 2 * MINUTE_MS;
 
-function timeDue(
-  { sweptAt = '', sweepStartedAt = '', settings, snoozesEnd = [] }: StackRecord,
-  state?: SweepState,
-): number {
+function timeDue({ sweptAt = '', sweepStartedAt = '', settings }: StackRecord, state?: SweepState): number {
   const started = Date.parse(sweepStartedAt) || 0;
   const next = Math.max(Date.parse(sweptAt) || 0, started) + settings.sweepEveryMs - TICK_JITTER_MS;
   const hasNotBegun = sweepStartedAt > (state?.startedAt ?? '');
-  return Math.min(next, hasNotBegun ? started + BEGINS_WITHIN_MS : next, ...snoozesEnd.map((end) => Date.parse(end)));
+  return hasNotBegun ? Math.min(next, started + BEGINS_WITHIN_MS) : next;
 }
 
 /** The stacks to sweep now: those that have waited longest, as far as their account and region has room. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { accountSubject, isSameScope, OWN_STACK } from '../../model/address.ts';
 import { hasPack } from '../../model/limits.ts';
-import { isAhead, type StackRecord, timeOf, totalOf } from '../../model/records.ts';
+import { type StackRecord, timeOf, totalOf } from '../../model/records.ts';
 import { unlessDamaged } from '../../store/damaged-item.ts';
 import { changeStack, commit, retryingConflicts } from '../commit.ts';
 import type { Engine, SweepRequest } from '../engine.ts';
@@ -17,10 +17,7 @@ export async function startSweep(engine: Engine, subject: string, readOnly?: boo
 export async function startOwedSweep(engine: Engine, stack: string): Promise<void> {
   const now = engine.clock.now();
   await startSweep(engine, stack);
-  await changeStack(engine, stack, ({ snoozesEnd }) => ({
-    sweepStartedAt: timeOf(now),
-    snoozesEnd: snoozesEnd?.filter((end) => isAhead(end, now)),
-  }));
+  await changeStack(engine, stack, () => ({ sweepStartedAt: timeOf(now) }));
 }
 
 /** Ends a sweep that will make no report, so that nobody goes on waiting for one. */

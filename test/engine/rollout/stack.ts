@@ -17,6 +17,18 @@ import { aWorld } from '../sweep/world.ts';
 // Not in the region that the sweeps' tests list.
 export const region = 'eu-north-1';
 
+/** Real time passes too. The emulator dates what is created, and on a busy machine that would seem to be someone else's. */
+function skippingClock() {
+  let skipped = 0;
+  const now = () => Date.now() + skipped;
+  async function sleep(ms: number) {
+    const until = now() + ms;
+    await new Promise(setImmediate);
+    skipped += Math.max(0, until - now());
+  }
+  return { now, sleep };
+}
+
 /**
  * A stack that was rolled out at read-write, here or in a member, with an engine whose level the test can then narrow.
  * `settings` are more keys of its manifest.
@@ -28,7 +40,7 @@ export async function aStack(Resources: object, account?: string, settings: obje
 }
 
 export async function anEmptyStack(account?: string, settings: object = {}) {
-  const { engine, caller } = await aWorld();
+  const { engine, caller } = await aWorld(skippingClock());
   const home = { ...engine.scope, region };
   const cloud = cloudOf(awsAs(caller, { region, clock: engine.clock }), [], { access: 'Writer', sessionName: caller });
   Object.assign(engine, cloud, { memberLevel: memberLevels(cloud, 'Writer') });

@@ -61,9 +61,9 @@ export function driftSection(report: Report): Section {
     { heading: 'Resource', cell: resource },
     {
       heading: 'What changed',
-      cell: ({ changes, actor }) => [
+      cell: ({ changes, actor, actors = actor ? [actor] : [] }) => [
         changes.length > 0 && html`<pre>${changes.join('\n')}</pre>`,
-        html`<small>By ${actor ? html`<code>${actor}</code>` : 'an unknown caller'}</small>`,
+        html`<small>By ${actors.length > 0 ? html`<code>${actors.join(', ')}</code>` : 'an unknown caller'}</small>`,
       ],
     },
     {

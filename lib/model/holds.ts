@@ -1,0 +1,188 @@
+import { authorsOf, type Trace } from './attribution.ts';
+import type { Change } from './change.ts';
+import { secondOf } from './cloudtrail.ts';
+import { cutBy, digestsOf, isSamePath } from './differences.ts';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from './duration.ts';
+import { sameDocument } from './equivalence.ts';
+import { orNone, sortedSet } from './json.ts';
+import { withLiveAt } from './paths.ts';
+import { isAhead, timeOf } from './records.ts';
+
+// A hold is a person's order to leave some of one resource alone for a time. All else of it stays guarded.
+
+export interface Hold {
+  /** An `accepted` one is what is left of an accepted value that has been released. It has ended from the start. */
+  kind: 'hold' | 'snooze' | 'accepted';
+  /** Left out, it holds all but what grants access. */
+  covers?: Cover[];
+  by: string;
+  reason?: string;
+  since: string;
+  /** It is kept past this for as long as something under it differs, so that this is asked about and not healed. */
+  until: string;
+  /** What people have been told of its end. */
+  told?: 'ending' | 'ended';
+}
+
+export interface Cover {
+  /** Dotted. It is empty for the resource's deletion. */
+  path: string;
+  /** Only these very differences are held there. Left out, any value is. */
+  digests?: string[];
+}
+
+/** Whether a change gives someone a right or lifts a barrier. */
+export type Access = 'grants' | 'may grant' | 'none';
+
+export type AccessOf = (change: Change) => Access;
+
+const dotted = ({ path }: Pick<Change, 'path'>): string => path.join('.');
+
+export const liesWithin = (path: string, outer: string): boolean => path === outer || path.startsWith(`${outer}.`);
+
+/** How much of a change a hold takes in. It is `unsure` where to heal may write what is held, and to leave may spare more. */
+export type Reach = 'all' | 'unsure' | 'none';
+
+function reachOfCover({ path, digests }: Cover, change: Change): Reach {
+  if (digests) return digestsOf(change).some((digest) => digests.includes(digest)) ? 'all' : 'none';
+  if (change.path.length === 0) return 'none';
+  if (liesWithin(dotted(change), path)) return 'all';
+  if (!liesWithin(path, dotted(change))) return 'none';
+  // A whole object can differ by nothing but the held member, as when it had no members before.
+  const inside = path.slice(dotted(change).length + 1).split('.');
+  const allowed = withLiveAt(change.desired, change.actual, inside);
+  if (sameDocument(allowed, change.actual)) return 'all';
+  return sameDocument(allowed, change.desired) ? 'none' : 'unsure';
+}
+
+export function reachOf({ covers }: Hold, change: Change, accessOf: AccessOf): Reach {
+  if (!covers) return ({ grants: 'none', 'may grant': 'unsure', none: 'all' } as const)[accessOf(change)];
+  const reaches = covers.map((cover) => reachOfCover(cover, change));
+  return reaches.includes('all') ? 'all' : reaches.includes('unsure') ? 'unsure' : 'none';
+}
+
+export const isUnderAny = (holds: readonly Hold[] | undefined, change: Change, accessOf: AccessOf): boolean =>
+  holds?.some((hold) => reachOf(hold, change, accessOf) !== 'none') ?? false;
+
+/** With each list cut between the members that are held and the others, which are then decided apart. */
+export function cutByHolds(changes: Change[], holds: readonly Hold[] = []): Change[] {
+  const exact = holds.flatMap(({ covers = [] }) => covers.filter(({ digests }) => digests));
+  if (exact.length === 0) return changes;
+  return changes.flatMap((change) => cutBy(change, (part) => exact.map((cover) => reachOfCover(cover, part))));
+}
+
+/**
+ * What holds just these changes. A value may move on, as it does in an incident, unless it can grant access. Another member
+ * of a list is another change, unless a rival `keepsMoving` it.
+ */
+export function coversOf(changes: Change[], accessOf: AccessOf, keepsMoving = false): Cover[] {
+  return sortedSet(
+    changes.map((change) => {
+      const isExact = change.path.length === 0 || accessOf(change) !== 'none' || (change.extra && !keepsMoving);
+      return { path: dotted(change), ...(isExact && { digests: digestsOf(change) }) };
+    }),
+  );
+}
+
+/** CloudTrail's times have only whole seconds, so an end on one tells what was changed before it from what was after. */
+export const endAfter = (forMs: number, now: number): string =>
+  timeOf(Math.ceil((now + forMs) / SECOND_MS) * SECOND_MS);
+
+/** A quarter of its time before its end, but 5 minutes at least and a day at most. */
+export function reminderOf({ since, until }: Pick<Hold, 'since' | 'until'>): string {
+  const quarter = (Date.parse(until) - Date.parse(since)) / 4;
+  return timeOf(Date.parse(until) - Math.min(DAY_MS, Math.max(5 * MINUTE_MS, quarter)));
+}
+
+export const pathsOf = ({ covers = [] }: Hold): string[] => sortedSet(covers.flatMap(({ path }) => path || []));
+
+export function describeCovers(hold: Hold): string {
+  if (!hold.covers) return 'all but what grants access';
+  const names = hold.covers.map(({ path, digests }) => (!path ? 'its deletion' : digests ? `${path} as shown` : path));
+  return sortedSet(names).join(', ');
+}
+
+export interface Held {
+  holds?: readonly Hold[];
+  accessOf: AccessOf;
+  traces: Trace[];
+  /** The drift on record. */
+  known: Change[];
+  now: number;
+}
+
+/** Why a hold in force has this change left alone. */
+export function reasonHeld({ holds = [], accessOf, now }: Held, change: Change): string | undefined {
+  const inForce = holds.filter((hold) => isAhead(hold.until, now) && reachOf(hold, change, accessOf) === 'all');
+  const last = inForce.sort((a, b) => a.until.localeCompare(b.until)).at(-1);
+  if (!last) return undefined;
+  const verb = last.kind === 'snooze' ? 'snoozed' : 'holds';
+  return `${last.by} ${verb} it until ${last.until}${last.reason ? `: ${last.reason}` : ''}`;
+}
+
+/** A hold that has ended has no say in a change that is known to have been made since. */
+function outlasts({ accessOf, traces, known }: Held, hold: Hold, change: Change): boolean {
+  if (reachOf(hold, change, accessOf) === 'none') return false;
+  const { authors, complete } = authorsOf([change], traces);
+  const isSince = complete && authors.every(({ time }) => secondOf(time) >= secondOf(hold.until));
+  return !isSince || known.some((other) => isSamePath(other, change));
+}
+
+/** Why a hold has this change asked about, where the rules would heal it. */
+export function doubtFromHolds(held: Held, change: Change): string | undefined {
+  const { holds = [], accessOf, now } = held;
+  const unsure = holds.find((hold) => isAhead(hold.until, now) && reachOf(hold, change, accessOf) === 'unsure');
+  if (unsure) {
+    return `${unsure.by} holds ${describeCovers(unsure)}, and this ${unsure.covers ? 'goes beyond that' : 'may grant access'}`;
+  }
+  const ended = holds.find((hold) => !isAhead(hold.until, now) && outlasts(held, hold, change));
+  if (!ended) return undefined;
+  return ended.kind === 'accepted'
+    ? `${ended.by} has released the accepted value`
+    : `the ${ended.kind} by ${ended.by} has ended`;
+}
+
+/**
+ * The holds that still matter after a read that shows these changes. One that has ended with nothing under it `lingers`
+ * until no read can be lagging behind a change from before its end.
+ */
+export function holdsAfter(held: Held, changes: Change[], settlesInMs: number): { holds?: Hold[]; lingers: boolean } {
+  const { holds = [], now } = held;
+  const isNeeded = (hold: Hold): boolean => isAhead(hold.until, now) || changes.some((it) => outlasts(held, hold, it));
+  const kept = holds.filter((hold) => isNeeded(hold) || isAhead(hold.until, now - settlesInMs));
+  return { holds: orNone(kept), lingers: !kept.every(isNeeded) };
+}
+
+/** A hold, cut between the covers that are `taken` and the others. Each is left out if it would hold nothing. */
+export function divided(hold: Hold, isTaken: (cover: Cover) => boolean): { taken?: Hold; left?: Hold } {
+  const withCovers = (covers: Cover[]): Hold | undefined => (covers.length > 0 ? { ...hold, covers } : undefined);
+  const { covers = [] } = hold;
+  return { taken: withCovers(covers.filter(isTaken)), left: withCovers(covers.filter((it) => !isTaken(it))) };
+}
+
+export interface Deployment {
+  /** Whether the bundle has given this path another value. */
+  sets(path: string[]): boolean;
+  /** The drift before it, and after. */
+  before: Change[];
+  after: Change[];
+  accessOf: AccessOf;
+}
+
+/** A deployment ends a hold where it sets the value, unless something else under that still differs. */
+export function afterDeployment(
+  hold: Hold,
+  { sets, before, after, accessOf }: Deployment,
+): { taken?: Hold; left?: Hold } {
+  const under = (some: Hold, changes: Change[]): Change[] =>
+    changes.filter((change) => reachOf(some, change, accessOf) !== 'none');
+  const isClear = (some: Hold): boolean => under(some, after).every(({ path }) => sets(path));
+  if (hold.covers) {
+    return divided(
+      hold,
+      (cover) => cover.path !== '' && sets(cover.path.split('.')) && isClear({ ...hold, covers: [cover] }),
+    );
+  }
+  // One that was placed ahead of a change must outlast an unrelated deployment.
+  return under(hold, before).some(({ path }) => sets(path)) && isClear(hold) ? { taken: hold } : { left: hold };
+}
