@@ -84,6 +84,8 @@ export function grantInternalAccess(
 
   grant([rollout, tick], allow(['s3:ListBucketVersions'], [bucket.bucketArn]));
   grant([rollout, tick], allow(['s3:PutObject'], storage.under(RESULTS)));
+  // It ends a rollout whose execution has died, and says which steps that has left.
+  grant([tick], allow(['s3:GetObject'], storage.under(PLANS)));
   // Lambda fetches a function's code in the name of whoever creates or heals it.
   grant([reconcile, sweep], allow(['s3:GetObject'], storage.under(ASSETS)));
   grant(

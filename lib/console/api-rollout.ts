@@ -10,10 +10,24 @@ export interface RolloutSummary
   progress?: { done: number; failed: number; total: number };
 }
 
-export type StepState = 'applying' | 'failed' | 'pending' | 'done';
+/** `unfinished` is a replacement whose old resource still exists. `not-started` is for a plan that was never applied. */
+export type StepState = 'failed' | 'unfinished' | 'held-up' | 'applying' | 'pending' | 'not-started' | 'done';
+
+export interface FailureDetail {
+  sections: {
+    title: string;
+    entries: { address: string; name: string; hasPage: boolean; message: string }[];
+    leftOut: number;
+  }[];
+  next: string[];
+  /** What has happened to the stack since. */
+  since?: 'mended' | 'gone' | 'newer';
+}
 
 export interface RolloutDetail extends RolloutSummary {
   alert?: string;
+  failure?: FailureDetail;
+  /** Those that `failure` does not give. */
   errors: string[];
   warnings: string[];
   steps: Page<StepDetail & { state: StepState; reason?: string }>;

@@ -104,9 +104,12 @@ export async function plan(
 async function rollOut(planned: Planned, options: Asking, start: () => Promise<{ id: string }>): Promise<Result> {
   const { plane, plan, fingerprint } = planned;
   say(options, ...linesOf(planned));
-  const { pause } = await plane.ledger.stackAndPause(plan.stack);
-  if (pause)
-    throw new UserError(`${pause.by} has paused ${plan.stack} until ${pause.until}. Run "setpoint resume" first.`);
+  const { pause, stack, remains } = await plane.ledger.stackAndPause(plan.stack);
+  if (pause) {
+    // Resuming every stack leaves a stack's own pause in force.
+    const command = pause === (stack ?? remains)?.pause ? `setpoint resume ${plan.stack}` : 'setpoint resume';
+    throw new UserError(`${pause.by} has paused ${plan.stack} until ${pause.until}. Run "${command}" first.`);
+  }
   if (!options.yes) await confirm(`Apply this plan to ${plan.stack}?`);
   say(options, '');
   return follow(plane, (await start()).id, fingerprint, options);

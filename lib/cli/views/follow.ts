@@ -5,6 +5,7 @@ import { type Alert, alertId, describeAwaited } from '../../model/alert.ts';
 import { printable } from '../../model/describe.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
+import { type EndedRollout, type Failure, sectionsOf } from '../../model/failure.ts';
 import { PROGRESS } from '../../model/history.ts';
 import { hasEnded, type RolloutRecord } from '../../model/records.ts';
 import { type CommonOptions, indent, note, paint, type Result, say } from '../output.ts';
@@ -97,11 +98,11 @@ export async function approveIfAgreed(
     throw new UserError(`You have approved the plan. ${describeAwaited(decided)} ${waits}`);
 }
 
-async function resultOf({ ledger }: ControlPlane, rollout: RolloutRecord): Promise<Result> {
-  const { id, stack, status, reason = '', bundle, summary, errors = [], warnings = [] } = rollout;
+async function resultOf({ ledger }: ControlPlane, rollout: EndedRollout): Promise<Result> {
+  const { id, stack, status, reason = '', bundle, summary, errors = [], failure, warnings = [] } = rollout;
   const recorded = status === 'applied' ? (await ledger.stack(stack))?.outputs : undefined;
   const outputs = Object.fromEntries(Object.entries(recorded ?? {}).map(([name, { value }]) => [name, value]));
-  const json = { status, reason, stack, rollout: id, bundle, summary, errors, warnings, outputs };
+  const json = { status, reason, stack, rollout: id, bundle, summary, errors, failure, warnings, outputs };
   if (status === 'applied') {
     const listed = Object.keys(outputs).length > 0 ? ['', 'Outputs:', ...indent(propertyLines(outputs))] : [];
     return { json, text: [`${paint('bold', `Applied ${stack}:`)} ${reason}.`, ...listed].join('\n') };
@@ -111,8 +112,25 @@ async function resultOf({ ledger }: ControlPlane, rollout: RolloutRecord): Promi
   );
   const headline =
     status === 'failed'
-      ? `The rollout failed: ${reason}. What succeeded is on record, and the next apply resumes.`
+      ? `The rollout failed: ${reason}.`
       : `The rollout was ${status}, and changed nothing${lines.length > 0 ? ':' : `: ${reason}.`}`;
-  note(printable(headline), ...indent(lines));
+  note(printable(headline), ...(failure ? failureLines(failure) : indent(lines)));
   return { json, text: '', exitCode: 1 };
+}
+
+export function failureLines(failure: Failure): string[] {
+  const section = (title: string, lines: string[]): string[] => [
+    '',
+    paint('bold', `${title}:`),
+    ...indent(lines.map(printable)),
+  ];
+  return [
+    ...sectionsOf(failure).flatMap(({ title, entries, leftOut }) =>
+      section(title, [
+        ...entries.map(({ address, message }) => `${address}: ${message}`),
+        ...(leftOut > 0 ? [`and ${leftOut} more`] : []),
+      ]),
+    ),
+    ...section('What to do next', failure.next),
+  ];
 }

@@ -2,25 +2,26 @@ import { tolerate } from '../../aws/errors.ts';
 import { addressOf, splitAddress } from '../../model/address.ts';
 import { alertId } from '../../model/alert.ts';
 import { describeSummary } from '../../model/describe.ts';
-import { PROGRESS } from '../../model/history.ts';
-import { type Plan, type Step, workOf } from '../../model/plan.ts';
-import { hasEnded, type RolloutError, type RolloutRecord, type StackRecord } from '../../model/records.ts';
+import { type EndedRollout, failureOf, sectionsOf } from '../../model/failure.ts';
+import { type Plan, workOf } from '../../model/plan.ts';
+import {
+  hasEnded,
+  type RolloutError,
+  type RolloutRecord,
+  rolloutStateOf,
+  type StackRecord,
+} from '../../model/records.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
-import type { FailedStep, RolloutDetail, RolloutSummary, StepState } from '../api-rollout.ts';
+import type { FailedStep, FailureDetail, RolloutDetail, RolloutSummary, StepState } from '../api-rollout.ts';
 import { FRESH_MS } from '../mirror/cache.ts';
 import type { Mirror } from '../mirror/mirror.ts';
 import { stepDetailOf } from './differences.ts';
 import { mapped, NotFound, pageOf, type Query } from './query.ts';
+import { type StepStatus, statusesIn } from './rollout-steps.ts';
 
 const ROLLOUTS_SHOWN = 3;
 
-const STATES: StepState[] = ['failed', 'applying', 'pending', 'done'];
-
-interface StepStatus {
-  step: Step;
-  state: StepState;
-  reason?: string;
-}
+const STATES: StepState[] = ['failed', 'unfinished', 'held-up', 'applying', 'pending', 'not-started', 'done'];
 
 export const rolloutOf = ({ recent, plane }: Mirror, id: string): Promise<RolloutRecord | undefined> =>
   recent.get(
@@ -50,8 +51,9 @@ const planOf = ({ lasting, plane }: Mirror, { id, plan, version }: RolloutRecord
 
 /** A record holds only what has been applied. What a step that failed was to apply is in its rollout's plan. */
 export async function failedStepOf(mirror: Mirror, record: ResourceRecord): Promise<FailedStep | undefined> {
-  const { rollout: id, stage, failure = '' } = record.operation.step ?? {};
-  if (!id || stage !== 'failed') return undefined;
+  const { rollout: id, stage, failure = record.reason ?? '' } = record.operation.step ?? {};
+  // The step of a rollout that was stopped is left under way, and the next look at the resource calls it failed.
+  if (!id || stage === 'done' || record.status !== 'failed') return undefined;
   const rollout = await rolloutOf(mirror, id);
   const plan = rollout && (await tolerate('NoSuchKey', planOf(mirror, rollout)));
   const address = addressOf(record.stack, record.logicalId);
@@ -59,26 +61,31 @@ export async function failedStepOf(mirror: Mirror, record: ResourceRecord): Prom
   return { rollout: id, reason: failure, step: step && stepDetailOf(step) };
 }
 
-/** How far each step of its plan has come, by the history and by the records. */
-async function statusesOf(mirror: Mirror, rollout: RolloutRecord): Promise<StepStatus[]> {
-  const { id, stack, status, summary } = rollout;
-  if (!summary) return [];
-  const plan = await planOf(mirror, rollout);
-  const { history, rows } = mirror.of(stack) ?? {};
-  const logged = history?.events.filter((event) => event.rollout === id && PROGRESS.includes(event.kind));
-  const outcomes = new Map(logged?.map((event) => [event.address, event]));
-  return workOf(plan).map((step): StepStatus => {
-    const outcome = outcomes.get(step.address);
-    const row = rows?.get(splitAddress(step.address).logicalId);
-    const stage = row?.step?.rollout === id ? row.step.stage : undefined;
-    if (status === 'applied') return { step, state: 'done' };
-    if (outcome?.kind === 'failed' || stage === 'failed')
-      return { step, state: 'failed', reason: outcome?.message ?? row?.reason };
-    if (outcome || stage === 'done') return { step, state: 'done' };
-    return stage && status === 'applying'
-      ? { step, state: 'applying', reason: row?.reason }
-      : { step, state: 'pending' };
-  });
+const statusesOf = async (mirror: Mirror, rollout: RolloutRecord): Promise<StepStatus[]> =>
+  rollout.summary ? statusesIn(await planOf(mirror, rollout), rollout, mirror.of(rollout.stack)) : [];
+
+function sinceFailure({ order, sequence }: RolloutRecord, stack: StackRecord | undefined): FailureDetail['since'] {
+  // A first rollout that ends before it applies leaves no stack.
+  if (!stack) return sequence === undefined ? undefined : 'gone';
+  if ((stack.newest ?? '') <= order) return undefined;
+  return sequence !== undefined && stack.sequence !== sequence && rolloutStateOf(stack) === 'applied'
+    ? 'mended'
+    : 'newer';
+}
+
+function failureDetailOf(mirror: Mirror, rollout: EndedRollout, stack: StackRecord | undefined): FailureDetail {
+  // One that could keep no account of its steps still has its errors.
+  const failure = rollout.failure ?? failureOf({ rollout, errors: rollout.errors ?? [] });
+  const since = sinceFailure(rollout, stack);
+  const rows = stack && mirror.of(stack.stack)?.rows;
+  const sections = sectionsOf(failure).map(({ entries, ...section }) => ({
+    ...section,
+    entries: entries.map(({ address, message }) => {
+      const { logicalId } = splitAddress(address);
+      return { address, name: logicalId || 'The rollout', hasPage: rows?.has(logicalId) ?? false, message };
+    }),
+  }));
+  return { sections, next: since === 'mended' || since === 'gone' ? [] : failure.next, since };
 }
 
 function summaryOf(rollout: RolloutRecord, statuses?: StepStatus[]): RolloutSummary {
@@ -120,12 +127,14 @@ export async function rollout(mirror: Mirror, query: Query): Promise<RolloutDeta
   if (stack) await mirror.catchUp(stack);
   const statuses = await statusesOf(mirror, record);
   const alert = (await mirror.alerts()).find(({ episode }) => episode === record.alert);
+  const failure = record.status === 'failed' ? failureDetailOf(mirror, record, stack) : undefined;
   const ordered = STATES.flatMap((wanted) => statuses.filter(({ state }) => state === wanted));
   return {
     ...summaryOf(record, statuses),
     alert: alert && alertId(alert),
-    errors: record.errors?.map(describeError) ?? [],
+    failure,
+    errors: failure ? [] : (record.errors?.map(describeError) ?? []),
     warnings: record.warnings?.map(describeError) ?? [],
-    steps: mapped(pageOf(ordered, query), ({ step, ...standing }) => ({ ...stepDetailOf(step), ...standing })),
+    steps: mapped(pageOf(ordered, query), ({ step, ...status }) => ({ ...stepDetailOf(step), ...status })),
   };
 }

@@ -229,7 +229,7 @@ export const repository: Provider = table<ECR>({
       ecr.deleteRepository({ repositoryName }).catch((error: unknown) => {
         if (!hasCode(error, 'RepositoryNotEmptyException')) throw error;
         throw new UserError(
-          `the repository ${repositoryName} holds images, which Setpoint never deletes: delete them, or set DeletionPolicy: Retain`,
+          `the repository ${repositoryName} holds images, which Setpoint never deletes: delete them yourself`,
         );
       }),
   },

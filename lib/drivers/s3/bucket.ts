@@ -149,8 +149,7 @@ const rows: Provider = table<S3>({
       onBucket(aws, id, (s3, at) => s3.deleteBucket(at)).catch((error: unknown) => {
         if (!hasCode(error, 'BucketNotEmpty')) throw error;
         throw new UserError(
-          `bucket ${id} is not empty, and Setpoint never empties one: remove its objects and their versions yourself, ` +
-            'or keep it with DeletionPolicy: Retain',
+          `bucket ${id} is not empty, and Setpoint never empties one: remove its objects and their versions yourself`,
         );
       }),
   },

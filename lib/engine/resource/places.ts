@@ -76,10 +76,17 @@ async function namesWantedBy(reader: Reader, record: ResourceRecord): Promise<st
 }
 
 export async function nameTaken(reader: Reader, key: ResourceKey, type: string, id: string): Promise<UserError> {
-  const [owner] = await reader.ledger.owners([physicalOf(key.scope, { type, id })]);
+  const [[owner], record] = await Promise.all([
+    reader.ledger.owners([physicalOf(key.scope, { type, id })]),
+    reader.ledger.resource(key),
+  ]);
+  // `ids` counts only for an address that stands for no resource, and `renamed` only for one with no record at all.
+  const leaves = record?.id ? `, which leaves ${record.id} as it is,` : '';
+  const forgetting = record ? `run "setpoint forget ${addressOf(key.stack, key.logicalId)}"${leaves} and ` : '';
   if (!owner) {
+    const asYaml = /^\w[\w./:@|=+-]*$/.test(id) ? id : `'${id.replaceAll("'", "''")}'`;
     return new UserError(
-      `${id} already exists, and is not Setpoint's. Choose another name, or import it: add "ids: { ${key.logicalId}: ${id} }" to setpoint.yaml.`,
+      `${id} already exists, and is not Setpoint's. Choose another name, or import it: ${record?.id ? forgetting : ''}add "ids: { ${key.logicalId}: ${asYaml} }" to setpoint.yaml.`,
     );
   }
   if (owner.stack === key.stack && owner.logicalId === key.logicalId) {
@@ -87,7 +94,7 @@ export async function nameTaken(reader: Reader, key: ResourceKey, type: string, 
       `${id} was deleted, and the one that now has its name is not Setpoint's. Choose another name.`,
     );
   }
-  const rename = ` If this is a rename, add "renamed: { ${key.logicalId}: ${owner.logicalId} }" to setpoint.yaml.`;
+  const rename = ` If this is a rename, ${forgetting}add "renamed: { ${key.logicalId}: ${owner.logicalId} }" to setpoint.yaml.`;
   const address = addressOf(owner.stack, owner.logicalId);
   return new UserError(`${id} already belongs to ${address}.${owner.stack === key.stack ? rename : ''}`);
 }

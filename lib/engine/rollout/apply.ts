@@ -2,8 +2,9 @@ import pLimit from 'p-limit';
 import { addressOf } from '../../model/address.ts';
 import type { ResourceDefinition } from '../../model/definition.ts';
 import { holdsUnknown } from '../../model/definition.ts';
-import { count, describeSummary } from '../../model/describe.ts';
+import { describeSummary } from '../../model/describe.ts';
 import { messageOf } from '../../model/errors.ts';
+import { describeTotals, type FailureFacts, failureOf, type WorkLeft } from '../../model/failure.ts';
 import type { Step } from '../../model/plan.ts';
 import { type Plan, summaryOf } from '../../model/plan.ts';
 import type { RolloutError, RolloutRecord, StackRecord } from '../../model/records.ts';
@@ -12,7 +13,7 @@ import type { Engine } from '../engine.ts';
 import { applyResource, prepareResource } from './apply-resource.ts';
 import { definitionFor } from './definition.ts';
 import { end } from './end.ts';
-import { runGraph, type Task } from './graph.ts';
+import { type Progress, runGraph, type Task } from './graph.ts';
 import { leadsTo } from './order.ts';
 import { evaluate } from './references.ts';
 import { removalTasks, removeAbsent } from './remove.ts';
@@ -34,7 +35,8 @@ export async function apply(
   const steps = stepsByResource(run, plan);
   const prepared = await pLimit(STEPS_AT_ONCE).map(steps, ([resource, step]) => prepareResource(run, resource, step));
   if (prepared.some((progress) => progress !== 'done')) return { rollout, hasMore: run.ranOutOfTime };
-  const forward = await runGraph(forwardTasks(run, steps), STEPS_AT_ONCE);
+  const writes = forwardTasks(run, steps);
+  const forward = await runGraph(writes, STEPS_AT_ONCE);
   if ([...forward.values()].includes('pending')) return { rollout, hasMore: run.ranOutOfTime };
 
   const errors: RolloutError[] = [];
@@ -49,9 +51,14 @@ export async function apply(
     const address = addressOf(record.stack, record.logicalId);
     if (run.stageOf(record) === 'failed') errors.push({ address, message: record.operation.step?.failure ?? '' });
   }
-  const undone = [...forward.values(), ...backward.values()].filter((progress) => progress !== 'done').length;
-  return { rollout: undone > 0 ? await fail(run, errors, undone) : await succeed(run, plan) };
+  const left: WorkLeft = { writes: leftOf(writes, forward), removals: leftOf(removals, backward) };
+  const facts = { rollout, stack, plan, records: [...run.records.values()], errors, left };
+  const isDone = [...forward.values(), ...backward.values()].every((progress) => progress === 'done');
+  return { rollout: isDone ? await succeed(run, plan, facts) : await fail(run, facts) };
 }
+
+const leftOf = (tasks: Task[], results: Map<string, Progress | 'blocked'>): WorkLeft['writes'] =>
+  new Map(tasks.filter(({ key }) => results.get(key) !== 'done').map(({ key, after, needs }) => [key, needs ?? after]));
 
 function stepsByResource({ definition, rollout }: Run, { steps }: Plan): Map<ResourceDefinition, Step> {
   const byAddress = new Map(steps.filter(({ removes }) => !removes).map((step) => [step.address, step]));
@@ -76,12 +83,12 @@ function forwardTasks(run: Run, steps: Map<ResourceDefinition, Step>): Task[] {
   });
 }
 
-function fail({ engine, rollout }: Run, errors: RolloutError[], undone: number): Promise<RolloutRecord> {
-  const blocked = undone > errors.length ? `, which held up ${undone - errors.length} more` : '';
-  return end(engine, rollout, 'failed', `${count(errors.length, 'step')} failed${blocked}`, { errors });
+function fail({ engine, rollout }: Run, facts: FailureFacts): Promise<RolloutRecord> {
+  const failure = failureOf(facts);
+  return end(engine, rollout, 'failed', describeTotals(failure), { errors: facts.errors, failure });
 }
 
-async function succeed(run: Run, plan: Plan): Promise<RolloutRecord> {
+async function succeed(run: Run, plan: Plan, facts: FailureFacts): Promise<RolloutRecord> {
   const { engine, rollout, definition } = run;
   const referents = await run.referents(definition.outputs.length > 0 ? [...run.records.keys()] : []);
   const outputs: StackRecord['outputs'] = {};
@@ -91,7 +98,7 @@ async function succeed(run: Run, plan: Plan): Promise<RolloutRecord> {
       if (!holdsUnknown(value))
         outputs[name] = { value: secret || secrets.length > 0 ? MASK : value, exportName, description };
     } catch (error) {
-      return fail(run, [{ message: `the output ${name}: ${messageOf(error)}` }], 1);
+      return fail(run, { ...facts, errors: [{ message: `the output ${name}: ${messageOf(error)}` }] });
     }
   }
   const [serial, summary] = [rollout.follows?.state?.serial, summaryOf(plan)];

@@ -1,5 +1,6 @@
 import { BundleError } from '../../bundle/index.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
+import type { EndedRollout, Failure } from '../../model/failure.ts';
 import type { HistoryKind } from '../../model/history.ts';
 import {
   type Following,
@@ -14,6 +15,7 @@ import { unlessDamaged } from '../../store/damaged-item.ts';
 import { endAlert } from '../alerts.ts';
 import { commit, retryingConflicts } from '../commit.ts';
 import type { Engine } from '../engine.ts';
+import { failureOfStopped } from './failure.ts';
 import { PlanError } from './survey.ts';
 
 /** A rollout's record is one ledger item. Each failed resource has its own reason too. */
@@ -30,6 +32,7 @@ const LOGGED_AS: Record<RolloutEnd, HistoryKind> = {
 
 interface Ending {
   errors?: RolloutError[];
+  failure?: Failure;
   outputs?: StackRecord['outputs'];
   imports?: string[];
 }
@@ -40,10 +43,12 @@ export async function end(
   rollout: RolloutRecord,
   status: RolloutEnd,
   reason: string,
-  { errors, outputs, imports }: Ending = {},
+  { errors, failure, outputs, imports }: Ending = {},
 ): Promise<RolloutRecord> {
   const { ledger } = engine;
-  const ended = { ...rollout, status, reason, errors: errors?.slice(0, MAX_ERRORS) };
+  const ended: EndedRollout = { ...rollout, status, reason, errors: errors?.slice(0, MAX_ERRORS) };
+  if (status === 'failed')
+    ended.failure = failure ?? (await failureOfStopped(engine, rollout, errors ?? [{ message: reason }]));
   // The result comes first: once the record says that it has ended, nothing would come back to write it.
   await putResult(engine, ended, outputs);
   return retryingConflicts(engine, async () => {
@@ -125,13 +130,13 @@ export async function refusing(
   }
 }
 
-export async function putResult(engine: Engine, rollout: RolloutRecord, outputs?: Ending['outputs']): Promise<void> {
+export async function putResult(engine: Engine, rollout: EndedRollout, outputs?: Ending['outputs']): Promise<void> {
   const { id, stack, source, status, reason, bundle, summary, alert, errors = [], warnings = [] } = rollout;
   // A newer upload under the same key has its own result, which this one must not overwrite.
   if (source.kind !== 'upload' || (await engine.bundles.find(source))?.isLatest === false) return;
   const values = outputs && Object.fromEntries(Object.entries(outputs).map(([name, { value }]) => [name, value]));
   const result = { status, reason, stack, rollout: id, versionId: source.versionId, bundle, summary, alert, errors };
-  await engine.bundles.putResult(source.key, { ...result, warnings, outputs: values });
+  await engine.bundles.putResult(source.key, { ...result, failure: rollout.failure, warnings, outputs: values });
 }
 
 /** Call it once the stack no longer names them. What is left in the vault does no harm. */

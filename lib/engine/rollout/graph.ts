@@ -6,6 +6,8 @@ export interface Task {
   key: string;
   /** Keys that name no task are taken as done. */
   after: readonly string[];
+  /** The logical ids of all the resources whose failure stops it, where `after` does not give just those. */
+  needs?: readonly string[];
   run(): Promise<Progress>;
 }
 

@@ -7,7 +7,8 @@ import { UserError } from '../../model/errors.ts';
 import { describeRefusal, refusalOf } from '../../model/levels.ts';
 import { type Limits, withMandatoryRules } from '../../model/limits.ts';
 import { boundaryIn } from '../../model/members.ts';
-import { type Action, type Plan, type Step, summaryOf, workOf } from '../../model/plan.ts';
+import { howToKeep } from '../../model/next-steps.ts';
+import { type Action, type Plan, type Step, workOf } from '../../model/plan.ts';
 import type { Cloud, Driver, Reader } from '../engine.ts';
 import { driverFor } from '../resource/driver.ts';
 import { allowanceIn, needOf } from '../resource/level.ts';
@@ -74,7 +75,11 @@ export async function requireLevel(reader: Reader, scope: Scope, plan: Plan): Pr
   const refusal = deeds.length > 0 && refusalOf(await allowanceIn(reader, scope), 'read-write');
   if (!refusal) return;
   const more = deeds.length > MAX_NAMED ? `, and ${deeds.length - MAX_NAMED} more` : '';
-  const orElse = summaryOf(plan).destroy > 0 ? ' To leave a resource running, forget it.' : '';
+  const doomed = plan.steps.find(({ action }) => action === 'destroy');
+  const isDeclared = plan.steps.some(
+    ({ address, action }) => address === doomed?.address && action !== 'destroy' && action !== 'forget',
+  );
+  const orElse = doomed ? ` To leave ${doomed.id} running, ${howToKeep(doomed, isDeclared)}.` : '';
   throw new UserError(
     `The plan would ${deeds.slice(0, MAX_NAMED).join(', ')}${more}. ${describeRefusal(refusal)}${orElse}`,
   );

@@ -1,7 +1,7 @@
 import { can } from '../../drivers/index.ts';
 import { addressOf, type ResourceRef } from '../../model/address.ts';
 import { DELETED } from '../../model/decide.ts';
-import type { StackDefinition } from '../../model/definition.ts';
+import type { ResourceDefinition, StackDefinition } from '../../model/definition.ts';
 import type { Observation } from '../../model/observation.ts';
 import { withoutParts } from '../../model/origin.ts';
 import type { Step } from '../../model/plan.ts';
@@ -16,18 +16,32 @@ import type { Handovers } from './handovers.ts';
 import { PlanError, type Recorded } from './survey.ts';
 
 const DESTROYS = { action: 'destroy', changes: [], needsApproval: 'it destroys the resource' } satisfies Partial<Step>;
+const RETAINS = { action: 'forget', changes: [], retains: true } satisfies Partial<Step>;
+
+interface Removable {
+  records: Recorded[];
+  dropped: Recorded[];
+  /** The bundle's resource for each record that it keeps, which a rename gives another logical id. */
+  declaredAs: ReadonlyMap<Recorded | undefined, ResourceDefinition>;
+  handovers: Handovers;
+}
 
 /** The steps for what a bundle no longer declares, what replacements have left over, and what must be absent. */
 export async function planRemovals(
   reader: Reader,
   definition: StackDefinition,
-  { records, dropped, handovers }: { records: Recorded[]; dropped: Recorded[]; handovers: Handovers },
+  { records, dropped, declaredAs, handovers }: Removable,
 ): Promise<Step[]> {
-  const leftovers = records.flatMap(({ record }) =>
-    (record.operation.leftovers ?? []).map(({ type, id }): Step => {
-      return { ...DESTROYS, address: addressOf(record.stack, record.logicalId), type, id, removes: 'leftover' };
-    }),
-  );
+  const leftovers = records.flatMap((recorded) => {
+    const { record } = recorded;
+    const { logicalId = record.logicalId, updateReplacePolicy } = declaredAs.get(recorded) ?? {};
+    // Today's policy counts, and not that of the bundle which made the replacement: the deletion is still to come.
+    const fate = updateReplacePolicy === 'Retain' ? RETAINS : DESTROYS;
+    const address = addressOf(record.stack, logicalId);
+    return (record.operation.leftovers ?? []).map(
+      ({ type, id }): Step => ({ ...fate, address, type, id, removes: 'leftover' }),
+    );
+  });
   const errors: RolloutError[] = [];
   const steps = [
     ...(await planDropped(reader, definition, dropped, handovers, errors)),
@@ -85,7 +99,11 @@ async function planDropped(
       if (givesToHosts && isAll && isPart(driver)) return { ...base, action: 'forget', givesToHosts };
       const refusal =
         driver.provider.unwritable ?? (!can(driver.provider, 'delete') && `Setpoint never deletes a ${record.type}.`);
-      if (refusal) errors.push({ address: base.address, message: `${refusal} To leave it running, forget it.` });
+      if (refusal)
+        errors.push({
+          address: base.address,
+          message: `${refusal} To leave it running, run "setpoint forget ${base.address}".`,
+        });
       const name = record.observed.properties?.[driver.provider.name?.property ?? ''];
       return {
         ...base,

@@ -72,11 +72,11 @@ export async function planStack(
       if (entry) steps.set(logicalId, await planner.stepFor(entry));
     });
     const { referents, returning, unseen } = planner;
-    const kept = new Set(resources.map(recordedFor));
+    const declaredAs = new Map(resources.map((resource) => [recordedFor(resource), resource]));
     const covered = records.filter(({ record }) => !only || only.has(record.logicalId));
-    const dropped = only ? [] : records.filter((recorded) => !kept.has(recorded));
+    const dropped = only ? [] : records.filter((recorded) => !declaredAs.has(recorded));
     if (settings.mode === 'manage') requireRoom(definition, { steps, referents, records });
-    const removals = await planRemovals(reader, definition, { records: covered, dropped, handovers });
+    const removals = await planRemovals(reader, definition, { records: covered, dropped, declaredAs, handovers });
     const all = [...resources.flatMap(({ logicalId }) => steps.get(logicalId) ?? []), ...removals];
     const isTracked = ({ address }: Step): boolean =>
       byLogicalId.get(splitAddress(address).logicalId)?.record.id !== undefined;

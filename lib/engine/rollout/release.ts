@@ -19,6 +19,8 @@ import type { Run } from './run.ts';
 export interface Release extends Task {
   /** The resources whose deletion waits for it. */
   before: string[];
+  /** The resource whose rules it revokes. */
+  holder: string;
 }
 
 /** One task for each of the doomed that names another of them without depending on it. */
@@ -47,6 +49,7 @@ export function releaseTasks(run: Run, doomed: ResourceRecord[]): Release[] {
     return [
       {
         key: `release ${logicalId}`,
+        holder: logicalId,
         after: [],
         run: start,
         before: [logicalId, ...held.map((other) => other.logicalId)],

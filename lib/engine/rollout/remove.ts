@@ -5,7 +5,7 @@ import type { Claim } from '../../model/claims.ts';
 import { isClaimed } from '../../model/claims.ts';
 import { knownPart, type StackDefinition } from '../../model/definition.ts';
 import { messageOf, UserError } from '../../model/errors.ts';
-import type { NewEntry } from '../../model/history.ts';
+import type { HistoryKind, NewEntry } from '../../model/history.ts';
 import { orNone } from '../../model/json.ts';
 import { inTerraform } from '../../model/origin.ts';
 import type { Step } from '../../model/plan.ts';
@@ -13,13 +13,14 @@ import type { RolloutError } from '../../model/records.ts';
 import type { Leftover, ResourceRecord } from '../../model/resource-record.ts';
 import { commit } from '../commit.ts';
 import type { Engine } from '../engine.ts';
-import { desiredOf } from '../resource/declared.ts';
+import { declarationOf, desiredOf } from '../resource/declared.ts';
 import { forget } from '../resource/forget.ts';
 import { readForWrite, write } from '../resource/gate.ts';
 import { hostsOf } from '../resource/hosts.ts';
 import { resolveIntent } from '../resource/intent.ts';
 import { PATIENCE_MS, RecordWriter } from '../resource/lease.ts';
 import { isGone } from '../resource/observe.ts';
+import { indexAsDeclared } from '../resource/physical-index.ts';
 import type { Target } from '../resource/request.ts';
 import { Moved, Stopped } from '../resource/request.ts';
 import { endRetention, noteLeaving, retain } from '../resource/siblings.ts';
@@ -65,8 +66,9 @@ export function removalTasks(run: Run, steps: Step[], isSettled: (logicalId: str
       const record = run.records.get(logicalId) as ResourceRecord;
       return isNeeded || run.stageOf(record) === 'failed' ? 'failed' : run.attempt(record, work);
     };
-    const after = releases.filter(({ before }) => before.includes(logicalId)).map(({ key }) => key);
-    return [{ key: logicalId, after: [...others, ...after], run: start }];
+    const first = releases.filter(({ before }) => before.includes(logicalId));
+    const needs = [...others, ...heirs, ...first.map(({ holder }) => holder)];
+    return [{ key: logicalId, after: [...others, ...first.map(({ key }) => key)], needs, run: start }];
   });
   return [...releases, ...removals];
 }
@@ -74,40 +76,53 @@ export function removalTasks(run: Run, steps: Step[], isSettled: (logicalId: str
 /** A create that was in doubt when the plan was made can have left over a resource that nobody agreed to destroy. */
 const stepAway = ({ id }: Leftover, address: string, steps: Step[]): Step | undefined =>
   steps.find(
-    (step) =>
-      (step.id === id && (step.action === 'destroy' || step.action === 'replace')) ||
-      (step.address === address && step.takesBack),
-  );
+    (step) => step.id === id && (step.removes === 'leftover' || ['destroy', 'replace'].includes(step.action)),
+  ) ?? steps.find((step) => step.address === address && step.takesBack);
 
 async function removeLeftovers(run: Run, writer: RecordWriter, steps: Step[]): Promise<void> {
-  const { engine } = run;
   const address = addressOf(writer.record.stack, writer.record.logicalId);
   for (const leftover of writer.record.operation.leftovers ?? []) {
-    const { type, id, declared } = leftover;
+    const { id } = leftover;
     const step = stepAway(leftover, address, steps);
     if (!step) throw new Moved(`${id} has been replaced since the plan was made`);
-    const desired = await desiredOf(engine.vault, declared);
-    const target = await readForWrite(engine, writer, { of: 'leftover', type, id, desired, recorded: leftover });
-    // A read that lags can miss one that was made a moment ago, and to drop it then would leave it running.
-    const isNew = engine.clock.now() - Date.parse(leftover.createdAt ?? '') < target.driver.provider.settlesInMs;
-    if (!target.live && isNew && !leftover.removing)
-      throw new NotYet('what it has replaced is new, and does not show yet');
-    const begin = (): Promise<void> => {
-      const leftovers = writer.record.operation.leftovers?.map((other) =>
-        other.id === id ? { ...other, removing: true as const } : other,
-      );
-      writer.note('operation', { leftovers });
-      return writer.save();
-    };
-    const { spared } = await write(engine, target, { verb: 'delete', permit: permitFor(run, step), begin });
-    const entry = spared
-      ? run.entry({ address, changes: [] }, 'forgotten', `${id} is left alone: ${spared}`)
-      : run.entry({ address, changes: [] }, 'destroyed', `${id}, now replaced`);
+    const isRetained = step.action === 'forget';
+    const [kind, message] = await (isRetained
+      ? retainLeftover(run, writer, leftover)
+      : deleteLeftover(run, writer, leftover, step));
     writer.note('operation', {
       leftovers: orNone(writer.record.operation.leftovers?.filter((other) => other.id !== id) ?? []),
     });
-    await writer.save({}, (transaction) => transaction.log(entry));
+    await writer.save({}, (transaction) => transaction.log(run.entry({ address, changes: [] }, kind, message)));
   }
+}
+
+type Logged = [kind: HistoryKind, message: string];
+
+async function retainLeftover({ engine }: Run, { record }: RecordWriter, leftover: Leftover): Promise<Logged> {
+  const { type, id, declared } = leftover;
+  const old = { ...record, type, id, declared: { ...record.declared, ...declarationOf(declared) } };
+  await retain(engine, { ...old, index: await indexAsDeclared(engine, old) });
+  return ['forgotten', `${id}, now replaced, is left running`];
+}
+
+async function deleteLeftover(run: Run, writer: RecordWriter, leftover: Leftover, step: Step): Promise<Logged> {
+  const { engine } = run;
+  const { type, id, declared } = leftover;
+  const desired = await desiredOf(engine.vault, declared);
+  const target = await readForWrite(engine, writer, { of: 'leftover', type, id, desired, recorded: leftover });
+  // A read that lags can miss one that was made a moment ago, and to drop it then would leave it running.
+  const isNew = engine.clock.now() - Date.parse(leftover.createdAt ?? '') < target.driver.provider.settlesInMs;
+  if (!target.live && isNew && !leftover.removing)
+    throw new NotYet('what it has replaced is new, and does not show yet');
+  const begin = (): Promise<void> => {
+    const leftovers = writer.record.operation.leftovers?.map((other) =>
+      other.id === id ? { ...other, removing: true as const } : other,
+    );
+    writer.note('operation', { leftovers });
+    return writer.save();
+  };
+  const { spared } = await write(engine, target, { verb: 'delete', permit: permitFor(run, step), begin });
+  return spared ? ['forgotten', `${id} is left alone: ${spared}`] : ['destroyed', `${id}, now replaced`];
 }
 
 /** One that the import has skipped, as it does a tainted one, is still in the state. */

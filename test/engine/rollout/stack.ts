@@ -49,14 +49,16 @@ export async function anEmptyStack(account?: string, settings: object = {}) {
   const scope = { ...home, account: account ?? home.account };
   const stack = `${uniqueName('shop')}/default`;
 
-  function bundleOf(resources: object) {
-    const manifest = { template: 'template.json', environments: { default: { account: scope.account } }, ...settings };
+  function zipOf(resources: object, more: object = {}) {
+    const environments = { default: { account: scope.account } };
+    const manifest = { template: 'template.json', environments, ...settings, ...more };
     const files = { 'template.json': { Resources: resources }, 'setpoint.yaml': manifest };
-    return openBundle(
-      zipSync(Object.fromEntries(Object.entries(files).map(([name, it]) => [name, Buffer.from(JSON.stringify(it))]))),
-      'shop.zip',
+    return zipSync(
+      Object.fromEntries(Object.entries(files).map(([name, it]) => [name, Buffer.from(JSON.stringify(it))])),
     );
   }
+
+  const bundleOf = (resources: object) => openBundle(zipOf(resources), 'shop.zip');
 
   async function rollOut(resources: object) {
     return run({ kind: 'stored', digest: await engine.bundles.putBundle(packBundle(bundleOf(resources), {})) });
@@ -104,5 +106,5 @@ export async function anEmptyStack(account?: string, settings: object = {}) {
   const writes = async () =>
     (await controls().calls({ caller, write: true })).filter(({ service }) => service === 'sqs').length;
 
-  return { engine, rollOut, approve, follow, refusalOf, record, look, notices, writes };
+  return { engine, stack, zipOf, run, rollOut, approve, follow, refusalOf, record, look, notices, writes };
 }

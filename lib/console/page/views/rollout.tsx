@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
-import type { RolloutSummary } from '../../api-rollout.ts';
+import type { RolloutSummary, StepState } from '../../api-rollout.ts';
 import { absolute, count, number } from '../format.ts';
 import { Address, AwaitsDecision, Badge, Bar, Card, Empty, Facts, Heading, Loaded, Notice } from '../parts/basics.tsx';
 import { Step } from '../parts/differences.tsx';
+import { FailureCards } from '../parts/failure.tsx';
 import { Pager } from '../parts/lists.tsx';
 import type { Query } from '../route.ts';
 import { useView } from '../use-view.ts';
@@ -20,12 +21,33 @@ export const Progress = ({
   </div>
 );
 
+/** The word whose colour a state takes, where that is not its own. */
+const COLOURED_AS: Partial<Record<StepState, string>> = { unfinished: 'incomplete', 'held-up': 'incomplete' };
+
+const State = ({ state }: { state: StepState }): VNode => (
+  <Badge word={COLOURED_AS[state] ?? state}>{state.replace('-', ' ')}</Badge>
+);
+
 const Messages = ({ lines }: { lines: string[] }): VNode => <pre>{lines.join('\n')}</pre>;
 
 export function RolloutView({ id, query }: { id: string; query: Query }): VNode {
   return (
     <Loaded polled={useView('rollout', { ...query, id })}>
-      {({ stack, source, status, reason, actor, startedAt, summary, progress, alert, errors, warnings, steps }) => (
+      {({
+        stack,
+        source,
+        status,
+        reason,
+        actor,
+        startedAt,
+        summary,
+        progress,
+        alert,
+        failure,
+        errors,
+        warnings,
+        steps,
+      }) => (
         <>
           <Heading
             above={
@@ -37,6 +59,7 @@ export function RolloutView({ id, query }: { id: string; query: Query }): VNode 
             badges={<Badge word={status} />}
           />
           {alert && <AwaitsDecision alert={alert} />}
+          {failure && <FailureCards failure={failure} />}
           {errors.length > 0 && (
             <Notice tone="bad" title={count(errors.length, 'error')}>
               <Messages lines={errors} />
@@ -67,7 +90,7 @@ export function RolloutView({ id, query }: { id: string; query: Query }): VNode 
                   step={step}
                   isPlan
                   reason={step.reason}
-                  state={<Badge word={step.state} />}
+                  state={<State state={step.state} />}
                 />
               ))}
             </ul>
