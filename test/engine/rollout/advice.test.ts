@@ -38,18 +38,15 @@ describe('a replaced bucket that is not empty', () => {
     expect(JSON.stringify(failed)).not.toContain('DeletionPolicy');
 
     const policy = await user.follow(adviceIn(failed, `To keep ${before}`));
+    // A level that deletes nothing gives the same advice, and allows what follows from it.
+    user.engine.limits.level = 'heal-only';
+    const { reason } = await user.apply({ Files: aBucket(after) });
+    expect(await user.follow(reason.slice(reason.indexOf(`To leave ${before}`)))).toEqual(policy);
     await user.deploy({ Uploads: aBucket(after, policy) }, { renamed: { Uploads: 'Files' } });
 
     expect(await contentOf(before)).toBe('data');
     expect(await user.record('Uploads')).toMatchObject({ id: after, status: 'in-sync' });
     expect((await user.record('Uploads')).operation.leftovers).toBeUndefined();
-  });
-
-  it('is deleted once it has been emptied', async () => {
-    const { user, before, after } = await failing();
-    await s3.deleteObject({ Bucket: before, Key: 'kept' });
-    await user.deploy({ Files: aBucket(after) });
-    await expect(s3.headBucket({ Bucket: before })).rejects.toThrow();
   });
 
   it('is put back to use by the rollback that is advised', async () => {
@@ -58,15 +55,6 @@ describe('a replaced bucket that is not empty', () => {
     expect(await user.record('Files')).toMatchObject({ id: before, status: 'in-sync' });
     expect(await contentOf(before)).toBe('data');
     await expect(s3.headBucket({ Bucket: after })).rejects.toThrow();
-  });
-
-  it('is kept by the advice of a level that deletes nothing', async () => {
-    const { user, before, after } = await failing();
-    user.engine.limits.level = 'heal-only';
-    const { status, reason } = await user.apply({ Files: aBucket(after) });
-    expect(status).toBe('refused');
-    await user.deploy({ Files: aBucket(after, await user.follow(reason.slice(reason.indexOf(`To leave ${before}`)))) });
-    expect((await user.record('Files')).id).toBe(after);
   });
 });
 
@@ -87,14 +75,17 @@ it('a destroy that fails at a full bucket names what that held up, and ends by f
   expect(await contentOf(name)).toBe('data');
 });
 
-it('a bucket that must be absent is kept by following the advice', async () => {
+it('a bucket that must be absent is deleted once it has been emptied, as advised', async () => {
   const [user, id] = [await aUser(), uniqueName('absent')];
   await s3.createBucket({ Bucket: id, CreateBucketConfiguration: { LocationConstraint: region } });
   await fill(id);
-  const failed = await user.apply({ Note: aPointer('a') }, { absent: [{ type: 'AWS::S3::Bucket', id }] });
+  const manifest = { absent: [{ type: 'AWS::S3::Bucket', id }] };
+  const failed = await user.apply({ Note: aPointer('a') }, manifest);
   expect(failed.failure).toMatchObject({ totals: { failed: 1, heldUp: 0 }, standing: [{ id }] });
   expect(adviceIn(failed, 'To keep')).toContain(`take ${id} out of "absent"`);
-  await user.deploy({ Note: aPointer('a') });
+  await s3.deleteObject({ Bucket: id, Key: 'kept' });
+  await user.deploy({ Note: aPointer('a') }, manifest);
+  await expect(s3.headBucket({ Bucket: id })).rejects.toThrow();
 });
 
 it('a protected table is deleted by following the advice', async () => {
