@@ -177,6 +177,10 @@ describe('a rollout', () => {
     expect(failed.json.errors).toEqual([
       { address: stack.address('Fails'), message: expect.stringContaining('SQS CreateQueue') },
     ]);
+    expect(failed.json.failure.heldUp).toMatchObject([
+      { address: stack.address('Dependant'), by: [stack.address('Fails')] },
+    ]);
+    expect(failed.stderr).toMatch(/Held up:\n.*Dependant: it was not created, since Fails failed\n\nWhat to do next:/);
     const statuses = () => Promise.all(Object.keys(resources).map(async (name) => (await stack.record(name))?.status));
     expect(await statuses()).toEqual(['in-sync', 'failed', undefined]);
 
@@ -376,7 +380,10 @@ describe('a rollout', () => {
       await tick();
       expect((await stack.state())?.lock).toBeUndefined();
     });
-    expect(await stack.result(file)).toMatchObject({ status: 'failed' });
+    expect(await stack.result(file)).toMatchObject({
+      status: 'failed',
+      failure: { heldUp: [{ address: stack.address('Stuck') }] },
+    });
     await lift();
     await stack.deploy(resources);
 

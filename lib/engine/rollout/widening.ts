@@ -84,6 +84,7 @@ export function judgeLettingGo(step: Step, isTracked: boolean): Step {
   if (!isTracked) return step;
   if (step.action === 'adopt') return waiting(step, 'it stops guarding the resource that had this name until now');
   if (step.action !== 'forget' || step.givesToHosts) return step;
+  if (step.removes) return waiting(step, 'it leaves running the old resource, which was to be deleted');
   return waiting(step, step.retains ? 'it stops guarding the resource' : 'it lets the deletion of the resource stand');
 }
 
