@@ -2,7 +2,7 @@ import type { Alert, Verdict } from '../model/alert.ts';
 import type { Author } from '../model/cloudtrail.ts';
 import type { Exception, Finding, Severity } from '../model/compliance.ts';
 import type { HistoryEntry } from '../model/history.ts';
-import type { Hold } from '../model/holds.ts';
+import type { InForce } from '../model/in-force.ts';
 import type { Level } from '../model/limits.ts';
 import type { Named } from '../model/origin.ts';
 import type { Action } from '../model/plan.ts';
@@ -35,6 +35,18 @@ export interface Difference {
   /** Nothing declares it, so `declared` is its baseline. */
   isUndeclared?: true;
   warnings: string[];
+  /** Who made it, the latest first. Left out where nobody is known. */
+  actors?: string[];
+  isHeld?: boolean;
+}
+
+/** Changes in brief, for a list. */
+export interface Gist {
+  /** Each has its own `actors` unless all have the same. They are empty where nobody is known. */
+  lines: { text: string; actors?: string[] }[];
+  leftOut: number;
+  /** Of all the lines, also those that are left out. */
+  actors: string[];
 }
 
 export type Counts = Partial<Record<ResourceStatus, number>>;
@@ -58,13 +70,12 @@ export interface AlertSummary extends Pick<Alert, 'kind' | 'stack' | 'address' |
   id: string;
   /** The Terraform address or the CDK path, here and below. */
   origin?: string;
-  actor?: string;
-  gist: string;
+  gist: Gist;
 }
 
 export interface Entry extends Pick<HistoryEntry, 'id' | 'time' | 'address' | 'kind' | 'actor' | 'message' | 'alert'> {
   origin?: string;
-  lines: string[];
+  gist: Gist;
 }
 
 /** What has become of the request to undo a heal. */
@@ -76,8 +87,7 @@ export interface Heal {
   logicalId: string;
   origin?: string;
   at: string;
-  actor?: string;
-  gist: string;
+  gist: Gist;
   differences: Difference[];
   /** The time by which the control plane knows it. Left out unless it can be undone. */
   undoable?: string;
@@ -144,7 +154,7 @@ export interface StepDetail {
 
 export interface AlertDetail
   extends AlertSummary,
-    Pick<Alert, 'reason' | 'effect' | 'expiresAt' | 'decision' | 'end' | 'rollout' | 'requestedBy'> {
+    Pick<Alert, 'reason' | 'effect' | 'expiresAt' | 'decision' | 'end' | 'rollout' | 'requestedBy' | 'rivals'> {
   /** The stack's account and region, which need not be the control plane's. */
   place?: string;
   authors: Author[];
@@ -154,6 +164,10 @@ export interface AlertDetail
   /** For an alert about many resources: how they stand now. */
   members?: Counts;
   verdicts: Verdict[];
+  /** Its differences, or else its steps, are numbered from 1, and some can be decided apart from the rest. */
+  isDivisible: boolean;
+  /** It is a fight in which only the values have moved since the revision that was asked for. */
+  isMoving: boolean;
   pause?: Pause;
   resource?: ResourceRow;
   /** It was approved and healed, and the same properties differ once more. */
@@ -161,10 +175,10 @@ export interface AlertDetail
   /** The alert that is open about its resource now, once this one has ended. */
   successor?: string;
   snoozedUntil?: string;
-  /** Once accepted: how to make that permanent. */
-  edit?: string;
-  /** When its accepted values, or some of them, stopped being the ones that are kept. */
-  overtakenAt?: string;
+  /** It was accepted or snoozed, and a later decision or a deployment has taken its place. */
+  isOvertaken: boolean;
+  /** Its values are live, and can be put into the source. */
+  canCodify: boolean;
 }
 
 export interface ResourceRow {
@@ -174,6 +188,44 @@ export interface ResourceRow {
   id?: string;
   status: ResourceStatus;
   reason?: string;
+  /** The kinds of what is in force on it. */
+  heldAs: InForce['kind'][];
+}
+
+/** A hold, a snooze, an accepted value or a pause. */
+export interface HoldRow extends Omit<InForce, 'origin'> {
+  origin?: string;
+  /** Left out for a pause. */
+  resource?: { stack: string; logicalId: string };
+  /** What else of its resource a release would end. */
+  takesAlong: string[];
+}
+
+export interface Holds {
+  list: Page<HoldRow>;
+  isReading: boolean;
+}
+
+/** What a hold on a resource can name. */
+export interface Holdable {
+  /** Those that differ first, then those that are declared. */
+  properties: string[];
+  /** What a hold of all else leaves guarded. Left out for a type that is all about access, which takes no such hold. */
+  granting?: string[];
+}
+
+/** How live values would be put into the source. */
+export interface Codify {
+  command: string;
+  /** This and the next are left out unless the console was started with a source. */
+  edits?: {
+    files: { path: string; patch: string }[];
+    manual: { where: string; why: string }[];
+    notes: string[];
+    /** Whether there was anything to write down. */
+    differs: boolean;
+  };
+  failure?: string;
 }
 
 export interface Graph {
@@ -204,6 +256,8 @@ export interface StackDetail extends StackSummary {
 export interface State {
   values: Record<string, string>;
   drifted: string[];
+  /** Those of them whose every difference is held. */
+  held: string[];
 }
 
 export interface ResourceDetail extends ResourceRow {
@@ -223,7 +277,8 @@ export interface ResourceDetail extends ResourceRow {
   /** Why, by top-level property. */
   notChecked: Record<string, string>;
   alert?: string;
-  snooze?: Hold;
+  holds: HoldRow[];
+  holdable: Holdable;
   /** The latest, unless a rollout has come since. */
   heal?: Heal;
   graph: Graph;
@@ -271,11 +326,13 @@ export interface Views {
   alerts: Alerts;
   alert: AlertDetail;
   heals: Past<Heal>;
+  holds: Holds;
   stack: StackDetail;
   rollouts: Past<RolloutRow>;
   rollout: RolloutDetail;
   resource: ResourceDetail;
   live: Live;
+  codify: Codify;
   compliance: Compliance;
 }
 
@@ -298,9 +355,11 @@ export interface Answer<View> {
 }
 
 export interface Actions {
-  decide: { id: string; verdict: Exclude<Verdict, 'snooze'> };
+  decide: { id: string; verdict: Exclude<Verdict, 'snooze'>; only?: number[] };
   snooze: { id: string; forMs: number };
-  undo: { stack: string; logicalId: string; healedAt: string; forMs: number };
+  undo: { stack: string; logicalId: string; healedAt: string; forMs: number; reason?: string };
+  hold: { stack: string; logicalId: string; paths?: string[]; forMs: number; reason: string };
+  release: { stack: string; logicalId: string; paths?: string[] };
   pause: { stack?: string; forMs: number; reason?: string };
   resume: { stack?: string };
 }

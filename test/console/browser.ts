@@ -7,6 +7,9 @@ import { userNamed, type World } from './world.ts';
 export const WIDE = { width: 1280, height: 720 };
 export const NARROW = { width: 390, height: 800 };
 
+/** Chromium can take longer to start or stop on a busy machine than a hook is given. */
+const LAUNCH_WITHIN_MS = 120_000;
+
 /** The real page and the real server, over a ledger that a test fills. */
 export class Screen {
   constructor(
@@ -84,10 +87,10 @@ export function withBrowser() {
     page.setDefaultTimeout(20_000);
     page.on('pageerror', (error) => mishaps.push(error.message));
     page.on('dialog', (dialog) => mishaps.push(`a script ran: ${dialog.message()}`));
-  });
+  }, LAUNCH_WITHIN_MS);
   beforeEach(({ skip }) => skip(!chromiumPath, NO_CHROMIUM));
   afterEach(() => expect(mishaps.splice(0)).toEqual([]));
-  afterAll(() => browser?.close());
+  afterAll(() => browser?.close(), LAUNCH_WITHIN_MS);
 
   return async (world: World, place: string, options: Partial<ConsoleOptions> = {}) => {
     const { link, close } = await serveConsole(world.plane, { caller: userNamed('me'), ...options });

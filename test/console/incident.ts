@@ -1,3 +1,4 @@
+import { compare } from '../../lib/drivers/compare.ts';
 import { firstClassProvider } from '../../lib/drivers/index.ts';
 import { alertFor, endAlert, storeAlert } from '../../lib/engine/alerts.ts';
 import { CHECKS } from '../../lib/engine/resource/checks.ts';
@@ -7,6 +8,7 @@ import { DAY_MS } from '../../lib/model/duration.ts';
 import { digestOf, type Properties } from '../../lib/model/json.ts';
 import { timeOf } from '../../lib/model/records.ts';
 import type { ResourceRecord } from '../../lib/model/resource-record.ts';
+import { aRecord } from '../support/records.ts';
 import { scope, userNamed, World } from './world.ts';
 
 export const stack = 'shop/prod';
@@ -54,6 +56,31 @@ export class Incident extends World {
     const id = this.raise({ address: `${stack}/${logicalId}`, resource, changes, ...rest }, open);
     this.put(stack, logicalId, { status: 'waiting', drift: { ...drift, changes, alert: open?.episode ?? id } });
     return id;
+  }
+
+  cap(names: string[]) {
+    for (const name of names) this.put(stack, name, { status: 'waiting' });
+    return this.raise({
+      kind: 'cap',
+      reason: 'the stack has had its 25 heals in 10 minutes, and more has drifted',
+      members: Object.fromEntries(names.map((name) => [name, 'f'])),
+      steps: names.map((name) => ({
+        ...{ address: `${stack}/${name}`, type: 'AWS::SQS::Queue', action: 'change' as const },
+        changes: [timeout(5)],
+      })),
+    });
+  }
+
+  /** Declares `declared`, and has live state be `live`, on record too. */
+  drift(logicalId: string, declared: Properties, live: Properties) {
+    const { changes } = compare('AWS::SQS::Queue', declared, live);
+    this.live = live;
+    this.put(stack, logicalId, {
+      ...{ id: logicalId, status: 'drifted', drift: { changes } },
+      declared: aRecord({ declared: { properties: declared } }).declared,
+      observed: { properties: live, at: timeOf(this.now) },
+    });
+    return changes;
   }
 
   async end(id: string, end: AlertEnd) {

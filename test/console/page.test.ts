@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { DAY_MS, HOUR_MS } from '../../lib/model/duration.ts';
+import { endAfter } from '../../lib/model/holds.ts';
 import { timeOf } from '../../lib/model/records.ts';
 import { aRecord } from '../support/records.ts';
 import { NARROW, withBrowser } from './browser.ts';
@@ -8,24 +9,11 @@ import { userNamed } from './world.ts';
 
 const open = withBrowser();
 
-function aCap(world: Incident, names: string[]) {
-  for (const name of names) world.put(stack, name, { status: 'waiting' });
-  return world.raise({
-    kind: 'cap',
-    reason: 'the stack has had its 25 heals in 10 minutes, and more has drifted',
-    members: Object.fromEntries(names.map((name) => [name, 'f'])),
-    steps: names.map((name) => ({
-      ...{ address: `${stack}/${name}`, type: 'AWS::SQS::Queue', action: 'change' as const },
-      changes: [timeout(5)],
-    })),
-  });
-}
-
 describe('an alert', () => {
   it('about a cap opens on its reason and its buttons, and brings its outcome into view', async () => {
     const world = new Incident(30);
     const names = Array.from({ length: 30 }, (_, index) => `R${index}`);
-    const id = aCap(world, names);
+    const id = world.cap(names);
     const screen = await open(world, `alerts/${id}`);
     expect(await screen.isInView(await screen.shows('has had its 25 heals'))).toBe(true);
     expect(await screen.isInView(screen.button('Approve'))).toBe(true);
@@ -66,7 +54,7 @@ describe('an alert', () => {
     const id = await world.ask('R1', [timeout(5)]);
     const screen = await open(world, `alerts/${id}`);
     await screen.confirm('Snooze', { 'For how long': '2h' });
-    const until = await screen.local(world.now + 2 * HOUR_MS);
+    const until = await screen.local(Date.parse(endAfter(2 * HOUR_MS, world.now)));
     await screen.shows(`You have snoozed ${id} until ${until}`);
     await screen.shows(`Snoozed until ${until}`);
 
@@ -90,11 +78,12 @@ describe('an alert', () => {
       ids.push(id);
     }
     const screen = await open(world, `alerts/${ids[0]}`);
-    await screen.shows('no longer the ones kept');
+    await screen.shows('a later decision or a deployment has taken its place');
     await screen.shows(/^111$/);
     expect(await screen.page.locator('main').innerText()).not.toMatch(/\b222\b|setpoint codify/);
     await screen.open(`alerts/${ids[1]}`);
     await screen.shows('Accepted: the live values are kept');
+    await screen.shows(`setpoint codify ${ids[1]} --source DIR --write`);
   });
 
   it('shows that a slow decision is under way, and tells its loser who won', async () => {
@@ -144,10 +133,10 @@ it("puts each drift in one of the chart's categories", async () => {
   log('R0', 'drifted', { message: 'it is paused' });
   log('R0', 'healed');
   log('R1', 'drifted', { message: 'a rule says report' });
-  const approved = aCap(world, ['R2', 'R3']);
+  const approved = world.cap(['R2', 'R3']);
   for (const name of ['R2', 'R3']) log(name, 'healed', { message: 'approved by bob' });
   await world.end(approved, 'approved');
-  aCap(world, ['R4', 'R5', 'R6']);
+  world.cap(['R4', 'R5', 'R6']);
 
   const screen = await open(world, '');
   await screen.shows('healed unasked');
@@ -267,7 +256,7 @@ it('never says "in sync" beside "differs"', async () => {
   await screen.page.getByRole('heading', { name: 'Ignored' }).waitFor();
   await screen.shows('read from AWS');
   expect(await screen.page.locator('.title .badge').allTextContents()).toEqual(['in sync']);
-  expect(await screen.page.getByText('differs').count()).toBe(0);
+  expect(await screen.page.getByText('differs').filter({ visible: true }).count()).toBe(0);
 });
 
 it('says what a pause or a resume has really done', async () => {

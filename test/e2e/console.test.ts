@@ -5,7 +5,17 @@ import type { Browser, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { chromiumPath, launchChromium, NO_CHROMIUM } from '../../scripts/chromium.ts';
 import { ROOT } from '../support/cli.ts';
-import { aParameter, aQueue, eventually, observer, parameterValue, person, plane, TestStack } from './world.ts';
+import {
+  aParameter,
+  aQueue,
+  eventually,
+  observer,
+  parameterValue,
+  person,
+  plane,
+  queueAttribute,
+  TestStack,
+} from './world.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)></script><b>bold</b>';
 const ORIGIN = 'module.svc["<b>"].aws_sqs_queue.orders';
@@ -35,7 +45,10 @@ describe('the console, in Chromium', () => {
     const child = spawn(process.execPath, [join(ROOT, 'bin/setpoint.js'), 'console', '--json'], { env });
     server = child;
     const deployed = stack.deploy({
-      Orders: aQueue({ Tags: [{ Key: 'Owner', Value: 'payments' }] }, { Metadata: { Terraform: ORIGIN } }),
+      Orders: aQueue(
+        { DelaySeconds: 1, Tags: [{ Key: 'Owner', Value: 'payments' }] },
+        { Metadata: { Terraform: ORIGIN } },
+      ),
       Moving: aParameter(),
       Healed: aParameter({}, { DependsOn: 'Orders' }),
       Secret: aParameter({ Value: { Ref: 'Password' } }),
@@ -152,11 +165,12 @@ describe('the console, in Chromium', () => {
     await shown('"second"');
     await button('Accept').click();
     await button('Accept', dialog()).click();
-    await shown(`setpoint codify ${stack.address('Moving')} --source DIR --write`);
+    await shown('Accepted: the live values are kept');
+    await shown(`setpoint codify ${id}-2 --source DIR --write`);
     expect(await parameterValue(await stack.id('Moving'))).toBe('second');
   });
 
-  it('keeps focus and typed text while it updates, and pauses, resumes and undoes', async () => {
+  it('keeps focus and typed text while it updates, and pauses, resumes, undoes and releases', async () => {
     await open(`stacks/${stack.stack}`);
     await button('Pause').click();
     await dialog().getByLabel('Why').pressSequentially('incident');
@@ -177,6 +191,40 @@ describe('the console, in Chromium', () => {
     await button('Undo', dialog()).click();
     await shown('the last heal is undone');
     expect(await parameterValue(await stack.id('Healed'))).toBe('by hand');
+
+    await button('Release').click();
+    await button('Release', dialog()).click();
+    await shown('It waits for a decision');
+    expect(await parameterValue(await stack.id('Healed'))).toBe('by hand');
+  });
+
+  it('approves one of two changes, each by its own author, and holds the other', async () => {
+    const [QueueUrl, bob] = [await stack.id('Orders'), person('bob')];
+    await alice.sqs.tagQueue({ QueueUrl, Tags: { Owner: 'nobody' } });
+    await alertOn('Orders');
+    await bob.sqs.setQueueAttributes({ QueueUrl, Attributes: { DelaySeconds: '9' } });
+    const id = await eventually(async () => {
+      const alert = (await stack.alerts()).find(({ address }) => address === stack.address('Orders'));
+      expect(alert?.changes).toMatchObject([{ actors: [bob.arn] }, { actors: [alice.arn] }]);
+      return alert?.id;
+    });
+    await open(`alerts/${id}`);
+    const row = page.getByRole('row', { name: 'Tags.Owner' });
+    await row.getByTitle(alice.arn).waitFor();
+    await row.getByRole('checkbox').check();
+    await button('Approve ticked').click();
+    await button('Approve ticked', dialog()).click();
+    await page.getByRole('link', { name: 'Decide the rest' }).waitFor();
+    expect((await observer.sqs.listQueueTags({ QueueUrl })).Tags).toMatchObject({ Owner: 'payments' });
+
+    await open(`stacks/${stack.address('Orders')}`);
+    await button('Hold').click();
+    await dialog().getByLabel('DelaySeconds').check();
+    await dialog().getByLabel('Why').fill('slow consumers');
+    await button('Hold', dialog()).click();
+    await shown(`setpoint codify ${stack.address('Orders')} --source DIR --write`);
+    await page.getByText('It waits for a decision').waitFor({ state: 'detached' });
+    expect(await queueAttribute(QueueUrl, 'DelaySeconds')).toBe('9');
   });
 
   it('sends the browser no secret, declared or live, and snoozes', async () => {

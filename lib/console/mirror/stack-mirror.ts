@@ -2,7 +2,8 @@ import { notCheckedOfRecord } from '../../engine/not-checked.ts';
 import { splitAddress } from '../../model/address.ts';
 import type { Clock } from '../../model/clock.ts';
 import { SECOND_MS } from '../../model/duration.ts';
-import type { StackRecord } from '../../model/records.ts';
+import { type InForce, inForceOn } from '../../model/in-force.ts';
+import { isAhead, type StackRecord } from '../../model/records.ts';
 import type { NotChecked } from '../../model/report.ts';
 import type { Declared, Operation, ResourceRecord } from '../../model/resource-record.ts';
 import type { Ledger } from '../../store/ledger.ts';
@@ -19,15 +20,31 @@ const UNSETTLED_IN_A_TURN = 10;
 /** A record without its properties, which are most of its size. */
 export type Row = Pick<ResourceRecord, 'stack' | 'logicalId' | 'type' | 'id' | 'status' | 'reason'> &
   Pick<Declared, 'dependsOn' | 'origin'> &
-  Pick<Operation, 'step' | 'lastWrite' | 'undoing'> & { notChecked: NotChecked[] };
+  Pick<Operation, 'step' | 'lastWrite' | 'undoing'> & {
+    notChecked: NotChecked[];
+    /** With the holds that have ended. A row is kept past a hold's end, so `inForceAt` judges that. */
+    orders: InForce[];
+  };
 
 export function rowOf(record: ResourceRecord): Row {
   const { stack, logicalId, type, id, status, reason, declared, operation } = record;
   const { step, lastWrite, undoing } = operation;
   const names = { stack, logicalId, type, id, dependsOn: declared.dependsOn, origin: declared.origin };
   const notChecked = notCheckedOfRecord(record);
-  return { ...names, status, reason, notChecked, step, undoing, lastWrite: lastWrite?.before && lastWrite };
+  return {
+    ...names,
+    status,
+    reason,
+    notChecked,
+    orders: inForceOn(record, 0),
+    step,
+    undoing,
+    lastWrite: lastWrite?.before && lastWrite,
+  };
 }
+
+export const inForceAt = ({ orders }: Row, now: number): InForce[] =>
+  orders.filter(({ until }) => until === null || isAhead(until, now));
 
 /** A sweep or a rollout can have touched any resource. */
 const stampOf = ({ sweptAt, sequence, lock, scope }: StackRecord): string =>

@@ -28,7 +28,7 @@ function current(): Route {
 }
 
 export function linkTo(
-  section: '' | 'alerts' | 'heals' | 'stacks' | 'rollouts' | 'compliance',
+  section: '' | 'alerts' | 'heals' | 'holds' | 'stacks' | 'rollouts' | 'compliance',
   name = '',
   query: Query = {},
 ): string {

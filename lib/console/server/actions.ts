@@ -4,6 +4,7 @@ import { describeAwaited, ENDED_BY } from '../../model/alert.ts';
 import { describePaused, describeResumed } from '../../model/pause.ts';
 import type { Actions } from '../api.ts';
 import type { Mirror } from '../mirror/mirror.ts';
+import { describeOrder } from '../views/holds.ts';
 
 /** Returns what to tell the person. */
 export type Action = (mirror: Mirror, input: unknown) => Promise<string>;
@@ -19,11 +20,19 @@ const action =
 
 /** All that the page can have done. Each is the command line's own operation, signed with the user's credentials. */
 export const ACTIONS: Record<keyof Actions, Action> = {
-  decide: action('decide', ({ id, verdict }, alert) =>
-    [`You have ${ENDED_BY[verdict]} ${id}.`, ...(alert.decision ? [] : [describeAwaited(alert)])].join(' '),
-  ),
+  decide: action('decide', ({ id, verdict }, alert) => {
+    const only = alert.decision?.only;
+    const said = `You have ${ENDED_BY[verdict]} ${only ? `number ${only.join(' and ')} of ` : ''}${id}.`;
+    return alert.decision ? said : `${said} ${describeAwaited(alert)}`;
+  }),
   snooze: action('snooze', ({ id }, { until }) => `You have snoozed ${id} until ${until}.`),
   undo: action('undo', ({ logicalId }) => `Setpoint has been asked to undo the last heal of ${logicalId}.`),
+  hold: action('hold', (_, { address, what, until }) => `You are holding ${what} of ${address} until ${until}.`),
+  release: action(
+    'release',
+    ({ logicalId }, ended) =>
+      `You have released ${ended.map(describeOrder).join(', and ')}. Nothing of ${logicalId} was reverted.`,
+  ),
   pause: action('pause', ({ stack }, paused) => describePaused(stack, paused).join('\n')),
   resume: action('resume', ({ stack }, resumed) => describeResumed(stack, resumed).join('\n')),
 };

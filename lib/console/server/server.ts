@@ -52,6 +52,8 @@ export interface ConsoleOptions {
   port?: number;
   /** The ARN of the credentials in use. */
   caller: string;
+  /** The folder or the main template that patches are made against. It is only read. */
+  source?: string;
   /** A link has been used, and this is the next. */
   onSignIn?(link: string): void;
 }
@@ -63,7 +65,7 @@ export interface RunningConsole {
 
 export async function serveConsole(
   plane: ControlPlane,
-  { port = 0, caller, onSignIn }: ConsoleOptions,
+  { port = 0, caller, source, onSignIn }: ConsoleOptions,
 ): Promise<RunningConsole> {
   const { page, refusal } = loadDocuments();
   const mirror = new Mirror(plane);
@@ -92,7 +94,10 @@ export async function serveConsole(
     const name = path.match(/^\/api\/(\w+)$/)?.[1] ?? '';
     const view = method === 'GET' && own<View>(VIEWS, name);
     if (view) {
-      const [shown, frame] = await Promise.all([view(mirror, Object.fromEntries(query)), frameOf(mirror, caller)]);
+      const [shown, frame] = await Promise.all([
+        view(mirror, Object.fromEntries(query), source),
+        frameOf(mirror, caller),
+      ]);
       return json(200, { frame, view: shown });
     }
     const action = method === 'POST' && own(ACTIONS, name);

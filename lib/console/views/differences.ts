@@ -6,12 +6,14 @@ import { FIXES, type HistoryEntry } from '../../model/history.ts';
 import { isObject, type Json, type Properties } from '../../model/json.ts';
 import { attributeAt, type Named, nameIn, type Origin } from '../../model/origin.ts';
 import { SETTINGS, type Step } from '../../model/plan.ts';
-import type { Difference, Entry, State, StepDetail } from '../api.ts';
+import type { Difference, Entry, Gist, State, StepDetail } from '../api.ts';
 
 // Values as text. Every scalar goes through `describeValue`, as on the command line, which is what masks a secret.
 
 const LONGEST_ON_ONE_LINE = 48;
 const LONGEST_GIST = 200;
+const LINES_IN_A_LIST = 3;
+const LINES_IN_A_TIMELINE = 8;
 
 const under = (first: string, lines: string[]): string[] =>
   lines.map((line, index) => (index === 0 ? first : ' '.repeat(first.length)) + line);
@@ -38,12 +40,12 @@ export const originOf = ({ origin }: { origin?: Origin }): string | undefined =>
   origin && printable(nameIn(origin) ?? '');
 
 export function differenceOf(change: Change, names: Named = {}): Difference {
-  const { path, desired, actual, missing = [], extra = [], replaces, harm } = change;
+  const { path, desired, actual, missing = [], extra = [], replaces, harm, actors } = change;
   const warnings = [replaces && 'only a new resource can have the declared value', harm].filter(
     (warning) => warning !== undefined,
   );
   if (isDeletion(change))
-    return { path: 'The resource', declared: 'exists', live: 'deleted', isPartial: false, warnings };
+    return { path: 'The resource', declared: 'exists', live: 'deleted', isPartial: false, warnings, actors };
   const isPartial = missing.length + extra.length > 0;
   const [declared, live] = isPartial
     ? [missing, extra].map((members) => membersOf(members).join('\n') || undefined)
@@ -57,6 +59,7 @@ export function differenceOf(change: Change, names: Named = {}): Difference {
     isPartial,
     isUndeclared: change.undeclared,
     warnings,
+    actors,
   };
 }
 
@@ -72,11 +75,24 @@ export const valuesOf = (properties: Properties): State['values'] =>
     ),
   );
 
-/** The first difference in one line, for a list. */
-export function gistOf(changes: Change[]): string {
-  const [first = '', ...others] = describeAll({ changes });
-  const short = first.length > LONGEST_GIST ? `${first.slice(0, LONGEST_GIST)}…` : first;
-  return others.length > 0 ? `${others.length + 1} differences: ${short}` : short;
+/**
+ * The first few lines, and one more for each author who would be missing from those. `actors` are taken for the authors
+ * where no change names its own.
+ */
+export function gistOf(about: Named & { changes?: Change[] }, actors: string[], inTimeline?: 'drift' | 'fix'): Gist {
+  const { changes = [] } = about;
+  const named = [...new Set(changes.flatMap((change) => change.actors ?? []))];
+  const isAllSaid = named.length === 0 || changes.every((change) => change.actors?.join() === actors.join());
+  const all = changes.flatMap((change) =>
+    describeAll({ ...(inTimeline && about), changes: [{ ...change, actors: undefined }] }, inTimeline).map((text) => ({
+      text: !inTimeline && text.length > LONGEST_GIST ? `${text.slice(0, LONGEST_GIST)}…` : text,
+      actors: isAllSaid ? undefined : (change.actors ?? []),
+    })),
+  );
+  const firstOfEach = named.map((actor) => all.find((line) => line.actors?.includes(actor)));
+  const most = inTimeline ? LINES_IN_A_TIMELINE : LINES_IN_A_LIST;
+  const lines = all.filter((line, place) => place < most || firstOfEach.includes(line));
+  return { lines, leftOut: all.length - lines.length, actors: named.length > 0 ? named : actors };
 }
 
 export const stepDetailOf = (step: Step): StepDetail => ({
@@ -92,6 +108,6 @@ export const stepDetailOf = (step: Step): StepDetail => ({
 
 export function entryOf(entry: HistoryEntry): Entry {
   const { id, time, address, kind, actor, message, alert } = entry;
-  const lines = describeAll(entry, FIXES.includes(kind) ? 'fix' : 'drift');
-  return { id, time, address, origin: originOf(entry), kind, actor, message, alert, lines };
+  const gist = gistOf(entry, actor ? [actor] : [], FIXES.includes(kind) ? 'fix' : 'drift');
+  return { id, time, address, origin: originOf(entry), kind, actor, message, alert, gist };
 }

@@ -1,4 +1,4 @@
-import { splitAddress } from '../../model/address.ts';
+import { addressOf, splitAddress } from '../../model/address.ts';
 import { describeAll } from '../../model/describe.ts';
 import type { HistoryEntry } from '../../model/history.ts';
 import { type StackRecord, timeOf } from '../../model/records.ts';
@@ -8,7 +8,7 @@ import type { Mirror } from '../mirror/mirror.ts';
 import type { Row } from '../mirror/stack-mirror.ts';
 import { differencesOf, gistOf, originOf } from './differences.ts';
 import { found, mapped, pageOf, type Query } from './query.ts';
-import { isUsers } from './summaries.ts';
+import { isUsers, latestEntries } from './summaries.ts';
 
 /** A heal in the history, with what has followed it there. */
 interface Logged {
@@ -56,8 +56,7 @@ function healOf(logged: Logged, row: Row | undefined): Heal {
     logicalId: splitAddress(address).logicalId,
     origin: originOf(logged.entry),
     at: time,
-    actor: actor ?? undefined,
-    gist: gistOf(changes),
+    gist: gistOf(logged.entry, actor ? [actor] : []),
     differences: differencesOf({ ...logged.entry, changes }),
     undoable: isOnRecord && (!undo || undo.state === 'failed') ? write.at : undefined,
     undo,
@@ -65,7 +64,13 @@ function healOf(logged: Logged, row: Row | undefined): Heal {
 }
 
 /** For a resource's page: the heal that can still be undone, or whose undo is the last that has happened to it. */
-export function lastHealOf(row: Row, entries: readonly HistoryEntry[]): Heal | undefined {
+export async function lastHealOf(mirror: Mirror, row: Row): Promise<Heal | undefined> {
+  const address = addressOf(row.stack, row.logicalId);
+  const latest = await latestEntries(mirror, row.stack, address);
+  // A busy resource's heal soon leaves its timeline.
+  const entries = latest.some(({ kind }) => kind === 'healed')
+    ? latest
+    : (mirror.of(row.stack)?.history.events.filter((event) => event.address === address) ?? []);
   const logged = healsIn(entries).at(-1);
   const heal = logged && healOf(logged, row);
   const isNews = heal?.undo && (heal.undo.state === 'undoing' || logged?.undo === entries.findLast(isNotable));

@@ -37,7 +37,7 @@ export async function stack(mirror: Mirror, query: Query): Promise<StackDetail> 
     ...summary,
     isPausedWithAll: summary.pause !== undefined && summary.pause !== record.pause,
     newestAlerts: newestOf(alerts.filter((alert) => alert.stack === name)),
-    resources: mapped(page, resourceRowOf),
+    resources: mapped(page, (row) => resourceRowOf(row, mirror.plane.clock.now())),
     graph: graphAround(page.items, rows),
     rollouts,
     notChecked: { total: notChecked.length, first: notChecked.slice(0, NOT_CHECKED_SHOWN).map(describeGap) },

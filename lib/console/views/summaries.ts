@@ -7,7 +7,7 @@ import { rolloutStateOf, type StackRecord } from '../../model/records.ts';
 import type { ResourceStatus } from '../../model/resource-record.ts';
 import type { AlertSummary, Counts, Entry, ResourceRow, StackSummary } from '../api.ts';
 import type { Mirror } from '../mirror/mirror.ts';
-import type { Row } from '../mirror/stack-mirror.ts';
+import { inForceAt, type Row } from '../mirror/stack-mirror.ts';
 import { entryOf, gistOf, originOf } from './differences.ts';
 import { NotFound } from './query.ts';
 
@@ -73,7 +73,8 @@ export async function stackSummaryOf(mirror: Mirror, record: StackRecord): Promi
 
 export function alertSummaryOf(alert: Alert): AlertSummary {
   const { kind, stack, address, askedAt, authors, requestedBy, effect, reason } = alert;
-  const gist = gistOf(alert.changes) || (effect ?? reason);
+  const actors = [...new Set([...authors.map(({ actor }) => actor), ...(requestedBy ? [requestedBy] : [])])];
+  const gist = gistOf(alert, actors);
   return {
     id: alertId(alert),
     kind,
@@ -81,21 +82,17 @@ export function alertSummaryOf(alert: Alert): AlertSummary {
     address,
     origin: originOf(alert),
     askedAt,
-    actor: authors[0]?.actor ?? requestedBy,
-    gist,
+    gist: gist.lines.length > 0 ? gist : { ...gist, lines: [{ text: effect ?? reason }] },
   };
 }
 
 export const newestOf = (alerts: Alert[]): AlertSummary[] => alerts.slice(-ALERTS_SHOWN).reverse().map(alertSummaryOf);
 
-export const resourceRowOf = ({ logicalId, origin, type, id, status, reason }: Row): ResourceRow => ({
-  logicalId,
-  origin: originOf({ origin }),
-  type,
-  id,
-  status,
-  reason,
-});
+export function resourceRowOf(row: Row, now: number): ResourceRow {
+  const { logicalId, type, id, status, reason } = row;
+  const heldAs = [...new Set(inForceAt(row, now).map(({ kind }) => kind))];
+  return { logicalId, origin: originOf(row), type, id, status, reason, heldAs };
+}
 
 /** The latest entries of a stack or an address, oldest first. They are read again when the stack's history has grown. */
 export const latestEntries = (mirror: Mirror, stack: string, subject: string): Promise<HistoryEntry[]> =>

@@ -10,6 +10,7 @@ import { AlertView } from '../views/alert.tsx';
 import { AlertsView } from '../views/alerts.tsx';
 import { ComplianceView } from '../views/compliance.tsx';
 import { HealsView } from '../views/heals.tsx';
+import { HoldsView } from '../views/holds.tsx';
 import { OverviewView } from '../views/overview.tsx';
 import { ResourceView } from '../views/resource.tsx';
 import { RolloutView } from '../views/rollout.tsx';
@@ -22,6 +23,7 @@ const MS_TO_READ_A_LETTER = 50;
 function Content({ section, name, query }: Route): VNode {
   if (section === 'alerts') return name ? <AlertView id={name} /> : <AlertsView query={query} />;
   if (section === 'compliance') return <ComplianceView query={query} />;
+  if (section === 'holds') return <HoldsView query={query} />;
   if (section === 'heals') return <HealsView query={query} />;
   if (section === 'rollouts') return name ? <RolloutView id={name} query={query} /> : <RolloutsView query={query} />;
   if (section === 'stacks' && name.split('/').length > 2) return <ResourceView address={name} />;
@@ -56,6 +58,9 @@ function Header({ frame, section }: { frame?: Frame; section: string }): VNode {
         </a>
         <a href={linkTo('alerts')} aria-current={at('alerts')}>
           Alerts {frame?.alerts ? <span class="count">{number(frame.alerts)}</span> : null}
+        </a>
+        <a href={linkTo('holds')} aria-current={at('holds')}>
+          Holds
         </a>
         <a href={linkTo('heals')} aria-current={at('heals')}>
           Heals

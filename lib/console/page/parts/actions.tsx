@@ -14,27 +14,25 @@ export const PauseButton = ({ stack }: { stack?: string }): VNode => (
     label={stack ? 'Pause' : 'Pause all'}
     title={`Pause ${stack ?? 'every stack'}?`}
     lasting="1h"
-    asksWhy
+    asksWhy="optional"
     run={(answers) => act('pause', { stack, ...answers })}
   >
     <p>Setpoint keeps watching and asking, and begins no write. Heals, approved fixes and rollouts wait.</p>
   </Confirm>
 );
 
-export const PauseNotice = ({ stack, pause: { by, until, reason } }: { stack?: string; pause: Pause }): VNode => (
-  <Notice
-    tone="warn"
-    title={`${stack ?? 'Every stack'} is paused`}
-    action={
-      <Confirm
-        label={stack ? 'Resume' : 'Resume all'}
-        title={`Resume ${stack ?? 'every stack'}?`}
-        run={() => act('resume', { stack })}
-      >
-        <p>A sweep then handles what has drifted meanwhile, and heals what the rules say to heal.</p>
-      </Confirm>
-    }
+export const ResumeButton = ({ stack }: { stack?: string }): VNode => (
+  <Confirm
+    label={stack ? 'Resume' : 'Resume all'}
+    title={`Resume ${stack ?? 'every stack'}?`}
+    run={() => act('resume', { stack })}
   >
+    <p>A sweep then handles what has drifted meanwhile, and heals what the rules say to heal.</p>
+  </Confirm>
+);
+
+export const PauseNotice = ({ stack, pause: { by, until, reason } }: { stack?: string; pause: Pause }): VNode => (
+  <Notice tone="warn" title={`${stack ?? 'Every stack'} is paused`} action={<ResumeButton stack={stack} />}>
     By <Who actor={by} />, until {absolute(until)}
     {reason && `: ${reason}`}
   </Notice>
@@ -48,9 +46,10 @@ export const UndoButton = ({ heal: { stack, logicalId, undoable, differences } }
       label="Undo"
       title={`Undo the last heal of ${stack}/${logicalId}?`}
       lasting="1d"
-      run={({ forMs }) => act('undo', { stack, logicalId, healedAt: undoable, forMs })}
+      asksWhy="optional"
+      run={(answers) => act('undo', { stack, logicalId, healedAt: undoable, ...answers })}
     >
-      <p>This puts back what was live before the heal, and snoozes the resource so that it stays.</p>
+      <p>This puts back what was live before the heal, and holds just that. All else of the resource stays guarded.</p>
       <Differences differences={differences} live="Put back" />
     </Confirm>
   );

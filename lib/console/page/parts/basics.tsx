@@ -1,4 +1,4 @@
-import type { ComponentChildren, VNode } from 'preact';
+import { type ComponentChildren, Fragment, type VNode } from 'preact';
 import type { Counts } from '../../api.ts';
 import { absolute, number, relative, shortActor } from '../format.ts';
 import { linkTo } from '../route.ts';
@@ -10,11 +10,23 @@ type Children = { children?: ComponentChildren };
 
 const WORDS: Record<Exclude<Tone, 'plain'>, string[]> = {
   good: ['in-sync', 'healed', 'applied', 'done', 'add', 'created', 'approved', 'passing'],
-  warn: ['drifted', 'changed', 'change', 'flagged', 'incomplete', 'medium', 'paused', 'undone', 'differs'],
+  warn: [
+    'drifted',
+    'changed',
+    'change',
+    'flagged',
+    'incomplete',
+    'medium',
+    'paused',
+    'undone',
+    'differs',
+    'pause',
+    'ending',
+  ],
   ask: ['waiting', 'asked', 'drift', 'cap', 'behind', 'plan', 'high'],
   bad: ['failed', 'missing', 'refused', 'failure', 'fight', 'destroy', 'replace', 'destroyed', 'expired'],
   grave: ['critical'],
-  info: ['applying', 'queued', 'updated', 'replaced', 'low'],
+  info: ['applying', 'queued', 'updated', 'replaced', 'low', 'held', 'hold', 'snooze', 'snoozed'],
   unsure: ['unknown'],
 };
 
@@ -37,6 +49,23 @@ export const When = ({ time }: { time: string }): VNode => (
 
 export const Who = ({ actor }: { actor?: string | null }): VNode => (
   <span title={actor ?? undefined}>{actor ? shortActor(actor) : 'someone unknown'}</span>
+);
+
+const NAMES_SHOWN = 3;
+
+export const People = ({ actors }: { actors: string[] }): VNode => (
+  <span>
+    {actors.length === 0 && <Who />}
+    {actors.slice(0, NAMES_SHOWN).map((actor, place) => (
+      <Fragment key={actor}>
+        {place > 0 && ', '}
+        <Who actor={actor} />
+      </Fragment>
+    ))}
+    {actors.length > NAMES_SHOWN && (
+      <span title={actors.slice(NAMES_SHOWN).join('\n')}> and {actors.length - NAMES_SHOWN} more</span>
+    )}
+  </span>
 );
 
 /** A link to a stack or a resource. */

@@ -12,10 +12,11 @@ interface ConfirmProps {
   isPrimary?: boolean;
   /** Asks for how long, and suggests this. */
   lasting?: string;
-  asksWhy?: boolean;
+  asksWhy?: 'optional' | 'required';
   /** Why it can no longer be done. It also stops a dialog that is already open. */
   obstacle?: string;
-  run(answers: { forMs: number; reason?: string }): Promise<{ said: string }>;
+  /** `fields` has those among the children too. What it throws is shown. */
+  run(answers: { forMs: number; reason?: string }, fields: FormData): Promise<{ said: string }>;
   children: ComponentChildren;
 }
 
@@ -32,6 +33,8 @@ export function Confirm({ label, title, isPrimary, lasting, asksWhy, obstacle, r
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const [isBusy, setBusy] = useState(false);
+  // Each starts the form afresh, so that the last answers are not given again unnoticed.
+  const [successes, setSuccesses] = useState(0);
   const [error, setError] = useState<string>();
 
   // An update can take the button away, dialog and all, as when someone else decides first. That must not look like success.
@@ -60,11 +63,14 @@ export function Confirm({ label, title, isPrimary, lasting, asksWhy, obstacle, r
     const fields = new FormData(event.target as HTMLFormElement);
     const forMs = lasting ? parseDuration(String(fields.get('for')).trim()) : 0;
     if (forMs === undefined) return setError('Write how long as 90s, 15m, 2h or 7d.');
+    const reason = String(fields.get('reason') ?? '').trim() || undefined;
+    if (asksWhy === 'required' && !reason) return setError('Say why, so that whoever finds this knows what it is for.');
     setBusy(true);
     refuse(undefined);
     try {
-      say((await run({ forMs, reason: String(fields.get('reason') ?? '') || undefined })).said);
+      say((await run({ forMs, reason }, fields)).said);
       dialog.current?.close();
+      setSuccesses(successes + 1);
     } catch (failure) {
       if (dialog.current?.open && dialog.current.isConnected) setError(messageOf(failure));
       else tellRefusal(messageOf(failure));
@@ -85,7 +91,7 @@ export function Confirm({ label, title, isPrimary, lasting, asksWhy, obstacle, r
         {isBusy ? <Working>{label}</Working> : label}
       </button>
       <dialog ref={dialog} aria-labelledby={titleId}>
-        <form onSubmit={submit}>
+        <form key={successes} onSubmit={submit}>
           <h2 id={titleId}>{title}</h2>
           {children}
           {lasting && (

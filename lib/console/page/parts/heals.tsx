@@ -2,8 +2,12 @@ import type { VNode } from 'preact';
 import type { Heal, Undo } from '../../api.ts';
 import { withLocalTimes } from '../format.ts';
 import { UndoButton } from './actions.tsx';
-import { Address, Badge, Notice, Origin, When, Who, Working } from './basics.tsx';
+import { Address, Badge, Notice, Origin, People, When, Who, Working } from './basics.tsx';
 import { Differences } from './differences.tsx';
+import { Changes } from './lists.tsx';
+
+/** A longer one may be cut short. */
+const LONG_LINE = 60;
 
 const UndoResult = ({ undo }: { undo: Exclude<Undo, { state: 'undoing' }> }): VNode => (
   <>
@@ -12,7 +16,7 @@ const UndoResult = ({ undo }: { undo: Exclude<Undo, { state: 'undoing' }> }): VN
 );
 
 function HealRow({ heal }: { heal: Heal }): VNode {
-  const { stack, logicalId, origin, gist, differences, actor, at, undo } = heal;
+  const { stack, logicalId, origin, gist, differences, at, undo } = heal;
   return (
     <li class="row">
       <Badge word={undo?.state === 'undone' ? 'undone' : 'healed'} />
@@ -21,8 +25,8 @@ function HealRow({ heal }: { heal: Heal }): VNode {
           <Address address={`${stack}/${logicalId}`} />
         </strong>
         <Origin name={origin} />
-        <code>{gist}</code>
-        {differences.length > 1 && (
+        <Changes gist={gist} />
+        {(gist.leftOut > 0 || gist.lines.some(({ text }) => text.length > LONG_LINE)) && (
           <details>
             <summary>Side by side</summary>
             <Differences differences={differences} live="Before the heal" />
@@ -35,7 +39,7 @@ function HealRow({ heal }: { heal: Heal }): VNode {
         )}
       </div>
       <span class="by">
-        <Who actor={actor} />
+        <People actors={gist.actors} />
         <When time={at} />
       </span>
       <UndoButton heal={heal} />
@@ -53,7 +57,7 @@ export const HealList = ({ heals }: { heals: Heal[] }): VNode => (
 
 /** A resource's last heal. It is good news only while the resource `isCalm`. */
 export function HealNotice({ heal, isCalm }: { heal: Heal; isCalm: boolean }): VNode {
-  const { undo, actor, at } = heal;
+  const { undo, gist, at } = heal;
   if (undo?.state === 'undoing')
     return <Notice tone="info" title={<Working>Setpoint is undoing its last heal…</Working>} />;
   const [tone, title] = undo
@@ -72,7 +76,8 @@ export function HealNotice({ heal, isCalm }: { heal: Heal; isCalm: boolean }): V
         <UndoResult undo={undo} />
       ) : (
         <>
-          Setpoint took back a change by <Who actor={actor} /> <When time={at} />.
+          Setpoint took this back <When time={at} />. It was changed by <People actors={gist.actors} />.
+          <Changes gist={gist} />
         </>
       )}
     </Notice>

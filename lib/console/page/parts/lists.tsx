@@ -1,9 +1,9 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { AlertSummary, Entry, Page } from '../../api.ts';
+import type { AlertSummary, Entry, Gist, Page } from '../../api.ts';
 import { number, withLocalTimes } from '../format.ts';
 import { linkTo, linkWith, type Query } from '../route.ts';
-import { Address, Badge, Empty, Origin, toneOf, When, Who } from './basics.tsx';
+import { Address, Badge, Empty, Origin, People, toneOf, When, Who } from './basics.tsx';
 
 const TYPING_MS = 120;
 
@@ -106,20 +106,37 @@ export function Table<Item>({ page, keyOf, columns, empty, query }: TableProps<I
   );
 }
 
+/** Each change on a line, with its own author where that is not the same for all. */
+export const Changes = ({ gist: { lines, leftOut } }: { gist: Gist }): VNode => (
+  <span class="changes">
+    {lines.map(({ text, actors }, place) => (
+      <span key={place} class="change">
+        <code>{text}</code>{' '}
+        {actors && (
+          <small>
+            by <People actors={actors} />
+          </small>
+        )}
+      </span>
+    ))}
+    {leftOut > 0 && <small>and {number(leftOut)} more</small>}
+  </span>
+);
+
 /** It has no buttons: a list moves as alerts come and go, and a decision is made where the whole question shows. */
 export const AlertList = ({ alerts }: { alerts: AlertSummary[] }): VNode => (
   <ul class="rows">
-    {alerts.map(({ id, kind, address, origin, gist, actor, askedAt }) => (
+    {alerts.map(({ id, kind, address, origin, gist, askedAt }) => (
       <li key={id}>
         <a class="row" href={linkTo('alerts', id)}>
           <Badge word={kind} />
           <span class="what">
             <strong>{address}</strong>
             <Origin name={origin} />
-            <code>{gist}</code>
+            <Changes gist={gist} />
           </span>
           <span class="by">
-            <Who actor={actor} />
+            <People actors={gist.actors} />
             <When time={askedAt} />
           </span>
         </a>
@@ -128,14 +145,15 @@ export const AlertList = ({ alerts }: { alerts: AlertSummary[] }): VNode => (
   </ul>
 );
 
-const MAX_LINES = 8;
+/** In these, the actor is one of the authors of the changes, and not someone who has acted on them. */
+const ABOUT_AUTHORS: Entry['kind'][] = ['healed', 'asked', 'drifted', 'resolved'];
 
 /** `subject` is whose timeline it is, and so needs no naming. */
 export function Timeline({ entries, subject }: { entries: Entry[]; subject: string }): VNode {
   if (entries.length === 0) return <Empty title="Nothing has happened yet" />;
   return (
     <ol class="timeline">
-      {entries.map(({ id, time, kind, address, origin, actor, message, alert, lines }) => (
+      {entries.map(({ id, time, kind, address, origin, actor, message, alert, gist }) => (
         <li key={id} class={toneOf(kind)}>
           <p>
             <strong>{alert ? <a href={linkTo('alerts', alert)}>{kind}</a> : kind}</strong>
@@ -143,20 +161,21 @@ export function Timeline({ entries, subject }: { entries: Entry[]; subject: stri
             {address !== subject && <Origin name={origin} />}
             {actor && (
               <span class="faint">
-                {kind === 'healed' || kind === 'asked' ? 'changed by' : 'by'} <Who actor={actor} />
+                {ABOUT_AUTHORS.includes(kind) && gist.lines.length > 0 ? (
+                  <>
+                    changed by <People actors={gist.actors} />
+                  </>
+                ) : (
+                  <>
+                    {kind === 'ending' ? 'held by' : 'by'} <Who actor={actor} />
+                  </>
+                )}
               </span>
             )}
             <When time={time} />
           </p>
           <p class="faint">{withLocalTimes(message)}</p>
-          {lines.length > 0 && (
-            <pre>
-              {[
-                ...lines.slice(0, MAX_LINES),
-                ...(lines.length > MAX_LINES ? [`and ${lines.length - MAX_LINES} more`] : []),
-              ].join('\n')}
-            </pre>
-          )}
+          {gist.lines.length > 0 && <Changes gist={gist} />}
         </li>
       ))}
     </ol>

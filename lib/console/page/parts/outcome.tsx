@@ -4,12 +4,13 @@ import type { AlertEnd } from '../../../model/alert.ts';
 import type { AlertDetail, Counts } from '../../api.ts';
 import { absolute, number } from '../format.ts';
 import { linkTo } from '../route.ts';
-import { Address, Badge, Bar, Notice, type Tone, When, Who, Working } from './basics.tsx';
+import { Address, Bar, Notice, type Tone, When, Who, Working } from './basics.tsx';
+import { Status } from './holds.tsx';
 
 const ENDS: Record<AlertEnd, string> = {
   approved: 'Approved, and carried out',
   rejected: 'Rejected: things stay as they are',
-  accepted: 'Accepted: the live values are kept',
+  accepted: 'Accepted: the live values are kept until a deployment sets them',
   snoozed: 'Snoozed: if it still differs afterwards, Setpoint asks again',
   expired: 'Expired: nobody decided, so nothing was done',
   resolved: 'Closed: there was nothing left to decide',
@@ -18,7 +19,7 @@ const ENDS: Record<AlertEnd, string> = {
 
 /** It is green only while what was decided still stands, and nothing else is amiss. */
 function headlineOf(alert: AlertDetail): [Tone, string | VNode] {
-  const { decision, end, pause, rollout, resource, members = {}, differsAgain, overtakenAt, snoozedUntil } = alert;
+  const { decision, end, pause, rollout, resource, members = {}, differsAgain, isOvertaken, snoozedUntil } = alert;
   if (!end) {
     const isPaused = pause && decision?.verdict === 'approve';
     return [
@@ -27,10 +28,15 @@ function headlineOf(alert: AlertDetail): [Tone, string | VNode] {
     ];
   }
   if (differsAgain) return ['bad', 'Approved and healed, but it has been changed again'];
-  if (overtakenAt) return ['plain', 'Accepted, but those values are no longer the ones kept'];
+  if (isOvertaken)
+    return [
+      'plain',
+      `${end === 'snoozed' ? 'Snoozed' : 'Accepted'}, but a later decision or a deployment has taken its place`,
+    ];
   if (snoozedUntil)
     return ['plain', `Snoozed until ${absolute(snoozedUntil)}: if it still differs then, Setpoint asks again`];
   if (end !== 'approved' && end !== 'accepted') return ['plain', ENDS[end]];
+  if (decision?.only) return ['warn', end === 'approved' ? 'Approved in part, and carried out' : 'Accepted in part'];
   const isCalm = [resource?.status ?? 'in-sync', ...Object.keys(members)].every((status) => status === 'in-sync');
   return [isCalm ? 'good' : 'warn', end === 'approved' && rollout ? 'Approved' : ENDS[end]];
 }
@@ -53,7 +59,7 @@ const Members = ({ stack, counts }: { stack: string; counts: Counts }): VNode =>
 
 /** What was decided about an alert, and how things stand now. */
 export function Outcome({ alert }: { alert: AlertDetail }): VNode {
-  const { decision, resource, members, stack, address, rollout, successor, overtakenAt, edit } = alert;
+  const { decision, resource, members, stack, address, rollout, successor, differsAgain } = alert;
   const [tone, title] = headlineOf(alert);
   // The buttons can be a long way down the page.
   const place = useRef<HTMLDivElement>(null);
@@ -66,29 +72,24 @@ export function Outcome({ alert }: { alert: AlertDetail }): VNode {
         action={
           successor && (
             <a class="button" href={linkTo('alerts', successor)}>
-              Open the new alert
+              {decision?.only && !differsAgain ? 'Decide the rest' : 'Open the new alert'}
             </a>
           )
         }
       >
         {decision && (
           <>
-            <Who actor={decision.by} /> said {decision.verdict} <When time={decision.at} />.{' '}
-          </>
-        )}
-        {overtakenAt && (
-          <>
-            That changed <When time={overtakenAt} />.{' '}
+            <Who actor={decision.by} /> said {decision.verdict}
+            {decision.only && ` for number ${decision.only.join(' and ')} only`} <When time={decision.at} />.{' '}
           </>
         )}
         {resource && (
           <>
-            <Address address={address}>{resource.logicalId}</Address> is now <Badge word={resource.status} />
+            <Address address={address}>{resource.logicalId}</Address> is now <Status resource={resource} />
           </>
         )}
         {members && Object.keys(members).length > 0 && <Members stack={stack} counts={members} />}
         {rollout && <a href={linkTo('rollouts', rollout)}>Follow the rollout</a>}
-        {edit && <pre>{edit}</pre>}
       </Notice>
     </div>
   );

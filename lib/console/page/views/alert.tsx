@@ -1,70 +1,25 @@
 import type { VNode } from 'preact';
-import { useRef } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { Verdict } from '../../../model/alert.ts';
 import type { AlertDetail } from '../../api.ts';
-import { act } from '../client.ts';
 import { absolute, count, shortType, withLocalTimes } from '../format.ts';
-import { Address, Badge, Card, Facts, Heading, Loaded, Notice, When, Who } from '../parts/basics.tsx';
-import { Confirm } from '../parts/confirm.tsx';
-import { Differences, Step } from '../parts/differences.tsx';
+import { Address, Badge, Card, Facts, Heading, Loaded, Notice, People, When, Who } from '../parts/basics.tsx';
+import { CodifyCard } from '../parts/codify.tsx';
+import { Decisions, isTakenInPart } from '../parts/decisions.tsx';
+import { Differences, Pick, type Picking, Step } from '../parts/differences.tsx';
 import { Outcome } from '../parts/outcome.tsx';
 import { linkTo } from '../route.ts';
 import { useView } from '../use-view.ts';
 
 const STEPS_OPEN = 20;
 
-const LABELS: Record<Verdict, string> = { approve: 'Approve', reject: 'Reject', accept: 'Accept', snooze: 'Snooze' };
-
-function meaningOf(verdict: Verdict, { effect, kind }: AlertDetail): string | undefined {
-  return {
-    approve: effect,
-    reject:
-      kind === 'plan'
-        ? 'Ends the rollout, and changes nothing.'
-        : 'Leaves things as they are, and does not ask about this again.',
-    accept: 'Keeps the live values, until a bundle changes them. An undeclared setting gets a new baseline.',
-    snooze: 'Leaves the resource alone for a while, then asks again.',
-  }[verdict];
-}
-
-function Decisions({ alert, obstacle }: { alert: AlertDetail; obstacle?: string }): VNode {
-  const { id, address, place, verdicts, pause } = alert;
-  return (
-    <Card title="Decide">
-      <ul class="decisions">
-        {verdicts.map((verdict) => (
-          <li key={verdict}>
-            <Confirm
-              label={LABELS[verdict]}
-              title={`${LABELS[verdict]} alert ${id}?`}
-              isPrimary={verdict === 'approve'}
-              lasting={verdict === 'snooze' ? '1h' : undefined}
-              obstacle={obstacle}
-              run={({ forMs }) =>
-                verdict === 'snooze' ? act('snooze', { id, forMs }) : act('decide', { id, verdict })
-              }
-            >
-              <p>
-                <strong>{address}</strong> {place && `in ${place}`}
-              </p>
-              <p>{meaningOf(verdict, alert)}</p>
-              {pause && verdict === 'approve' && <p>The stack is paused, so this is carried out on resume.</p>}
-            </Confirm>
-            <span class="faint">{meaningOf(verdict, alert)}</span>
-          </li>
-        ))}
-      </ul>
-    </Card>
-  );
-}
-
-function Question({ alert }: { alert: AlertDetail }): VNode {
+function Question({ alert, picking }: { alert: AlertDetail; picking?: Picking }): VNode {
   const { kind, differences, steps, stepsLeftOut, rollout, stack, decision, end } = alert;
   const isPlan = kind === 'plan';
   return (
     <Card title={isPlan ? 'The plan' : decision || end ? 'What differed' : 'What differs'}>
       {differences.length > 0 && (
-        <Differences differences={differences} live={decision || end ? 'Live, when asked' : 'Live'} />
+        <Differences differences={differences} live={decision || end ? 'Live, when asked' : 'Live'} picking={picking} />
       )}
       <ul class="rows">
         {steps.map((step, place) => (
@@ -73,10 +28,11 @@ function Question({ alert }: { alert: AlertDetail }): VNode {
             step={step}
             isPlan={isPlan}
             isOpen={place < STEPS_OPEN}
+            pick={picking && <Pick number={place + 1} picking={picking} />}
           />
         ))}
       </ul>
-      {stepsLeftOut > 0 && (
+      {stepsLeftOut > 0 && !picking?.picked.length && (
         <p class="footnote warning">
           A decision also covers{' '}
           <a href={rollout ? linkTo('rollouts', rollout) : linkTo('stacks', stack, { status: 'waiting' })}>
@@ -90,7 +46,7 @@ function Question({ alert }: { alert: AlertDetail }): VNode {
 }
 
 function Background({
-  alert: { authors, requestedBy, askedAt, expiresAt, decision, end, resource, address, place, kind },
+  alert: { authors, requestedBy, askedAt, expiresAt, decision, end, resource, address, place, kind, rivals },
 }: {
   alert: AlertDetail;
 }): VNode {
@@ -109,6 +65,7 @@ function Background({
       <Facts
         facts={{
           [kind === 'plan' ? 'Requested by' : 'Changed by']: who.length > 0 ? who : (requestedBy ?? 'Not known'),
+          'Undid the heals': rivals?.length && <People actors={rivals} />,
           [resource ? 'Resource' : 'Stack']: (
             <>
               <Address address={address} />
@@ -132,20 +89,80 @@ function Background({
   );
 }
 
+interface BodyProps {
+  alert: AlertDetail;
+  obstacleTo(verdict: Verdict): string | undefined;
+  isOutdated: boolean;
+}
+
+function Body({ alert, obstacleTo, isOutdated }: BodyProps): VNode {
+  const { id, decision, end, members, verdicts, isDivisible, canCodify, reason } = alert;
+  const [picked, setPicked] = useState<number[]>([]);
+  const toggle = (number: number): void =>
+    setPicked((before) =>
+      before.includes(number) ? before.filter((it) => it !== number) : [...before, number].sort((a, b) => a - b),
+    );
+  const canPick = verdicts.some((verdict) => isTakenInPart(verdict) && !obstacleTo(verdict));
+  const picking = canPick
+    ? { picked, toggle }
+    : { picked: decision?.only ?? [], decided: decision?.verdict === 'approve' ? 'approved' : 'accepted' };
+  const question = <Question alert={alert} picking={isDivisible ? picking : undefined} />;
+  return (
+    <div class={isOutdated ? 'view outdated' : 'view'}>
+      <p class="why">
+        <strong>{decision || end ? 'Why it asked:' : 'Why it asks:'}</strong>{' '}
+        {withLocalTimes(reason).replace(/\.?$/, '.')}
+      </p>
+      {!members && question}
+      <div class="halves">
+        <Background alert={alert} />
+        {verdicts.length > 0 && <Decisions alert={alert} picked={canPick ? picked : []} obstacleTo={obstacleTo} />}
+      </div>
+      {/* There can be hundreds, which would push the buttons out of sight. */}
+      {members && question}
+      {canCodify && !isOutdated && <CodifyCard about={{ alert: id }} />}
+    </div>
+  );
+}
+
+function Outdated({ latest: { id, kind, isMoving } }: { latest: AlertDetail }): VNode {
+  const cause = kind === 'failure' ? 'The heal did not work' : 'Things have changed since it was asked';
+  return (
+    <Notice
+      tone={isMoving ? 'warn' : 'bad'}
+      title={isMoving ? 'The value keeps moving' : 'This alert is out of date'}
+      action={
+        <a class="button" href={linkTo('alerts', id)}>
+          See the new version
+        </a>
+      }
+    >
+      {isMoving
+        ? `This shows the latest value, and you can snooze it here. Any other decision takes the new version, ${id}.`
+        : `${cause}, so Setpoint has asked again as ${id}.`}
+    </Notice>
+  );
+}
+
 /**
- * The address names one revision of an alert, and this view only ever shows and decides that one. When the question
- * changes, it says so and links to the new one, so that no click can land on something unseen.
+ * The address names one revision of an alert, and this view only ever decides that one. When the question changes, it says
+ * so and links to the new one, so that no click can land on something unseen. A rival can move a value faster than anyone
+ * can follow links, so a fight goes on showing its latest values, and can still be snoozed.
  */
 export function AlertView({ id }: { id: string }): VNode {
   const polled = useView('alert', { id });
   const pinned = useRef<AlertDetail>(undefined);
-  if (polled.view?.id === id) pinned.current = polled.view;
+  if (polled.view?.id === id || polled.view?.isMoving) pinned.current = polled.view;
   const shown = pinned.current;
   return (
     <Loaded polled={polled}>
       {(latest) => {
-        const isStale = latest.id !== id;
-        const cause = latest.kind === 'failure' ? 'The heal did not work' : 'Things have changed since it was asked';
+        const isCurrent = shown === latest;
+        const isDecided = isCurrent && Boolean(latest.decision || latest.end);
+        const obstacleTo = (verdict: Verdict): string | undefined =>
+          latest.id === id || (isCurrent && verdict === 'snooze')
+            ? undefined
+            : 'This alert has changed. Cancel, and look at the new version.';
         return (
           <>
             <Heading
@@ -158,40 +175,9 @@ export function AlertView({ id }: { id: string }): VNode {
               origin={latest.origin}
               badges={<Badge word={(shown ?? latest).kind} />}
             />
-            {isStale && (
-              <Notice
-                tone="bad"
-                title="This alert is out of date"
-                action={
-                  <a class="button" href={linkTo('alerts', latest.id)}>
-                    See the new version
-                  </a>
-                }
-              >
-                {cause}, so Setpoint has asked again as {latest.id}.
-              </Notice>
-            )}
-            {!isStale && (latest.decision || latest.end) && <Outcome alert={latest} />}
-            {shown && (
-              <div class={isStale ? 'view outdated' : 'view'}>
-                <p class="why">
-                  <strong>{shown.decision || shown.end ? 'Why it asked:' : 'Why it asks:'}</strong>{' '}
-                  {withLocalTimes(shown.reason)}.
-                </p>
-                {!shown.members && <Question alert={shown} />}
-                <div class="halves">
-                  <Background alert={shown} />
-                  {shown.verdicts.length > 0 && (
-                    <Decisions
-                      alert={shown}
-                      obstacle={isStale ? 'This alert has changed. Cancel, and look at the new version.' : undefined}
-                    />
-                  )}
-                </div>
-                {/* One decision covers them all, and there can be hundreds. */}
-                {shown.members && <Question alert={shown} />}
-              </div>
-            )}
+            {latest.id !== id && !isDecided && <Outdated latest={latest} />}
+            {isDecided && <Outcome alert={latest} />}
+            {shown && <Body alert={shown} obstacleTo={obstacleTo} isOutdated={!isCurrent} />}
           </>
         );
       }}

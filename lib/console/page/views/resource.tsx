@@ -1,10 +1,9 @@
 import type { VNode } from 'preact';
 import type { Live, ResourceDetail, State } from '../../api.ts';
-import { absolute } from '../format.ts';
+import { withLocalTimes } from '../format.ts';
 import {
   Address,
   AwaitsDecision,
-  Badge,
   Card,
   Empty,
   Facts,
@@ -13,12 +12,13 @@ import {
   Notice,
   Origin,
   When,
-  Who,
 } from '../parts/basics.tsx';
+import { CodifyCard } from '../parts/codify.tsx';
 import { Differences } from '../parts/differences.tsx';
 import { FailedStepCard } from '../parts/failed-step.tsx';
 import { DependencyGraph } from '../parts/graph.tsx';
 import { HealNotice } from '../parts/heals.tsx';
+import { HoldButton, HoldList, Status } from '../parts/holds.tsx';
 import { Timeline } from '../parts/lists.tsx';
 import { Value } from '../parts/value.tsx';
 import { useView } from '../use-view.ts';
@@ -26,9 +26,10 @@ import { useView } from '../use-view.ts';
 function Cell({ label, name, state }: { label: string; name: string; state?: State }): VNode {
   const text = state && Object.hasOwn(state.values, name) ? state.values[name] : undefined;
   const isDrift = state?.drifted.includes(name);
+  const isHeld = state?.held.includes(name);
   return (
-    <td data-label={label} class={isDrift ? 'bad' : text === undefined ? 'nothing' : undefined}>
-      {isDrift && <small class="warning">differs</small>}
+    <td data-label={label} class={isHeld ? 'info' : isDrift ? 'bad' : text === undefined ? 'nothing' : undefined}>
+      {isHeld ? <small>held</small> : isDrift && <small class="warning">differs</small>}
       {text === undefined ? state && '–' : <Value text={text} />}
     </td>
   );
@@ -99,7 +100,7 @@ function ThreeWay({
                   {Object.hasOwn(attributes, name) && <Origin name={attributes[name]} />}
                   {Object.hasOwn(notChecked, name) && <small>not checked: {notChecked[name]}</small>}
                 </th>
-                <Cell label="Desired" name={name} state={{ values: desired, drifted: [] }} />
+                <Cell label="Desired" name={name} state={{ values: desired, drifted: [], held: [] }} />
                 <Cell label="Recorded" name={name} state={recorded} />
                 <Cell label="Live" name={name} state={present} />
               </tr>
@@ -135,7 +136,7 @@ export function ResourceView({ address }: { address: string }): VNode {
           status,
           reason,
           alert,
-          snooze,
+          holds,
           heal,
           differences,
           graph,
@@ -154,24 +155,29 @@ export function ResourceView({ address }: { address: string }): VNode {
               }
               title={logicalId}
               origin={view.origin}
-              badges={<Badge word={unrecorded ? 'differs' : status} />}
-            />
+              badges={<Status resource={view} differs={unrecorded !== undefined} />}
+            >
+              {id && <HoldButton resource={view} />}
+            </Heading>
             {alert && <AwaitsDecision alert={alert} />}
             {unrecorded && (
               <Notice tone="warn" title={unrecorded}>
                 Setpoint has yet to take that in. It does when the change's event arrives, or at the next sweep.
               </Notice>
             )}
-            {snooze && (
-              <Notice tone="plain" title="It is snoozed">
-                By <Who actor={snooze.by} />, until {absolute(snooze.until)}
-              </Notice>
-            )}
             {heal && <HealNotice heal={heal} isCalm={status === 'in-sync' && !unrecorded} />}
+            {holds.length > 0 && (
+              <Card title="Holds">
+                <HoldList holds={holds} subject={address} />
+              </Card>
+            )}
             {differences.length > 0 && (
               <Card title="What differs">
                 <Differences differences={differences} live="As last read" />
               </Card>
+            )}
+            {(differences.some(({ isHeld }) => isHeld) || view.heldAs.includes('accepted')) && (
+              <CodifyCard about={{ address }} />
             )}
             {view.failedStep && <FailedStepCard failed={view.failedStep} />}
             {(id || !view.failedStep) && <ThreeWay view={view} live={read} />}
@@ -184,7 +190,7 @@ export function ResourceView({ address }: { address: string }): VNode {
                       'Parts in Terraform':
                         view.parts.length > 0 && view.parts.map((part) => <Origin key={part} name={part} />),
                       Where: `${account} · ${region}`,
-                      Reason: reason,
+                      Reason: reason && withLocalTimes(reason),
                     }}
                   />
                 </Card>

@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
 import type { StackDetail } from '../../api.ts';
-import { count, number, shortType } from '../format.ts';
+import { count, number, shortType, withLocalTimes } from '../format.ts';
 import { PauseButton, PauseNotice } from '../parts/actions.tsx';
-import { Address, Badge, Card, Empty, Heading, Loaded, Notice, Origin, toneOf, When } from '../parts/basics.tsx';
+import { Address, Card, Empty, Heading, Loaded, Notice, Origin, toneOf, When } from '../parts/basics.tsx';
 import { DependencyGraph } from '../parts/graph.tsx';
+import { Status } from '../parts/holds.tsx';
 import { AlertList, Choices, Search, Table, Timeline } from '../parts/lists.tsx';
 import { linkTo, linkWith, type Query } from '../route.ts';
 import { useView } from '../use-view.ts';
@@ -57,11 +58,11 @@ function Resources({
               <small>{shortType(type)}</small>
             </>
           ),
-          Status: ({ status }) => <Badge word={status} />,
+          Status: (resource) => <Status resource={resource} />,
           'Physical id': ({ id, reason }) => (
             <>
               <code>{id ?? 'not created yet'}</code>
-              {reason && <small>{reason}</small>}
+              {reason && <small>{withLocalTimes(reason)}</small>}
             </>
           ),
         }}
