@@ -46,16 +46,34 @@ async function step(name, inputs, work) {
   writeFileSync(stamp, digest);
 }
 
+const outputIn = (outdir, extension) => ({
+  ...{ bundle: true, splitting: true, format: 'esm', platform: 'node', target: 'node20' },
+  ...{ outdir, outExtension: { '.js': extension }, logLevel: 'warning' },
+});
+
 async function bundle(outdir, extension, options) {
   const { build } = await import('esbuild');
-  const { metafile } = await build({
-    ...{ bundle: true, splitting: true, format: 'esm', platform: 'node', target: 'node20', metafile: true },
-    ...{ outdir, outExtension: { '.js': extension }, logLevel: 'warning' },
-    ...options,
-  });
+  const { metafile } = await build({ ...outputIn(outdir, extension), metafile: true, ...options });
   const written = Object.keys(metafile.outputs).map((path) => relative(outdir, path));
   for (const name of readdirSync(outdir))
     if (name.endsWith(extension) && !written.includes(name)) rmSync(join(outdir, name));
+}
+
+/** For `lib/cli/entry/load.ts`. esbuild splits only ES modules into chunks, so each chunk is converted afterwards. */
+async function bundleAsCommonJs(outdir, options) {
+  const { build, transform } = await import('esbuild');
+  const { outputFiles } = await build({ ...outputIn(outdir, '.cjs'), ...options, banner: {}, write: false });
+  mkdirSync(outdir, { recursive: true });
+  const converting = outputFiles.map(async ({ path, text }) => {
+    const { code } = await transform(text, {
+      ...{ format: 'cjs', target: 'node20', minifyWhitespace: true, logLevel: 'warning' },
+      supported: { 'dynamic-import': false },
+      define: { 'import.meta.url': '__fileUrl' },
+      banner: `'use strict'; const __fileUrl = require('node:url').pathToFileURL(__filename).href;`,
+    });
+    writeFileSync(path, code);
+  });
+  await Promise.all(converting);
 }
 
 listFirstClassTypes();
@@ -93,8 +111,9 @@ const SELF_CONTAINED = {
 };
 
 await step('cli', SOURCES, async () => {
+  for (const folder of ['dist/cli', 'dist/cli-cache']) rmSync(folder, { recursive: true, force: true });
   // `validate` runs on every save. Sharing no chunks with other commands, it loads from a few files instead of dozens.
-  await bundle('dist/cli/offline', '.js', {
+  await bundleAsCommonJs('dist/cli/offline', {
     ...SELF_CONTAINED,
     entryPoints: ['lib/cli/commands/offline.ts'],
     external: ['@aws-sdk/*', '@smithy/*'],
@@ -102,13 +121,14 @@ await step('cli', SOURCES, async () => {
     alias: { yaml: './node_modules/yaml/browser/index.js', fflate: 'fflate/browser' },
   });
   const offlineApart = (build) =>
-    build.onResolve({ filter: /^\.\/offline\.ts$/ }, () => ({ path: './offline/offline.js', external: true }));
-  await bundle('dist/cli', '.js', {
+    build.onResolve({ filter: /^\.\/offline\.ts$/ }, () => ({ path: './offline/offline.cjs', external: true }));
+  await bundleAsCommonJs('dist/cli', {
     ...SELF_CONTAINED,
     entryPoints: ['lib/cli/entry/main.ts'],
     external: ['aws-cdk-lib', 'constructs', '@aws-cdk/toolkit-lib'],
     plugins: [{ name: 'offline-apart', setup: offlineApart }],
   });
+  await bundle('dist/cli', '.js', { entryPoints: ['lib/cli/entry/load.ts'] });
 });
 
 await step('console', SOURCES, () =>
@@ -149,10 +169,15 @@ await step('scripts', SOURCES, () =>
   }),
 );
 
-await step('simulation', [...SOURCES, 'test/simulation'], () =>
+await step('simulation', [...SOURCES, 'test/simulation', 'test/support/set-node-flags.ts'], () =>
   bundle('dist/simulation', '.js', {
+    ...SELF_CONTAINED,
+    // Its stack traces stay readable.
+    minifyWhitespace: false,
+    minifySyntax: false,
     entryPoints: ['test/simulation/main.ts'],
-    packages: 'external',
+    inject: ['test/support/set-node-flags.ts'],
+    external: ['@aws-sdk/*', '@smithy/*'],
     // A chunk would be loaded in real time, which no seed fixes.
     splitting: false,
   }),

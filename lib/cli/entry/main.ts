@@ -9,9 +9,11 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
-const [first, ...words] = process.argv.slice(2);
-// A line that is still being typed would not parse.
-if (first === '__complete') {
-  nameInCalls('completion');
-  await (await import('../completion/complete.ts')).complete(words);
-} else await createProgram(async (...parsed) => (await import('./run.ts')).run(...parsed)).parseAsync();
+export async function main(): Promise<void> {
+  const [first, ...words] = process.argv.slice(2);
+  // A line that is still being typed would not parse.
+  if (first === '__complete') {
+    nameInCalls('completion');
+    await (await import('../completion/complete.ts')).complete(words);
+  } else await createProgram(async (...parsed) => (await import('./run.ts')).run(...parsed)).parseAsync();
+}
