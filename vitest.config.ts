@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { NODE_FLAGS } from './localstack/node-flags.ts';
 import { COMPILED, compiledSources } from './test/support/compiled-sources.ts';
 import { LongestFirst } from './test/support/longest-first.ts';
 
@@ -19,6 +20,7 @@ const alone = ['test/e2e/alone/*.test.ts'];
 const common = {
   setupFiles: ['test/support/environment.ts'],
   isolate: false,
+  execArgv: NODE_FLAGS,
   unstubEnvs: true,
   server: { deps: { external: [COMPILED] } },
 };

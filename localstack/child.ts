@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { UserError } from '../lib/model/errors.ts';
 import { isolatedEnvironment } from './environment.ts';
+import { NODE_FLAGS } from './node-flags.ts';
 import { logFileOf, packageFile } from './paths.ts';
 
 /** The one message that `daemon.ts` sends: empty on success. */
@@ -25,7 +26,7 @@ export async function runChild(task: string, port: number, args: string[]): Prom
   const child = fork(entry, args, {
     cwd: tmpdir(),
     env: isolatedEnvironment(port),
-    execArgv: [],
+    execArgv: NODE_FLAGS,
     stdio: ['ignore', log, log, 'ipc'],
     detached: true,
   });

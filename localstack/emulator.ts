@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { type Environment, isolatedEnvironment } from './environment.ts';
+import { NODE_FLAGS } from './node-flags.ts';
 import { packageFile } from './paths.ts';
 
 export interface Emulator {
@@ -58,6 +59,9 @@ const settings = (proxyPort: number, scratch: string): Environment => ({
   LOG_LEVEL: 'WARNING',
   // MiniStack removes the containers of other MiniStacks when it finds Docker.
   DOCKER_HOST: `unix://${join(scratch, 'no-docker')}`,
+  // After its usual five minutes, the next burst of work would start every worker but one again.
+  LAMBDA_WARM_TTL_SECONDS: '900',
+  SETPOINT_NODE_FLAGS: NODE_FLAGS.join(' '),
   SETPOINT_SCHEMAS: packageFile('dist', 'lambdas', 'schemas'),
   SETPOINT_SCRATCH: scratch,
   HOME: scratch,

@@ -38,6 +38,7 @@ import maps
 import nat_gateways
 import network_acls
 import networks
+import overheads
 import queues
 import scaling
 import scaling_groups
@@ -136,6 +137,7 @@ if __name__ == "__main__":
     networks.keep_whole_routes()
     networks.keep_whole_rules()
     networks.let_tenancy_change()
+    overheads.cut_them()
     queues.say_they_are_encrypted()
     scaling.add_the_service()
     scaling_groups.complete_them()
@@ -149,6 +151,7 @@ if __name__ == "__main__":
     trails.keep_their_aggregations()
     trails.let_stacks_have_them()
     uploaders.name_them()
+    workers.give_node_its_flags()
     workers.unpack_their_code_once()
     vector_indexes.build_them_at_once()
     serve(delivery.accepting_cloudtrail_events(app), listen())

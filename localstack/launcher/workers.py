@@ -1,8 +1,9 @@
-"""Makes a function's worker cheaper to start. MiniStack unpacks the code anew for each one."""
+"""Makes a function's worker cheaper to start and to run."""
 
 import hashlib
 import os
 import shutil
+import subprocess
 import threading
 import zipfile
 from pathlib import Path
@@ -27,5 +28,16 @@ class _UnpackedOnce(zipfile.ZipFile):
         shutil.copytree(shared, path, copy_function=os.link, dirs_exist_ok=True)
 
 
+def give_node_its_flags() -> None:
+    """NODE_OPTIONS does not take them, and is the function's own to set."""
+    flags = os.environ["SETPOINT_NODE_FLAGS"].split()
+
+    def start(command, **options):
+        return subprocess.Popen(["node", *flags, *command[1:]] if command[0] == "node" else command, **options)
+
+    lambda_runtime.subprocess = SimpleNamespace(**{**vars(subprocess), "Popen": start})
+
+
 def unpack_their_code_once() -> None:
+    """MiniStack unpacks it anew for each worker."""
     lambda_runtime.zipfile = SimpleNamespace(**{**vars(zipfile), "ZipFile": _UnpackedOnce})
