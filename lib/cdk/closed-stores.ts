@@ -211,7 +211,12 @@ export function closeStores(
     closeQueue(queue, storage, people);
   }
   closeQueue(triggers.uploads, storage, people, 's3');
-  close(topic, 'topic', topicDenials(topic, circles));
-  afterTheKey(topic, storage);
+  for (const one of [
+    topic,
+    ...Object.values(notices.routes).flatMap((route) => [route.topic, route.chatTopic ?? []].flat()),
+  ]) {
+    close(one, 'topic', topicDenials(one, circles));
+    afterTheKey(one, storage);
+  }
   refuseCycles(storage, named(people, ...KINDS_OF_PEOPLE));
 }

@@ -40,7 +40,7 @@ export function sparingOtherControlPlanes(ownRegion?: string): PolicyStatement[]
     deny({
       actions: ['*'],
       resources: [
-        anywhere('ssm', `parameter${WEBHOOK_PARAMETER}`),
+        anywhere('ssm', `parameter${WEBHOOK_PARAMETER}*`),
         anywhere('states', 'execution:setpoint-approval:*'),
       ],
       conditions,

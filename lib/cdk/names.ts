@@ -1,5 +1,6 @@
 import { Aws } from 'aws-cdk-lib';
 import type { Scope } from '../model/address.ts';
+import { TOPIC } from '../model/control-plane.ts';
 import type { Limits } from '../model/limits.ts';
 import { type Access, IAM_PATH } from '../model/members.ts';
 
@@ -38,7 +39,7 @@ export const MACHINES = ['rollout', 'sweep', 'approval'] as const;
 
 export type MachineName = (typeof MACHINES)[number];
 
-export { IAM_PATH };
+export { IAM_PATH, TOPIC };
 
 /** Other accounts know Setpoint's roles by their paths, since their names are generated. */
 export const ROLE_PATHS: Record<Access, string> = {
@@ -50,7 +51,6 @@ export const FORWARDER_PATH: string = `${IAM_PATH}forwarders/`;
 export const LOG_PATH = '/setpoint/functions/';
 export const KEY_ALIAS = 'alias/setpoint';
 export const TRAIL = 'setpoint';
-export const TOPIC = 'setpoint-notices';
 export const ALARM_PREFIX = 'setpoint/';
 
 /** Dashboards' names are shared by all regions. */

@@ -1,10 +1,11 @@
 import type { IRole, PolicyStatement } from 'aws-cdk-lib/aws-iam';
-import { LIMITS_PARAMETERS, WEBHOOK_PARAMETER } from '../model/control-plane.ts';
+import { LIMITS_PARAMETERS, WEBHOOK_PARAMETER, webhookOfRoute } from '../model/control-plane.ts';
+import { topicOfRoute } from '../model/notice-route.ts';
 import { EVENT_SOURCE } from '../notices/published.ts';
 import { BUNDLES, INBOX, PLANS, REPORTS, RESULTS, SWEEP_PARTS } from '../store/bundle-store.ts';
-import { findingsOf, historyOf, OPEN_ALERTS, OUTBOX, uploadKey } from '../store/keys.ts';
+import { findingsOf, historyOf, OPEN_ALERTS, OUTBOX, SWEEPS, uploadKey } from '../store/keys.ts';
 import { EXECUTION_KEY } from '../store/vault.ts';
-import { arnOf, executionsArn, type FunctionName, type MachineName, machineArn, parameterArn } from './names.ts';
+import { arnOf, executionsArn, type FunctionName, type MachineName, machineArn, parameterArn, TOPIC } from './names.ts';
 import type { Notices } from './notices.ts';
 import { allow, onItems, prefixed, via } from './statements.ts';
 import type { Storage } from './storage.ts';
@@ -104,22 +105,24 @@ export function grantInternalAccess(
 
   grant(
     [notify],
-    allow(['dynamodb:Query'], [ledger.tableArn], onItems(OUTBOX, OPEN_ALERTS)),
+    allow(['dynamodb:Query'], [ledger.tableArn], onItems(OUTBOX, OPEN_ALERTS, SWEEPS)),
     allow(['dynamodb:DeleteItem'], [ledger.tableArn], onItems(OUTBOX)),
     allow(['sqs:SendMessage'], [notices.webhookQueue.queueArn]),
   );
+  // By a pattern, since a role's policy has no room to name every route.
+  const routeTopics = Object.keys(notices.routes).length > 0 ? [arnOf('sns', topicOfRoute(TOPIC, '*'))] : [];
   // The webhook function also tries again what SNS or EventBridge did not take.
   grant(
     [notify, webhook],
-    allow(['sns:Publish'], [notices.topic.topicArn]),
+    allow(['sns:Publish'], [notices.topic.topicArn, ...routeTopics]),
     allow(['events:PutEvents'], [arnOf('events', 'event-bus/default')], {
       'ForAllValues:StringEquals': { 'events:source': [EVENT_SOURCE] },
     }),
   );
-  const url = parameterArn(WEBHOOK_PARAMETER);
+  const urls = [WEBHOOK_PARAMETER, ...(notices.routeWebhooks > 0 ? [webhookOfRoute('*')] : [])].map(parameterArn);
   grant(
     [webhook],
-    allow(['ssm:GetParameter'], [url]),
-    allow(['kms:Decrypt'], ['*'], { StringEquals: { 'kms:EncryptionContext:PARAMETER_ARN': url } }),
+    allow(['ssm:GetParameter'], urls),
+    allow(['kms:Decrypt'], ['*'], { StringLike: { 'kms:EncryptionContext:PARAMETER_ARN': urls } }),
   );
 }

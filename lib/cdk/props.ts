@@ -8,9 +8,18 @@ import { reportIssue } from '../bundle/shared/fields.ts';
 import { requireService } from '../catalog/services.ts';
 import type { DriftRule } from '../model/definition.ts';
 import { messageOf, UserError } from '../model/errors.ts';
-import { isObject } from '../model/json.ts';
+import { isObject, own } from '../model/json.ts';
 import { DEFAULT_LIMITS, type Level, type Limits } from '../model/limits.ts';
 import { STATE_PATTERN } from '../model/state-patterns.ts';
+import { stackPattern, text } from './prop-fields.ts';
+import {
+  checkRoutes,
+  type NoticeRouteProps,
+  noticeRoute,
+  routesOf,
+  type TeamNoticesProps,
+  teamNotices,
+} from './route-props.ts';
 import { DEPLOY_TIME_VALUE } from './statements.ts';
 
 export interface Members {
@@ -31,6 +40,8 @@ export interface TeamProps {
   readonly planners?: readonly string[];
   /** They only read the ledger, which shows every team's stacks. */
   readonly viewers?: readonly string[];
+  /** Where the team hears of its own stacks. With `{}` it has just a topic, `setpoint-notices-TEAM`. */
+  readonly notices?: TeamNoticesProps;
 }
 
 export interface SetpointProps {
@@ -52,6 +63,8 @@ export interface SetpointProps {
   readonly administrators?: readonly string[];
   /** Who else may use Setpoint, and on which stacks. */
   readonly teams?: Readonly<Record<string, TeamProps>>;
+  /** Who else hears of what, by a name of your choice. The topic, the webhook and EventBridge get everything all the same. */
+  readonly noticeRoutes?: Readonly<Record<string, NoticeRouteProps>>;
   /**
    * Patterns of the secrets and SecureStrings that bundles may look up, by name or ARN.
    * @default none
@@ -107,12 +120,6 @@ export interface Settings {
   members: Members;
   genericWrites: string[];
 }
-
-// CloudFormation would take `{{` for the start of a reference, and so would the stored limits.
-const text = z
-  .string()
-  .min(1, 'must not be empty')
-  .refine((value) => !value.includes('{{'), 'must not contain "{{"');
 
 /** A value that is known only at deploy time cannot be checked here. */
 export const matching = (pattern: RegExp, what: string): z.ZodString =>
@@ -175,17 +182,13 @@ const people = z
   )
   .default([]);
 
-const stackPattern = text.superRefine((pattern, context) => {
-  if (!/[/*]/.test(pattern))
-    context.addIssue(`"${pattern}" matches no stack, since each is NAME/ENVIRONMENT: use "${pattern}/*"`);
-});
-
 const team = z.strictObject({
   stacks: z.array(stackPattern, 'must list patterns such as "pay/*"').min(1, 'must not be empty'),
   deployers: people,
   approvers: people,
   planners: people,
   viewers: people,
+  notices: teamNotices.optional(),
 });
 
 /** Each takes room in the functions' policies, several times over. */
@@ -213,10 +216,16 @@ export function levelOf({ readOnly, healOnly }: Pick<SetpointProps, 'readOnly' |
   return healOnly ? 'heal-only' : 'read-write';
 }
 
+const byName = <Value extends z.ZodType>(value: Value): z.ZodRecord<z.ZodString, Value> =>
+  z.record(z.string().regex(/^[\w.-]{1,64}$/), value, {
+    error: ({ code }) => (code === 'invalid_key' ? 'a name can have 64 letters, digits, dots, - and _' : undefined),
+  });
+
 const schema = z.strictObject({
   ...levelProps,
   administrators: people,
-  teams: z.record(z.string().regex(/^[\w.-]{1,64}$/), team).default({}),
+  teams: byName(team).default({}),
+  noticeRoutes: byName(noticeRoute).default({}),
   secrets: z.array(text).default([]),
   terraformStates: states.default([]),
   createTrail: z.boolean().default(false),
@@ -260,13 +269,22 @@ export function parseProps<Parsed>(
   throw new UserError([`${construct}'s props are not valid:`, ...problems, ...advice].join('\n'));
 }
 
-const objectAt = ([prop]: PropertyKey[]): z.ZodObject =>
-  ({ members, teams: team, driftRules: driftRule })[String(prop)] ?? schema;
+function objectAt([prop, _name, part]: PropertyKey[]): z.ZodObject {
+  const objects = { members, teams: part ? teamNotices : team, noticeRoutes: noticeRoute, driftRules: driftRule };
+  return own<z.ZodObject>(objects, String(prop)) ?? schema;
+}
 
 export function settingsOf(props: unknown): Settings {
-  const parsed = parseProps('Setpoint', schema, props, objectAt);
-  const { createTrail, genericWrites, members, readOnly, healOnly, ...rest } = parsed;
-  const limits = { ...rest, level: levelOf({ readOnly, healOnly }) };
+  const parsed = parseProps('Setpoint', schema.superRefine(checkRoutes), props, objectAt);
+  const { createTrail, genericWrites, members, readOnly, healOnly, noticeRoutes: _, ...rest } = parsed;
+  const teams = Object.fromEntries(Object.entries(rest.teams).map(([name, { notices: _, ...team }]) => [name, team]));
+  const routes = routesOf(parsed);
+  const limits = {
+    ...rest,
+    teams,
+    level: levelOf({ readOnly, healOnly }),
+    ...(routes.length > 0 && { noticeRoutes: Object.fromEntries(routes) }),
+  };
   return { createTrail, limits, members, genericWrites };
 }
 

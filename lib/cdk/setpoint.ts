@@ -12,7 +12,7 @@ import { warnOfDefaultLevel } from './level-warning.ts';
 import { grantAssumedRoles } from './member-access.ts';
 import { Monitoring } from './monitoring.ts';
 import { machineArn, WRITERS } from './names.ts';
-import { Notices } from './notices.ts';
+import { Notices, type RouteTopics } from './notices.ts';
 import { type Policies, peoplePolicies } from './people.ts';
 import { grantInternalAccess } from './permissions.ts';
 import { type SetpointProps, settingsOf } from './props.ts';
@@ -30,6 +30,8 @@ export class Setpoint extends Construct {
   readonly bucket: IBucket;
   /** Alerts, heals and failures, as text that reads well in an e-mail. */
   readonly notices: ITopic;
+  /** The topics of each route, and of each team that has `notices`, by its name. */
+  readonly noticeRoutes: Readonly<Record<string, RouteTopics>>;
   /** The roles of the functions that read and write watched resources. */
   readonly writerRoles: readonly IRole[];
   /** Attach these to the people and pipelines that use Setpoint. */
@@ -50,10 +52,11 @@ export class Setpoint extends Construct {
     const trail = settings.createTrail ? new Trail(this, 'Trail') : undefined;
     const storage = new Storage(this, 'Storage', trail?.logs);
     const triggers = new Triggers(this, 'Triggers', members);
-    const notices = new Notices(this, 'Notices');
+    const notices = new Notices(this, 'Notices', limits.noticeRoutes);
     const roles = createRoles(this);
     this.bucket = storage.bucket;
     this.notices = notices.topic;
+    this.noticeRoutes = notices.routes;
     this.writerRoles = WRITERS.map((name) => roles[name]);
 
     const stored = new StoredSettings(this, 'Limits', settings);

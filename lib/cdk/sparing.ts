@@ -31,7 +31,7 @@ export function sparing({ bucket, ledger, vault, key, trailLogs }: Storage): Pol
   if (trailLogs) otherBuckets.push(trailLogs.bucketArn, trailLogs.arnForObjects('*'));
   return [
     deny({ notActions: looking('s3'), resources: otherBuckets }),
-    deny({ actions: ['*'], resources: [names.parameterArn(WEBHOOK_PARAMETER)] }),
+    deny({ actions: ['*'], resources: [names.parameterArn(`${WEBHOOK_PARAMETER}*`)] }),
     // An execution's history holds task tokens. Its description does not.
     deny({ notActions: ['states:DescribeExecution'], resources: MACHINES.map(names.executionsArn) }),
     deny({

@@ -70,6 +70,12 @@ const WILDCARDS: [(wildcard: Wildcard) => boolean, string][] = [
     ({ finding, action }) => action === 'ssm:GetParameters' && finding.endsWith(':parameter/setpoint/limits/*'),
     "It covers the parameters that hold the installer's limits, whose number depends on their size.",
   ],
+  [
+    ({ finding, action }) =>
+      (action === 'sns:Publish' && finding.endsWith(':setpoint-notices-*')) ||
+      (action === 'ssm:GetParameter' && finding.endsWith(':parameter/setpoint/webhooks/*')),
+    "It covers the topics or the webhooks of the installer's notice routes.",
+  ],
   [onAnyResource(/^cloudtrail:Get(TrailStatus|EventSelectors)$/), 'Any trail may be the one that logs this region.'],
   [
     onAnyResource(

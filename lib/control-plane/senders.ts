@@ -42,6 +42,24 @@ export const untilDone = (
     }
   });
 
+/** The same for a batch whose messages are done side by side. Only those that fail come back. */
+export const eachUntilDone = (
+  { aws, engine }: { aws: Aws; engine: { warn(message: string): void } },
+  url: string,
+  work: (record: SQSRecord) => Promise<void>,
+): QueueHandler =>
+  fromQueue(aws, url, async (records) => {
+    const failed: SQSRecord[] = [];
+    const attempts = records.map((record) =>
+      work(record).catch((error) => {
+        engine.warn(messageOf(error));
+        failed.push(record);
+      }),
+    );
+    await Promise.all(attempts);
+    return bringBack(aws, url, failed, MAX_BACKOFF_SECONDS);
+  });
+
 /** Whether a task is waiting on this token. A made-up one would take the place of the real one. */
 export async function isWaiting(aws: Aws, taskToken: string): Promise<boolean> {
   const sent = (await stepFunctionsClient(aws)).sendTaskHeartbeat({ taskToken });

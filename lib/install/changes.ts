@@ -2,6 +2,7 @@ import type { Settings } from '../cdk/props.ts';
 import { matchesGlob } from '../model/drift-policy.ts';
 import { stableText } from '../model/json.ts';
 import type { KindOfPeople } from '../model/teams.ts';
+import { describeRoute } from './notice-routes.ts';
 
 // What an upgrade widens, and what it makes stricter.
 
@@ -32,7 +33,7 @@ const when = (holds: unknown, sentence: string): string[] => (holds ? [sentence]
 
 function termsOf({ limits, members, createTrail, genericWrites, ...otherSettings }: Settings): Terms {
   const { level, secrets, administrators, teams, approval, separateDuties, permissionsBoundary, ...rest } = limits;
-  const { stackAccounts, driftRules, compliance, terraformStates = [], ...otherLimits } = rest;
+  const { stackAccounts, driftRules, compliance, terraformStates = [], noticeRoutes = {}, ...otherLimits } = rest;
   const { exceptions = [], packs = [], rules = [], enforced = [] } = compliance ?? {};
   const targets = Object.entries(stackAccounts ?? { '*': ['*'] });
   const driftTerms = (asks: boolean): string[] =>
@@ -71,6 +72,7 @@ function termsOf({ limits, members, createTrail, genericWrites, ...otherSettings
     others: [
       ...exceptions.map((exception) => `there is the exception ${stableText(exception)}`),
       ...driftTerms(false),
+      ...Object.entries(noticeRoutes).map(([name, route]) => `the route ${name} sends ${describeRoute(name, route)}`),
       ...Object.entries({ ...otherSettings, ...otherLimits }).map(([name, value]) => `${name} is ${stableText(value)}`),
     ],
   };

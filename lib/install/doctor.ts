@@ -151,7 +151,7 @@ const CHECKS: Record<string, Check> = {
   roles: roleProblems,
   functions,
   concurrency: (_, aws) => concurrencyProblems(aws),
-  notices: ({ description }, aws) => listenerProblems(aws, description.topicArn),
+  notices: ({ description, limits }, aws) => listenerProblems(aws, description.topicArn, limits.noticeRoutes),
   people,
   level,
   'other regions': otherRegionProblems,

@@ -6,8 +6,10 @@ import { DEFAULT_BUS } from '../drivers/eventbridge/rule-id.ts';
 import { readTargets } from '../drivers/eventbridge/targets.ts';
 import { WEBHOOK_PARAMETER } from '../model/control-plane.ts';
 import { asList, parseIfJson, valueAt } from '../model/json.ts';
+import type { NoticeRoutes } from '../model/notice-route.ts';
 import { EVENT_SOURCE } from '../notices/published.ts';
-import type { Problem } from './problem.ts';
+import { isConfirmed, routeProblems, subscriptionsOf, takesAll } from './notice-routes.ts';
+import { orUnknown, type Problem } from './problem.ts';
 
 // Whether anybody hears the notices and the alarms.
 
@@ -31,24 +33,28 @@ async function forwardedSources(aws: Aws, wanted: string[]): Promise<string[]> {
   return (await Promise.all(found)).flat();
 }
 
-/** An alarm's message has no attributes, so a filter on `needsDecision` keeps it out. */
+/** An alarm's message has no attributes, so a filter that asks for one of a notice's keeps it out. */
 async function takesAlarms(aws: Aws, SubscriptionArn: string): Promise<boolean> {
   const { Attributes } = await (await snsClient(aws)).getSubscriptionAttributes({ SubscriptionArn });
-  const wanted = valueAt(parseIfJson(Attributes?.FilterPolicy), ['needsDecision']);
-  return wanted === undefined || asList(wanted).some((one) => valueAt(one, ['exists']) === false);
+  return ['needsDecision', 'severity', 'teams', 'kinds'].every((name) => {
+    const wanted = valueAt(parseIfJson(Attributes?.FilterPolicy), [name]);
+    return wanted === undefined || asList(wanted).some((one) => valueAt(one, ['exists']) === false);
+  });
 }
 
-export async function listenerProblems(aws: Aws, TopicArn: string): Promise<Problem[]> {
-  const [sns, ssm] = await Promise.all([snsClient(aws), ssmClient(aws)]);
-  const subscriptions = await allPages(
-    (NextToken?: string) => sns.listSubscriptionsByTopic({ TopicArn, NextToken }),
-    (page) => [page.Subscriptions, page.NextToken],
-  );
-  const confirmed = subscriptions.flatMap(({ SubscriptionArn: arn }) => (arn?.startsWith('arn:') ? arn : []));
+export async function listenerProblems(aws: Aws, topic: string, routes: NoticeRoutes = {}): Promise<Problem[]> {
+  const ofRoutes = Object.entries(routes).map(([name, route]) => orUnknown(routeProblems(aws, topic, name, route)));
+  return (await Promise.all([topicProblems(aws, topic, Object.values(routes).some(takesAll)), ...ofRoutes])).flat();
+}
+
+async function topicProblems(aws: Aws, TopicArn: string, isAllRouted: boolean): Promise<Problem[]> {
+  const [subscriptions, ssm] = await Promise.all([subscriptionsOf(aws, TopicArn), ssmClient(aws)]);
+  const confirmed = subscriptions.filter(isConfirmed).map(({ SubscriptionArn = '' }) => SubscriptionArn);
   if ((await Promise.all(confirmed.map((arn) => takesAlarms(aws, arn)))).includes(true)) return [];
 
   const sources = await forwardedSources(aws, [EVENT_SOURCE, 'aws.cloudwatch']);
   const hearsNotices =
+    isAllRouted ||
     confirmed.length > 0 ||
     sources.includes(EVENT_SOURCE) ||
     (await tolerate('ParameterNotFound', ssm.getParameter({ Name: WEBHOOK_PARAMETER })));

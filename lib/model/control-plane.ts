@@ -13,6 +13,9 @@ export const LIMITS_PARAMETERS = `${OWN_PARAMETERS}limits/`;
 /** A SecureString that the user sets: the URL that notices are posted to. */
 export const WEBHOOK_PARAMETER = `${OWN_PARAMETERS}webhook`;
 
+/** The same for a notice route. It begins with that name, so that one pattern keeps the writers from them all. */
+export const webhookOfRoute = (route: string): string => `${WEBHOOK_PARAMETER}s/${route}`;
+
 /** The environment variable through which the functions get the same description. */
 export const DESCRIPTION_VARIABLE = 'SETPOINT_CONTROL_PLANE';
 
@@ -52,6 +55,9 @@ export const RULES = {
 export const MEMBER_BUS = 'setpoint-members';
 
 export const WRITER_FUNCTIONS = ['setpoint-reconcile', 'setpoint-rollout', 'setpoint-sweep'];
+
+/** It gets every notice, and the alarms. The names of the routes' topics begin with this one. */
+export const TOPIC = 'setpoint-notices';
 
 export const QUEUES = {
   work: 'setpoint-work',

@@ -2,6 +2,7 @@ import { isSameScope, OWN_STACK, type Scope } from './address.ts';
 import type { ComplianceSettings } from './compliance.ts';
 import type { DriftRule, StackSettings } from './definition.ts';
 import { matchesGlob } from './drift-policy.ts';
+import type { NoticeRoutes } from './notice-route.ts';
 import type { People } from './teams.ts';
 
 /** What Setpoint may do to watched resources: nothing, change those that exist, or also create and delete. */
@@ -28,6 +29,8 @@ export interface Limits extends People {
   separateDuties: boolean;
   /** How much of each of the account's API quotas sweeps may use, as a fraction of AWS's default. */
   sweepQuotaShare: number;
+  /** Who else hears of what, with the teams' own routes among them. */
+  noticeRoutes?: NoticeRoutes;
 }
 
 export const DEFAULT_LIMITS: Limits = {

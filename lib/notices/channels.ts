@@ -1,8 +1,11 @@
+import type { PublishCommandInput } from '@aws-sdk/client-sns';
 import { eventBridgeClient, snsClient, sqsClient } from '../aws/clients.ts';
 import type { Aws } from '../aws/session.ts';
 import type { Description } from '../model/control-plane.ts';
 import { messageOf } from '../model/errors.ts';
-import type { Delivery, Mail } from './deliveries.ts';
+import { own } from '../model/json.ts';
+import { chatTopicOfRoute, topicOfRoute } from '../model/notice-route.ts';
+import type { Chat, Delivery, Mail } from './deliveries.ts';
 import { EVENT_DETAIL_TYPE, EVENT_SOURCE, type PublishedNotice } from './published.ts';
 import { postToWebhook } from './webhook.ts';
 
@@ -21,26 +24,52 @@ export interface Channels {
 
 export function channelsOf(
   aws: Aws,
-  { topicArn, webhookQueueUrl }: Pick<Description, 'topicArn' | 'webhookQueueUrl'>,
+  { topicArn, webhookQueueUrl, limits }: Pick<Description, 'topicArn' | 'webhookQueueUrl' | 'limits'>,
 ): Channels {
+  /** A delivery can wait in the queue while an upgrade takes its route away. */
+  function isWanted({ channel, route }: Delivery): boolean {
+    if (route === undefined) return true;
+    const found = own(limits.noticeRoutes, route);
+    return channel === 'webhook' || channel === 'chat' ? found?.[channel] === true : found !== undefined;
+  }
+
   async function send(delivery: Delivery): Promise<Failure | undefined> {
+    if (!isWanted(delivery)) return undefined;
     if (delivery.channel === 'events') return putEvents(aws, delivery.notices);
-    if (delivery.channel === 'webhook') await postToWebhook(aws, delivery.payload);
-    else await publishTo(aws, topicArn, delivery);
+    if (delivery.channel === 'webhook') await postToWebhook(aws, delivery.payload, delivery.route);
+    else await (await snsClient(aws)).publish(publishing(topicArn, delivery));
     return undefined;
   }
 
   return {
-    deliver: (delivery) => send(delivery).catch((error) => ({ reason: messageOf(error), undelivered: delivery })),
+    deliver: (delivery) =>
+      send(delivery).catch((error) => ({
+        reason: `${delivery.route === undefined ? '' : `The route ${delivery.route}: `}${messageOf(error)}`,
+        undelivered: delivery,
+      })),
     async queue(delivery) {
       await (await sqsClient(aws)).sendMessage({ QueueUrl: webhookQueueUrl, MessageBody: JSON.stringify(delivery) });
     },
   };
 }
 
-async function publishTo(aws: Aws, TopicArn: string, mail: Mail): Promise<void> {
-  const MessageAttributes = { needsDecision: { DataType: 'String', StringValue: String(mail.needsDecision) } };
-  await (await snsClient(aws)).publish({ TopicArn, Subject: mail.subject, Message: mail.text, MessageAttributes });
+function publishing(topic: string, delivery: Mail | Chat): PublishCommandInput {
+  const { needsDecision, severity, teams, kinds } = delivery;
+  const attributes = Object.entries({ needsDecision, severity, teams, kinds })
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => [
+      name,
+      Array.isArray(value)
+        ? { DataType: 'String.Array', StringValue: JSON.stringify(value) }
+        : { DataType: 'String', StringValue: String(value) },
+    ]);
+  const MessageAttributes = Object.fromEntries(attributes);
+  if (delivery.channel === 'chat') {
+    const Message = JSON.stringify(delivery.notification);
+    return { TopicArn: chatTopicOfRoute(topic, delivery.route), Message, MessageAttributes };
+  }
+  const TopicArn = delivery.route === undefined ? topic : topicOfRoute(topic, delivery.route);
+  return { TopicArn, Subject: delivery.subject, Message: delivery.text, MessageAttributes };
 }
 
 async function putEvents(aws: Aws, notices: PublishedNotice[]): Promise<Failure | undefined> {

@@ -1,66 +1,126 @@
 import type { Scope } from '../model/address.ts';
-import { describeAlert, describeAll, printable } from '../model/describe.ts';
+import { type Alert, alertId, choicesIn, verdictsFor } from '../model/alert.ts';
+import type { Severity } from '../model/compliance.ts';
+import { count, describeAlert, describeAll, printable } from '../model/describe.ts';
 import type { Notice } from '../model/notice.ts';
+import type { NoticeRoute } from '../model/notice-route.ts';
 import { withOrigin } from '../model/origin.ts';
-import { clip, lengthOf } from '../model/text.ts';
+import { brokenRules, isFinding, ruleLines } from './findings.ts';
+import { type RankedNotice, takes } from './routing.ts';
+import { worstFirst, worstOf } from './severity.ts';
+
+// What a digest says, in whichever form it is then shown.
 
 /** Notices that are sent together. */
 export interface Digest {
   scope: Scope;
-  /** Of alerts that still wait for a decision. */
-  waiting: Notice[];
-  others: Notice[];
+  /** Of alerts that still wait for a decision, and of holds that are about to end. */
+  waiting: RankedNotice[];
+  others: RankedNotice[];
+  /** Its route's. A resource can have findings on both sides of it. */
+  leastSeverity?: Severity;
 }
 
-/** What a channel has room for, in characters, and what keeps users' text from being markup there. */
-export interface Medium {
-  maxLine: number;
-  maxNotice: number;
-  maxTotal: number;
-  escape(line: string): string;
+/** One notice, or many findings. Only `label` is free of users' text. */
+export interface Item {
+  label: string;
+  subject: string;
+  severity: Severity;
+  details: string[];
+  commands: string[];
+  /** The command that shows what there is no room for. */
+  seeAlso: string;
+  /** What it is counted as, where there is no room for it at all. */
+  counts: string[];
 }
 
-/** The last lines of an alert say why it is asked, and how to decide it. */
-const CLOSING_LINES = 8;
+/** Up to this many resources, each finding is told in full. */
+const MAX_FLAGGED_IN_FULL = 3;
 
 const TROUBLE: Notice['kind'][] = ['failed', 'refused', 'expired', 'drifted', 'flagged'];
 const FIXES: Notice['kind'][] = ['healed', 'approved'];
 
-/** What needs a decision comes first, and what went wrong next. */
-export function digestOf(scope: Scope, notices: Notice[], isWaiting: (episode: string) => boolean): Digest {
-  const waits = ({ alert }: Notice): boolean => alert !== undefined && isWaiting(alert.episode);
+/** What needs a decision comes first, and what went wrong next. Within each, the most severe is first. */
+export function digestOf(scope: Scope, notices: RankedNotice[], isWaiting: (episode: string) => boolean): Digest {
+  const waits = ({ kind, alert }: Notice): boolean => kind === 'ending' || (!!alert && isWaiting(alert.episode));
   const rank = ({ kind }: Notice): number => (TROUBLE.includes(kind) ? 0 : 1);
-  const others = notices.filter((notice) => !waits(notice)).sort((a, b) => rank(a) - rank(b));
-  return { scope, waiting: notices.filter(waits), others };
+  const others = notices.filter((notice) => !waits(notice)).sort((a, b) => rank(a) - rank(b) || worstFirst(a, b));
+  return { scope, waiting: notices.filter(waits).sort(worstFirst), others };
 }
 
-function tally({ waiting, others }: Pick<Digest, 'waiting' | 'others'>): string {
-  const kinds = [...waiting.map(() => 'to decide'), ...others.map(({ kind }) => kind)];
-  return [...new Set(kinds)].map((kind) => `${kinds.filter((other) => other === kind).length} ${kind}`).join(', ');
-}
+export const noticesIn = ({ waiting, others }: Digest): RankedNotice[] => [...waiting, ...others];
+
+/** Its headline and its counts come from these notices alone, so they tell nothing of anyone else's. */
+export const digestFor = (route: NoticeRoute, { scope, waiting, others }: Digest): Digest => ({
+  scope,
+  waiting: waiting.filter((notice) => takes(route, notice)),
+  others: others.filter((notice) => takes(route, notice)),
+  leastSeverity: route.severity,
+});
+
+export const tally = (items: Item[]): string => {
+  const all = items.flatMap(({ counts }) => counts);
+  return [...new Set(all)].map((word) => `${all.filter((other) => other === word).length} ${word}`).join(', ');
+};
 
 const nameOf = (address: string): string => (address === '*' ? 'every stack' : address);
 
+function stacksIn(notices: Notice[]): string {
+  const [only = '', ...others] = new Set(notices.map(({ stack }) => stack));
+  return others.length === 0 ? nameOf(only) : `${others.length + 1} stacks`;
+}
+
+const STILL_OPEN: Partial<Record<Notice['kind'], string>> = {
+  asked: 'needs a decision',
+  reminder: 'still needs a decision',
+  ending: 'has a hold that ends soon',
+};
+
 export function headlineOf(digest: Digest): string {
-  const [first, ...rest] = [...digest.waiting, ...digest.others];
-  if (first && rest.length === 0) {
-    const needs = first.kind === 'reminder' ? 'still needs a decision' : 'needs a decision';
-    const headline = `Setpoint: ${nameOf(first.address)} ${digest.waiting.length > 0 ? needs : first.kind}`;
+  const notices = noticesIn(digest);
+  const [first] = notices;
+  if (first && notices.length === 1) {
+    const state = digest.waiting.length > 0 ? STILL_OPEN[first.kind] : first.kind;
     // Last, since a subject is cut at 100 characters.
-    return printable(withOrigin(headline, first.origin));
+    return printable(withOrigin(`Setpoint: ${nameOf(first.address)} ${state}`, first.origin));
   }
-  const stacks = new Set(rest.map(({ stack }) => stack)).add(first?.stack ?? '');
-  const where = stacks.size === 1 ? nameOf(first?.stack ?? '') : `${stacks.size} stacks`;
-  return printable(`Setpoint: ${tally(digest)} in ${where}`);
+  return printable(`Setpoint: ${tally(itemsOf(digest))} in ${stacksIn(notices)}`);
 }
 
-function alertLines({ kind, alert }: Notice): string[] {
-  const [title = '', ...rest] = alert ? describeAlert(alert) : [];
-  return [kind === 'reminder' ? `Reminder. ${title}` : title, ...rest];
+export const sourceOf = ({ scope }: Digest): string => `From Setpoint in account ${scope.account}, ${scope.region}`;
+
+type Command = [command: string, meaning: string];
+
+/** Each with what it does, in a comment that a shell passes over. */
+function commandLines(commands: Command[]): string[] {
+  const width = Math.max(...commands.map(([command]) => command.length));
+  return commands.map(([command, meaning]) => `${command.padEnd(width)} # ${meaning}`);
 }
 
-function entryLines(notice: Notice): string[] {
-  const { kind, actor, message, time, alert } = notice;
+function alertItem({ kind, severity }: RankedNotice, alert: Alert): Item {
+  const id = alertId(alert);
+  const [, ...lines] = describeAlert(alert).map((line) => line.replace(/^ {2}/, ''));
+  const decide = lines.lastIndexOf('Decide:');
+  const decisions = lines.slice(decide + 1).flatMap((line): Command[] => {
+    const [, command, meaning = ''] = /^ *(setpoint .*?) +# (.*)$/s.exec(line) ?? [];
+    return command ? [[command, meaning]] : [];
+  });
+  const inPart = verdictsFor(alert)
+    .filter((verdict) => choicesIn(alert) > 1 && (verdict === 'approve' || verdict === 'accept'))
+    .map((verdict): Command => [`setpoint ${verdict} ${id} --only N`, `Just those numbers, as in --only 1,2.`]);
+  return {
+    label: `${kind === 'reminder' ? 'Reminder. ' : ''}Alert ${id} (${alert.kind})`,
+    subject: withOrigin(alert.address, alert.origin),
+    severity,
+    details: lines.slice(0, decide),
+    commands: commandLines([...decisions, ...inPart, [`setpoint console ${id}`, 'Opens it in a browser.']]),
+    seeAlso: 'alerts',
+    counts: ['to decide'],
+  };
+}
+
+function entryItem(notice: RankedNotice): Item {
+  const { kind, severity, actor, message, time, alert, address, origin } = notice;
   const isChanger = kind === 'healed' || kind === 'drifted' || alert !== undefined;
   const details = [
     ...describeAll(notice, FIXES.includes(kind) ? 'fix' : 'drift'),
@@ -68,46 +128,54 @@ function entryLines(notice: Notice): string[] {
     alert ? 'It no longer waits for a decision.' : '',
     `${time.slice(0, 19)}Z${actor ? `, ${isChanger ? 'changed by' : 'by'} ${actor}` : ''}`,
   ];
-  const title = `${kind.charAt(0).toUpperCase()}${kind.slice(1)}: ${withOrigin(nameOf(notice.address), notice.origin)}`;
-  return [title, ...details.filter(Boolean).map((line) => `  ${line}`)];
+  return {
+    label: `${kind.charAt(0).toUpperCase()}${kind.slice(1)}`,
+    subject: withOrigin(nameOf(address), origin),
+    severity,
+    details: details.filter(Boolean),
+    commands: [],
+    seeAlso: 'history',
+    counts: [kind],
+  };
 }
 
-/** Cuts from the middle, so that the title and the commands stay. */
-function shortened(lines: string[], { maxNotice }: Medium, command: string): string[] {
-  if (lengthOf(lines) <= maxNotice) return lines;
-  const closing = lines.slice(1).slice(-CLOSING_LINES);
-  const gap = (left: number): string => `  … ${left} more lines: see "setpoint ${command}"`;
-  let room = maxNotice - lengthOf([gap(lines.length), ...closing]);
-  const opening = lines.slice(0, -closing.length).filter((line) => {
-    room -= line.length + 1;
-    return room >= 0;
-  });
-  return [...opening, gap(lines.length - opening.length - closing.length), ...closing];
+function endingItem(notice: RankedNotice): Item {
+  const { severity, actor, message, stack, address, origin } = notice;
+  return {
+    label: 'A hold ends soon',
+    subject: withOrigin(address, origin),
+    severity,
+    details: [`Owner: ${actor ?? 'not known'}`, ...describeAll(notice), message],
+    commands: commandLines([
+      [`setpoint holds ${stack}`, 'Lists the holds. To keep this one, hold again.'],
+      [`setpoint codify ${address} --source DIR`, 'Shows how to put the live values into your source.'],
+      [`setpoint console ${address}`, 'Opens it in a browser.'],
+    ]),
+    seeAlso: 'holds',
+    counts: ['ending'],
+  };
 }
 
-/** The digest as plain text. Where room runs out, a notice shrinks to its title, and then to a count. */
-export function textOf(digest: Digest, medium: Medium): string {
-  const safe = (line: string): string => clip(medium.escape(printable(line)), medium.maxLine);
-  const { account, region } = digest.scope;
-  const lines = [safe(headlineOf(digest)), `From Setpoint in account ${account}, ${region}`];
-  const untold: Pick<Digest, 'waiting' | 'others'> = { waiting: [], others: [] };
-  // Two lines are kept for the count.
-  let room = medium.maxTotal - lengthOf(lines) - 2 * medium.maxLine;
+function findingsItem(notices: RankedNotice[], least: Severity | undefined): Item {
+  const [{ stack } = { stack: '' }] = notices;
+  const isOneStack = !stack.startsWith('@') && notices.every((notice) => notice.stack === stack);
+  return {
+    label: `New findings on ${count(notices.length, 'resource')}`,
+    subject: stacksIn(notices),
+    severity: worstOf(notices),
+    details: ruleLines(brokenRules(notices, least)),
+    commands: commandLines([[`setpoint report${isOneStack ? ` ${stack}` : ''}`, 'Lists them all, each with its fix.']]),
+    seeAlso: 'report',
+    counts: notices.map(({ kind }) => kind),
+  };
+}
 
-  for (const [part, linesOf, command] of [
-    ['waiting', alertLines, 'alerts'],
-    ['others', entryLines, 'history'],
-  ] as const) {
-    for (const notice of digest[part]) {
-      const whole = ['', ...shortened(linesOf(notice).map(safe), medium, command)];
-      const fitting = [whole, whole.slice(0, 2)].find((form) => lengthOf(form) <= room);
-      if (!fitting) untold[part].push(notice);
-      lines.push(...(fitting ?? []));
-      room = fitting ? room - lengthOf(fitting) : 0;
-    }
-  }
-  const rest = tally(untold);
-  return [...lines, ...(rest ? ['', safe(`Also ${rest}: see "setpoint alerts" and "setpoint history".`)] : [])].join(
-    '\n',
-  );
+export function itemsOf({ waiting, others, leastSeverity }: Digest): Item[] {
+  const flagged = others.filter((notice) => isFinding(notice) && notice.findings);
+  const grouped = new Set(flagged.length > MAX_FLAGGED_IN_FULL ? flagged : []);
+  return [
+    ...waiting.map((notice) => (notice.alert ? alertItem(notice, notice.alert) : endingItem(notice))),
+    ...others.filter((notice) => !grouped.has(notice)).map(entryItem),
+    ...(grouped.size > 0 ? [findingsItem(flagged, leastSeverity)] : []),
+  ];
 }

@@ -10,48 +10,64 @@ import { sendable } from '../model/text.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { Conflict } from '../store/table.ts';
 import type { Channels } from './channels.ts';
-import { type Delivery, toEvents, toTopic, toWebhook } from './deliveries.ts';
+import { type Delivery, deliveriesOf } from './deliveries.ts';
 import { digestOf } from './digest.ts';
+import { isFinding } from './findings.ts';
 import { briefly, bytesOf, inPayloads } from './published.ts';
+import { type RankedNotice, ranked } from './routing.ts';
 
 const QUIET_MS = 2 * SECOND_MS;
 const BURST_SIZE = 5;
 const QUIET_AFTER_BURST_MS = 15 * SECOND_MS;
 const MAX_WAIT_MS = MINUTE_MS;
 const MAX_GATHER_MS = 5 * MINUTE_MS;
+const MAX_SWEEP_WAIT_MS = 15 * MINUTE_MS;
 
 const WRITES_IN_A_TRANSACTION = 100;
 const CALLS_AT_ONCE = 8;
 
-type Unsent = Notice & Versioned;
+/** A run must end well within its function's timeout, and each finding is an event of its own. */
+const MAX_FINDINGS_IN_A_DIGEST = 2000;
 
-type Sender = Pick<Engine, 'ledger' | 'clock' | 'scope' | 'warn'>;
+type Unsent = RankedNotice & Versioned;
 
-/** Sends what is in the outbox as one digest. Only one of these may run at a time. */
+type Sender = Pick<Engine, 'ledger' | 'clock' | 'scope' | 'limits' | 'warn'>;
+
+/** Sends what is in the outbox: one digest, and then another of the findings. Only one of these may run at a time. */
 export async function sendOutbox(sender: Sender, channels: Channels): Promise<void> {
-  const { ledger, clock, scope, warn } = sender;
+  const { ledger, clock, scope, limits } = sender;
   const unsent = await onceQuiet(sender);
   if (unsent.length === 0) return;
   const undecided = (await ledger.openAlerts()).filter(({ decision }) => !decision);
   const gathering = undecided.filter((alert) => isGathering(alert, clock.now()));
-  const ready = unsent.filter((notice) => !gathering.some((cap) => belongsTo(cap, notice)));
-  // What one payload cannot hold stays for the next digest, and alerts are the last to stay.
-  ready.sort((a, b) => Number(!a.alert) - Number(!b.alert));
-  const [notices] = inPayloads(ready, (notice) => bytesOf(briefly(notice)));
-  if (!notices) return;
-  const shown: Notice[] = JSON.parse(sendable(JSON.stringify(masked(notices))));
-  const digest = digestOf(scope, shown, (episode) => undecided.some((alert) => alert.episode === episode));
+  const ready = unsent.filter((notice) => !isFinding(notice) && !gathering.some((cap) => belongsTo(cap, notice)));
+  // What one payload cannot hold stays for the next digest, and what needs a decision is the last to stay.
+  const mayStay = ({ alert, kind }: Notice): number => Number(!alert && kind !== 'ending');
+  ready.sort((a, b) => mayStay(a) - mayStay(b));
+  const [first = []] = inPayloads(ready, (notice) => bytesOf(briefly(notice)));
+  const findings = unsent.filter(isFinding).slice(0, MAX_FINDINGS_IN_A_DIGEST);
 
+  for (const notices of [first, findings].filter((some) => some.length > 0)) {
+    const shown: RankedNotice[] = JSON.parse(sendable(JSON.stringify(masked(notices))));
+    const digest = digestOf(scope, shown, (episode) => undecided.some((alert) => alert.episode === episode));
+    await send(sender, channels, deliveriesOf(digest, limits.noticeRoutes));
+    for (const chunk of inChunks(notices, WRITES_IN_A_TRANSACTION)) await remove(ledger, chunk);
+  }
+}
+
+async function send({ warn }: Sender, channels: Channels, deliveries: Delivery[]): Promise<void> {
+  const isPost = ({ channel }: Delivery): boolean => channel === 'webhook';
+  const limit = pLimit(CALLS_AT_ONCE);
   // The queue comes first: if it takes nothing, nobody has been told, and nobody is told twice.
-  await channels.queue(toWebhook(digest));
-  await pLimit(CALLS_AT_ONCE).map([toTopic(digest), ...toEvents(digest)], async (delivery: Delivery) => {
+  await limit.map(deliveries.filter(isPost), (post) => channels.queue(post));
+  const others = deliveries.filter((delivery) => !isPost(delivery));
+  await limit.map(others, async (delivery) => {
     const failure = await channels.deliver(delivery);
     if (!failure) return;
     // Keeping these in the outbox would send them again to the channels that work.
     warn(failure.reason);
     await channels.queue(failure.undelivered);
   });
-  for (const chunk of inChunks(notices, WRITES_IN_A_TRANSACTION)) await remove(ledger, chunk);
 }
 
 /** An alert about many resources stands for a burst that is still coming in. */
@@ -69,17 +85,40 @@ const isGathering = (alert: Alert, now: number): boolean =>
 const belongsTo = (cap: Alert, { kind, stack, alert }: Notice): boolean =>
   alert?.episode === cap.episode || (kind === 'healed' && stack === cap.stack);
 
-const versionsOf = (notices: Unsent[]): string => notices.map(({ version }) => version).join();
+/** The outbox, less the findings of each sweep that is still running. */
+async function dueNow({ ledger, clock, limits }: Sender): Promise<Unsent[]> {
+  const notices = (await ledger.outbox()).map((notice) => ranked(notice, limits));
+  const findings = notices.filter(({ bySweep }) => bySweep);
+  if (findings.length === 0) return notices;
+  const isOverdue = ({ time }: Notice): boolean => clock.now() - Date.parse(time) >= MAX_SWEEP_WAIT_MS;
+  const swept = (await ledger.sweepStates())
+    .filter(({ running, subject }) => running && !findings.some((one) => one.stack === subject && isOverdue(one)))
+    .map(({ subject }) => subject);
+  return notices.filter((notice) => !notice.bySweep || !swept.includes(notice.stack));
+}
 
-async function onceQuiet({ ledger, clock }: Sender): Promise<Unsent[]> {
+/** Findings that keep coming must not keep anything else waiting for quiet. */
+function settingThePace(notices: Unsent[]): Unsent[] {
+  const others = notices.filter((notice) => !isFinding(notice));
+  return others.length > 0 ? others : notices;
+}
+
+const versionsOf = (notices: Unsent[]): string =>
+  settingThePace(notices)
+    .map(({ version }) => version)
+    .join();
+
+async function onceQuiet(sender: Sender): Promise<Unsent[]> {
+  const { clock } = sender;
   const deadline = clock.now() + MAX_WAIT_MS;
-  let notices = await ledger.outbox();
+  let notices = await dueNow(sender);
   let changedAt = clock.now();
   while (notices.length > 0) {
-    const left = Math.min(deadline, changedAt + (isBurst(notices) ? QUIET_AFTER_BURST_MS : QUIET_MS)) - clock.now();
+    const quietMs = isBurst(settingThePace(notices)) ? QUIET_AFTER_BURST_MS : QUIET_MS;
+    const left = Math.min(deadline, changedAt + quietMs) - clock.now();
     if (left <= 0) break;
     await clock.sleep(Math.min(left, QUIET_MS));
-    const latest = await ledger.outbox();
+    const latest = await dueNow(sender);
     if (versionsOf(latest) !== versionsOf(notices)) changedAt = clock.now();
     notices = latest;
   }

@@ -1,7 +1,7 @@
 import { type Alert, alertId, verdictsFor } from '../model/alert.ts';
-import type { Change } from '../model/change.ts';
-import type { Notice } from '../model/notice.ts';
+import { differencesOf } from '../model/differences.ts';
 import { clip } from '../model/text.ts';
+import type { RankedNotice } from './routing.ts';
 
 // A notice as programs get it, in an event or from the webhook. docs/notices.md is its reference.
 
@@ -21,21 +21,23 @@ interface PublishedAlert extends Pick<Alert, 'episode' | 'kind' | 'effect' | 'ex
   id: string;
   verdicts: string[];
   authors?: Alert['authors'];
+  rivals?: string[];
 }
 
-export interface PublishedNotice extends Omit<Notice, 'alert'> {
+export interface PublishedNotice extends Omit<RankedNotice, 'alert' | 'bySweep'> {
   format: number;
   alert?: PublishedAlert;
-  /** Its changes, attributes, authors and steps are left out, for want of room. */
+  /** Its changes, attributes, findings, authors and steps are left out, for want of room. */
   truncated?: true;
 }
 
 export const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
 /** The fields are named one by one, so that what the ledger keeps for itself never becomes a part of the format. */
-function summary({ id, time, kind, stack, address, origin, actor, message, rollout, alert }: Notice): PublishedNotice {
+function summary(notice: RankedNotice): PublishedNotice {
+  const { id, time, kind, severity, teams, stack, address, origin, actor, message, rollout, alert } = notice;
   return {
-    ...{ format: NOTICE_FORMAT, id, time, kind, stack, address, origin, actor },
+    ...{ format: NOTICE_FORMAT, id, time, kind, severity, teams, stack, address, origin, actor },
     message: clip(message, MAX_TEXT_LENGTH),
     rollout: rollout ?? alert?.rollout,
     alert: alert && {
@@ -49,11 +51,12 @@ function summary({ id, time, kind, stack, address, origin, actor, message, rollo
   };
 }
 
-export const briefly = (notice: Notice): PublishedNotice => ({ ...summary(notice), truncated: true });
+export const briefly = (notice: RankedNotice): PublishedNotice => ({ ...summary(notice), truncated: true });
 
-export function publish(notice: Notice): PublishedNotice {
+export function publish(notice: RankedNotice): PublishedNotice {
   const { alert, ...rest } = summary(notice);
-  const changes: Change[] = notice.changes ?? [];
+  // An alert's are in the order that `--only` counts them in.
+  const changes = notice.alert ? differencesOf(notice.changes ?? []) : (notice.changes ?? []);
   const steps = notice.alert?.steps?.map(({ address, type, action, changes, needsApproval, origin, attributes }) => {
     return { address, type, action, changes, needsApproval, origin, attributes };
   });
@@ -61,13 +64,14 @@ export function publish(notice: Notice): PublishedNotice {
     ...rest,
     changes,
     attributes: notice.attributes,
-    alert: alert && { ...alert, authors: notice.alert?.authors, steps },
+    findings: notice.findings,
+    alert: alert && { ...alert, authors: notice.alert?.authors, rivals: notice.alert?.rivals, steps },
   };
   return bytesOf(whole) <= MAX_NOTICE_BYTES ? whole : briefly(notice);
 }
 
 /** Every one of these notices. The first ones keep their details, for as long as one payload has room. */
-export function publishTogether(notices: Notice[]): PublishedNotice[] {
+export function publishTogether(notices: RankedNotice[]): PublishedNotice[] {
   let room = MAX_PAYLOAD_BYTES - bytesOf(notices.map(briefly));
   return notices.map((notice) => {
     const [whole, brief] = [publish(notice), briefly(notice)];

@@ -41,11 +41,12 @@ const limits = {
   secrets: ['shop/*', '/pay/db'],
 };
 const members = { accounts: ['444455556666'], organization: 'o-a1b2c3d4e5' };
+const noticeRoutes = { pager: { emails: ['pager@example.com'], webhook: true, chat: true } };
 
 const stacks = {
   default: synthesized((stack) => new Setpoint(stack, 'Setpoint')),
   'read-only': synthesized((stack) => new Setpoint(stack, 'Setpoint', { readOnly: true, createTrail: true })),
-  wide: synthesized((stack) => new Setpoint(stack, 'Drift', { ...limits, members }), controlPlane),
+  wide: synthesized((stack) => new Setpoint(stack, 'Drift', { ...limits, members, noticeRoutes }), controlPlane),
   member: synthesized((stack) => new SetpointMember(stack, 'Member', { controlPlane, ...limits })),
 };
 

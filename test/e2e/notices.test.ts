@@ -9,6 +9,7 @@ import { setpoint } from '../support/cli.ts';
 import { aParameter, eventually, observer, parameterValue, person, plane, queueUrl, TestStack, tick } from './world.ts';
 
 const WEBHOOK = '/setpoint/webhook';
+const ROUTE_WEBHOOK = '/setpoint/webhooks/routed';
 const TOKEN = uniqueName('token');
 
 // Other files keep the outbox busy, and a busy one is sent once a minute.
@@ -27,15 +28,22 @@ async function aMailbox(QueueName = uniqueName('mailbox')) {
   return { arn: `arn:aws:sqs:${REGION}:${ACCOUNT}:${QueueName}`, read };
 }
 
-let [mailbox, eventbox]: Awaited<ReturnType<typeof aMailbox>>[] = [];
+let [mailbox, eventbox, routeMailbox, chatbox]: Awaited<ReturnType<typeof aMailbox>>[] = [];
 const posts: { body: string; taken: boolean }[] = [];
+const routePosts: any[] = [];
 /** By stack: what the webhook does with a post that mentions it. */
 const troubles = new Map<string, 'down' | 'slow'>();
 
 beforeAll(async () => {
-  [mailbox, eventbox] = [await aMailbox(), await aMailbox()];
-  const TopicArn = `arn:aws:sns:${REGION}:${ACCOUNT}:setpoint-notices`;
-  await new SNS(observer.hand).subscribe({ TopicArn, Protocol: 'sqs', Endpoint: mailbox.arn });
+  const subscribed = async (topic: string, Attributes = {}) => {
+    const [box, TopicArn] = [await aMailbox(), `arn:aws:sns:${REGION}:${ACCOUNT}:${topic}`];
+    await new SNS(observer.hand).subscribe({ TopicArn, Protocol: 'sqs', Endpoint: box.arn, Attributes });
+    return box;
+  };
+  mailbox = await subscribed('setpoint-notices');
+  routeMailbox = await subscribed('setpoint-notices-routed', { FilterPolicy: '{"kinds":["asked"]}' });
+  chatbox = await subscribed('setpoint-notices-routed-chat');
+  eventbox = await aMailbox();
   const [bus, Name] = [new EventBridge(observer.hand), uniqueName('notices')];
   await bus.putRule({
     Name,
@@ -43,7 +51,8 @@ beforeAll(async () => {
   });
   await bus.putTargets({ Rule: Name, Targets: [{ Id: 'queue', Arn: eventbox.arn }] });
 
-  const webhook = await serve((body, response) => {
+  const webhook = await serve((body, response, { url }) => {
+    if (url === '/routed') return response.end(String(routePosts.push(JSON.parse(body))));
     const trouble = [...troubles].find(([stack]) => body.includes(stack))?.[1];
     posts.push({ body, taken: !trouble });
     if (trouble === 'down') response.destroy();
@@ -55,8 +64,9 @@ beforeAll(async () => {
     Value: `${webhook.url}/${TOKEN}`,
     Overwrite: true,
   });
+  await observer.ssm.putParameter({ Name: ROUTE_WEBHOOK, Type: 'SecureString', Value: `${webhook.url}/routed` });
   return async () => {
-    await observer.ssm.deleteParameter({ Name: WEBHOOK });
+    for (const Name of [WEBHOOK, ROUTE_WEBHOOK]) await observer.ssm.deleteParameter({ Name });
     await webhook.close();
   };
 });
@@ -90,9 +100,10 @@ async function logOf(name: string) {
   return events.map(({ message }) => message).join('\n');
 }
 
-async function aWatchedStack() {
+async function aWatchedStack(prefix = 't') {
   const manifest = { drift: { rules: [{ resource: 'Asked', action: 'ask' }] } };
-  const stack = await TestStack.of({ Healed: aParameter(), Asked: aParameter() }, manifest);
+  const stack = new TestStack(manifest, {}, uniqueName(prefix));
+  await stack.deploy({ Healed: aParameter(), Asked: aParameter() });
   const alice = person();
   const change = async (logicalId: string, Value = 'by hand') =>
     alice.ssm.putParameter({ Name: await stack.id(logicalId), Value, Overwrite: true });
@@ -128,7 +139,7 @@ describe('notices', { timeout: 400_000 }, () => {
   });
 
   it('go on while the webhook is slow and then down, and it gets the alert once it is back', async () => {
-    const { stack, change, healed, asked } = await aWatchedStack();
+    const { stack, change, healed, asked } = await aWatchedStack('routed');
     troubles.set(stack.stack, 'slow');
     await change('Asked');
     const { id } = await stack.alert();
@@ -144,6 +155,17 @@ describe('notices', { timeout: 400_000 }, () => {
     await soon(async () => expect(await logOf('webhook')).toContain('could not be reached'));
     await change('Healed');
     await stack.logged('Healed', 'healed', 2);
+
+    // The route has had the alert meanwhile, once on each of its channels, and the heals are below its severity.
+    const told = expect.stringContaining(`setpoint console ${id}`);
+    await soon(() => expect(routePosts).toMatchObject([{ text: told, notices: [{ kind: 'asked', address: asked }] }]));
+    expect(JSON.stringify(routePosts[0].blocks)).toEqual(told);
+    expect(await routeMailbox?.read()).toMatchObject([
+      { Message: told, MessageAttributes: { severity: { Value: 'medium' }, teams: { Value: '[]' } } },
+    ]);
+    expect((await chatbox?.read())?.map(({ Message }) => JSON.parse(Message))).toMatchObject([
+      { source: 'custom', content: { description: told } },
+    ]);
 
     troubles.delete(stack.stack);
     expect((await postOf('asked', asked)).notice.alert.id).toBe(id);

@@ -5,6 +5,7 @@ import { concurrencyProblems } from '../../lib/install/concurrency.ts';
 import { memberProblems, otherRegionProblems } from '../../lib/install/elsewhere.ts';
 import { listenerProblems } from '../../lib/install/listeners.ts';
 import type { Problem } from '../../lib/install/problem.ts';
+import type { NoticeRoute } from '../../lib/model/notice-route.ts';
 import { accountWith, failure, scope } from './support.ts';
 
 const said = (problems: Problem[]) =>
@@ -34,6 +35,7 @@ it.each<[Listeners, RegExp[]]>([
   [{ subscription: 'arn:confirmed' }, []],
   [{ subscription: 'arn:confirmed', filter: { needsDecision: ['true'] } }, [/Setpoint's alarms/]],
   [{ subscription: 'arn:confirmed', filter: { needsDecision: ['true', { exists: false }] } }, []],
+  [{ subscription: 'arn:confirmed', filter: { severity: ['high'] } }, [/Setpoint's alarms/]],
   [{ webhook: true }, [/Setpoint's alarms/]],
   [{ webhook: true, sources: ['aws.cloudwatch'] }, []],
   [{ sources: ['setpoint', 'aws.cloudwatch'] }, []],
@@ -48,6 +50,34 @@ it.each<[Listeners, RegExp[]]>([
   });
 
   expect(said(await listenerProblems(aws, 'topic'))).toEqual(saying(...expected));
+});
+
+const [CONFIRMED, PENDING] = ['arn:confirmed', 'PendingConfirmation'].map((SubscriptionArn) => [
+  { SubscriptionArn, Endpoint: 'pay@example.com' },
+]);
+
+it.each<[NoticeRoute, Record<string, unknown>, RegExp[]]>([
+  [{}, { 'topic-pay': CONFIRMED }, []],
+  [{}, { 'topic-pay': [] }, [/Nobody hears the route pay/]],
+  [{}, {}, [/The topic topic-pay is gone/]],
+  [{ emails: ['Pay@example.com'] }, { 'topic-pay': CONFIRMED }, []],
+  [{ emails: ['pay@example.com', 'new@example.com'] }, { 'topic-pay': PENDING }, [/pay@example.com has no/, /new@/]],
+  [{ chat: true }, { 'topic-pay': [], 'topic-pay-chat': CONFIRMED }, []],
+  [{ chat: true }, { 'topic-pay': CONFIRMED, 'topic-pay-chat': [] }, [/No chat channel hears the route pay/]],
+  [{ webhook: true }, { 'topic-pay': [], '/setpoint/webhooks/pay': 'SecureString' }, []],
+  [{ webhook: true }, { 'topic-pay': [], '/setpoint/webhooks/pay': 'String' }, [/unencrypted/]],
+  [{ webhook: true }, { 'topic-pay': [], '/setpoint/webhook': 'SecureString' }, [/route pay has no URL/]],
+])('the route %j, with %j', async (pay, there, expected) => {
+  const aws = accountWith({
+    listSubscriptionsByTopic: async ({ TopicArn }: { TopicArn: string }) => ({
+      Subscriptions: { topic: CONFIRMED, ...there }[TopicArn] ?? (await Promise.reject(failure('NotFoundException'))),
+    }),
+    getSubscriptionAttributes: async () => ({}),
+    getParameter: async ({ Name }: { Name: string }) =>
+      there[Name] ? { Parameter: { Type: there[Name] } } : Promise.reject(failure('ParameterNotFound')),
+  });
+
+  expect(said(await listenerProblems(aws, 'topic', { pay }))).toEqual(saying(...expected));
 });
 
 function aPlane(where: object, record: object, history: object[] = [], calls: object = {}) {

@@ -1,5 +1,7 @@
 import { inspect } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { eachUntilDone } from '../../lib/control-plane/senders.ts';
+import { DEFAULT_LIMITS } from '../../lib/model/limits.ts';
 import { channelsOf } from '../../lib/notices/channels.ts';
 import { publish } from '../../lib/notices/published.ts';
 import { post, webhookUrl } from '../../lib/notices/webhook.ts';
@@ -74,7 +76,8 @@ describe('a post', () => {
 describe('the channels', () => {
   async function answeredWith(status: number, body: object) {
     const { url } = await serving((_, response) => response.writeHead(status).end(JSON.stringify(body)));
-    return channelsOf(awsAs('test', { endpoint: url }), { topicArn: '', webhookQueueUrl: '' });
+    const limits = { ...DEFAULT_LIMITS, noticeRoutes: { pay: { webhook: true }, shop: {} } };
+    return channelsOf(awsAs('test', { endpoint: url }), { topicArn: '', webhookQueueUrl: '', limits });
   }
   const aPost = { channel: 'webhook', payload: {} } as never;
 
@@ -96,4 +99,29 @@ describe('the channels', () => {
     expect(await absent.deliver(aPost)).toBeUndefined();
     expect(await denied.deliver(aPost)).toMatchObject({ reason: expect.stringContaining('GetParameter failed') });
   });
+
+  it('keep the posts of a route until it has its URL, and drop those of a route that is gone', async () => {
+    const channels = await answeredWith(400, { __type: 'ParameterNotFound' });
+    const to = (route: string, channel = 'webhook') => channels.deliver({ channel, route, payload: {} } as never);
+
+    expect(await to('pay')).toMatchObject({ reason: 'The route pay: there is no parameter /setpoint/webhooks/pay' });
+    expect([await to('shop'), await to('shop', 'chat'), await to('gone', 'topic')]).toEqual(Array(3).fill(undefined));
+  });
+});
+
+it('a delivery that hangs and then fails keeps no other of its batch waiting, and comes back alone', async () => {
+  const { url } = await serving((_, response) => response.end('{}'));
+  let release = () => {};
+  const hanging = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  const wiring = { aws: awsAs('test', { endpoint: url }), engine: { warn: () => {} } };
+  const handler = eachUntilDone(wiring, url, async ({ messageId }) => {
+    if (messageId === 'up') return release();
+    await hanging;
+    throw new Error('down');
+  });
+  const Records = ['down', 'up'].map((messageId) => ({ messageId, attributes: { SentTimestamp: '0' } }));
+
+  expect(await handler({ Records } as never)).toEqual({ batchItemFailures: [{ itemIdentifier: 'down' }] });
 });

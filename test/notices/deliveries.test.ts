@@ -1,15 +1,15 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import type { Notice } from '../../lib/model/notice.ts';
 import { toEvents, toTopic, toWebhook } from '../../lib/notices/deliveries.ts';
 import { digestOf } from '../../lib/notices/digest.ts';
 import { bytesOf } from '../../lib/notices/published.ts';
+import type { RankedNotice } from '../../lib/notices/routing.ts';
 import { ALICE, aNotice, anAlert, many, SCOPE } from './support.ts';
 
-function render(notices: Notice[], isWaiting = (_episode: string) => true) {
+function render(notices: RankedNotice[], isWaiting = (_episode: string) => true) {
   const digest = digestOf(SCOPE, notices, isWaiting);
   const calls = toEvents(digest).map(({ notices }) => notices);
-  return { mail: toTopic(digest), calls, events: calls.flat(), post: toWebhook(digest).payload };
+  return { mail: toTopic(digest), calls, events: calls.flat(), post: toWebhook(digest)[0].payload };
 }
 
 const saying = (text: string) => [
@@ -23,6 +23,9 @@ describe('an e-mail', () => {
       channel: 'topic',
       subject: 'Setpoint: shop/prod/Orders healed',
       needsDecision: false,
+      severity: 'low',
+      teams: [],
+      kinds: ['healed'],
       text: [
         'Setpoint: shop/prod/Orders healed',
         'From Setpoint in account 111122223333, eu-west-1',
@@ -64,6 +67,17 @@ describe('an e-mail', () => {
     expect(mail.text.match(/(?<=shop\/prod\/)\w/g)).toEqual(['C', 'B', 'A', 'D']);
   });
 
+  it('names the owner of a hold that ends soon, and ranks that with what needs a decision', () => {
+    const ending = aNotice('Worker', { kind: 'ending', message: 'the hold ends at 10:00', changes: undefined });
+    const { mail } = render([aNotice('A', { kind: 'failed' }), ending]);
+
+    expect(mail).toMatchObject({ subject: 'Setpoint: 1 ending, 1 failed in shop/prod', needsDecision: true });
+    expect(mail.text).toContain(
+      `\n\nA hold ends soon: shop/prod/Worker\n  Owner: ${ALICE}\n  the hold ends at 10:00\n`,
+    );
+    expect(render([ending]).mail.subject).toBe('Setpoint: shop/prod/Worker has a hold that ends soon');
+  });
+
   it('asks for no decision on an alert that has closed meanwhile', () => {
     const { mail } = render([anAlert('Flag')], () => false);
 
@@ -83,6 +97,8 @@ describe('an event', () => {
         id: 'Flag-1',
         time: '2027-01-05T09:30:00.000Z',
         kind: 'asked',
+        severity: 'medium',
+        teams: [],
         stack: 'shop/prod',
         address: 'shop/prod/Flag',
         actor: ALICE,
@@ -100,6 +116,17 @@ describe('an event', () => {
       },
     ]);
   });
+});
+
+it('an event lists an alert’s differences as they are numbered for people', () => {
+  const changes = [
+    { path: ['Timeout'], desired: 3, actual: 9 },
+    { path: ['Ports'], desired: [], actual: [80, 22], missing: [], extra: [80, 22] },
+  ];
+  const { mail, events } = render([anAlert('It', { changes })]);
+
+  expect(mail.text).toContain('1. Ports: + 22\n  2. Ports: + 80\n  3. Timeout: 3 → 9');
+  expect(events[0]?.changes).toMatchObject([{ extra: [22] }, { extra: [80] }, { actual: 9 }]);
 });
 
 describe('size', () => {

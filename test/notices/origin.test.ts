@@ -28,5 +28,5 @@ it('names the Terraform address and attribute in a mail and an event', () => {
 });
 
 it('lets no address mention anyone in Slack', () => {
-  expect(toWebhook(digest).payload.text).toContain('module.svc["&lt;!channel&gt;"]');
+  expect(toWebhook(digest)[0]?.payload.text).toContain('module.svc["&lt;!channel&gt;"]');
 });

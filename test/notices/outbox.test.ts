@@ -1,15 +1,17 @@
 import { describe, expect, it } from 'vitest';
+import { DEFAULT_LIMITS } from '../../lib/model/limits.ts';
 import type { Notice } from '../../lib/model/notice.ts';
+import type { NoticeRoutes } from '../../lib/model/notice-route.ts';
 import { timeOf } from '../../lib/model/records.ts';
 import type { Channels } from '../../lib/notices/channels.ts';
 import type { Delivery } from '../../lib/notices/deliveries.ts';
 import { sendOutbox } from '../../lib/notices/outbox.ts';
 import { Ledger } from '../../lib/store/ledger.ts';
 import { Conflict, type Item, type Key, type Table } from '../../lib/store/table.ts';
-import { aNotice, anAlert, many, SCOPE } from './support.ts';
+import { aFinding, aNotice, anAlert, many, SCOPE } from './support.ts';
 
 /** An outbox on a clock that moves only when it is slept on. */
-function anOutbox() {
+function anOutbox(noticeRoutes?: NoticeRoutes) {
   const items = new Map<string, Item>();
   const nameOf = ({ pk, sk }: Key) => `${pk} ${sk}`;
   const table = {
@@ -50,9 +52,18 @@ function anOutbox() {
     ...{ add, coming, clock, delivered, queued },
     mails: () => delivered.filter((delivery) => delivery.channel === 'topic'),
     events: () => delivered.flatMap((delivery) => (delivery.channel === 'events' ? delivery.notices : [])),
+    async sweeping(subject: string, isRunning: boolean) {
+      const transaction = ledger.begin();
+      const running = isRunning ? { id: 'sweep', width: 1 } : undefined;
+      transaction.putSweepState({ subject, scope: SCOPE, startedAt: timeOf(0), running });
+      await ledger.commit(transaction);
+    },
     unsent: () => ledger.outbox(),
     send: (others: Partial<Channels> = {}) =>
-      sendOutbox({ ledger, clock, scope: SCOPE, warn: () => {} }, { ...channels, ...others }),
+      sendOutbox(
+        { ledger, clock, scope: SCOPE, limits: { ...DEFAULT_LIMITS, noticeRoutes }, warn: () => {} },
+        { ...channels, ...others },
+      ),
   };
 }
 
@@ -197,5 +208,104 @@ describe('the outbox', () => {
       expect(sent).toContain('(secret)');
       expect(sent).not.toMatch(/c0ffee|[\uffff\p{Cs}]/u);
     }
+  });
+});
+
+describe('a route that is down', () => {
+  it('has its own delivery tried again, and nobody else’s', async () => {
+    const outbox = anOutbox({ down: {}, up: { chat: true, webhook: true } });
+    await outbox.add(anAlert('It'));
+    const taken: Delivery[] = [];
+    const deliver: Channels['deliver'] = async (undelivered) =>
+      undelivered.route === 'down' ? { reason: 'down', undelivered } : void taken.push(undelivered);
+
+    await outbox.send({ deliver });
+    await outbox.send({ deliver });
+
+    const named = (all: Delivery[]) => all.map(({ channel, route }) => [channel, route].join(' ').trim());
+    expect(named(taken)).toEqual(['topic', 'topic up', 'chat up', 'events']);
+    expect(named(outbox.queued)).toEqual(['webhook', 'webhook up', 'topic down']);
+  });
+});
+
+describe('findings', () => {
+  const rulesOf = (at: number) => (at % 50 === 0 ? { 'S3.2': 'critical', 'S3.9': 'low' } : { 'S3.9': 'low' }) as never;
+  const flagged = (length: number, everyMs: number) =>
+    Array.from({ length }, (_, at): [number, Notice] => [
+      at * everyMs,
+      aFinding(`B${at}`, rulesOf(at), { time: timeOf(at * everyMs), bySweep: true }),
+    ]);
+
+  /** The sender is woken every second, as by each finding. */
+  async function until(outbox: ReturnType<typeof anOutbox>, ms: number) {
+    while (outbox.clock.now() < ms) {
+      await outbox.clock.sleep(1000);
+      await outbox.send();
+    }
+  }
+
+  it('of a sweep that takes minutes are one short message, and an alert does not wait for it', async () => {
+    const outbox = anOutbox();
+    await outbox.sweeping('shop/prod', true);
+    outbox.coming.push(...flagged(200, 1500));
+    await until(outbox, 100_000);
+
+    await outbox.add(anAlert('It'));
+    await outbox.send();
+    expect([outbox.clock.now(), outbox.mails()]).toMatchObject([102_000, [{ kinds: ['asked'] }]]);
+
+    await until(outbox, 310_000);
+    await outbox.sweeping('shop/prod', false);
+    await outbox.send();
+
+    expect(outbox.mails().slice(1)).toMatchObject([{ severity: 'critical', needsDecision: false }]);
+    expect(outbox.mails()[1]?.text.split('\n')).toEqual([
+      'Setpoint: 200 flagged in shop/prod',
+      'From Setpoint in account 111122223333, eu-west-1',
+      '',
+      'New findings on 200 resources: shop/prod',
+      '  S3.2 (critical), 4 resources: shop/prod/B0, shop/prod/B50, shop/prod/B100, …',
+      '  S3.9 (low), 200 resources: shop/prod/B0, shop/prod/B50, shop/prod/B100, …',
+      '  Severity: critical',
+      '  Commands:',
+      '    setpoint report shop/prod # Lists them all, each with its fix.',
+    ]);
+    expect(outbox.queued).toHaveLength(2);
+    expect(outbox.events().filter(({ findings }) => findings)).toHaveLength(200);
+    expect(await outbox.unsent()).toEqual([]);
+  });
+
+  it('wait a quarter of an hour at most, and only for the sweep that found them', async () => {
+    const outbox = anOutbox();
+    await outbox.sweeping('shop/prod', true);
+    outbox.coming.push(...flagged(1, 0), [0, aFinding('C', { 'S3.2': 'high' }, { stack: 'blog/prod', bySweep: true })]);
+    await outbox.add(aFinding('ByAnEvent', { 'S3.2': 'high' }));
+
+    await until(outbox, 899_000);
+    expect(outbox.events().map(({ stack }) => stack)).toEqual(['shop/prod', 'blog/prod']);
+    await until(outbox, 900_000);
+    expect(outbox.events().map(({ stack }) => stack)).toEqual(['shop/prod', 'blog/prod', 'shop/prod']);
+  });
+
+  it('that are due with an alert come after it, in a message of their own', async () => {
+    const outbox = anOutbox();
+    await outbox.add(...flagged(50, 0).map(([, notice]) => notice), anAlert('It'));
+
+    await outbox.send();
+
+    expect([outbox.clock.now(), outbox.mails()]).toMatchObject([2000, [{ kinds: ['asked'] }, { kinds: ['flagged'] }]]);
+  });
+
+  it('that one post cannot carry are still one e-mail, and all reach the webhook', async () => {
+    const outbox = anOutbox();
+    await outbox.add(...flagged(1500, 0).map(([, notice]) => notice));
+
+    await outbox.send();
+
+    const posts = outbox.queued.flatMap((one) => (one.channel === 'webhook' ? one.payload : []));
+    expect(outbox.mails()).toMatchObject([{ subject: 'Setpoint: 1500 flagged in shop/prod' }]);
+    expect(posts.map(({ blocks }) => blocks !== undefined)).toEqual([true, false]);
+    expect(posts.flatMap(({ notices }) => notices)).toHaveLength(1500);
+    for (const post of outbox.queued) expect(Buffer.byteLength(JSON.stringify(post))).toBeLessThan(256 * 1024);
   });
 });

@@ -2,6 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Aws } from '../../aws/session.ts';
+import type { Settings } from '../../cdk/props.ts';
 import { isTrailLogging } from '../../control-plane/trail.ts';
 import { isNamedIn } from '../../install/administrators.ts';
 import { changesBetween, READS_MORE } from '../../install/changes.ts';
@@ -131,9 +132,14 @@ async function deploy(
   return outputs;
 }
 
-async function listenerLines(aws: Aws, topic: string, email: string | undefined): Promise<string[]> {
+async function listenerLines(
+  aws: Aws,
+  topic: string,
+  email: string | undefined,
+  { limits }: Settings,
+): Promise<string[]> {
   if (email) await subscribe(aws, topic, email);
-  return warningLines(await orUnknown(listenerProblems(aws, topic)));
+  return warningLines(await orUnknown(listenerProblems(aws, topic, limits.noticeRoutes)));
 }
 
 export async function install(options: InstallOptions): Promise<Result> {
@@ -180,7 +186,7 @@ export async function install(options: InstallOptions): Promise<Result> {
       `Installed Setpoint in account ${account}, ${region}.`,
       ...indent(columns(Object.entries(outputs))),
       ...(await retirePolicies(aws, policies, attachments)),
-      ...(await listenerLines(aws, outputs.Notices ?? '', options.notify)),
+      ...(await listenerLines(aws, outputs.Notices ?? '', options.notify, settings)),
       'Check it with "setpoint doctor", and start with "setpoint guard cloudformation NAME".',
     ];
     return { json: { ...json, installed: true, outputs }, text: text.join('\n') };

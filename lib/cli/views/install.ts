@@ -3,6 +3,7 @@ import { serviceOf } from '../../catalog/services.ts';
 import type { Settings } from '../../cdk/props.ts';
 import { readableTypes } from '../../drivers/reading.ts';
 import type { SettingChanges } from '../../install/changes.ts';
+import { describeRoute } from '../../install/notice-routes.ts';
 import { type Access, CONDITIONAL } from '../../install/permissions.ts';
 import type { Attachment } from '../../install/policy-holders.ts';
 import { printable } from '../../model/describe.ts';
@@ -82,7 +83,7 @@ function readingLines(genericWrites: string[]): string[] {
 
 /** What the install allows, in plain words. */
 export function limitLines({ limits, genericWrites }: Settings): string[] {
-  const { level, approval, secrets, terraformStates } = limits;
+  const { level, approval, secrets, terraformStates, noticeRoutes = {} } = limits;
   const topics = {
     Level: LEVELS[level],
     Reads: readingLines(genericWrites),
@@ -94,6 +95,9 @@ export function limitLines({ limits, genericWrites }: Settings): string[] {
         : 'Bundles may look up no secret or SecureString.',
     ],
     Terraform: terraformStates.length > 0 ? [`It may read the states that match ${terraformStates.join(', ')}.`] : [],
+    Notices: Object.entries(noticeRoutes).map(
+      ([name, route]) => `The route ${name} sends ${describeRoute(name, route)}.`,
+    ),
   };
   return columns(
     Object.entries(topics).flatMap(([topic, lines]) => lines.map((line, at) => [at ? '' : topic, printable(line)])),

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { findingsAfter, type Judgement, newlyOpen, resolving } from '../../compliance/findings.ts';
 import type { Finding } from '../../model/compliance.ts';
+import type { HistoryEntry } from '../../model/history.ts';
 import { stableText } from '../../model/json.ts';
 import type { FindingsRecord } from '../../model/records.ts';
 import { findingsName } from '../../store/keys.ts';
@@ -16,7 +17,7 @@ const WRITES_AT_ONCE = 8;
 export const nameOf = ({ declared, type, physical }: Pick<Judgement, 'declared' | 'type' | 'physical'>): string =>
   declared?.logicalId ?? findingsName(type, physical);
 
-async function save(engine: Engine, before: FindingsRecord, findings: Finding[]): Promise<Finding[]> {
+async function save(engine: Engine, before: FindingsRecord, findings: Finding[], bySweep?: true): Promise<Finding[]> {
   if (stableText(findings) === stableText(before.findings)) return findings;
   const { subject } = before;
   const news = newlyOpen(before.findings, findings);
@@ -33,6 +34,12 @@ async function save(engine: Engine, before: FindingsRecord, findings: Finding[])
       kind: 'flagged',
       message,
     });
+    transaction.notify({
+      ...(transaction.entries.at(-1) as HistoryEntry),
+      alert: undefined,
+      bySweep,
+      findings: news.map(({ findingId, rule, severity, type, id }) => ({ findingId, rule, severity, type, id })),
+    });
   });
   return findings;
 }
@@ -44,9 +51,10 @@ export function recordJudgement(
   { exceptions }: Policy,
   judgement: Judgement,
   known: FindingsRecord | undefined,
+  bySweep?: true,
 ): Promise<Finding[]> {
   const before = known ?? { subject, name: nameOf(judgement), findings: [] };
-  return save(engine, before, findingsAfter(before.findings, judgement, exceptions, engine.clock.now()));
+  return save(engine, before, findingsAfter(before.findings, judgement, exceptions, engine.clock.now()), bySweep);
 }
 
 /** Where an event has had a resource judged while a sweep was at it, the event's findings stand. */
@@ -70,7 +78,12 @@ export async function recordFindings(
   const byName = new Map(known.map((stored) => [stored.name, stored]));
   const saved = await pLimit(WRITES_AT_ONCE).map(judgements, (judgement) => {
     const name = nameOf(judgement);
-    return givingWay(engine, subject, name, recordJudgement(engine, subject, policy, judgement, byName.get(name)));
+    return givingWay(
+      engine,
+      subject,
+      name,
+      recordJudgement(engine, subject, policy, judgement, byName.get(name), true),
+    );
   });
   return saved.flat();
 }

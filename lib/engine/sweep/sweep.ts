@@ -3,6 +3,7 @@ import { inChunks } from '../../aws/paging.ts';
 import { NOTHING, type ReportPart, reportOf } from '../../compliance/report.ts';
 import { inventoryKinds, kindOf } from '../../drivers/inventory.ts';
 import { isSameScope, type Scope, scopeOfSubject } from '../../model/address.ts';
+import { messageOf } from '../../model/errors.ts';
 import { hasPack } from '../../model/limits.ts';
 import { type StackRecord, type SweepState, timeOf, totalOf } from '../../model/records.ts';
 import { findingsOfType } from '../../store/keys.ts';
@@ -181,4 +182,8 @@ export async function endSweep(engine: Engine, request: SweepRequest, shards: Sh
       });
     });
   });
+  // Its new findings have waited in the outbox until now. If this fails, the tick has them sent.
+  if (parts.some(({ findings }) => findings.some(({ firstSeen }) => firstSeen >= state.startedAt))) {
+    await engine.sendNotices().catch((error) => engine.warn(messageOf(error)));
+  }
 }
