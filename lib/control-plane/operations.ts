@@ -126,6 +126,7 @@ export const operations = {
       stack: name.optional(),
       forMs,
       reason: reason.optional(),
+      shorten: z.boolean().optional(),
     }),
     needs: toStack('decide', 'pause'),
     run: (engine, { stack, ...rest }, { actor }) => pause(engine, stack, { ...rest, by: actor }),

@@ -96,8 +96,10 @@ export class Transaction {
     this.writes.push(this.overwrite(keys.LAST_TICK, { at: timeOf(this.now) }));
   }
 
-  setGlobalPause(pause: Pause | undefined, expect?: string): void {
-    this.writes.push(pause ? this.overwrite(keys.GLOBAL_PAUSE, pause) : { delete: keys.GLOBAL_PAUSE, expect });
+  setGlobalPause(pause: Pause | undefined, expect?: string | null): void {
+    this.writes.push(
+      pause ? { ...this.overwrite(keys.GLOBAL_PAUSE, pause), expect } : { delete: keys.GLOBAL_PAUSE, expect },
+    );
   }
 
   /** The index follows in the same write. A new logical id moves the record. */

@@ -89,9 +89,9 @@ describe.each([SHOP, undefined])('the pause of %s', (stack) => {
   });
 });
 
-it('of two pauses at once, the longer stands', async () => {
+it.each([SHOP, undefined])('of two pauses of %s at once, the longer stands', async (stack) => {
   const { pauseFor, end } = await anEngine();
-  await Promise.all([pauseFor(SHOP, 8), pauseFor(SHOP, 1)]);
+  await Promise.all([pauseFor(stack, 8), pauseFor(stack, 1)]);
   expect(await end()).toBe(at(8));
 });
 

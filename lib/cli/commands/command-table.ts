@@ -390,7 +390,11 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       usage: 'pause [stack]',
       summary: 'stop all writing, and keep watching',
       example: 'pause shop/prod --for 2h --reason incident',
-      flags: [lasting('how long (default: 1h)'), { flags: '--reason <text>', help: 'why, for the history' }],
+      flags: [
+        lasting('how long (default: 1h)'),
+        { flags: '--reason <text>', help: 'why, for the history' },
+        { flags: '--shorten', help: 'also if that ends an earlier pause sooner' },
+      ],
       load: async () => (await pause()).pause,
     },
     {

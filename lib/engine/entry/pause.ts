@@ -111,7 +111,7 @@ async function slotOf(engine: Engine, stack: string | undefined): Promise<Slot> 
     return {
       current: unlessOver(engine, stored),
       isDamaged,
-      put: (transaction, pause) => transaction.setGlobalPause(pause, stored?.version),
+      put: (transaction, pause) => transaction.setGlobalPause(pause, isDamaged ? undefined : (stored?.version ?? null)),
     };
   }
   const { stack: found, remains } = await engine.ledger.stackAndPause(stack);
