@@ -4,7 +4,7 @@ import { requireStack } from '../engine/commit.ts';
 import type { Engine } from '../engine/engine.ts';
 import { forgetEvenDamaged, forgetItem } from '../engine/entry/damaged.ts';
 import { decideAlert, requestUndo, snoozeAlert } from '../engine/entry/decision.ts';
-import { placeHold, releaseHolds } from '../engine/entry/holds.ts';
+import { holdWithParts, releaseWithParts } from '../engine/entry/held-parts.ts';
 import { requestGuard, requestRollout } from '../engine/entry/lifecycle.ts';
 import { pause, resume } from '../engine/entry/pause.ts';
 import { candidatesIn } from '../engine/follow/candidates.ts';
@@ -112,13 +112,13 @@ export const operations = {
     routes: ['decisions'],
     input: z.strictObject({ stack: name, logicalId: name, paths, forMs, reason: reason.trim().min(1) }),
     needs: toStack('decide', 'hold a resource of'),
-    run: (engine, input, { actor }) => placeHold(engine, input, actor),
+    run: (engine, input, caller) => holdWithParts(engine, input, caller),
   }),
   release: operation({
     routes: ['decisions'],
     input: z.strictObject({ stack: name, logicalId: name, paths }),
     needs: toStack('decide', 'release a hold in'),
-    run: (engine, input, { actor }) => releaseHolds(engine, input, actor),
+    run: (engine, input, caller) => releaseWithParts(engine, input, caller),
   }),
   pause: operation({
     routes: ['decisions'],

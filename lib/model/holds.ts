@@ -22,6 +22,8 @@ export interface Hold {
   until: string;
   /** What people have been told of its end. */
   told?: 'ending' | 'ended';
+  /** The address of the resource whose hold has brought this one, since this resource declares a part of it. */
+  host?: string;
 }
 
 export interface Cover {
@@ -30,6 +32,9 @@ export interface Cover {
   /** Only these very differences are held there. Left out, any value is. */
   digests?: string[];
 }
+
+/** The path that takes in every change, also the resource's deletion. */
+export const EVERYTHING = '*';
 
 /** Whether a change gives someone a right or lifts a barrier. */
 export type Access = 'grants' | 'may grant' | 'none';
@@ -45,6 +50,7 @@ export type Reach = 'all' | 'unsure' | 'none';
 
 function reachOfCover({ path, digests }: Cover, change: Change): Reach {
   if (digests) return digestsOf(change).some((digest) => digests.includes(digest)) ? 'all' : 'none';
+  if (path === EVERYTHING) return 'all';
   if (change.path.length === 0) return 'none';
   if (liesWithin(dotted(change), path)) return 'all';
   if (!liesWithin(path, dotted(change))) return 'none';
@@ -98,6 +104,7 @@ export const pathsOf = ({ covers = [] }: Hold): string[] => sortedSet(covers.fla
 
 export function describeCovers(hold: Hold): string {
   if (!hold.covers) return 'all but what grants access';
+  if (hold.host) return `its part of ${hold.host}`;
   const names = hold.covers.map(({ path, digests }) => (!path ? 'its deletion' : digests ? `${path} as shown` : path));
   return sortedSet(names).join(', ');
 }
@@ -177,7 +184,7 @@ export function afterDeployment(
   const under = (some: Hold, changes: Change[]): Change[] =>
     changes.filter((change) => reachOf(some, change, accessOf) !== 'none');
   const isClear = (some: Hold): boolean => under(some, after).every(({ path }) => sets(path));
-  if (hold.covers) {
+  if (hold.covers && !hold.host) {
     return divided(
       hold,
       (cover) => cover.path !== '' && sets(cover.path.split('.')) && isClear({ ...hold, covers: [cover] }),

@@ -242,6 +242,12 @@ export interface Heartbeat {
   rulesVersion?: string;
 }
 
+/** Of a stack's own pause and that of every stack, the one that is in force for longest. */
+export const pauseInForce = (pauses: (Pause | undefined)[], now: number): Pause | undefined =>
+  pauses
+    .flatMap((pause) => (pause && isAhead(pause.until, now) ? pause : []))
+    .sort((a, b) => b.until.localeCompare(a.until))[0];
+
 export const timeOf = (ms: number): string => new Date(ms).toISOString();
 
 export const isAhead = (time: string | undefined, now: number): boolean => time !== undefined && Date.parse(time) > now;

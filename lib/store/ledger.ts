@@ -16,7 +16,7 @@ import type {
   SweepState,
   Versioned,
 } from '../model/records.ts';
-import { isAhead, timeOf } from '../model/records.ts';
+import { pauseInForce, timeOf } from '../model/records.ts';
 import type { LooseEntry, ResourceKey, ResourceRecord } from '../model/resource-record.ts';
 import type { Caller } from '../model/teams.ts';
 import * as keys from './keys.ts';
@@ -109,9 +109,7 @@ export class Ledger {
     ]);
     const stack = recordIfAny(own as Item<StackRecord> | undefined);
     const remains = stack ? undefined : recordIfAny(gone as Item<StackRemains> | undefined);
-    const pause = [(stack ?? remains)?.pause, everyones?.body as Pause | undefined].find((one) =>
-      isAhead(one?.until, this.clock.now()),
-    );
+    const pause = pauseInForce([(stack ?? remains)?.pause, everyones?.body as Pause | undefined], this.clock.now());
     const budget = recordIfAny(heals as Item<HealBudget> | undefined) ?? { stack: name, heals: [] };
     return { stack, remains, pause, budget, isLinked: mark !== undefined };
   }

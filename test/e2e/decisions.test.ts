@@ -65,7 +65,7 @@ describe('undo', () => {
     expect(await Promise.all(values)).toEqual(['5', '7']);
   });
 
-  it('asks when its snooze ends, and does not heal', async () => {
+  it('asks when its hold ends, and does not heal', async () => {
     const { stack, Name, set } = await aParameterUnder();
     await set('the fix');
     await stack.logged('It', 'healed');
@@ -73,7 +73,7 @@ describe('undo', () => {
     await setpoint('undo', stack.address('It'), '--for', '1s');
     await eventually(async () => {
       await tick();
-      expect(await stack.alerts()).toMatchObject([{ reason: expect.stringContaining('snooze') }]);
+      expect(await stack.alerts()).toMatchObject([{ reason: expect.stringMatching(/the hold by .* has ended/) }]);
     });
 
     expect(await parameterValue(Name)).toBe('the fix');

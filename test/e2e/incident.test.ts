@@ -1,5 +1,6 @@
 import { Lambda } from '@aws-sdk/client-lambda';
 import { expect, it } from 'vitest';
+import { tolerate } from '../../lib/aws/errors.ts';
 import { uniqueName } from '../support/aws.ts';
 import { setpoint } from '../support/cli.ts';
 import { aRole, eventually, person, TestStack, writesTo } from './world.ts';
@@ -38,7 +39,8 @@ it("holds a function's concurrency through an incident, while all else of it sta
   await new Lambda(stranger.hand).addPermission(opening);
   const [healed] = await stack.logged('Worker', 'healed');
   expect(healed.changes).toMatchObject([{ path: ['PolicyStatements'], actors: [stranger.arn] }]);
-  await expect(new Lambda(onCall.hand).getPolicy({ FunctionName })).rejects.toThrow();
+  const policy = await tolerate('ResourceNotFoundException', new Lambda(onCall.hand).getPolicy({ FunctionName }));
+  expect(JSON.parse(policy?.Policy ?? '{}').Statement ?? []).toEqual([]);
   expect(await concurrency()).toBe(50);
 
   await stack.inFolder(resources, async (folder) => {

@@ -22,10 +22,12 @@ export async function hold(name: string, options: Options & { for?: number; reas
   const record = await oneResource(plane, name);
   const { stack, logicalId, type } = record;
   const held = await plane.call('decisions', 'hold', { stack, logicalId, paths, forMs, reason });
-  const { address, what, until } = held;
+  const { address, what, until, parts, othersParts } = held;
   const guarded = paths ? [] : grantingProperties(type);
   const lines = [
     `Holding ${what} of ${address} until ${until}.`,
+    parts.length > 0 && `That takes in what is declared apart from it: ${parts.join(', ')}.`,
+    othersParts.length > 0 && `Not held, since only another team's approver can hold them: ${othersParts.join(', ')}.`,
     guarded.length > 0 ? `Still guarded: ${guarded.join(', ')}.` : paths && 'All else of it stays guarded.',
     wasHealed(record, held, plane.clock.now()) &&
       `Setpoint has healed it already. Make your change again, or run "setpoint undo ${address}".`,
@@ -45,7 +47,7 @@ export async function holds(name: string | undefined, options: CommonOptions): P
   const plane = await controlPlane(options);
   const { ledger, clock } = plane;
   const [stacks, globalPause] = await Promise.all([matchingStacks(plane, name), ledger.globalPause()]);
-  const resources = (await Promise.all(stacks.map((stack) => ledger.resources(stack)))).flat();
+  const resources = (await Promise.all(stacks.map((stack) => ledger.listResources(stack)))).flat();
   const all = holdsIn({ globalPause, stacks, resources }, clock.now());
   return { json: { holds: all }, text: holdLines(all).join('\n') || 'Nothing is held, snoozed, accepted or paused.' };
 }

@@ -4,7 +4,8 @@ import { notCheckedInLedger, notCheckedOfRecord } from '../../engine/not-checked
 import { addressOf, OWN_STACK } from '../../model/address.ts';
 import { count, printable } from '../../model/describe.ts';
 import type { HistoryEntry } from '../../model/history.ts';
-import { isAhead, type Pause, rolloutStateOf } from '../../model/records.ts';
+import { inForceOn } from '../../model/in-force.ts';
+import { type Pause, pauseInForce, rolloutStateOf } from '../../model/records.ts';
 import { unlessDamaged } from '../../store/damaged-item.ts';
 import { type CommonOptions, indent, paint, type Result } from '../output.ts';
 import { asAddress } from '../search.ts';
@@ -19,6 +20,7 @@ import {
 } from '../stacks.ts';
 import { damageJson, damageLines } from '../views/damage.ts';
 import { historyLines } from '../views/history.ts';
+import { holdLines } from '../views/holds.ts';
 import { notCheckedLines } from '../views/not-checked.ts';
 import { propertyLines, resourceLines, resourceTable, summaryOf } from '../views/resources.ts';
 
@@ -32,7 +34,7 @@ export async function status(name: string | undefined, options: CommonOptions): 
   const damage = await damageAround(plane, name, records, listed.flat());
   const stacks = records.map((record, index) => {
     const { stack, scope, settings, bundle, sweptAt } = record;
-    const pause = [record.pause, everyones].find((candidate) => isAhead(candidate?.until, plane.clock.now()));
+    const pause = pauseInForce([record.pause, everyones], plane.clock.now());
     const paused = pause && { until: pause.until, by: pause.by, reason: pause.reason };
     const state = rolloutStateOf(record);
     const resources = (listed[index] ?? []).map(summaryOf);
@@ -42,11 +44,27 @@ export async function status(name: string | undefined, options: CommonOptions): 
       trouble: record.follows.trouble,
     };
     const notChecked = notCheckedInLedger(record, listed[index] ?? [], plane.limits);
-    return { stack, ...scope, mode: settings.mode, state, bundle, sweptAt, paused, follows, resources, notChecked };
+    const holds = (listed[index] ?? [])
+      .flatMap((resource) => inForceOn(resource, plane.clock.now()))
+      .filter(({ until }) => until);
+    return {
+      stack,
+      ...scope,
+      mode: settings.mode,
+      state,
+      bundle,
+      sweptAt,
+      paused,
+      holds,
+      follows,
+      resources,
+      notChecked,
+    };
   });
-  const blocks = stacks.map(({ stack, mode, state, resources, paused, follows, notChecked }) => {
+  const blocks = stacks.map(({ stack, mode, state, resources, paused, holds, follows, notChecked }) => {
     const facts = [mode, count(resources.length, 'resource'), ...(state === 'applied' ? [] : [`rollout ${state}`])];
     if (follows) facts.push(`follows ${follows.name}`);
+    if (holds.length > 0) facts.push(paint('yellow', count(holds.length, 'hold')));
     const trouble = follows?.trouble
       ? [paint('red', printable(`Its last deployment could not be followed: ${follows.trouble}`))]
       : [];
@@ -86,8 +104,10 @@ const pauseNote = (pause: Pause | undefined): string[] =>
     : [];
 
 export async function show(address: string, options: CommonOptions): Promise<Result> {
-  const record = await oneResource(await controlPlane(options), address);
+  const plane = await controlPlane(options);
+  const record = await oneResource(plane, address);
   const { scope, declared, observed } = record;
+  const holds = inForceOn(record, plane.clock.now());
   const resource = {
     ...summaryOf(record),
     ...scope,
@@ -97,10 +117,13 @@ export async function show(address: string, options: CommonOptions): Promise<Res
     baseline: observed.baseline?.properties ?? null,
     live: observed.properties ?? null,
     seenAt: observed.at,
+    holds,
   };
   return {
     json: { resources: [resource], notChecked: notCheckedOfRecord(record) },
-    text: resourceLines(record).join('\n'),
+    text: [...resourceLines(record), ...(holds.length > 0 ? ['', 'In force:', ...indent(holdLines(holds))] : [])].join(
+      '\n',
+    ),
   };
 }
 

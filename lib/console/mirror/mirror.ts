@@ -3,7 +3,7 @@ import type { ControlPlane } from '../../control-plane/client.ts';
 import type { Alert } from '../../model/alert.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
-import { isAhead, type Pause, type StackRecord } from '../../model/records.ts';
+import { type Pause, pauseInForce, type StackRecord } from '../../model/records.ts';
 import { Cache, FRESH_MS } from './cache.ts';
 import { StackMirror } from './stack-mirror.ts';
 
@@ -68,7 +68,7 @@ export class Mirror {
   /** A stack's own, or else that of every stack. */
   async pause(stack?: StackRecord): Promise<Pause | undefined> {
     const everyones = await this.recent.get('pause', () => this.plane.ledger.globalPause());
-    return [stack?.pause, everyones].find((pause) => isAhead(pause?.until, this.plane.clock.now()));
+    return pauseInForce([stack?.pause, everyones], this.plane.clock.now());
   }
 
   of(stack: string): StackMirror | undefined {
