@@ -66,7 +66,7 @@ function seenIn({ id, properties, facts = {}, unknown }: ConfigurationItem): See
   return { id, properties: watched(properties), facts: watched(facts, 'it was not read') };
 }
 
-function guideTo(id: string): string {
+export function guideTo(id: string): string {
   const [service, number] = id.toLowerCase().split('.');
   return `https://docs.aws.amazon.com/securityhub/latest/userguide/${service}-controls.html#${service}-${number}`;
 }

@@ -7,25 +7,37 @@ import { DEPRECATED, SUPPORTED_UNTIL } from '../../../lib/compliance/baseline/ru
 import { configurationItemOf } from '../../../lib/drivers/configuration-item.ts';
 import { kindOf } from '../../../lib/drivers/inventory.ts';
 import type { ConfigurationItem } from '../../../lib/model/compliance.ts';
-import type { Properties } from '../../../lib/model/json.ts';
-import { type Cases, cases, circumstances } from './cases.ts';
+import { isObject, type Json } from '../../../lib/model/json.ts';
+import { circumstances } from './cases.ts';
+import { type Examples, examples, type Resource } from './examples.ts';
 
 const named = (id: string) => baseline.find((control) => control.id === id) as Control;
 
-const itemFor = ({ types: [type = ''] }: Control, { facts, ...properties }: Properties): ConfigurationItem => ({
-  ...configurationItemOf(type, 'thing', properties),
-  facts: facts as Properties,
+const typeOf = (control: Control, { type }: Resource): string => type ?? control.types[0] ?? '';
+
+const itemFor = (control: Control, { facts, type, ...properties }: Resource): ConfigurationItem => ({
+  ...configurationItemOf(typeOf(control, { type }), 'thing', properties),
+  facts,
 });
 
-const judge = (control: Control, resource: Properties, unknown?: Record<string, string>) =>
+/** An edit is merged member by member, and a list of keys and values key by key. Null takes a member out. */
+function merged(value: Json | undefined, edit: Json | undefined): Json | undefined {
+  const keyOf = (member: Json) => isObject(member) && member.Key;
+  if (Array.isArray(value) && Array.isArray(edit) && edit.length > 0 && edit.every(keyOf))
+    return [...value.filter((member) => !edit.map(keyOf).includes(keyOf(member))), ...edit];
+  if (!isObject(value) || !isObject(edit)) return edit ?? undefined;
+  return { ...value, ...Object.fromEntries(Object.keys(edit).map((key) => [key, merged(value[key], edit[key])])) };
+}
+
+const judge = (control: Control, resource: Resource, unknown?: Record<string, string>) =>
   control.judge({ ...itemFor(control, resource), unknown }, circumstances);
 
-it('has cases for every control, and for no other', () => {
-  expect(baseline.map(({ id }) => id)).toEqual(Object.keys(cases));
+it('has examples for every control, and for no other', () => {
+  expect(baseline.map(({ id }) => id).sort()).toEqual(Object.keys(examples).sort());
 });
 
 describe.each(baseline)('$id', (control) => {
-  const { pass, fail, skip = [] } = cases[control.id] as Cases;
+  const { pass, fail, alike, skip = [], unknown = [] } = examples[control.id] as Examples;
 
   it('passes what complies', () => {
     expect(pass.length).toBeGreaterThan(0);
@@ -33,7 +45,13 @@ describe.each(baseline)('$id', (control) => {
     expect(skip.map((resource) => judge(control, resource))).toEqual(skip.map(() => ({ kind: 'skip' })));
   });
 
-  it('fails what does not, and says why', () => {
+  it('does not flag a look-alike', () => {
+    expect(alike.length).toBeGreaterThan(0);
+    for (const [why, resource] of alike) expect(judge(control, resource).kind, why).toMatch(/^(pass|skip)$/);
+    expect(unknown.map((resource) => judge(control, resource).kind)).toEqual(unknown.map(() => 'unknown'));
+  });
+
+  it('fails what does not comply, and says why', () => {
     expect(fail.length).toBeGreaterThan(0);
     expect(fail.map(([, resource]) => judge(control, resource))).toMatchObject(
       fail.map(([part]) => ({ kind: 'fail', message: expect.stringContaining(part) })),
@@ -63,17 +81,16 @@ describe.each(baseline)('$id', (control) => {
     for (const [, resource] of fail) {
       const verdict = judge(control, resource);
       if (verdict.kind !== 'fail' || !verdict.edit) continue;
-      const declarable = Object.keys(schemaOf(control.types[0] ?? '')?.properties ?? {});
+      const declarable = Object.keys(schemaOf(typeOf(control, resource))?.properties ?? {});
       expect(declarable).toEqual(expect.arrayContaining(Object.keys(verdict.edit)));
-      const edited = Object.entries({ ...resource, ...verdict.edit }).filter(([, value]) => value !== null);
-      expect(judge(control, Object.fromEntries(edited))).toEqual({ kind: 'pass' });
+      expect(judge(control, merged(resource, verdict.edit) as Resource)).toEqual({ kind: 'pass' });
     }
   });
 
   it('covers types that the inventory lists, and is live-only if it needs a fact', () => {
     expect(control.types.filter((type) => !kindOf(type))).toEqual([]);
-    const failsOnTemplate = ({ facts: _, ...properties }: Properties) =>
-      control.judge(configurationItemOf(control.types[0] ?? '', '', properties), circumstances).kind === 'fail';
+    const failsOnTemplate = ({ facts: _, type, ...properties }: Resource) =>
+      control.judge(configurationItemOf(typeOf(control, { type }), '', properties), circumstances).kind === 'fail';
     if (!fail.every(([, resource]) => failsOnTemplate(resource))) expect(control.liveOnly).toBe(true);
   });
 });
