@@ -1,10 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import { schemaOf } from '../catalog/schemas.ts';
 import { configurationItemOf } from '../drivers/configuration-item.ts';
 import { providerOf } from '../drivers/index.ts';
 import type { ConfigurationItem, Evaluation } from '../model/compliance.ts';
-import { holdsUnknown, isKnownAfterApply } from '../model/definition.ts';
+import { holdsUnknown, isKnownAfterApply, KNOWN_AFTER_APPLY, PERHAPS_ABSENT } from '../model/definition.ts';
 import { isObject, type Json, own, type Properties } from '../model/json.ts';
 import { pairNames } from '../model/tags.ts';
+import type { DeclaredItem } from './declared-siblings.ts';
 import { isControl } from './rules.ts';
 import type { Circumstances, Rule } from './shared/rule.ts';
 
@@ -28,6 +30,16 @@ function withKnownTags(type: string, properties: Properties): Properties | undef
   return Array.isArray(tags) && !tags.every(hasKey) ? { ...properties, [name]: tags.filter(hasKey) } : undefined;
 }
 
+const PENDING_ARN = 'arn:aws:pending';
+
+/** That an identity has a policy can be judged without the policy. */
+const STAND_INS: Properties = { ManagedPolicyArns: PENDING_ARN, PolicyDocument: {}, PolicyName: '(not named yet)' };
+
+function withStandIn(key: string, value: Json | undefined): Json | undefined {
+  if (Array.isArray(value)) return value.map((member) => withStandIn(key, member) ?? null);
+  return isDeepStrictEqual(value, KNOWN_AFTER_APPLY) ? (own(STAND_INS, key) ?? value) : value;
+}
+
 /** Without the members of lists that are not known. What a statement grants can be judged without its resource. */
 function settledPart(value: Json | undefined): Json | undefined {
   if (Array.isArray(value))
@@ -36,9 +48,12 @@ function settledPart(value: Json | undefined): Json | undefined {
   // To shorten a condition or a `NotAction` would widen the statement, and a description decides nothing.
   const members = Object.entries(value).filter(([key]) => key !== 'Description' && key !== 'Sid');
   const settled = Object.fromEntries(
-    members.map(([key, member]) => [key, /^(Condition$|Not[A-Z])/.test(key) ? member : settledPart(member)]),
+    members.map(([key, member]) => [
+      key,
+      /^(Condition$|Not[A-Z])/.test(key) ? member : settledPart(withStandIn(key, member)),
+    ]),
   );
-  return 'Effect' in value && holdsUnknown(value.Resource) ? { ...settled, Resource: 'arn:aws:pending' } : settled;
+  return 'Effect' in value && holdsUnknown(value.Resource) ? { ...settled, Resource: PENDING_ARN } : settled;
 }
 
 /**
@@ -58,13 +73,9 @@ function onSettledPart(
   return verdict.kind === 'fail' ? { kind: 'fail', message: verdict.message } : undefined;
 }
 
-/** Judges one declared resource. Once it `isPlanned`, only what comes from other resources is still open. */
-export function judgeOf(
-  type: string,
-  properties: Properties,
-  circumstances: Circumstances,
-  isPlanned: boolean,
-): { item: ConfigurationItem; judge(rule: Rule): Evaluation } {
+type Judge = (rule: Rule) => Evaluation;
+
+function resourceJudge(type: string, properties: Properties, circumstances: Circumstances, isPlanned: boolean): Judge {
   const item = declaredItem(type, properties);
   // A key that comes from another resource must not stand in for a tag that a rule asks for.
   const certain = isPlanned ? withKnownTags(type, properties) : undefined;
@@ -72,12 +83,27 @@ export function judgeOf(
     isControl(rule)
       ? onSettledPart(rule, type, properties, circumstances)
       : certain && rule.judge(declaredItem(type, certain), circumstances);
-  return {
-    item,
-    judge(rule) {
-      const verdict = rule.judge(item, circumstances);
-      const second = verdict.kind === 'unknown' ? stricter(rule) : undefined;
-      return second?.kind === 'fail' ? second : verdict;
-    },
+  return (rule) => {
+    const verdict = rule.judge(item, circumstances);
+    const second = verdict.kind === 'unknown' ? stricter(rule) : undefined;
+    return second?.kind === 'fail' ? second : verdict;
+  };
+}
+
+/** Judges one declared resource. Once it `isPlanned`, only what comes from other resources is still open. */
+export function judgeOf(
+  { type, properties, apart }: DeclaredItem,
+  circumstances: Circumstances,
+  isPlanned: boolean,
+): Judge {
+  if (!apart) return resourceJudge(type, properties, circumstances, isPlanned);
+  const withPart = resourceJudge(type, properties, circumstances, false);
+  const without = resourceJudge(type, { ...properties, [apart.property]: PERHAPS_ABSENT }, circumstances, false);
+  // A part answers only for what it brings to its host.
+  return (rule) => {
+    const verdict = withPart(rule);
+    const isItsDoing =
+      verdict.kind === 'fail' ? without(rule).kind !== 'fail' : apart.isWhole && rule.reads?.includes(apart.property);
+    return isItsDoing ? verdict : { kind: 'skip' };
   };
 }

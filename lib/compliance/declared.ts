@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+import { configurationItemOf } from '../drivers/configuration-item.ts';
 import { addressOf, type Scope } from '../model/address.ts';
 import type { ComplianceSettings, Exception } from '../model/compliance.ts';
 import { holdsUnknown, type References, type StackDefinition } from '../model/definition.ts';
@@ -73,6 +75,14 @@ function aboutSettings(settings: ComplianceSettings, now: number): Problem[] {
   return [...expired, ...overruled];
 }
 
+/** What an exception can call it. */
+function namesOf({ resource, type, properties }: DeclaredItem, stack: string, known: Known | undefined): string[] {
+  const { logicalId, physicalId } = resource;
+  const { name } = configurationItemOf(type, '', properties);
+  const names = [logicalId, addressOf(stack, logicalId), name, physicalId, ...(known?.namesOf(logicalId) ?? [])];
+  return names.filter((one) => one !== undefined);
+}
+
 const sentences = (parts: (string | undefined)[]): string =>
   parts.flatMap((part) => (part ? `${part.replace(/\.$/, '')}.` : [])).join(' ');
 
@@ -95,11 +105,14 @@ export async function reviewDeclared(
   );
   const deadline = performance.now() + MAX_REVIEW_MS;
 
-  for (const declared of rules.length > 0 ? declaredIn(resources, known?.references) : []) {
-    const { logicalId, type, where, physicalId } = declared.resource;
+  for (const declared of rules.length > 0 ? declaredIn(resources, scope, known?.references) : []) {
+    const { logicalId, where } = declared.resource;
     const report = (isEnforced: boolean, ...parts: (string | undefined)[]): void => {
       const problems = isEnforced && mode === 'manage' ? review.errors : review.warnings;
-      if (problems.length < MAX_PROBLEMS) problems.push(problemAt(where, sentences(parts)));
+      const problem = problemAt(where, sentences(parts));
+      // A resource is judged once for each of its rival policies, and a part once for each of its hosts.
+      if (problems.length < MAX_PROBLEMS && !problems.some((one) => isDeepStrictEqual(one, problem)))
+        problems.push(problem);
     };
     if (performance.now() > deadline) {
       report(
@@ -108,15 +121,9 @@ export async function reviewDeclared(
       );
       break;
     }
-    const { item, judge } = judgeOf(type, declared.properties, circumstances, known !== undefined);
-    const names = [
-      logicalId,
-      addressOf(stack, logicalId),
-      item.name,
-      physicalId,
-      ...(known?.namesOf(logicalId) ?? []),
-    ].filter((name) => name !== undefined);
-    for (const rule of rules.filter((candidate) => candidate.covers(type))) {
+    const judge = judgeOf(declared, circumstances, known !== undefined);
+    const names = [declared, ...(declared.apart?.possibleHosts ?? [])].flatMap((one) => namesOf(one, stack, known));
+    for (const rule of rules.filter((candidate) => candidate.covers(declared.type))) {
       const verdict = judge(rule);
       if (verdict.kind === 'pass' || verdict.kind === 'skip' || exceptionFor(compliance.exceptions, rule, names, now))
         continue;

@@ -1,5 +1,7 @@
 """The settings that compliance rules read of every resource. Importing this adds them."""
 
+from fnmatch import fnmatchcase
+
 import scaling
 from extend import json_service, wrap
 from ministack import app
@@ -9,6 +11,7 @@ from ministack.services import ec2, ecr, s3, sns
 ACCOUNT_BLOCK_PATH = "/v20180820/configuration/publicAccessBlock"
 
 _account_blocks = {}
+_registry_settings = AccountRegionScopedDict()
 _scaling_policies = AccountRegionScopedDict()
 
 
@@ -64,12 +67,28 @@ async def _no_data_protection(original, method, path, headers, body, query):
     return await original(method, path, headers, body, query)
 
 
+def _registry_scanning() -> dict:
+    return _registry_settings.get("scanning") or {"scanType": "BASIC", "rules": []}
+
+
+def _put_registry_scanning(request: dict):
+    _registry_settings["scanning"] = {"scanType": "BASIC", "rules": [], **request}
+    return json_response({"registryScanningConfiguration": _registry_scanning()})
+
+
 def _scanning_configurations(request: dict):
-    """The registry has no scanning rules of its own here, so each repository's setting decides."""
+    """A filter without a wildcard matches every name that holds it. A repository's own setting counts under basic scanning."""
+    registry = _registry_scanning()
+
+    def covers(rule: dict, name: str) -> bool:
+        patterns = [one["filter"] for one in rule["repositoryFilters"]]
+        return any(fnmatchcase(name, pattern) if "*" in pattern else pattern in name for pattern in patterns)
 
     def describe(name: str) -> dict:
         on_push = ecr._repositories[name].get("imageScanningConfiguration", {}).get("scanOnPush", False)
-        return {"repositoryName": name, "scanOnPush": on_push, "scanFrequency": "SCAN_ON_PUSH" if on_push else "MANUAL"}
+        by_itself = "SCAN_ON_PUSH" if on_push and registry["scanType"] == "BASIC" else "MANUAL"
+        by_rules = sorted(rule["scanFrequency"] for rule in registry["rules"] if covers(rule, name))
+        return {"repositoryName": name, "scanOnPush": on_push, "scanFrequency": [*by_rules, by_itself][0]}
 
     names = request["repositoryNames"]
     return json_response(
@@ -100,7 +119,12 @@ def _describe_policies(request: dict):
 
 
 app.SERVICE_HANDLERS["ecr"] = json_service(
-    {"BatchGetRepositoryScanningConfiguration": _scanning_configurations}, app.SERVICE_HANDLERS["ecr"]
+    {
+        "BatchGetRepositoryScanningConfiguration": _scanning_configurations,
+        "GetRegistryScanningConfiguration": lambda _: json_response({"scanningConfiguration": _registry_scanning()}),
+        "PutRegistryScanningConfiguration": _put_registry_scanning,
+    },
+    app.SERVICE_HANDLERS["ecr"],
 )
 scaling._refuse = json_service(
     {"PutScalingPolicy": _put_policy, "DescribeScalingPolicies": _describe_policies}, scaling._refuse

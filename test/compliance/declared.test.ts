@@ -223,3 +223,112 @@ describe('a policy that a sibling declares', () => {
     expect(await planned(files)).toEqual(BROKEN);
   });
 });
+
+describe('however a sibling names its host', () => {
+  const PUBLIC = 'PolicyDocument: { Statement: [{ Effect: Allow, Principal: "*", Action: "*", Resource: "*" }] }';
+  const PRIVATE = PUBLIC.replace('Principal: "*"', 'Principal: { AWS: "777788889999" }');
+  const NOT_PUBLIC = '!has(properties.Policy) || properties.Policy.Statement.all(s, !("*" in s.Principal.AWS))';
+  const TOPIC = 'It: { Type: AWS::SNS::Topic, Properties: { TopicName: news } }';
+  const QUEUE = aQueue('QueueName: inbox', 'It');
+  const part = (type: string, properties: string, id = 'Open') =>
+    `${id}: { Type: AWS::${type}, Properties: { ${properties} } }`;
+  const control = (id: string) => `rules: [{ id: ${id}, enforce: true }]`;
+  const sub = (text: string) => `!Sub "${text.replace(/<(.*?)>/g, '$${$1}')}"`;
+  const TOPIC_ARN = sub('arn:<AWS::Partition>:sns:<AWS::Region>:<AWS::AccountId>:news');
+  const broken = (logicalId: string) => ({ errors: [expect.stringContaining(`${logicalId} breaks`)] });
+
+  it.each([
+    ['SNS.4', TOPIC, 'SNS::TopicPolicy', `Topics: [${TOPIC_ARN}]`],
+    ['SNS.4', TOPIC, 'SNS::TopicPolicy', 'Topics: ["arn:aws:sns:eu-west-1:111122223333:news"]'],
+    [
+      'SNS.4',
+      TOPIC,
+      'SNS::TopicInlinePolicy',
+      `TopicArn: ${sub('arn:aws:sns:<AWS::Region>:111122223333:<It.TopicName>')}`,
+    ],
+    ['SQS.3', QUEUE, 'SQS::QueuePolicy', 'Queues: ["https://sqs.eu-west-1.amazonaws.com/111122223333/inbox"]'],
+    [
+      'SQS.3',
+      QUEUE,
+      'SQS::QueuePolicy',
+      `Queues: [${sub('https://sqs.<AWS::Region>.<AWS::URLSuffix>/<AWS::AccountId>/inbox')}]`,
+    ],
+    ['SQS.3', QUEUE, 'SQS::QueueInlinePolicy', 'Queue: !GetAtt It.QueueUrl'],
+  ])('%s and a rule of the user see the policy (%#)', async (id, host, type, target) => {
+    for (const rules of [control(id), enforcing(id === 'SNS.4' ? 'AWS::SNS::Topic' : 'AWS::SQS::Queue', NOT_PUBLIC)]) {
+      const files = (policy: string) => filesOf(rules, [host, part(type, `${target}, ${policy}`)]);
+      expect((await review(files(PUBLIC))).errors).toEqual(BROKEN.errors);
+      expect(await planned(files(PUBLIC))).toEqual({ ...broken('It'), warnings: [] });
+      expect((await review(files(PRIVATE))).errors).toEqual([]);
+      expect(await planned(files(PRIVATE))).toEqual(CLEAN);
+    }
+  });
+
+  it('a host is not refused for want of a policy that may be its own, and its exception holds', async () => {
+    const resources = [TOPIC, part('SNS::TopicPolicy', `Topics: [${TOPIC_ARN}], ${PUBLIC}`)];
+    expect(await review(filesOf(enforcing('AWS::SNS::Topic', 'has(properties.Policy)'), resources))).toEqual(WARNED);
+    const excused = `${control('SNS.4')}\n  exceptions: [{ rule: SNS.4, resource: It, until: 2099-01-01, reason: feed }]`;
+    expect([await review(filesOf(excused, resources)), await planned(filesOf(excused, resources))]).toEqual([
+      CLEAN,
+      CLEAN,
+    ]);
+  });
+
+  it.each(['eu-west-1:111122223333:other', 'us-east-1:111122223333:news', 'eu-west-1:999988887777:news'])(
+    'a policy for a topic outside the stack answers for itself: %s',
+    async (topic) => {
+      const open = part('SNS::TopicPolicy', `Topics: ["arn:aws:sns:${topic}"], ${PUBLIC}`);
+      expect(await planned(filesOf(control('SNS.4'), [TOPIC, open]))).toMatchObject(broken('Open'));
+      // What the topic is like otherwise is not this stack's doing.
+      expect(await planned(filesOf(control('SNS.1'), [open]))).toEqual(CLEAN);
+      expect(await planned(filesOf(enforcing('AWS::SNS::Topic', 'has(tags.Owner)'), [open]))).toEqual(CLEAN);
+    },
+  );
+
+  it('a rule for a group outside the stack answers for itself', async () => {
+    const from = (cidr: string) =>
+      filesOf(control('EC2.19'), [
+        part(
+          'EC2::SecurityGroupIngress',
+          `GroupId: sg-0123456789abcdef0, IpProtocol: tcp, FromPort: 22, ToPort: 22, CidrIp: ${cidr}`,
+        ),
+      ]);
+    expect(await planned(from('0.0.0.0/0'))).toMatchObject(broken('Open'));
+    expect(await planned(from('10.0.0.0/8'))).toEqual(CLEAN);
+  });
+
+  it.each([
+    [PUBLIC, PRIVATE],
+    [PRIVATE, PUBLIC],
+    [PUBLIC, PUBLIC],
+  ])('each of two policies is judged (%#)', async (...policies) => {
+    const both = policies.map((policy, at) => part('SQS::QueuePolicy', `Queues: [!Ref It], ${policy}`, `Policy${at}`));
+    for (const rules of [control('SQS.3'), enforcing('AWS::SQS::Queue', NOT_PUBLIC)])
+      expect(await review(filesOf(rules, [QUEUE, ...both]))).toEqual(BROKEN);
+  });
+
+  const DOCUMENT = 'PolicyDocument: { Statement: [{ Effect: Allow, Action: "kms:Decrypt", Resource: "*" }] }';
+  const user = (properties = '') => part('IAM::User', `UserName: robot, ${properties}`, 'It');
+
+  it.each([
+    ['IAM.2', user(), part('IAM::ManagedPolicy', `Users: [!Ref It], ${DOCUMENT}`)],
+    ['IAM.2', user(), part('IAM::ManagedPolicy', `Users: [Robot], ${DOCUMENT}`)],
+    ['IAM.2', user('ManagedPolicyArns: [!Ref Open]'), part('IAM::ManagedPolicy', DOCUMENT)],
+    ['IAM.2', user(), part('IAM::UserPolicy', `UserName: robot, PolicyName: p, ${DOCUMENT}`)],
+    ['KMS.2', user(), part('IAM::Policy', `Users: [robot], PolicyName: p, ${DOCUMENT}`)],
+  ])("%s sees a user's policy (%#)", async (id, ...resources) => {
+    const files = filesOf(control(id), resources);
+    expect([await review(files), await planned(files)]).toEqual([BROKEN, BROKEN]);
+  });
+
+  it("IAM.2 does not take a group's policy, or one that a condition may leave out, for the user's", async () => {
+    const group = part('IAM::ManagedPolicy', `Groups: [robot], ${DOCUMENT}`);
+    expect(await review(filesOf(control('IAM.2'), [user(), group]))).toEqual(CLEAN);
+    const files = filesOf(control('IAM.2'), [
+      user('ManagedPolicyArns: [!If [InIreland, !Ref Open, !Ref AWS::NoValue]]'),
+      group,
+    ]);
+    files['template.yaml'] += '\nConditions: { InIreland: !Equals [!Ref AWS::Region, us-east-1] }';
+    expect(await review(files)).toEqual(WARNED);
+  });
+});

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { cloudTrailClient } from '../../lib/aws/clients.ts';
+import { cloudTrailClient, ecrClient } from '../../lib/aws/clients.ts';
 import type { Aws } from '../../lib/aws/session.ts';
 import { baseline } from '../../lib/compliance/baseline/index.ts';
 import { readsOf } from '../../lib/compliance/shared/rule.ts';
@@ -58,6 +58,23 @@ it('finds nothing unmanaged and nothing unknown in a new account, and checks wha
     'EC2.6',
     'S3.1',
   ]);
+});
+
+it('finds a repository that enhanced scanning does not cover, whatever its own setting', async () => {
+  const aws = newAccount();
+  const ecr = await ecrClient(aws);
+  await ecr.createRepository({ repositoryName: 'dev-api', imageScanningConfiguration: { scanOnPush: true } });
+  await ecr.createRepository({ repositoryName: 'prod-api' });
+  const unscanned = async () =>
+    (await survey(aws, only('AWS::ECR::Repository'))).flatMap(({ id, failing }) =>
+      failing.includes('ECR.1') ? id : [],
+    );
+  expect(await unscanned()).toEqual(['prod-api']);
+  await ecr.putRegistryScanningConfiguration({
+    scanType: 'ENHANCED',
+    rules: [{ scanFrequency: 'CONTINUOUS_SCAN', repositoryFilters: [{ filter: 'prod-*', filterType: 'WILDCARD' }] }],
+  });
+  expect(await unscanned()).toEqual(['dev-api']);
 });
 
 describe('in an account that was filled by hand', () => {

@@ -75,7 +75,9 @@ export const identityControls: Control[] = [
     reads: ['ManagedPolicyArns', 'Policies'],
     check: ({ properties }) =>
       failOn([
-        ...asTexts(properties.ManagedPolicyArns).map((arn) => `${arn.split('/').at(-1)} is attached to the user`),
+        ...asTexts(properties.ManagedPolicyArns).map(
+          (arn) => `${/\/([^/]+)$/.exec(arn)?.[1] ?? 'a managed policy'} is attached to the user`,
+        ),
         ...objectsOf(properties.Policies).map(
           ({ PolicyName }) => `the user has the inline policy ${asText(PolicyName)}`,
         ),

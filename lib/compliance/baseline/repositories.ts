@@ -9,15 +9,18 @@ export const repositoryControls: Control[] = [
     title: 'Images are scanned',
     severity: 'high',
     explanation: 'An image that nobody scans takes its known vulnerabilities into production unnoticed.',
-    fix: "Set ScanOnPush to true, or cover the repository with one of the registry's scanning rules.",
+    fix: "Cover the repository with one of the registry's scanning rules. Under basic scanning, ScanOnPush will do.",
     types: REPOSITORY,
     reads: ['ImageScanningConfiguration'],
     liveOnly: true,
-    check: ({ properties, facts }) =>
-      isOn(objectOf(properties.ImageScanningConfiguration).ScanOnPush) ||
-      ['SCAN_ON_PUSH', 'CONTINUOUS_SCAN'].includes(asText(facts.ScanFrequency))
+    check({ properties, facts }) {
+      if (['SCAN_ON_PUSH', 'CONTINUOUS_SCAN'].includes(asText(facts.ScanFrequency))) return PASS;
+      // Under enhanced scanning, a repository's own setting has no effect.
+      if (facts.RegistryScanType === 'ENHANCED') return fail("no rule of the registry's enhanced scanning covers it");
+      return isOn(objectOf(properties.ImageScanningConfiguration).ScanOnPush)
         ? PASS
-        : fail('its images are not scanned when pushed', { ImageScanningConfiguration: { ScanOnPush: true } }),
+        : fail('its images are not scanned when pushed', { ImageScanningConfiguration: { ScanOnPush: true } });
+    },
   }),
   control({
     id: 'ECR.2',

@@ -14,7 +14,7 @@ import { keyUseThrough } from '../shared/conditions.ts';
 import { BY_CREATION_TIME } from '../shared/creation-time.ts';
 import { GUARDED_POLICY } from '../shared/guarded-policy.ts';
 import { anyValueOf } from '../shared/harmless.ts';
-import { entry } from '../shared/kind.ts';
+import { accountWide, entry } from '../shared/kind.ts';
 import type { Provider } from '../shared/provider.ts';
 import { initialTagList } from '../shared/tags.ts';
 import { neverSent, tagsFacet } from '../table/facet.ts';
@@ -234,18 +234,20 @@ export const repository: Provider = table<ECR>({
       }),
   },
   list: {
-    actions: ['BatchGetRepositoryScanningConfiguration'],
+    actions: ['BatchGetRepositoryScanningConfiguration', 'GetRegistryScanningConfiguration'],
     run: async (ecr) =>
       (await allRepositories(ecr)).map(({ repositoryName: name, createdAt }) =>
         entry(name, { name, created: createdAt }),
       ),
     facts: {
-      /** For one that does not ask for scans itself: how often the registry's rules have it scanned. */
+      RegistryScanType: accountWide(
+        async (aws) =>
+          (await (await ecrClient(aws)).getRegistryScanningConfiguration({})).scanningConfiguration?.scanType,
+      ),
+      /** How often it is scanned, by the registry's rules or its own setting. */
       async ScanFrequency(aws, repositories) {
         const ecr = await ecrClient(aws);
-        const names = repositories.flatMap(({ id, properties }) =>
-          isOn(objectOf(properties.ImageScanningConfiguration).ScanOnPush) ? [] : id,
-        );
+        const names = repositories.map(({ id }) => id);
         const frequencies = new Map<string | undefined, string | undefined>();
         for (const repositoryNames of inChunks(names, NAMES_PER_CALL)) {
           const { scanningConfigurations = [] } = await ecr.batchGetRepositoryScanningConfiguration({

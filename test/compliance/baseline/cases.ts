@@ -183,8 +183,20 @@ export const cases: Record<string, Cases> = {
   },
   'EC2.54': { pass: [ingress('tcp', 22)], fail: [['port 3389 is open to ::/0', ingress('tcp', 3389, 3389, '::/0')]] },
   'ECR.1': {
-    pass: [{ ImageScanningConfiguration: { ScanOnPush: true } }, { facts: { ScanFrequency: 'CONTINUOUS_SCAN' } }],
-    fail: [['not scanned', { facts: { ScanFrequency: 'MANUAL' } }]],
+    pass: [
+      { ImageScanningConfiguration: { ScanOnPush: true }, facts: { ScanFrequency: 'SCAN_ON_PUSH' } },
+      { facts: { ScanFrequency: 'CONTINUOUS_SCAN' } },
+    ],
+    fail: [
+      ['not scanned', { facts: { ScanFrequency: 'MANUAL', RegistryScanType: 'BASIC' } }],
+      [
+        'enhanced scanning',
+        {
+          ImageScanningConfiguration: { ScanOnPush: true },
+          facts: { ScanFrequency: 'MANUAL', RegistryScanType: 'ENHANCED' },
+        },
+      ],
+    ],
   },
   'ECR.2': {
     pass: [{ ImageTagMutability: 'IMMUTABLE' }],
