@@ -92,7 +92,7 @@ function resourceJudge(type: string, properties: Properties, circumstances: Circ
 
 /** Judges one declared resource. Once it `isPlanned`, only what comes from other resources is still open. */
 export function judgeOf(
-  { type, properties, apart }: DeclaredItem,
+  { type, properties, apart }: Pick<DeclaredItem, 'type' | 'properties' | 'apart'>,
   circumstances: Circumstances,
   isPlanned: boolean,
 ): Judge {

@@ -11,7 +11,7 @@ const TYPE = 'AWS::RDS::DBInstance';
 
 function verdict(requires: Pattern, properties: Properties, more: Partial<Requirement> = {}) {
   const control = setting({ ...SUMMARY, of: { type: TYPE }, requires, ...more });
-  return judgeOf(TYPE, properties, circumstances, false).judge(control);
+  return judgeOf({ type: TYPE, properties }, circumstances, false)(control);
 }
 
 describe('an edit', () => {
