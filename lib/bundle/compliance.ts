@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { isDay } from '../compliance/exceptions.ts';
 import { type ComplianceSettings, PACKS, SEVERITIES } from '../model/compliance.ts';
+import { isDay } from '../model/duration.ts';
 import { didYouMean } from '../model/suggest.ts';
 import { expects, jsonForms, listOf, name, oneOf, section, text } from './shared/fields.ts';
 import { quoted } from './shared/problems.ts';

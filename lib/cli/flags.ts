@@ -1,4 +1,4 @@
-import { DAY_MS, parseDuration } from '../model/duration.ts';
+import { DAY_MS, isDay, parseDuration } from '../model/duration.ts';
 
 export interface Flag {
   flags: string;
@@ -23,6 +23,7 @@ export const SHARE = {
   form: 'a number from 0.01 to 1000',
   read: (text: string) => (Number(text) >= 0.01 && Number(text) <= 1000 ? Number(text) : undefined),
 };
+export const DAY = { form: 'a day such as 2027-03-01', read: (text: string) => (isDay(text) ? text : undefined) };
 export const EMAIL = {
   form: 'an e-mail address',
   read: (text: string) => (/^[^\s@]+@[^\s@]+$/.test(text) ? text : undefined),

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { configurationItemOf } from '../drivers/configuration-item.ts';
 import { addressOf, type Scope } from '../model/address.ts';
-import type { ComplianceSettings, Exception } from '../model/compliance.ts';
+import { type ComplianceSettings, type Exception, PACKS } from '../model/compliance.ts';
 import { holdsUnknown, type References, type StackDefinition } from '../model/definition.ts';
 import { MINUTE_MS } from '../model/duration.ts';
 import type { Properties } from '../model/json.ts';
@@ -11,6 +11,7 @@ import { judgeOf } from './declared-verdicts.ts';
 import { exceptionFor, exceptionsAbout, hasExpired, mayExcuse } from './exceptions.ts';
 import { isControl, isOverruled, rulesOf } from './rules.ts';
 import type { Rule } from './shared/rule.ts';
+import { type Nameable, whyStray } from './stray-exceptions.ts';
 
 export interface Review {
   errors: Problem[];
@@ -83,6 +84,22 @@ function namesOf({ resource, type, properties }: DeclaredItem, stack: string, kn
   return names.filter((one) => one !== undefined);
 }
 
+async function aboutStrays(
+  settings: ComplianceSettings,
+  stack: string,
+  resources: Nameable[],
+  now: number,
+): Promise<Problem[]> {
+  const own = settings.exceptions.filter((exception) => !exception.mandatory && !hasExpired(exception, now));
+  // Another stack can have switched the pack on.
+  const rules = own.length > 0 ? await rulesOf({ ...settings, packs: [...PACKS] }) : [];
+  return own.flatMap((exception) => {
+    const rule = rules.find(({ id }) => id === exception.rule);
+    const message = rule && whyStray(exception, rule, stack, resources);
+    return message && exception.where ? problemAt(exception.where, message) : [];
+  });
+}
+
 const sentences = (parts: (string | undefined)[]): string =>
   parts.flatMap((part) => (part ? `${part.replace(/\.$/, '')}.` : [])).join(' ');
 
@@ -99,13 +116,19 @@ export async function reviewDeclared(
   if (!compliance || resources.length === 0) return { errors: [], warnings: [] };
   const rules = (await rulesOf(compliance)).filter(({ liveOnly }) => !liveOnly);
   const circumstances = { now, account: scope.account ?? '', region: scope.region ?? '' };
-  const review: Review = { errors: [], warnings: aboutSettings(compliance, now) };
+  const items = rules.length + compliance.exceptions.length > 0 ? declaredIn(resources, scope, known?.references) : [];
+  const named = (compliance.exceptions.length > 0 ? items : []).map((item): Nameable => {
+    const isWhole = Boolean(known?.namesOf(item.resource.logicalId).length);
+    return { type: item.type, names: namesOf(item, stack, known), isWhole };
+  });
+  const warnings = [...aboutSettings(compliance, now), ...(await aboutStrays(compliance, stack, named, now))];
+  const review: Review = { errors: [], warnings };
   const descriptions = new Map(
     compliance.rules.filter((rule) => !isOverruled(rule, compliance)).map(({ id, description }) => [id, description]),
   );
   const deadline = performance.now() + MAX_REVIEW_MS;
 
-  for (const declared of rules.length > 0 ? declaredIn(resources, scope, known?.references) : []) {
+  for (const declared of rules.length > 0 ? items : []) {
     const { logicalId, where } = declared.resource;
     const report = (isEnforced: boolean, ...parts: (string | undefined)[]): void => {
       const problems = isEnforced && mode === 'manage' ? review.errors : review.warnings;

@@ -1,11 +1,7 @@
-import type { Exception } from '../model/compliance.ts';
+import type { Exception, Excuse } from '../model/compliance.ts';
 import { matchesGlob } from '../model/drift-policy.ts';
 import { DAY_MS } from '../model/duration.ts';
 import type { Rule } from './shared/rule.ts';
-
-/** Whether the text is a day that exists, as `2027-03-01`. `Date` alone would take 30 February for a day in March. */
-export const isDay = (text: string): boolean =>
-  /^\d{4}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text);
 
 export const hasExpired = ({ until }: Pick<Exception, 'until'>, now: number): boolean =>
   !(now < Date.parse(until) + DAY_MS);
@@ -28,3 +24,8 @@ export const exceptionFor = (
   exceptionsAbout(exceptions ?? [], rule, names).find(
     (exception) => mayExcuse(exception, rule) && !hasExpired(exception, now),
   );
+
+/** Who has granted an exception, as the end of a sentence. */
+export function describeOwner({ owner, by }: Excuse): string | undefined {
+  return by ?? (owner === 'installer' ? 'the installer' : owner && 'its stack');
+}

@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import { namesOf } from '../drivers/names.ts';
 import type { ResourceRef, Scope } from '../model/address.ts';
-import type { ConfigurationItem, Evaluation, Exception, Finding } from '../model/compliance.ts';
+import type { ConfigurationItem, Evaluation, Exception, Excuse, Finding } from '../model/compliance.ts';
 import { DAY_MS } from '../model/duration.ts';
 import { digestOf, isObject, type Properties } from '../model/json.ts';
 import type { Origin } from '../model/origin.ts';
@@ -37,6 +37,16 @@ const pathsIn = (edit: Properties): string[][] =>
     return inside.length > 0 ? inside.map((path) => [name, ...path]) : [[name]];
   });
 
+/** The finding under this exception, or open without one. */
+export const excused = (finding: Finding, exception: Excuse | undefined): Finding => ({
+  ...finding,
+  status: exception ? 'excepted' : 'open',
+  exception,
+});
+
+const acceptanceOf = ({ exception }: Finding, now: number): Excuse | undefined =>
+  exception?.owner === 'approver' && !hasExpired(exception, now) ? exception : undefined;
+
 /** A resource's findings once it has been judged. One whose rule could not be checked stays as it was. */
 export function findingsAfter(
   before: readonly Finding[],
@@ -45,34 +55,48 @@ export function findingsAfter(
   now: number,
 ): Finding[] {
   const { type, id, scope, physical, declared, item, verdicts } = judgement;
-  const names = [declared?.logicalId, declared?.address, item?.name, id, item?.arn].filter(
-    (name) => name !== undefined,
-  );
+  const excuseFor = (rule: Rule, { name, arn }: Pick<Finding, 'name' | 'arn'>): Excuse | undefined => {
+    const names = [declared?.logicalId, declared?.address, name, id, arn].filter((one) => one !== undefined);
+    const found = exceptionFor(exceptions, rule, names, now);
+    return found && { until: found.until, reason: found.reason, owner: found.mandatory ? 'installer' : 'stack' };
+  };
   const standing = verdicts.flatMap(([rule, verdict]): Finding[] => {
     const findingId = findingIdOf(rule, physical);
     const earlier = before.find((finding) => finding.findingId === findingId && finding.status !== 'resolved');
     if (verdict.kind === 'unknown') {
-      // An exception ends on its day whether or not the resource can be read.
-      const isLapsed = earlier?.exception && hasExpired(earlier.exception, now);
-      return earlier ? [isLapsed ? { ...earlier, status: 'open', exception: undefined } : earlier] : [];
+      // An exception begins and ends whether or not the resource can be read.
+      return earlier ? [excused(earlier, acceptanceOf(earlier, now) ?? excuseFor(rule, earlier))] : [];
     }
     if (verdict.kind !== 'fail') return [];
-    const exception = exceptionFor(exceptions, rule, names, now);
+    // Whoever has accepted one open port has not accepted the next.
+    const accepted = earlier?.message === verdict.message ? acceptanceOf(earlier, now) : undefined;
+    const exception = accepted ?? excuseFor(rule, item ?? {});
     return [
       {
-        ...{ findingId, rule: rule.id, severity: rule.severity, type, id, arn: item?.arn },
+        ...{ findingId, rule: rule.id, severity: rule.severity, type, id, name: item?.name ?? id, arn: item?.arn },
         ...{ account: scope.account, region: scope.region, address: declared?.address ?? null },
         ...namesOf(type, declared?.origin, pathsIn(verdict.edit ?? {})),
         message: verdict.message,
         edit: declared && verdict.edit && editOf(declared.logicalId, verdict.edit),
         status: exception ? 'excepted' : 'open',
-        exception: exception && { until: exception.until, reason: exception.reason },
+        exception,
         firstSeen: earlier?.firstSeen ?? timeOf(now),
       },
     ];
   });
   const ended = before.filter(({ findingId }) => !standing.some((finding) => finding.findingId === findingId));
   return [...standing, ...resolving(ended, now)];
+}
+
+/** Findings as a sweep has left them, with what approvers have decided since and without the exceptions that have run out. */
+export function broughtUpToDate(findings: readonly Finding[], decided: readonly Finding[], now: number): Finding[] {
+  const keyOf = ({ findingId, firstSeen, message }: Finding): string => [findingId, firstSeen, message].join();
+  const latest = new Map(decided.map((finding) => [keyOf(finding), finding]));
+  return findings.map((finding) => {
+    const { exception } = latest.get(keyOf(finding)) ?? finding;
+    if (finding.status === 'resolved' || !(exception || finding.exception)) return finding;
+    return excused(finding, exception && !hasExpired(exception, now) ? exception : undefined);
+  });
 }
 
 /** These findings as resolved, less those that have been so for too long to be of interest. */

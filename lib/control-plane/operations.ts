@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { GUARD_SETTINGS } from '../bundle/shared/deployed.ts';
+import { acceptFinding, type FindingKey, releaseFinding, whoDecides } from '../engine/audit/acceptance.ts';
 import { requireStack } from '../engine/commit.ts';
 import type { Engine } from '../engine/engine.ts';
 import { forgetEvenDamaged, forgetItem } from '../engine/entry/damaged.ts';
@@ -13,7 +14,7 @@ import { startSweep } from '../engine/sweep/start.ts';
 import { isSameScope, NAME_PATTERN, scopeOfSubject } from '../model/address.ts';
 import { awaitedFor, episodeOf, type Verdict } from '../model/alert.ts';
 import type { Route } from '../model/control-plane.ts';
-import { DAY_MS } from '../model/duration.ts';
+import { DAY_MS, isDay } from '../model/duration.ts';
 import { UserError } from '../model/errors.ts';
 import { requireReadable } from '../model/state-patterns.ts';
 import { type Caller, EVERY_STACK, may, type Right } from '../model/teams.ts';
@@ -50,6 +51,14 @@ const toAlert =
     return { right: 'decide', verb: `${verdict ?? verb} an alert about`, stack };
   };
 
+const toFinding =
+  (verb: string) =>
+  async (key: FindingKey, engine: Engine, caller: Caller): Promise<Need> => {
+    const { stack, isInstallers } = await whoDecides(engine, key, caller);
+    const what = isInstallers ? "under the installer's rules, which bind" : 'in the account of';
+    return { right: 'decide', verb: `${verb} a finding ${what}`, stack };
+  };
+
 const operation = <Input, Output>(definition: Operation<Input, Output>): Operation<Input, Output> => definition;
 
 const name = z.string().min(1).max(512);
@@ -61,6 +70,8 @@ const forMs = z
 const reason = z.string().max(1000);
 
 const paths = z.array(name).max(50).optional();
+
+const finding = { subject: name, name, findingId: name };
 
 const place = {
   account: z.string().regex(/^\d{12}$/, 'an account id has 12 digits'),
@@ -119,6 +130,22 @@ export const operations = {
     input: z.strictObject({ stack: name, logicalId: name, paths }),
     needs: toStack('decide', 'release a hold in'),
     run: (engine, input, caller) => releaseWithParts(engine, input, caller),
+  }),
+  acceptFinding: operation({
+    routes: ['decisions'],
+    input: z.strictObject({
+      ...finding,
+      until: z.string().refine(isDay, 'it must be a day such as 2027-03-01'),
+      reason: reason.trim().min(1),
+    }),
+    needs: toFinding('accept'),
+    run: (engine, input, { actor }) => acceptFinding(engine, input, actor),
+  }),
+  releaseFinding: operation({
+    routes: ['decisions'],
+    input: z.strictObject(finding),
+    needs: toFinding('release'),
+    run: (engine, key, { actor }) => releaseFinding(engine, key, actor),
   }),
   pause: operation({
     routes: ['decisions'],

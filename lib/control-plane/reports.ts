@@ -1,3 +1,4 @@
+import { broughtUpToDate } from '../compliance/findings.ts';
 import { combined, NOTHING } from '../compliance/report.ts';
 import { accountSubject, scopeOfSubject, scopesOf } from '../model/address.ts';
 import { hasPack } from '../model/limits.ts';
@@ -6,8 +7,8 @@ import type { Gap, Report } from '../model/report.ts';
 import type { ControlPlane } from './client.ts';
 
 /** The little of a control plane that finding reports takes. */
-export interface ReportSource extends Pick<ControlPlane, 'scope' | 'limits'> {
-  ledger: Pick<ControlPlane['ledger'], 'stacks' | 'sweepStates'>;
+export interface ReportSource extends Pick<ControlPlane, 'scope' | 'limits' | 'clock'> {
+  ledger: Pick<ControlPlane['ledger'], 'stacks' | 'sweepStates' | 'history'>;
   bundles: Pick<ControlPlane['bundles'], 'report'>;
 }
 
@@ -23,6 +24,16 @@ export async function accountsWith(plane: ReportSource, named: StackRecord[] | u
 export async function reportsOf({ bundles }: ReportSource, sweeps: { report?: string }[]): Promise<Report[]> {
   const reports = await Promise.all(sweeps.map(({ report }) => (report ? bundles.report(report) : undefined)));
   return reports.filter((report) => report !== undefined);
+}
+
+/** What approvers decide shows at once, and not only after the next sweep. */
+export async function withDecisions({ ledger, clock }: ReportSource, report: Report): Promise<Report> {
+  const accounts = report.sweeps.filter(({ subject }) => scopeOfSubject(subject));
+  const entries = await Promise.all(
+    accounts.map(({ subject, startedAt }) => ledger.history(subject, { since: startedAt })),
+  );
+  const decided = entries.flat().flatMap(({ finding }) => finding ?? []);
+  return { ...report, findings: broughtUpToDate(report.findings, decided, clock.now()) };
 }
 
 /** The last report of each subject, added up. One that has none is a gap, so that the sum does not look clean. */
@@ -48,5 +59,5 @@ export async function latestReport(
     const { account, region } = scope;
     return [{ account, region, type: 'resource', id: null, address: stack?.stack ?? null, reason }];
   });
-  return combined(reports, { ...NOTHING, gaps, unknown: gaps.length });
+  return withDecisions(plane, combined(reports, { ...NOTHING, gaps, unknown: gaps.length }));
 }

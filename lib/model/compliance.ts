@@ -86,6 +86,17 @@ export interface RuleSummary {
   url?: string;
 }
 
+/** Why a finding is allowed to stand, and on whose word. */
+export interface Excuse extends Pick<Exception, 'until' | 'reason'> {
+  /** A finding that an earlier release has stored does not say. */
+  owner?: 'stack' | 'installer' | 'approver';
+  /** For an approver's: who has accepted the finding, as AWS authenticated them, and when. */
+  by?: string;
+  at?: string;
+}
+
+export const isFindingId = (text: string): boolean => /^[0-9a-f]{24}$/.test(text);
+
 export interface Finding extends ResourceRef, Named {
   /** The same for as long as the rule, the account, the region and the resource are. */
   findingId: string;
@@ -93,6 +104,8 @@ export interface Finding extends ResourceRef, Named {
   severity: Severity;
   account: string;
   region: string;
+  /** The resource's name, or its id if it has none. A finding that an earlier release has stored lacks it. */
+  name?: string;
   arn?: string;
   /** Null for a resource that no stack records. */
   address: string | null;
@@ -100,7 +113,7 @@ export interface Finding extends ResourceRef, Named {
   /** For a declared resource: the YAML to merge into the template. */
   edit?: string;
   status: 'open' | 'excepted' | 'resolved';
-  exception?: Pick<Exception, 'until' | 'reason'>;
+  exception?: Excuse;
   firstSeen: string;
   resolvedAt?: string;
 }

@@ -13,3 +13,7 @@ export function parseDuration(text: string): number | undefined {
   const parts = [...text.matchAll(/(\d+)(\w)/g)];
   return parts.reduce((total, [, count, unit = '']) => total + Number(count) * (UNIT_MS[unit] ?? 0), 0) || undefined;
 }
+
+/** Whether the text is a day that exists, as `2027-03-01`. `Date` alone would take 30 February for a day in March. */
+export const isDay = (text: string): boolean =>
+  /^\d{4}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text);

@@ -1,4 +1,5 @@
 import type { Change } from './change.ts';
+import type { Finding } from './compliance.ts';
 import type { Named } from './origin.ts';
 
 export type HistoryKind =
@@ -49,6 +50,8 @@ export interface HistoryEntry extends Named {
   changes?: Change[];
   alert?: string;
   rollout?: string;
+  /** Where a finding was accepted or released: the finding, as that has left it. */
+  finding?: Finding;
 }
 
 export type NewEntry = Omit<HistoryEntry, 'id' | 'time' | 'actor'> &

@@ -83,7 +83,7 @@ export const settingsInForce = (
 
 /**
  * What a stack's resources are held to, or without a stack those that none records. A pack that any of the stacks in an
- * account and region has covers all that is there. Custom rules cover only the stacks that have them.
+ * account and region has covers all that is there. A stack's rules and exceptions cover only its own resources.
  */
 export function complianceFor(
   neighbours: readonly { stack: string; settings: StackSettings }[],
@@ -99,7 +99,7 @@ export function complianceFor(
     packs: [...new Set(bringers.flatMap(({ packs }) => packs))],
     packsOf: undefined,
     rules: own?.rules ?? [],
-    exceptions: stack === undefined ? bringers.flatMap(({ exceptions }) => exceptions) : (own?.exceptions ?? []),
+    exceptions: own?.exceptions ?? [],
   };
   const whole = withMandatoryCompliance(settings, limits) ?? settings;
   return stack === undefined ? { ...whole, rules: [], ...(whole.packs.length === 0 && { enforced: [] }) } : whole;

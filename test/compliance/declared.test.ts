@@ -90,6 +90,32 @@ describe('a declared resource', () => {
   });
 });
 
+describe("a bundle's exception", () => {
+  const warningsOf = async (rule: string, resource: string, names?: string[]) => {
+    const exception = `exceptions: [{ rule: ${rule}, resource: "${resource}", until: 2099-01-01, reason: x }]`;
+    const definition = await define(filesOf(exception, [aQueue('QueueName: orders')]));
+    const known = names && ({ references: undefined, namesOf: () => names } as never);
+    return lines(await reviewDeclared({ ...definition, stack: 'shop/dev' }, NOW, known)).warnings;
+  };
+
+  it.each(['*', 'Orders', 'ord*', 'arn:aws:sqs:eu-west-1:111122223333:orders', 'shop/prod/OnlyThere'])(
+    'for %s gets no warning',
+    async (resource) => expect(await warningsOf('SQS.1', resource)).toEqual([]),
+  );
+
+  it.each([
+    ['S3.8', '*', undefined, 'the rule covers no resource of this stack'],
+    ['IAM.4', '*', undefined, 'the rule covers no resource of this stack'],
+    ['SQS.1', 'legacy-*', undefined, 'matches no name that the template gives'],
+    ['SQS.1', 'other/prod/Orders', undefined, 'matches no name that the template gives'],
+    ['SQS.1', 'legacy', ['https://sqs/orders'], 'no resource of this stack that the rule covers has that name'],
+  ])('from %s for %s is pointed out, with what to do', async (rule, resource, names, why) => {
+    const [warning, ...others] = await warningsOf(rule, resource, names);
+    expect(others).toEqual([]);
+    expect(warning).toMatch(new RegExp(`^setpoint.yaml:2: .*${why}.*take it out.*installer.*setpoint accept`, 'i'));
+  });
+});
+
 describe('a value that comes from another resource', () => {
   const withTag = (tag: string, rules = `rules: [${OWNER}]`) => filesOf(rules, [OWNED, aQueue(`Tags: [${tag}]`)]);
 

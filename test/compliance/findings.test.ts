@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { findingsAfter, type Judgement, newlyOpen } from '../../lib/compliance/findings.ts';
+import { excused, findingsAfter, type Judgement, newlyOpen } from '../../lib/compliance/findings.ts';
 import { combined, NOTHING, partOf, reportOf } from '../../lib/compliance/report.ts';
 import type { Rule } from '../../lib/compliance/shared/rule.ts';
 import type { ComplianceSettings, Evaluation, Finding } from '../../lib/model/compliance.ts';
@@ -74,6 +74,36 @@ describe('a finding', () => {
   });
 });
 
+describe('an exception', () => {
+  const accepted = { until: '2027-01-02', reason: 'public', owner: 'approver', by: 'bob' } as const;
+  const acceptedFinding = findingsAfter([], judged('fail'), [], START).map((one) => excused(one, accepted));
+  const statusAfter = (judgement: Judgement, now: number) =>
+    findingsAfter(acceptedFinding, judgement, [], now)[0]?.status;
+
+  it.each(['fail', 'unknown'] as const)(
+    'of an approver lasts through its last day, under the verdict %s',
+    (verdict) => {
+      expect(findingsAfter(acceptedFinding, judged(verdict), [], START + 2 * DAY_MS - 1)).toEqual(acceptedFinding);
+      expect(statusAfter(judged(verdict), START + 2 * DAY_MS)).toBe('open');
+    },
+  );
+
+  it('of an approver covers only what the finding said, and not its return', () => {
+    const worse: Judgement = { ...judged('fail'), verdicts: [[rule, { kind: 'fail', message: 'it is wide open' }]] };
+    expect(statusAfter(worse, START)).toBe('open');
+    const fixed = findingsAfter(acceptedFinding, judged('pass'), [], START + 1);
+    expect(findingsAfter(fixed, judged('fail'), [], START + 2)).toMatchObject([{ status: 'open' }]);
+  });
+
+  it('that was taken out excuses nothing, although the resource cannot be read', () => {
+    const exceptions = [{ rule: 'R.1', resource: '*', until: '2099-01-01', reason: 'all' }];
+    const before = findingsAfter([], judged('fail'), exceptions, START);
+    expect(before).toMatchObject([{ exception: { owner: 'stack' } }]);
+    expect(findingsAfter(before, judged('unknown'), exceptions, START)).toEqual(before);
+    expect(findingsAfter(before, judged('unknown'), [], START)).toMatchObject([{ status: 'open' }]);
+  });
+});
+
 describe('a report', () => {
   const sweepOf = (subject: string, time: number, failing: number, previous?: ReturnType<typeof reportOf>) => {
     const judgements = Array.from({ length: failing }, (_, index) => judged('fail', `${subject}${index}`));
@@ -121,14 +151,14 @@ describe('what resources are held to', () => {
   });
   const stacks = [stackWith('a', { packs: ['baseline'], rules: [custom], exceptions: [exception] }), stackWith('b')];
 
-  it("is one stack's pack everywhere, but its own rules and exceptions in no other stack", () => {
+  it("is one stack's pack everywhere, but its own rules and exceptions nowhere else", () => {
     expect(complianceFor(stacks, DEFAULT_LIMITS, 'a')).toEqual({
       packs: ['baseline'],
       rules: [custom],
       exceptions: [exception],
     });
     expect(complianceFor(stacks, DEFAULT_LIMITS, 'b')).toEqual({ packs: ['baseline'], rules: [], exceptions: [] });
-    expect(complianceFor(stacks, DEFAULT_LIMITS)).toEqual({ packs: ['baseline'], rules: [], exceptions: [exception] });
+    expect(complianceFor(stacks, DEFAULT_LIMITS)).toEqual({ packs: ['baseline'], rules: [], exceptions: [] });
   });
 
   it("is the installer's rules in every stack, and the installer's pack outside them too", () => {

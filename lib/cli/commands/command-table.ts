@@ -1,5 +1,6 @@
 import {
   BUNDLE,
+  DAY,
   DRIFT_ACTION,
   EMAIL,
   type Flag,
@@ -323,9 +324,17 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
     },
     {
       usage: 'accept <id>',
-      summary: 'keep the live values as desired',
-      example: ['accept a1b2c3d4e', 'accept a1b2c3d4e --only 2'],
-      flags: [ONLY],
+      summary: 'keep the live values, or excuse a finding',
+      example: [
+        'accept a1b2c3d4e',
+        'accept a1b2c3d4e --only 2',
+        'accept 5d41402abc4b2a76b9719d91 --reason "a public site" --until 2027-03-01',
+      ],
+      flags: [
+        ONLY,
+        { flags: '--reason <text>', help: 'for a finding: why, for the report' },
+        { flags: '--until <day>', help: 'for a finding: the last day, at most a year ahead', parse: DAY },
+      ],
       doing: 'Waiting for the outcome',
       load: async () => (await decide()).accept,
     },
@@ -380,8 +389,12 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
     },
     {
       usage: 'release <address>',
-      summary: 'end a hold, a snooze or an accepted value',
-      example: ['release shop/prod/Worker', 'release shop/prod/Worker --path Timeout'],
+      summary: 'end a hold, a snooze or an acceptance',
+      example: [
+        'release shop/prod/Worker',
+        'release shop/prod/Worker --path Timeout',
+        'release 5d41402abc4b2a76b9719d91',
+      ],
       doing: 'Releasing',
       flags: [repeatable('--path <path>', 'only what is on this property')],
       load: async () => (await holds()).release,

@@ -2,7 +2,8 @@ import { describeAccepted } from '../../control-plane/accepted.ts';
 import type { ControlPlane } from '../../control-plane/client.ts';
 import { addressOf, OWN_STACK } from '../../model/address.ts';
 import { type Alert, alertId, describeAwaited, ENDED_BY, type Verdict, verdictsFor } from '../../model/alert.ts';
-import { describeAlert, describeAll } from '../../model/describe.ts';
+import { isFindingId } from '../../model/compliance.ts';
+import { describeAlert, describeAll, printable } from '../../model/describe.ts';
 import { differencesOf } from '../../model/differences.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
@@ -11,6 +12,7 @@ import { type CommonOptions, indent, type Result, say } from '../output.ts';
 import { controlPlane, matchingStacks, oneResource } from '../stacks.ts';
 import { follow } from '../views/follow.ts';
 import { waitFor } from '../wait.ts';
+import { type AcceptOptions, acceptFinding } from './findings.ts';
 
 const OUTCOME_WITHIN_MS = MINUTE_MS;
 
@@ -107,7 +109,14 @@ export const approve = (id: string, options: DecideOptions): Promise<Result> => 
 
 export const reject = (id: string, options: CommonOptions): Promise<Result> => decide(id, 'reject', options);
 
-export const accept = (id: string, options: DecideOptions): Promise<Result> => decide(id, 'accept', options);
+export async function accept(id: string, options: AcceptOptions): Promise<Result> {
+  if (isFindingId(id)) return acceptFinding(id, options);
+  if ((options.reason ?? options.until) !== undefined)
+    throw new UserError(
+      printable(`--reason and --until are for a finding, whose id has 24 hex digits. ${id} is not one.`),
+    );
+  return decide(id, 'accept', options);
+}
 
 export async function snooze(id: string, options: CommonOptions & { for?: number }): Promise<Result> {
   const { until, by } = await (await controlPlane(options)).call('decisions', 'snooze', {

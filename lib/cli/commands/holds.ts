@@ -1,7 +1,9 @@
 import type { ControlPlane } from '../../control-plane/client.ts';
+import { locateFinding } from '../../control-plane/findings.ts';
 import { grantingProperties } from '../../drivers/grants-access.ts';
 import { addressOf } from '../../model/address.ts';
 import { type Alert, alertId } from '../../model/alert.ts';
+import { isFindingId } from '../../model/compliance.ts';
 import { describeAlert, printable } from '../../model/describe.ts';
 import { HOUR_MS, SECOND_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
@@ -12,6 +14,7 @@ import type { CommonOptions, Result } from '../output.ts';
 import { controlPlane, matchingStacks, oneResource } from '../stacks.ts';
 import { holdLines } from '../views/holds.ts';
 import { waitFor } from '../wait.ts';
+import { releaseFinding } from './findings.ts';
 
 type Options = CommonOptions & { path?: string[] };
 
@@ -54,6 +57,8 @@ export async function holds(name: string | undefined, options: CommonOptions): P
 
 export async function release(name: string, options: Options): Promise<Result> {
   const plane = await controlPlane(options);
+  const finding = isFindingId(name) && !options.path && (await locateFinding(plane, name));
+  if (finding) return releaseFinding(plane, finding);
   const record = await oneResource(plane, name);
   const { stack, logicalId } = record;
   const address = addressOf(stack, logicalId);

@@ -1,7 +1,8 @@
 import type { ControlPlane } from '../../control-plane/client.ts';
+import { accountsWith } from '../../control-plane/reports.ts';
 import { EVERY_STACK } from '../../engine/entry/pause.ts';
 import { notCheckedInLedger, notCheckedOfRecord } from '../../engine/not-checked.ts';
-import { addressOf, OWN_STACK } from '../../model/address.ts';
+import { addressOf, OWN_STACK, scopeOfSubject } from '../../model/address.ts';
 import { count, printable } from '../../model/describe.ts';
 import type { HistoryEntry } from '../../model/history.ts';
 import { inForceOn } from '../../model/in-force.ts';
@@ -138,7 +139,8 @@ async function subjectsOf(plane: ControlPlane, name: string | undefined): Promis
   const { stack, record } = name === undefined ? {} : await stackOrResource(plane, name, { evenGone: true });
   if (record) return [addressOf(record.stack, record.logicalId)];
   const stacks = (await matchingStacks(plane, stack)).map((one) => one.stack);
-  return [...new Set([...stacks, stack === undefined ? EVERY_STACK : fullName(stack)])];
+  const rest = stack === undefined ? [EVERY_STACK, ...(await accountsWith(plane, undefined))] : [fullName(stack)];
+  return [...new Set([...stacks, ...rest])];
 }
 
 export async function history(name: string | undefined, options: CommonOptions & { limit: number }): Promise<Result> {
@@ -149,6 +151,12 @@ export async function history(name: string | undefined, options: CommonOptions &
   // An address keeps its history when its resource is gone.
   const atAddress = name && asAddress(name) ? await entriesOf([name]) : [];
   const entries = atAddress.length > 0 ? atAddress : await entriesOf(await subjectsOf(plane, name));
-  const events = entries.sort((a, b) => a.time.localeCompare(b.time)).slice(-limit);
+  // Of what no stack records, a first sweep's findings would crowd out all else.
+  const isShown = ({ stack, kind }: HistoryEntry): boolean =>
+    name !== undefined || kind !== 'flagged' || !scopeOfSubject(stack);
+  const events = entries
+    .filter(isShown)
+    .sort((a, b) => a.time.localeCompare(b.time))
+    .slice(-limit);
   return { json: { events }, text: historyLines(events).join('\n') || 'Nothing has happened yet.' };
 }

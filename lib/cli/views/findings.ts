@@ -9,8 +9,16 @@ import { exitCodeFor, some } from './not-checked.ts';
 
 const STYLES: Record<Severity, Style> = { critical: 'red', high: 'red', medium: 'yellow', low: 'dim' };
 
-const findingLines = ({ address, id, message, edit, origin, attributes }: Finding): string[] => [
-  printable(`${withOrigin(address ?? id, origin)}: ${message}`),
+const whereIs = ({ findingId, type, id, name = id, address, account, region }: Finding): string =>
+  `${type} ${address ? name : id}, ${account}, ${region}, finding ${findingId}`;
+
+const findingLines = (finding: Finding): string[] => [
+  printable(`${withOrigin(finding.address ?? finding.name ?? finding.id, finding.origin)}: ${finding.message}`),
+  ...indent([paint('dim', printable(whereIs(finding)))]),
+  ...editLines(finding),
+];
+
+const editLines = ({ edit, origin, attributes }: Finding): string[] => [
   ...(attributes
     ? indent(['In Terraform:', ...indent(describeAttributes({ origin, attributes }).map(printable))])
     : []),

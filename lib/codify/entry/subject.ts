@@ -3,7 +3,7 @@ import { physicalOf } from '../../engine/resource/physical-index.ts';
 import { addressOf, splitAddress } from '../../model/address.ts';
 import { type Alert, alertId, decidedIn, episodeOf } from '../../model/alert.ts';
 import type { Change } from '../../model/change.ts';
-import type { Finding } from '../../model/compliance.ts';
+import { type Finding, isFindingId } from '../../model/compliance.ts';
 import { UserError } from '../../model/errors.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
 
@@ -19,11 +19,9 @@ export interface Subject {
   findings?: Finding[];
 }
 
-const FINDING_ID = /^[0-9a-f]{24}$/;
-
 /** Undefined if neither an alert nor a finding has this id. */
 export async function subjectsOfId(ledger: Ledger, id: string): Promise<Subject[] | undefined> {
-  if (FINDING_ID.test(id)) return subjectsOfFinding(ledger, id);
+  if (isFindingId(id)) return subjectsOfFinding(ledger, id);
   const alert = await ledger.alert(episodeOf(id));
   return alert && subjectsOfAlert(ledger, alert, id);
 }

@@ -22,6 +22,8 @@ const COLUMNS = [
   'finding_id',
   'origin',
   'attributes',
+  'name',
+  'exception_by',
 ] as const;
 
 type Row = Partial<Record<(typeof COLUMNS)[number], string | null>>;
@@ -45,6 +47,7 @@ export function toCsv(report: Report): string {
       fix: ruleOf(finding).fix,
       exception_until: finding.exception?.until,
       exception_reason: finding.exception?.reason,
+      exception_by: finding.exception?.by ?? finding.exception?.owner,
       first_seen: finding.firstSeen,
       resolved_at: finding.resolvedAt,
       finding_id: finding.findingId,

@@ -53,7 +53,8 @@ function locationOf({ account, region, type, id, address }: Finding | Gap): Json
 function resultOf(finding: Finding, ruleIndex: number): JsonObject {
   const { findingId, severity, account, region, type, id, arn, address, origin, edit, exception } = finding;
   const attributes = orNone(describeAttributes(finding));
-  const justification = exception && `${exception.reason} (until ${exception.until})`;
+  const justification =
+    exception && `${exception.reason} (until ${exception.until}${exception.by ? `, accepted by ${exception.by}` : ''})`;
   return {
     ruleId: finding.rule,
     ruleIndex,
@@ -74,6 +75,7 @@ function resultOf(finding: Finding, ruleIndex: number): JsonObject {
       region,
       type,
       id,
+      name: finding.name,
       arn,
       address,
       origin: nameIn(origin),

@@ -17,6 +17,7 @@ import { describeAttributes, nameIn } from '../../model/origin.ts';
 import type { StackRecord } from '../../model/records.ts';
 import { notCheckedIn, type Report } from '../../model/report.ts';
 import type { Compliance, Control, ExceptionRow, FindingRow } from '../api.ts';
+import { FRESH_MS } from '../mirror/cache.ts';
 import type { Mirror } from '../mirror/mirror.ts';
 import { originOf } from './differences.ts';
 import { found, mapped, pageOf, type Query } from './query.ts';
@@ -45,13 +46,17 @@ function digested(report: Report): Digested {
   return { report, findings, controls };
 }
 
-/** What `setpoint report` gives. A report is fetched once, and they are added up again only when one is new. */
+/** What `setpoint report` gives. A report is fetched once. They are added up again when one is new, and now and then for acceptances. */
 async function latest(mirror: Mirror): Promise<Digested> {
   const { plane, recent, lasting } = mirror;
   const [stacks, states] = await Promise.all([mirror.stacks(), recent.get('sweeps', () => plane.ledger.sweepStates())]);
   const source: ReportSource = {
     ...plane,
-    ledger: { stacks: async () => stacks, sweepStates: async () => states },
+    ledger: {
+      stacks: async () => stacks,
+      sweepStates: async () => states,
+      history: (...query) => recent.get(`history ${digestOf(query)}`, () => plane.ledger.history(...query)),
+    },
     bundles: {
       report: (key) =>
         lasting.get(
@@ -66,7 +71,7 @@ async function latest(mirror: Mirror): Promise<Digested> {
   return lasting.get(
     `reports ${digestOf(inputs)}`,
     async () => digested((await latestReport(source, subjects)) ?? combined([])),
-    () => Infinity,
+    ({ findings }) => Math.max(FRESH_MS, findings.length),
   );
 }
 

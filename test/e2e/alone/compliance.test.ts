@@ -27,7 +27,7 @@ const stack = new TestStack({
   compliance: {
     packs: ['baseline'],
     rules: [{ id: 'owner-tag', type: 'AWS::SQS::Queue', require: 'has(tags.Owner)', severity: 'high' }],
-    exceptions: [{ rule: 'S3.13', resource: Bucket, until: '2999-01-01', reason: 'it is empty' }],
+    exceptions: [{ rule: 'S3.9', resource: '*', until: '2999-01-01', reason: 'it is empty' }],
   },
 });
 
@@ -72,8 +72,11 @@ describe('with the baseline pack', () => {
     expect(about(json.findings, await stack.id('Logs'), 'S3.13')).toMatchObject({
       edit: expect.stringMatching(/^Logs:\n {2}Properties:\n {4}LifecycleConfiguration:/),
     });
-    expect(about(json.findings, Bucket, 'S3.13')).toBeUndefined();
-    expect(about(json.excepted, Bucket, 'S3.13')).toMatchObject({ exception: { reason: 'it is empty' } });
+    // The stack's exception for everything covers its own bucket, and not the other.
+    expect(about(json.findings, Bucket, 'S3.9')).toMatchObject({ name: Bucket, account: ACCOUNT, region: REGION });
+    expect(json.excepted).toMatchObject([
+      { address: stack.address('Logs'), exception: { reason: 'it is empty', owner: 'stack' } },
+    ]);
     expect(json.unmanaged).toContainEqual(expect.objectContaining({ id: Bucket, creator: alice.arn }));
     expect(json.unmanaged.map(({ id }: { id: string }) => id)).not.toContain(url);
 
@@ -83,6 +86,26 @@ describe('with the baseline pack', () => {
     expect(await findingsOn(REST_OF_ACCOUNT, Bucket)).toEqual(before);
     await outboxEmpties();
     expect(await mail()).toEqual([]);
+  });
+
+  it('an approver accepts a finding on an undeclared resource, and withdraws that', async () => {
+    const [{ findingId = '' } = {}] = (await findingsOn(REST_OF_ACCOUNT, Bucket)).filter(({ rule }) => rule === 'S3.9');
+    const until = new Date(Date.now() + 86_400_000).toISOString().slice(0, 10);
+
+    const { by } = (await setpoint('accept', findingId, '--reason', 'a scratch bucket', '--until', until, '--json'))
+      .json;
+
+    expect(by).toMatch(/^arn:aws:/);
+    expect(about((await setpoint('report', stack.stack, '--json')).json.findings, Bucket, 'S3.9')).toMatchObject({
+      status: 'excepted',
+      exception: { until, by, reason: 'a scratch bucket' },
+    });
+    expect((await setpoint('release', findingId, '--json')).json.finding).toMatchObject({ status: 'open' });
+    const { events } = (await setpoint('history', '--json')).json;
+    expect(events.filter(({ finding }: { finding?: object }) => finding)).toMatchObject([
+      { kind: 'accepted', actor: by },
+      { kind: 'released', actor: by },
+    ]);
   });
 
   it('a change event opens a finding on an undeclared resource, tells people once, and resolves it', async () => {

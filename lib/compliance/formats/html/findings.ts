@@ -1,6 +1,7 @@
 import type { Finding, RuleSummary } from '../../../model/compliance.ts';
 import { describeAttributes } from '../../../model/origin.ts';
 import type { Report, RuleResult } from '../../../model/report.ts';
+import { describeOwner } from '../../exceptions.ts';
 import {
   findingsInOrder,
   gravestFirst,
@@ -85,6 +86,12 @@ function openSection(report: Report, open: Finding[], ruleOf: RuleOf): Section {
   return { id: 'findings', title: 'Open findings', size: open.length, body };
 }
 
+const grantor = ({ exception, findingId }: Finding): Content => [
+  (exception && describeOwner(exception)) ?? 'not recorded',
+  exception?.at && aside(html`On ${day(exception.at)}`),
+  aside(html`Finding <code>${findingId}</code>`),
+];
+
 function exceptionsSection(excepted: Finding[], ruleOf: RuleOf): Section {
   const soonestFirst = excepted.toSorted((a, b) => naturally(a.exception?.until ?? '', b.exception?.until ?? ''));
   const listing = [
@@ -93,6 +100,7 @@ function exceptionsSection(excepted: Finding[], ruleOf: RuleOf): Section {
       ruleColumn(ruleOf),
       RESOURCE,
       { heading: 'Reason', cell: ({ exception, message }) => [exception?.reason, aside(message)] },
+      { heading: 'Granted by', width: 'quarter', cell: grantor },
       { heading: 'Until', width: 'date', cell: ({ exception }) => exception && day(exception.until) },
     ]),
   ];

@@ -48,6 +48,7 @@ export function resource({ type, id, arn, address, origin, name, account, region
   return [
     html`<b>${headline}</b>`,
     origin && html`<div><code>${nameIn(origin)}</code></div>`,
+    name && name !== headline && !identity?.endsWith(name) && aside(name),
     identity && identity !== headline && aside(html`<code>${identity}</code>`),
     aside([type, account && region && [' · ', place({ account, region })]]),
   ];
