@@ -1,4 +1,6 @@
 import { accountKind } from './account/inventory.ts';
+import { regionKind } from './account/region.ts';
+import { serverCertificateKind } from './iam/server-certificates.ts';
 import { firstClassProviders, providerOf } from './index.ts';
 import type { Kind } from './shared/kind.ts';
 
@@ -7,6 +9,8 @@ export type { Kind, Listed } from './shared/kind.ts';
 /** What the inventory lists. Parts of another resource, such as a bucket's policy or a route, are not among them. */
 export const inventoryKinds: readonly Kind[] = [
   accountKind,
+  regionKind,
+  serverCertificateKind,
   ...firstClassProviders.flatMap(({ type, listing }) => (listing ? { ...listing, type } : [])),
 ];
 

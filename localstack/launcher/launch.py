@@ -18,6 +18,7 @@ import blank_values
 import buckets
 import callers
 import conditions
+import credentials
 import databases
 import containers
 import delivery
@@ -42,6 +43,7 @@ import overheads
 import queues
 import scaling
 import scaling_groups
+import security_services
 import stacks
 import state_machines
 import table_policies
@@ -98,6 +100,7 @@ if __name__ == "__main__":
     callers.name_users_after_keys()
     callers.run_lambdas_as_their_roles()
     conditions.know_account_and_region()
+    credentials.add_them()
     databases.keep_them_as_records()
     containers.keep_their_settings()
     containers.start_none()
@@ -141,6 +144,7 @@ if __name__ == "__main__":
     queues.say_they_are_encrypted()
     scaling.add_the_service()
     scaling_groups.complete_them()
+    security_services.add_them()
     stacks.add_standalone_rules()
     stacks.announce_their_status()
     stacks.identify_profiles_by_name()

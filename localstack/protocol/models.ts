@@ -48,6 +48,7 @@ export const membersOf = (shape: Shape): [string, Member][] => Object.entries(sh
 
 /** botocore's folder for a service, where it is not the name that requests are signed with. */
 const FOLDERS: Record<string, string> = {
+  'access-analyzer': 'accessanalyzer',
   cloudcontrolapi: 'cloudcontrol',
   elasticfilesystem: 'efs',
   elasticloadbalancing: 'elbv2',

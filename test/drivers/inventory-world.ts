@@ -1,3 +1,5 @@
+import { X509Certificate } from 'node:crypto';
+import { rootCertificates } from 'node:tls';
 import { ApplicationAutoScaling } from '@aws-sdk/client-application-auto-scaling';
 import { CloudTrail } from '@aws-sdk/client-cloudtrail';
 import { CloudWatch } from '@aws-sdk/client-cloudwatch';
@@ -16,6 +18,7 @@ import { SQS } from '@aws-sdk/client-sqs';
 import { SSM } from '@aws-sdk/client-ssm';
 import { strToU8, zipSync } from 'fflate';
 import type { Aws } from '../../lib/aws/session.ts';
+import { DAY_MS } from '../../lib/model/duration.ts';
 import { as, uniqueName } from '../support/aws.ts';
 
 /** A resource that was made by hand, and the controls that it must fail. */
@@ -70,7 +73,7 @@ async function storage({ account }: Aws): Promise<Made[]> {
   await ecr.putLifecyclePolicy({ repositoryName, lifecyclePolicyText: JSON.stringify({ rules }) });
 
   return [
-    ['AWS::S3::Bucket', Bucket, 'S3.2', 'S3.3', 'S3.5', 'S3.6', 'S3.8', 'S3.9', 'S3.12', 'S3.13'],
+    ['AWS::S3::Bucket', Bucket, 'S3.2', 'S3.3', 'S3.5', 'S3.6', 'S3.8', 'S3.9', 'S3.12', 'S3.13', 'S3.20'],
     ['AWS::S3::Bucket', quiet],
     ['AWS::CloudTrail::Trail', 'audit', 'CloudTrail.2', 'CloudTrail.4', 'CloudTrail.5'],
     ['AWS::ECR::Repository', 'loose', 'ECR.1', 'ECR.2', 'ECR.3'],
@@ -158,6 +161,11 @@ async function identities({ account }: Aws): Promise<Made[]> {
   await iam.createInstanceProfile({ InstanceProfileName: 'worker' });
   await iam.createGroup({ GroupName: 'staff' });
   await iam.putGroupPolicy({ GroupName: 'staff', ...ANY_KEY });
+  await iam.attachGroupPolicy({ GroupName: 'staff', PolicyArn: 'arn:aws:iam::aws:policy/AWSCloudShellFullAccess' });
+  const CertificateBody = rootCertificates.find(
+    (pem) => Date.parse(new X509Certificate(pem).validTo) > Date.now() + DAY_MS,
+  );
+  await iam.uploadServerCertificate({ ServerCertificateName: 'www', CertificateBody, PrivateKey: 'hunter2' });
   await iam.createUser({ UserName: 'operator' });
   await iam.putUserPolicy({ UserName: 'operator', ...ANY_KEY });
   await iam.createLoginProfile({ UserName: 'operator', Password: uniqueName('Password') });
@@ -177,7 +185,8 @@ async function identities({ account }: Aws): Promise<Made[]> {
   return [
     ['AWS::IAM::Role', 'worker', 'KMS.2'],
     ['AWS::IAM::InstanceProfile', 'worker'],
-    ['AWS::IAM::Group', 'staff', 'KMS.2'],
+    ['AWS::IAM::Group', 'staff', 'IAM.27', 'KMS.2'],
+    ['AWS::IAM::ServerCertificate', 'www'],
     ['AWS::IAM::User', 'operator', 'IAM.2', 'IAM.5', 'KMS.2'],
     ['AWS::IAM::User', 'robot'],
     ['AWS::IAM::ManagedPolicy', admin.Policy?.Arn, 'IAM.1', 'IAM.21', 'KMS.1'],

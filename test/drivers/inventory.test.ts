@@ -1,46 +1,16 @@
-import { randomInt } from 'node:crypto';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { cloudTrailClient, ecrClient } from '../../lib/aws/clients.ts';
-import type { Aws } from '../../lib/aws/session.ts';
 import { baseline } from '../../lib/compliance/baseline/index.ts';
-import { readsOf } from '../../lib/compliance/shared/rule.ts';
 import { firstClassProvider, firstClassProviders } from '../../lib/drivers/index.ts';
-import { inventoryKinds, type Kind, kindOf } from '../../lib/drivers/inventory.ts';
+import { inventoryKinds, kindOf } from '../../lib/drivers/inventory.ts';
 import { s3ControlClient } from '../../lib/drivers/s3/control-client.ts';
 import { examine } from '../../lib/engine/audit/examine.ts';
 import { DAY_MS } from '../../lib/model/duration.ts';
 import { isPart } from '../../scripts/type-reference/identity.ts';
 import { actionOf, prefixOf } from '../privilege/actions.ts';
-import { awsAs, controls } from '../support/aws.ts';
+import { controls } from '../support/aws.ts';
 import { type Made, makeByHand } from './inventory-world.ts';
-
-/** An access key of 12 digits is the root user of an account that no other test touches. */
-function newAccount(): Aws {
-  const account = String(randomInt(100_000_000_000, 999_999_999_999));
-  return awsAs(account, { account });
-}
-
-async function survey(aws: Aws, { kinds = inventoryKinds, whole = false, now = Date.now() } = {}) {
-  const surveyed = kinds.map(async ({ type, isSetting, list }) => {
-    const listed = await list(aws);
-    const examinations = await examine(aws, type, listed, {
-      facts: true,
-      only: whole ? undefined : readsOf(baseline, type),
-    });
-    return listed.map(({ id, isDefault }, index) => {
-      const found = examinations[index];
-      if (found?.kind !== 'present') throw new Error(`${type} ${id} was listed, but is ${JSON.stringify(found)}`);
-      const rules = baseline.filter((rule) => rule.covers(type));
-      const those = (kind: string) =>
-        rules.filter((rule) => rule.judge(found.item, { ...aws, now }).kind === kind).map((rule) => rule.id);
-      const isUnmanaged = !isDefault && !isSetting;
-      return { type, id, isUnmanaged, failing: those('fail'), unknown: those('unknown'), item: found.item };
-    });
-  });
-  return (await Promise.all(surveyed)).flat();
-}
-
-const only = (...types: string[]) => ({ kinds: types.map((type) => kindOf(type) as Kind) });
+import { newAccount, only, survey } from './survey.ts';
 
 it('lists every first-class type that is not a part of another', () => {
   const standsAlone = (provider) => !isPart(provider) && (provider.name || !provider.links);
@@ -51,12 +21,25 @@ it('finds nothing unmanaged and nothing unknown in a new account, and checks wha
   const found = await survey(newAccount(), { whole: true });
   expect(found.filter(({ isUnmanaged, item, unknown }) => isUnmanaged || item.unknown || unknown.length)).toEqual([]);
   expect([...new Set(found.flatMap(({ failing }) => failing))].sort()).toEqual([
+    'Account.1',
     'CloudTrail.1',
+    'Config.1',
     'EC2.15',
     'EC2.2',
     'EC2.21',
     'EC2.6',
+    'EC2.7',
+    'GuardDuty.1',
+    'IAM.15',
+    'IAM.16',
+    'IAM.18',
+    'IAM.28',
+    'IAM.6',
+    'IAM.7',
+    'IAM.9',
     'S3.1',
+    'S3.22',
+    'S3.23',
   ]);
 });
 
@@ -119,7 +102,7 @@ describe('in an account that was filled by hand', () => {
   it('finds keys and secrets that have grown old', async () => {
     const later = { ...only('AWS::IAM::User', 'AWS::SecretsManager::Secret'), now: Date.now() + 91 * DAY_MS };
     const found = await survey(aws, later);
-    expect(found.find(({ id }) => id === 'robot')?.failing).toEqual(['IAM.3']);
+    expect(found.find(({ id }) => id === 'robot')?.failing).toEqual(['IAM.3', 'IAM.8', 'IAM.22']);
     expect(found.at(-1)?.failing).toEqual(['SecretsManager.1', 'SecretsManager.3', 'SecretsManager.4']);
   });
 
@@ -127,7 +110,7 @@ describe('in an account that was filled by hand', () => {
     const lift = await controls().addFault({ kind: 'deny', caller: aws.account, operation: 'ListAccessKeys' });
     const found = await survey(aws, only('AWS::IAM::User')).finally(lift);
     expect(found.find(({ id }) => id === 'operator')).toMatchObject({
-      unknown: ['IAM.3'],
+      unknown: ['IAM.3', 'IAM.8', 'IAM.22'],
       failing: ['IAM.2', 'IAM.5', 'KMS.2'],
     });
   });
@@ -160,7 +143,8 @@ describe('in an account that was filled by hand', () => {
   });
 
   it("follows the account's own settings", async () => {
-    const failing = async () => (await survey(aws, only('AWS::::Account')))[0]?.failing;
+    const failing = async () =>
+      (await survey(aws, only('AWS::::Account')))[0]?.failing.filter((id) => id === 'CloudTrail.1' || id === 'S3.1');
     expect(await failing()).toEqual(['CloudTrail.1', 'S3.1']);
 
     const cloudTrail = await cloudTrailClient(aws);
@@ -170,7 +154,15 @@ describe('in an account that was filled by hand', () => {
     await s3Control.putPublicAccessBlock({ AccountId: aws.account, PublicAccessBlockConfiguration: all });
     expect(await failing()).toEqual([]);
     const buckets = await survey(aws, only('AWS::S3::Bucket'));
-    expect(buckets.flatMap((bucket) => bucket.failing)).toEqual(['S3.5', 'S3.6', 'S3.8', 'S3.9', 'S3.12', 'S3.13']);
+    expect(buckets.flatMap((bucket) => bucket.failing)).toEqual([
+      'S3.5',
+      'S3.6',
+      'S3.8',
+      'S3.9',
+      'S3.12',
+      'S3.13',
+      'S3.20',
+    ]);
 
     const EventSelectors = [{ ReadWriteType: 'WriteOnly' as const, IncludeManagementEvents: true }];
     await cloudTrail.putEventSelectors({ TrailName: 'audit', EventSelectors });

@@ -2,7 +2,7 @@ import { grantsToOthers, SWITCHES } from '../../drivers/s3/access.ts';
 import type { Evaluation } from '../../model/compliance.ts';
 import type { Json, JsonObject, Properties } from '../../model/json.ts';
 import { isOn, objectOf } from '../../model/values.ts';
-import { type Control, control, fail, failOn, PASS, type Seen } from './control.ts';
+import { type Control, control, fail, failOn, PASS, type Seen, SKIP } from './control.ts';
 import { describePublic, namesEveryone, narrowingTests, publicStatements } from './public-access.ts';
 import { actionsOf, coversAction, principalsOf, statementsOf } from './statements.ts';
 
@@ -88,6 +88,22 @@ function reachesOtherAccounts(statement: JsonObject, account: string): boolean {
 }
 
 export const bucketAccessControls: Control[] = [
+  control({
+    id: 'CloudTrail.6',
+    title: "A trail's bucket is not public",
+    severity: 'critical',
+    explanation:
+      'The logs show an attacker how the account is built and used, and whoever can write there can hide in them.',
+    fix: 'Take the public grant out of the policy or the ACL, and block public access.',
+    types: BUCKET,
+    reads: [...EXPOSURE],
+    liveOnly: true,
+    check(seen) {
+      if (!seen.facts.HoldsTrailLogs) return SKIP;
+      const reading = failIfExposed(seen, READ);
+      return reading.kind === 'fail' ? reading : failIfExposed(seen, WRITE);
+    },
+  }),
   control({
     id: 'S3.1',
     title: 'The account blocks public access to S3',

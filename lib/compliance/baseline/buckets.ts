@@ -1,6 +1,7 @@
-import type { JsonObject } from '../../model/json.ts';
+import type { Evaluation } from '../../model/compliance.ts';
+import type { Json, JsonObject } from '../../model/json.ts';
 import { asText, asTexts, objectOf, objectsOf } from '../../model/values.ts';
-import { type Control, control, fail, PASS } from './control.ts';
+import { type Control, control, fail, PASS, SKIP } from './control.ts';
 import { actionsOf, coversResource, principalsOf, statementsOf, type Test, testsOf } from './statements.ts';
 
 const BUCKET = ['AWS::S3::Bucket'];
@@ -22,7 +23,21 @@ function deniesPlainHttp(statement: JsonObject): boolean {
 const coversAllObjects = ({ Resource }: JsonObject, bucketArn: string): boolean =>
   coversResource({ Resource: asTexts(Resource).filter((pattern) => pattern.endsWith('*')) }, `${bucketArn}/`);
 
+const failIfUnlogged = (logging: Json | undefined): Evaluation =>
+  Object.keys(objectOf(logging)).length > 0 ? PASS : fail('server access logging is off');
+
 export const bucketControls: Control[] = [
+  control({
+    id: 'CloudTrail.7',
+    title: "A trail's bucket logs access",
+    severity: 'low',
+    explanation: 'Its access logs show who has read or removed the record of the account.',
+    fix: 'Give LoggingConfiguration another bucket to log to.',
+    types: BUCKET,
+    reads: ['LoggingConfiguration'],
+    liveOnly: true,
+    check: ({ properties, facts }) => (facts.HoldsTrailLogs ? failIfUnlogged(properties.LoggingConfiguration) : SKIP),
+  }),
   control({
     id: 'S3.5',
     title: 'Buckets refuse requests without TLS',
@@ -48,8 +63,7 @@ export const bucketControls: Control[] = [
     fix: 'Give LoggingConfiguration a bucket to log to. That bucket itself needs an exception.',
     types: BUCKET,
     reads: ['LoggingConfiguration'],
-    check: ({ properties }) =>
-      Object.keys(objectOf(properties.LoggingConfiguration)).length > 0 ? PASS : fail('server access logging is off'),
+    check: ({ properties }) => failIfUnlogged(properties.LoggingConfiguration),
   }),
   control({
     id: 'S3.13',
@@ -65,6 +79,20 @@ export const bucketControls: Control[] = [
       if (rules.length > 0) return fail('all of its lifecycle rules are disabled');
       const rule = { Status: 'Enabled', AbortIncompleteMultipartUpload: { DaysAfterInitiation: 7 } };
       return fail('it has no lifecycle rule', { LifecycleConfiguration: { Rules: [rule] } });
+    },
+  }),
+  control({
+    id: 'S3.20',
+    title: 'Buckets need MFA to delete a version',
+    severity: 'low',
+    explanation: 'With it, stolen credentials are not enough to destroy old versions or to switch versioning off.',
+    fix: 'As the root user, switch on versioning with MFA delete. A bucket with a lifecycle rule cannot have it, and is skipped.',
+    types: BUCKET,
+    reads: ['LifecycleConfiguration'],
+    liveOnly: true,
+    check({ properties, facts }) {
+      if (objectsOf(objectOf(properties.LifecycleConfiguration).Rules).length > 0) return SKIP;
+      return facts.HasMfaDelete ? PASS : fail('MFA delete is off');
     },
   }),
 ];

@@ -6,6 +6,7 @@ import { type Control, control, dayOf, daysSince, fail, failOn, PASS, SKIP } fro
 import { actionsOf, coversAction, coversResource, statementsOf } from './statements.ts';
 
 const USER = ['AWS::IAM::User'];
+const IDENTITIES = ['AWS::IAM::Group', 'AWS::IAM::Role', ...USER];
 const MAX_KEY_DAYS = 90;
 
 /** What is wrong with a statement that allows, if anything, as the end of a sentence about it. */
@@ -49,6 +50,24 @@ const managedPolicyControl = (fault: Fault, wording: Wording): Control =>
       if (properties.PermissionsBoundaryUsageCount && !properties.AttachmentCount) return SKIP;
       return failOn(faultsIn(properties.PolicyDocument, fault, circumstances));
     },
+  });
+
+const unusedCredentials = (id: string, days: number): Control =>
+  control({
+    id,
+    title: `Credentials that are unused for ${days} days are removed`,
+    severity: 'medium',
+    explanation: 'Nobody misses a forgotten password or key, so nobody notices when someone else starts to use it.',
+    fix: 'Delete the password, or deactivate the access key.',
+    types: USER,
+    reads: [],
+    liveOnly: true,
+    check: ({ facts }, { now }) =>
+      failOn(
+        objectsOf(facts.CredentialUse)
+          .filter(({ IdleSince }) => daysSince(IdleSince, now) >= days)
+          .map(({ Credential, IdleSince }) => `${asText(Credential)} has not been used since ${dayOf(IdleSince)}`),
+      ),
   });
 
 const ANY_KEY = {
@@ -124,12 +143,39 @@ export const identityControls: Control[] = [
       return facts.ConsoleAccess === 'mfa' ? PASS : fail('the user has a console password and no MFA device');
     },
   }),
+  unusedCredentials('IAM.8', 90),
   managedPolicyControl(allowsWholeService, {
     id: 'IAM.21',
     title: 'Managed policies do not allow a whole service',
     severity: 'low',
     explanation: 'A wildcard for a service includes its deletions, its permissions and all that AWS adds to it later.',
     fix: 'List the actions that are needed, or use a prefix such as ec2:Describe*.',
+  }),
+  unusedCredentials('IAM.22', 45),
+  control({
+    id: 'IAM.26',
+    title: 'Expired server certificates are removed',
+    severity: 'medium',
+    explanation: 'As long as it is there, it can be put on a load balancer by mistake.',
+    fix: 'Move whatever still uses it to a certificate from ACM, and delete it.',
+    types: ['AWS::IAM::ServerCertificate'],
+    reads: [],
+    liveOnly: true,
+    check: ({ facts: { Expiration } }, { now }) =>
+      daysSince(Expiration, now) > 0 ? fail(`it expired on ${dayOf(Expiration)}`) : PASS,
+  }),
+  control({
+    id: 'IAM.27',
+    title: 'Nobody has full access to CloudShell',
+    severity: 'medium',
+    explanation: 'CloudShell can move files in and out of the account, past the controls of your own network.',
+    fix: 'Take AWSCloudShellFullAccess off, and allow CloudShell without its uploads and downloads where it is needed.',
+    types: IDENTITIES,
+    reads: ['ManagedPolicyArns'],
+    check: ({ properties }) =>
+      asTexts(properties.ManagedPolicyArns).some((arn) => /:iam::aws:policy\/AWSCloudShellFullAccess$/i.test(arn))
+        ? fail('AWSCloudShellFullAccess is attached to it')
+        : PASS,
   }),
   managedPolicyControl(decryptsWithAnyKey, {
     id: 'KMS.1',
@@ -140,7 +186,7 @@ export const identityControls: Control[] = [
     id: 'KMS.2',
     title: 'Inline policies do not allow decryption with every key',
     ...ANY_KEY,
-    types: ['AWS::IAM::Group', 'AWS::IAM::Role', ...USER],
+    types: IDENTITIES,
     reads: ['Policies'],
     check: ({ properties }, circumstances) =>
       failOn(

@@ -1,3 +1,4 @@
+import { accountControls } from './account.ts';
 import { bucketAccessControls } from './bucket-access.ts';
 import { bucketControls } from './buckets.ts';
 import type { Control } from './control.ts';
@@ -7,12 +8,14 @@ import { keyControls } from './keys.ts';
 import { loggingControls } from './logging.ts';
 import { messagingControls } from './messaging.ts';
 import { networkControls } from './network.ts';
+import { regionControls } from './region.ts';
 import { repositoryControls } from './repositories.ts';
 import { secretControls } from './secrets.ts';
 import { tableControls } from './tables.ts';
 
 /** The controls of the `baseline` pack, in the order of their Security Hub ids. */
 export const baseline: readonly Control[] = [
+  ...accountControls,
   ...bucketAccessControls,
   ...bucketControls,
   ...functionControls,
@@ -21,6 +24,7 @@ export const baseline: readonly Control[] = [
   ...loggingControls,
   ...messagingControls,
   ...networkControls,
+  ...regionControls,
   ...repositoryControls,
   ...secretControls,
   ...tableControls,

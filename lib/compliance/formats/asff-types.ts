@@ -15,6 +15,7 @@ const ALIKE = `
 const keyOf = (name: string): string => name.replaceAll(':', '').toLowerCase();
 
 const UNLIKE: [cloudFormation: string, asff: string][] = [
+  ['AWS::::Region', 'AwsAccount'],
   ['AWS::ElasticLoadBalancing::LoadBalancer', 'AwsElbLoadBalancer'],
   ['AWS::ElasticLoadBalancingV2::LoadBalancer', 'AwsElbv2LoadBalancer'],
   ['AWS::IAM::ManagedPolicy', 'AwsIamPolicy'],

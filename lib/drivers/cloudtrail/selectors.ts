@@ -13,9 +13,12 @@ const textsIn = (value: Json, member: string): string[] => asTexts(valueAt(value
 
 const fieldsOf = (selector: Json): Json[] => asList(valueAt(selector, ['FieldSelectors']));
 
+const allows = (selector: Json, access: Access): boolean =>
+  textsIn(selector, 'ReadWriteType').every((type) => type === 'All' || type === access);
+
 const basicCovers = (selector: Json, access: Access): boolean =>
   !textsIn(selector, 'IncludeManagementEvents').includes('false') &&
-  textsIn(selector, 'ReadWriteType').every((type) => type === 'All' || type === access) &&
+  allows(selector, access) &&
   textsIn(selector, 'ExcludeManagementEventSources').length === 0;
 
 const isTest = (field: Json, name: string, value: string): boolean =>
@@ -34,6 +37,38 @@ const missesManagementEvents =
 export const selectsAllManagementEvents = ({ EventSelectors = [], AdvancedEventSelectors = [] }: Properties): boolean =>
   !missesManagementEvents(basicCovers)(EventSelectors) ||
   !missesManagementEvents(advancedCovers)(AdvancedEventSelectors);
+
+const OBJECTS = 'AWS::S3::Object';
+
+/** The start of every bucket's ARN. */
+const isAnyBucket = (prefix: string): boolean => /^arn:aws[\w-]*:s3:{0,3}$/.test(prefix);
+
+const basicCoversObjects = (selector: Json, access: Access): boolean =>
+  allows(selector, access) &&
+  asList(valueAt(selector, ['DataResources'])).some(
+    (resource) => textsIn(resource, 'Type').includes(OBJECTS) && textsIn(resource, 'Values').some(isAnyBucket),
+  );
+
+const NARROWING = ['EndsWith', 'NotEndsWith', 'NotEquals', 'NotStartsWith'];
+
+/** Any other field, or an exclusion, leaves some events out. */
+function advancedCoversObjects(selector: Json, access: Access): boolean {
+  const isOnObjects = (field: Json): boolean => isTest(field, 'resources.type', OBJECTS);
+  const leavesNoneOut = (field: Json): boolean =>
+    NARROWING.every((operator) => textsIn(field, operator).length === 0) &&
+    (isOnObjects(field) ||
+      isTest(field, 'eventCategory', 'Data') ||
+      isTest(field, 'readOnly', String(access === 'ReadOnly')) ||
+      (textsIn(field, 'Field').includes('resources.ARN') && textsIn(field, 'StartsWith').some(isAnyBucket)));
+  return fieldsOf(selector).some(isOnObjects) && fieldsOf(selector).every(leavesNoneOut);
+}
+
+/** Whether a trail logs this kind of access to the objects of all buckets, also those that are made later. */
+export const selectsAllObjects =
+  (access: Access) =>
+  ({ EventSelectors, AdvancedEventSelectors }: Properties): boolean =>
+    asList(EventSelectors).some((selector) => basicCoversObjects(selector, access)) ||
+    asList(AdvancedEventSelectors).some((selector) => advancedCoversObjects(selector, access));
 
 const STOPS_LOGGING = 'going back to the default selector stops the logging of events other than management events';
 

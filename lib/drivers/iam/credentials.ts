@@ -96,7 +96,7 @@ export async function credentialsOf(iam: IAM, userName: string): Promise<string[
   return [...(keys.length > 0 ? ['access keys'] : []), ...(devices.length > 0 ? ['MFA devices'] : [])];
 }
 
-// The credential report would give both facts in one call, but it can be four hours old, and asking for it is a write.
+// The credential report would give these facts in one call, but it can be four hours old, and asking for it is a write.
 
 /** `none`, `password` or `mfa`. */
 export const consoleAccess: Fact = async (aws) => {
@@ -116,7 +116,27 @@ export const activeKeyDates: Fact = async (aws) => {
     );
 };
 
-export async function hasRootKey(aws: Aws): Promise<boolean | undefined> {
-  const present = (await (await iamClient(aws)).getAccountSummary({})).SummaryMap?.AccountAccessKeysPresent;
-  return present === undefined ? undefined : present > 0;
-}
+const latest = (...dates: (Date | undefined)[]): string =>
+  new Date(Math.max(...dates.map((date) => date?.getTime() ?? Number.NEGATIVE_INFINITY))).toISOString();
+
+/** A user's password and each active key, with when it was last used, or else made. */
+export const credentialUse: Fact = async (aws) => {
+  const iam = await iamClient(aws);
+  async function passwordUse(UserName: string): Promise<JsonObject> {
+    const [{ User }, { LoginProfile }] = await Promise.all([
+      iam.getUser({ UserName }),
+      iam.getLoginProfile({ UserName }),
+    ]);
+    // The last use can be that of an earlier password.
+    return { Credential: 'the password', IdleSince: latest(User?.PasswordLastUsed, LoginProfile?.CreateDate) };
+  }
+  async function keyUse({ AccessKeyId, CreateDate }: AccessKeyMetadata): Promise<JsonObject> {
+    const { AccessKeyLastUsed } = await iam.getAccessKeyLastUsed({ AccessKeyId });
+    const Credential = `the access key that ends in ${AccessKeyId?.slice(-4)}`;
+    return { Credential, IdleSince: latest(AccessKeyLastUsed?.LastUsedDate, CreateDate) };
+  }
+  return async ({ id, properties }) => {
+    const active = (await keysOf(iam, id)).filter(({ Status }) => Status === 'Active');
+    return Promise.all([...(properties.LoginProfile ? [passwordUse(id)] : []), ...active.map(keyUse)]);
+  };
+};

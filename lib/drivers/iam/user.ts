@@ -28,6 +28,7 @@ import {
   activeKeyDates,
   consoleAccess,
   credentialsOf,
+  credentialUse,
   loginProfile,
   markingProfiles,
 } from './credentials.ts';
@@ -176,6 +177,6 @@ export const user: Provider = table<IAM>({
       );
       return users.map(({ UserName: name, CreateDate }) => entry(name, { name, created: CreateDate }));
     },
-    facts: { ConsoleAccess: consoleAccess, ActiveKeyDates: activeKeyDates },
+    facts: { ConsoleAccess: consoleAccess, ActiveKeyDates: activeKeyDates, CredentialUse: credentialUse },
   },
 });

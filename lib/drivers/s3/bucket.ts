@@ -11,6 +11,7 @@ import { UserError } from '../../model/errors.ts';
 import type { Properties } from '../../model/json.ts';
 import type { Sides } from '../../model/rules.ts';
 import { asText, isOn, objectOf } from '../../model/values.ts';
+import { holdsTrailLogs } from '../cloudtrail/coverage.ts';
 import { anyValueOf } from '../shared/harmless.ts';
 import { accountWide, entry } from '../shared/kind.ts';
 import { despiteLag } from '../shared/lag.ts';
@@ -154,7 +155,7 @@ const rows: Provider = table<S3>({
       }),
   },
   list: {
-    actions: ['GetAccountPublicAccessBlock', 'ListAllMyBuckets'],
+    actions: ['GetAccountPublicAccessBlock', 'ListAllMyBuckets', 'cloudtrail:DescribeTrails'],
     async run(s3, { region: BucketRegion }) {
       const found = await allPages(
         (ContinuationToken?: string) => s3.listBuckets({ BucketRegion, MaxBuckets: 10_000, ContinuationToken }),
@@ -162,7 +163,16 @@ const rows: Provider = table<S3>({
       );
       return found.map(({ Name, CreationDate }) => entry(Name, { name: Name, created: CreationDate }));
     },
-    facts: { AccountPublicAccessBlock: accountWide(accountPublicAccessBlock) },
+    facts: {
+      AccountPublicAccessBlock: accountWide(accountPublicAccessBlock),
+      HoldsTrailLogs: holdsTrailLogs,
+      // S3 does not allow it together with lifecycle rules, which saves the call.
+      HasMfaDelete:
+        async (aws) =>
+        async ({ id, properties }) =>
+          !properties.LifecycleConfiguration &&
+          (await onBucket(aws, id, (s3, at) => s3.getBucketVersioning(at))).MFADelete === 'Enabled',
+    },
   },
 });
 
