@@ -110,6 +110,12 @@ const SELF_CONTAINED = {
   },
 };
 
+/** The parser declares a `require` of its own, which in CommonJS would hide the one that its imports have become. */
+const withoutItsOwnRequire = (build) =>
+  build.onLoad({ filter: /web-tree-sitter\.js$/ }, ({ path }) => ({
+    contents: readFileSync(path, 'utf8').replace('var require = createRequire(import.meta.url);', ''),
+  }));
+
 await step('cli', SOURCES, async () => {
   for (const folder of ['dist/cli', 'dist/cli-cache']) rmSync(folder, { recursive: true, force: true });
   // `validate` runs on every save. Sharing no chunks with other commands, it loads from a few files instead of dozens.
@@ -126,7 +132,10 @@ await step('cli', SOURCES, async () => {
     ...SELF_CONTAINED,
     entryPoints: ['lib/cli/entry/main.ts'],
     external: ['aws-cdk-lib', 'constructs', '@aws-cdk/toolkit-lib'],
-    plugins: [{ name: 'offline-apart', setup: offlineApart }],
+    plugins: [
+      { name: 'offline-apart', setup: offlineApart },
+      { name: 'hcl-parser', setup: withoutItsOwnRequire },
+    ],
   });
   await bundle('dist/cli', '.js', { entryPoints: ['lib/cli/entry/load.ts'] });
 });
