@@ -46,7 +46,10 @@ function adviceOn({ step, record, phase, isDeclared }: Stop): string[] {
   const isUndeleted = step.deleteFirst && step.name && record?.id === step.id && !record?.operation.removing;
   if (phase === 'write' ? !isUndeleted : step.action === 'forget' || !step.id) return [];
   const keeping = `To keep ${step.id} instead, first ${howToKeep(step, isDeclared)}.`;
-  if (step.removes || (phase === 'removal' && step.action === 'replace')) return [keeping];
+  if (step.removes || (phase === 'removal' && step.action === 'replace')) {
+    // What was on another resource is drift there once it has been replaced, so nothing keeps it.
+    return record?.index.some(({ claim }) => claim) ? [] : [keeping];
+  }
   // AWS advises to switch it off, but by hand that is drift, and can be healed before the next rollout.
   const [protection] =
     Object.entries(record?.declared.properties ?? {}).find(

@@ -90,3 +90,15 @@ it.each([
   const { next } = failureOf({ rollout: aRollout(more), stack: { applied }, errors: [] } as never);
   expect(next.some((advice) => advice.includes(`run "setpoint rollback ${stack}"`))).toBe(isAdvised);
 });
+
+it('offers to keep a replaced resource, but no rule that a heal of its host would remove', () => {
+  const steps = [{ address: at('Rule'), action: 'replace', id: 'old', changes: [] }];
+  const left = { writes: new Map(), removals: new Map([['Rule', []]]) };
+  const offers = [[], [{ physical: 'group', claim: { property: 'SecurityGroupIngress' } }]].map((index) => {
+    const record = { ...failedRecord('Rule', { id: 'new' }), index };
+    record.operation.leftovers = [{ id: 'old' } as never];
+    const { next } = failureOf({ rollout: aRollout(), plan: { steps }, records: [record], errors: [], left } as never);
+    return next.some((advice) => advice.startsWith('To keep old'));
+  });
+  expect(offers).toEqual([true, false]);
+});

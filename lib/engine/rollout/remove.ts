@@ -13,14 +13,13 @@ import type { RolloutError } from '../../model/records.ts';
 import type { Leftover, ResourceRecord } from '../../model/resource-record.ts';
 import { commit } from '../commit.ts';
 import type { Engine } from '../engine.ts';
-import { declarationOf, desiredOf } from '../resource/declared.ts';
+import { desiredOf } from '../resource/declared.ts';
 import { forget } from '../resource/forget.ts';
 import { readForWrite, write } from '../resource/gate.ts';
 import { hostsOf } from '../resource/hosts.ts';
 import { resolveIntent } from '../resource/intent.ts';
 import { PATIENCE_MS, RecordWriter } from '../resource/lease.ts';
 import { isGone } from '../resource/observe.ts';
-import { indexAsDeclared } from '../resource/physical-index.ts';
 import type { Target } from '../resource/request.ts';
 import { Moved, Stopped } from '../resource/request.ts';
 import { endRetention, noteLeaving, retain } from '../resource/siblings.ts';
@@ -85,10 +84,9 @@ async function removeLeftovers(run: Run, writer: RecordWriter, steps: Step[]): P
     const { id } = leftover;
     const step = stepAway(leftover, address, steps);
     if (!step) throw new Moved(`${id} has been replaced since the plan was made`);
-    const isRetained = step.action === 'forget';
-    const [kind, message] = await (isRetained
-      ? retainLeftover(run, writer, leftover)
-      : deleteLeftover(run, writer, leftover, step));
+    // Its claims went when it was replaced, and it gets none back: a heal of its host may have removed it since.
+    const [kind, message]: Logged =
+      step.action === 'forget' ? ['forgotten', `${id}, now replaced, is left running`] : await deleteLeftover(run, writer, leftover, step);
     writer.note('operation', {
       leftovers: orNone(writer.record.operation.leftovers?.filter((other) => other.id !== id) ?? []),
     });
@@ -97,13 +95,6 @@ async function removeLeftovers(run: Run, writer: RecordWriter, steps: Step[]): P
 }
 
 type Logged = [kind: HistoryKind, message: string];
-
-async function retainLeftover({ engine }: Run, { record }: RecordWriter, leftover: Leftover): Promise<Logged> {
-  const { type, id, declared } = leftover;
-  const old = { ...record, type, id, declared: { ...record.declared, ...declarationOf(declared) } };
-  await retain(engine, { ...old, index: await indexAsDeclared(engine, old) });
-  return ['forgotten', `${id}, now replaced, is left running`];
-}
 
 async function deleteLeftover(run: Run, writer: RecordWriter, leftover: Leftover, step: Step): Promise<Logged> {
   const { engine } = run;
