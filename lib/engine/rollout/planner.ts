@@ -211,8 +211,12 @@ export class Planner implements Foreseen {
     }
     const outside = orNone([...another, ...(planned.outside ?? [])]);
     if (isTakeover) {
-      if (planned.action === 'replace')
-        throw new UserError('it differs from the resource to import in what cannot be changed.');
+      if (planned.action === 'replace') {
+        const fixed = planned.changes.filter(({ replaces }) => replaces).map(({ path }) => path.join('.'));
+        throw new UserError(
+          `it differs from the resource to import in what cannot be changed. Declare ${fixed.join(' and ')} as ${found?.id} has ${fixed.length > 1 ? 'them' : 'it'}.`,
+        );
+      }
       return {
         ...planned,
         action: 'adopt',

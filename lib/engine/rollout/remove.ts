@@ -86,7 +86,9 @@ async function removeLeftovers(run: Run, writer: RecordWriter, steps: Step[]): P
     if (!step) throw new Moved(`${id} has been replaced since the plan was made`);
     // Its claims went when it was replaced, and it gets none back: a heal of its host may have removed it since.
     const [kind, message]: Logged =
-      step.action === 'forget' ? ['forgotten', `${id}, now replaced, is left running`] : await deleteLeftover(run, writer, leftover, step);
+      step.action === 'forget'
+        ? ['forgotten', `${id}, now replaced, is left running`]
+        : await deleteLeftover(run, writer, leftover, step);
     writer.note('operation', {
       leftovers: orNone(writer.record.operation.leftovers?.filter((other) => other.id !== id) ?? []),
     });

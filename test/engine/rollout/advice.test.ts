@@ -1,4 +1,5 @@
 import { DynamoDB } from '@aws-sdk/client-dynamodb';
+import { EC2 } from '@aws-sdk/client-ec2';
 import { S3 } from '@aws-sdk/client-s3';
 import { SQS } from '@aws-sdk/client-sqs';
 import { describe, expect, it } from 'vitest';
@@ -183,6 +184,17 @@ describe('a name that is taken', () => {
       expect((await user.record('Jobs')).id).toBe(QueueUrl);
     }
     await expect(sqs.getQueueUrl({ QueueName: first })).resolves.toBeDefined();
+  });
+
+  it('is imported once the bundle declares what the refusal names', async () => {
+    const [user, GroupName] = [await aUser(), uniqueName('theirs')];
+    await new EC2(alice).createSecurityGroup({ GroupName, Description: 'theirs' });
+    const withGroup = (GroupDescription: string) => ({
+      Web: { Type: 'AWS::EC2::SecurityGroup', Properties: { GroupName, GroupDescription } },
+    });
+    const ids = await user.follow(adviceOf(await user.apply(withGroup('ours'))));
+    expect(adviceOf(await user.apply(withGroup('ours'), ids))).toMatch(/Declare GroupDescription as sg-\w+ has it/);
+    await user.deploy(withGroup('theirs'), ids);
   });
 
   it('is renamed by following the advice, also to a logical id that is on record', async () => {
