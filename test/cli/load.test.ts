@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { type Files, folderWith, ROOT, runProgram, writeFiles } from '../support/cli.ts';
+import { type Files, folderWith, ROOT, run, runProgram, writeFiles } from '../support/cli.ts';
 
 const saying = (word: string) => ({ 'cli/word.cjs': `module.exports = () => '${word}';` });
 
@@ -45,4 +45,14 @@ it('replaces compiled code that V8 does not take', async () => {
 
 it('runs where it can keep nothing', async () => {
   expect(await anInstallation({ 'cli-cache': 'a file in the way' }).start()).toMatchObject(said('old'));
+});
+
+it('can load the HCL parser, whose own `require` would hide the one that it is given', async () => {
+  const state = { version: 4, serial: 1, lineage: 'one', resources: [] };
+  const cwd = folderWith({ 'terraform.tfstate': JSON.stringify(state), 'main.tf': 'resource "aws_sqs_queue" "a" {\n' });
+  const { stderr } = await run(
+    ['import', 'terraform', '.', '--name', 'a', '--out', 'a', '--offline', '--source', '.'],
+    { cwd },
+  );
+  expect(stderr).toMatch(/main\.tf:\d+: .*(is missing|cannot be read)/);
 });
