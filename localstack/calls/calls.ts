@@ -55,11 +55,15 @@ export const filterSchema = z
 
 export type Filter = z.infer<typeof filterSchema>;
 
+/** Each question puts a whole log through this, so it allocates nothing. */
 export const matches = (filter: Filter, call: Call, eventText = ''): boolean =>
   call.sequence > (filter.since ?? 0) &&
-  (['service', 'operation', 'write', 'data'] as const).every((key) => (filter[key] ?? call[key]) === call[key]) &&
-  call.caller.includes(filter.caller ?? '') &&
-  [call.text, eventText].some((text) => text.includes(filter.mentions ?? ''));
+  (filter.write === undefined || filter.write === call.write) &&
+  (filter.data === undefined || filter.data === call.data) &&
+  (filter.service === undefined || filter.service === call.service) &&
+  (filter.operation === undefined || filter.operation === call.operation) &&
+  (filter.caller === undefined || call.caller.includes(filter.caller)) &&
+  (filter.mentions === undefined || call.text.includes(filter.mentions) || eventText.includes(filter.mentions));
 
 /** Appends to a log that forgets its oldest tenth when it is full. */
 export function remember<T>(log: T[], entry: T, limit: number): void {

@@ -1,10 +1,13 @@
 import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
 import { dirname, join, relative, resolve } from 'node:path';
 import { type Plugin as BuildPlugin, build } from 'esbuild';
 import type { Plugin } from 'vitest/config';
 
 // Vite would transform every source once for each project, and each worker would evaluate it in a form that is slow
 // to run. So the sources are compiled file by file as a run starts, and Node loads them itself.
+
+const require = createRequire(import.meta.url);
 
 const ROOT = resolve(import.meta.dirname, '../..');
 const FOLDERS = ['lib', 'localstack'];
@@ -52,6 +55,8 @@ export function compiledSources(): Plugin {
       isWatching = vitest.config.watch;
     },
     async resolveId(id, importer) {
+      // For a global setup Vite would take the SDK's ES modules, which Node cannot load, and transform a thousand files.
+      if (this.environment.name === '__vitest__' && id.startsWith('@aws-sdk/')) return require.resolve(id);
       if (isWatching || !importer || !/^[./].*\.ts$/.test(id)) return undefined;
       const path = relative(ROOT, resolve(dirname(importer), id));
       if (!FOLDERS.some((folder) => path.startsWith(`${folder}/`))) return undefined;

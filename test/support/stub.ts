@@ -1,7 +1,7 @@
 import { createServer, type IncomingHttpHeaders, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { buffer } from 'node:stream/consumers';
 import { ANSWERED_HEADER } from '../../localstack/calls/calls.ts';
+import { bodyOf } from '../../localstack/protocol/http.ts';
 import { endpoint } from './aws.ts';
 
 export interface StubRequest {
@@ -27,7 +27,7 @@ export type Stub = (
 export async function startStub(stub: Stub, cloud?: string) {
   const server = createServer(async (incoming, outgoing) => {
     const { method = 'GET', url: path = '/', headers } = incoming;
-    const body = await buffer(incoming);
+    const body = await bodyOf(incoming);
     const { hostname, port } = new URL(cloud ?? endpoint());
     const send = (more = {}) =>
       new Promise<StubAnswer & { body: Buffer }>((resolve, reject) => {
@@ -35,7 +35,7 @@ export async function startStub(stub: Stub, cloud?: string) {
           { hostname, port, path, method, headers: { ...headers, ...more } },
           async (answer) => {
             const { 'content-length': _, 'transfer-encoding': __, ...kept } = answer.headers as Record<string, string>;
-            resolve({ status: answer.statusCode, headers: kept, body: await buffer(answer) });
+            resolve({ status: answer.statusCode, headers: kept, body: await bodyOf(answer) });
           },
         );
         forwarded.on('error', reject).end(body);
