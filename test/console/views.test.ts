@@ -75,6 +75,23 @@ describe('the trend', () => {
     ]);
   });
 
+  it.each([
+    ['drifted A, drifted A, healed A', [1, 0, 0]],
+    ['drifted A, healed B', [1, 0, 1]],
+    ['drifted A, asked A, healed A', [0, 1, 0]],
+    ['asked A, snoozed A, drifted A, asked A', [0, 1, 0]],
+    ['asked A, rejected A, asked A', [0, 2, 0]],
+    ['asked A, healed B', [1, 1, 0]],
+    ['asked A, accepted A, healed A', [1, 1, 0]],
+  ])('counts each drift once in: %s', (story, counts) => {
+    const history = story.split(', ').map((step, at) => {
+      const [kind = '', property] = step.split(' ');
+      return event(20 - at, kind, { properties: [property], alert: `a${at}` });
+    });
+    const { healed, asked, left } = trendOf([history], '24h', now, 0).buckets.at(-1) ?? {};
+    expect([healed, asked, left]).toEqual(counts);
+  });
+
   it("starts a day at the reader's midnight", () => {
     expect(trendOf([], '30d', now, -5 * 3_600_000).buckets.at(-1)?.from).toBe(Date.parse('2026-03-10T05:00:00Z'));
   });
