@@ -80,6 +80,8 @@ export function withBrowser() {
   const mishaps: string[] = [];
   let browser: Browser | undefined;
   let page: Page;
+  // On a new port, Chromium would start a new process.
+  let port: number | undefined;
   beforeAll(async () => {
     if (!chromiumPath) return;
     browser = await launchChromium();
@@ -93,7 +95,8 @@ export function withBrowser() {
   afterAll(() => browser?.close(), LAUNCH_WITHIN_MS);
 
   return async (world: World, place: string, options: Partial<ConsoleOptions> = {}) => {
-    const { link, close } = await serveConsole(world.plane, { caller: userNamed('me'), ...options });
+    const { link, close } = await serveConsole(world.plane, { port, caller: userNamed('me'), ...options });
+    port = Number(new URL(link).port);
     onTestFinished(close);
     await page.setViewportSize(WIDE);
     await page.goto(`${link}#/${place}`);
