@@ -7,7 +7,7 @@ import type { StackSettings } from './definition.ts';
 import { changeDigest, digestsOf, isSamePath, without } from './differences.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from './duration.ts';
 import type { Properties } from './json.ts';
-import { orNone, own } from './json.ts';
+import { orNone, own, stableText } from './json.ts';
 import { type HealBudget, timeOf } from './records.ts';
 import type { LastWrite, Operation, ResourceRecord } from './resource-record.ts';
 import { isNewerThan } from './resource-record.ts';
@@ -22,6 +22,8 @@ export interface Situation extends Facts {
   cap: { isReached: boolean; alert?: Alert };
   /** Whether an event has brought news since the last write. */
   hasNews: boolean;
+  /** Those that have prompted this look. */
+  events?: ChangeEvent[];
   settlesInMs: number;
 }
 
@@ -83,6 +85,17 @@ function unmended({ record, changes, traces }: Situation): Change[] {
   );
 }
 
+/**
+ * Whether a call shows that an old value has been set again. One that has set another value, or has deleted the resource, is
+ * rather a sign that the read has yet to catch up with it.
+ */
+function isEvidence({ events = [], changes }: Situation, { certain, author }: Trace): boolean {
+  const hasDeleted = events.some(
+    (event) => !event.properties && stableText(event.author) === stableText(author) && /^Delete/.test(author.call),
+  );
+  return changes.some(isDeletion) || (certain && !hasDeleted);
+}
+
 /** Whether the read may only be lagging behind our own write or a deployment, and must be repeated before it is believed. */
 export function mayBeLagging(situation: Situation): boolean {
   const { record, changes, traces, settlesInMs, now } = situation;
@@ -102,7 +115,7 @@ export function mayBeLagging(situation: Situation): boolean {
   const isJustMoved = (change: Change): boolean =>
     now - Date.parse(own(record.observed.baseline?.movedAt, change.path.join('.')) ?? '') < settlesInMs;
   if (changes.some((change) => change.undeclared && isJustMoved(change) && isUnexplained(change))) return true;
-  const stale = unmended(situation);
+  const stale = unmended({ ...situation, traces: traces.filter((known) => isEvidence(situation, known)) });
   return (
     isRecent &&
     stale.length > 0 &&

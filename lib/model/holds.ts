@@ -1,4 +1,4 @@
-import { authorsOf, type Trace } from './attribution.ts';
+import { authorsOf, repeatedAt, type Trace } from './attribution.ts';
 import type { Change } from './change.ts';
 import { secondOf } from './cloudtrail.ts';
 import { cutBy, digestsOf, isSamePath } from './differences.ts';
@@ -132,7 +132,8 @@ function outlasts({ accessOf, traces, known }: Held, hold: Hold, change: Change)
   if (reachOf(hold, change, accessOf) === 'none') return false;
   const { authors, complete } = authorsOf([change], traces);
   const isSince = complete && authors.every(({ time }) => secondOf(time) >= secondOf(hold.until));
-  return !isSince || known.some((other) => isSamePath(other, change));
+  // A call that writes a whole policy or object also sends again what was put there during the hold.
+  return !isSince || repeatedAt(change, traces) !== undefined || known.some((other) => isSamePath(other, change));
 }
 
 /** Why a hold has this change asked about, where the rules would heal it. */
@@ -150,13 +151,13 @@ export function doubtFromHolds(held: Held, change: Change): string | undefined {
 }
 
 /**
- * The holds that still matter after a read that shows these changes. One that has ended with nothing under it `lingers`
- * until no read can be lagging behind a change from before its end.
+ * The holds that still matter after a read that shows these changes, and is sure to show all that was done before `upTo`.
+ * One that has ended with nothing under it `lingers` until a read can have missed no change from before its end.
  */
-export function holdsAfter(held: Held, changes: Change[], settlesInMs: number): { holds?: Hold[]; lingers: boolean } {
+export function holdsAfter(held: Held, changes: Change[], upTo: number): { holds?: Hold[]; lingers: boolean } {
   const { holds = [], now } = held;
   const isNeeded = (hold: Hold): boolean => isAhead(hold.until, now) || changes.some((it) => outlasts(held, hold, it));
-  const kept = holds.filter((hold) => isNeeded(hold) || isAhead(hold.until, now - settlesInMs));
+  const kept = holds.filter((hold) => isNeeded(hold) || isAhead(hold.until, upTo));
   return { holds: orNone(kept), lingers: !kept.every(isNeeded) };
 }
 
@@ -167,6 +168,9 @@ export function divided(hold: Hold, isTaken: (cover: Cover) => boolean): { taken
   return { taken: withCovers(covers.filter(isTaken)), left: withCovers(covers.filter((it) => !isTaken(it))) };
 }
 
+export const endedAt = (hold: Hold, now: number): Hold =>
+  isAhead(hold.until, now) ? { ...hold, until: timeOf(now), told: 'ended' } : hold;
+
 export interface Deployment {
   /** Whether the bundle has given this path another value. */
   sets(path: string[]): boolean;
@@ -176,14 +180,17 @@ export interface Deployment {
   accessOf: AccessOf;
 }
 
-/** A deployment ends a hold where it sets the value, unless something else under that still differs. */
+/**
+ * A deployment ends a hold where it sets the value, unless something else under that still differs. A member of a list is
+ * something else: a tool that deploys the list's other members can leave it there.
+ */
 export function afterDeployment(
   hold: Hold,
   { sets, before, after, accessOf }: Deployment,
 ): { taken?: Hold; left?: Hold } {
   const under = (some: Hold, changes: Change[]): Change[] =>
     changes.filter((change) => reachOf(some, change, accessOf) !== 'none');
-  const isClear = (some: Hold): boolean => under(some, after).every(({ path }) => sets(path));
+  const isClear = (some: Hold): boolean => under(some, after).every(({ path, extra }) => sets(path) && !extra);
   if (hold.covers && !hold.host) {
     return divided(
       hold,

@@ -116,6 +116,8 @@ export interface ResourcePlan extends Pick<Step, 'changes' | 'outside' | 'notChe
   action: 'add' | 'change' | 'replace' | 'none';
   /** Paths that the step leaves as they are. */
   keep: string[][];
+  /** It overwrites what a hold is on, and what the bundle has not set. */
+  undoesHeld?: boolean;
   /** Why a person must approve this change, if so. */
   reasonToAsk(change: Change): string | undefined;
 }
@@ -130,12 +132,19 @@ export function planResource(sides: ThreeWay): ResourcePlan {
   const healsUnasked = (path: string[]): boolean => !sides.isAsked && choose(policy, resource, path).action === 'heal';
   if (!live) {
     const changes = Object.entries(desired).map(([property, value]) => changeAt([property], value, undefined));
+    const isHeld = sides.isHeld?.(DELETED);
     const needsApproval =
-      previous && (!healsUnasked([]) || sides.isHeld?.(DELETED))
-        ? 'it brings back a resource that someone has deleted'
-        : undefined;
+      previous && (!healsUnasked([]) || isHeld) ? 'it brings back a resource that someone has deleted' : undefined;
     const outside = previous && [DELETED];
-    return { action: 'add', changes, keep: [], outside, needsApproval, reasonToAsk: () => needsApproval };
+    return {
+      action: 'add',
+      changes,
+      keep: [],
+      outside,
+      needsApproval,
+      reasonToAsk: () => needsApproval,
+      ...(isHeld && { undoesHeld: true }),
+    };
   }
 
   const isUnedited = (path: string[]): boolean =>
@@ -158,11 +167,12 @@ export function planResource(sides: ThreeWay): ResourcePlan {
   const others = inDoubt && driftFrom({ ...sides, policy: forAnyone, desired: inDoubt }).changes;
   const undoesDrift = (change: Change): boolean =>
     isUnedited(change.path) || [outside, others ?? outside].every((all) => all.some((it) => undoesMembers(change, it)));
+  // A read-back can show a held change that the first read did not.
+  const undoesHeld = (change: Change): boolean =>
+    held.some((drift) => undoesMembers(change, drift)) || (isUnedited(change.path) && sides.isHeld?.(change) === true);
   const reasonToAsk = (change: Change): string | undefined =>
     change.harm ??
-    (held.some((drift) => undoesMembers(change, drift))
-      ? `it writes ${change.path.join('.')} whole, which undoes a change that is held`
-      : undefined) ??
+    (undoesHeld(change) ? `it writes ${change.path.join('.')} whole, which undoes a change that is held` : undefined) ??
     (undoesDrift(change) && !healsUnasked(change.path)
       ? `it undoes a change to ${change.path.join('.')} that would not be healed unasked`
       : undefined);
@@ -172,6 +182,7 @@ export function planResource(sides: ThreeWay): ResourcePlan {
     changes,
     keep,
     reasonToAsk,
+    ...(changes.some(undoesHeld) && { undoesHeld: true }),
     ...(outside.length > 0 && { outside }),
     ...(notChecked && { notChecked }),
     ...(needsApproval && { needsApproval }),

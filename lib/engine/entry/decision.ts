@@ -24,7 +24,7 @@ import { endAlert } from '../alerts.ts';
 import { commit, retryingConflicts } from '../commit.ts';
 import type { Engine } from '../engine.ts';
 import { obstacleToUndo } from '../reconcile/undo.ts';
-import { keyOf, scheduleEnd, whenFree } from './holds.ts';
+import { commitHold, keyOf, whenFree } from './holds.ts';
 
 /**
  * Records a person's decision, which the alert's flow then carries out. Of two at once, one wins. With `numbers` it is about
@@ -71,16 +71,15 @@ type Lasting = Pick<Hold, 'until' | 'by'>;
 /** Closes an alert, and holds what it has shown for a while. What still differs then is asked about again. */
 export async function snoozeAlert(engine: Engine, id: string, forMs: number, by: string): Promise<Lasting> {
   const first = await requireAlert(engine, id);
-  const { resource, stack } = requireOpen(engine, first, alertId(first), 'snooze');
+  const { resource } = requireOpen(engine, first, alertId(first), 'snooze');
   const since = timeOf(engine.clock.now());
   const until = endAfter(forMs, engine.clock.now());
-  await scheduleEnd(engine, stack, { since, until });
   await whenFree(engine, resource as ResourceKey, async (record) => {
     const alert = await requireAlert(engine, id);
     const covers = coversOf(alert.changes, accessIn(record.type), alert.kind === 'fight');
     requireOpen(engine, alert, hasShown(alert, id, covers) ? alertId(alert) : id, 'snooze');
     const hold: Hold = { kind: 'snooze', covers, by, since, until };
-    await commit(engine, (transaction) => {
+    await commitHold(engine, record, hold, (transaction) => {
       logDecision(transaction, alert, 'snooze', by, `alert ${id}: ${describeCovers(hold)} is held until ${until}`);
       endAlert(transaction, { ...alert, decision: { verdict: 'snooze', by, at: since, until } }, 'snoozed');
       transaction.putResource(record, {
@@ -125,8 +124,9 @@ export async function requestUndo(
     }
     const obstacle = obstacleToUndo(record, drift.changes);
     if (obstacle) throw new UserError(`${address} cannot be undone: ${obstacle}.`);
-    await scheduleEnd(engine, stack, { since: undoing.at, until: undoing.until });
-    await commit(engine, (transaction) => transaction.putResource(record, { operation: { ...operation, undoing } }));
+    await commitHold(engine, record, { since: undoing.at, until: undoing.until }, (transaction) =>
+      transaction.putResource(record, { operation: { ...operation, undoing } }),
+    );
   });
   await engine.recheck([key]);
   return { until: undoing.until, by };

@@ -4,7 +4,16 @@ import { pathsTyped } from '../../drivers/typed-paths.ts';
 import { addressOf } from '../../model/address.ts';
 import { credited } from '../../model/attribution.ts';
 import { UserError } from '../../model/errors.ts';
-import { describeCovers, divided, endAfter, type Hold, liesWithin, reachOf, reminderOf } from '../../model/holds.ts';
+import {
+  describeCovers,
+  divided,
+  endAfter,
+  endedAt,
+  type Hold,
+  liesWithin,
+  reachOf,
+  reminderOf,
+} from '../../model/holds.ts';
 import { acceptancesOf, type InForce, inForceOn } from '../../model/in-force.ts';
 import { orNone, sortedSet } from '../../model/json.ts';
 import { isAhead, type StackRecord, timeOf } from '../../model/records.ts';
@@ -57,11 +66,19 @@ export const keyOf = async (engine: Engine, { stack, logicalId }: Subject): Prom
   scope: (await requireStack(engine, stack)).scope,
 });
 
-/** Call it before the hold is stored, so that there is none whose end the tick does not know of. */
-export async function scheduleEnd(engine: Engine, stack: string, hold: Pick<Hold, 'since' | 'until'>): Promise<void> {
-  await changeStack(engine, stack, ({ holdsDue = [] }) => ({
-    holdsDue: sortedSet([...holdsDue, reminderOf(hold), hold.until]),
-  }));
+/** Stores a hold and the times at which the tick tends it in one write, so that the tick never finds one without the other. */
+export async function commitHold(
+  engine: Engine,
+  { stack: name }: ResourceKey,
+  hold: Pick<Hold, 'since' | 'until'>,
+  store: (transaction: Transaction) => void,
+): Promise<void> {
+  const stack = await requireStack(engine, name);
+  const holdsDue = sortedSet([...(stack.holdsDue ?? []), reminderOf(hold), hold.until]);
+  await commit(engine, (transaction) => {
+    store(transaction);
+    transaction.putStack({ ...stack, holdsDue });
+  });
 }
 
 const about = (record: ResourceRecord): { stack: string; address: string } => ({
@@ -97,8 +114,7 @@ export async function placeHold(
     const hold: Hold = { kind: 'hold', covers, by, reason, since: timeOf(now), until: endAfter(forMs, now) };
     const holds = [...(record.holds ?? []).flatMap((other) => leftOf(other, hold) ?? []), hold];
     if (holds.length > MAX_HOLDS) throw new UserError(`A resource can have ${MAX_HOLDS} holds. Release some first.`);
-    await scheduleEnd(engine, record.stack, hold);
-    await commit(engine, (transaction) => {
+    await commitHold(engine, record, hold, (transaction) => {
       const message = `${describeCovers(hold)} is held until ${hold.until}${reason ? `: ${reason}` : ''}`;
       transaction.log({ ...about(record), kind: 'held', actor: by, message, changes: driftUnder(record, hold) });
       transaction.putResource(record, { holds });
@@ -136,10 +152,7 @@ export async function releaseHolds(engine: Engine, subject: Subject, by: string)
     const ended = inForceOn({ ...record, holds: taken }, now).filter(isEnded);
     if (ended.length === 0) throw nothingToRelease(record, now);
 
-    const holds = [
-      ...parts.flatMap((part) => part.left ?? []),
-      ...taken.map((hold): Hold => ({ ...hold, until: timeOf(now), told: 'ended' })),
-    ];
+    const holds = [...parts.flatMap((part) => part.left ?? []), ...taken.map((hold) => endedAt(hold, now))];
     const acceptances = accepted.map((one): Acceptance => (dropped.includes(one) ? { ...one, releasedBy: by } : one));
     await commit(engine, (transaction) => {
       const message = `released ${ended.map(describeEnded).join(', and ')}`;
@@ -165,10 +178,13 @@ function nothingToRelease(record: ResourceRecord, now: number): UserError {
 /** Tells the owners of holds that are about to end, and has a look taken at what those that have ended leave behind. */
 export async function tendHolds(engine: Engine, stack: StackRecord): Promise<void> {
   const now = engine.clock.now();
-  const held = (await engine.ledger.listResources(stack)).filter(({ holds }) => holds);
+  const records = await engine.ledger.listResources(stack);
+  const held = records.filter(({ holds }) => holds);
   const stageOf = (hold: Hold): Hold['told'] =>
     !isAhead(hold.until, now) ? 'ended' : isAhead(reminderOf(hold), now) ? undefined : 'ending';
   const isDue = (hold: Hold): boolean => stageOf(hold) !== undefined && stageOf(hold) !== hold.told;
+  // An undo's hold is not stored before it is done.
+  let isDone = !records.some(({ operation }) => operation.undoing);
   for (const key of held.filter(({ holds }) => holds?.some(isDue))) {
     await onceFree(engine, key, (record) =>
       commit(engine, (transaction) => {
@@ -176,9 +192,16 @@ export async function tendHolds(engine: Engine, stack: StackRecord): Promise<voi
         const holds = record.holds?.map((hold) => (isDue(hold) ? { ...hold, told: stageOf(hold) } : hold));
         transaction.putResource(record, { holds });
       }),
-    );
+    ).catch((error) => {
+      // One that is being written to, or is gone, must not keep the others' owners waiting.
+      if (!(error instanceof Conflict || error instanceof UserError)) throw error;
+      isDone = false;
+    });
   }
+  // A rollout has its stack's record to itself, and heals nothing meanwhile.
+  if (stack.lock) return;
   await engine.recheck(held.filter(({ holds }) => holds?.some(({ until }) => !isAhead(until, now))));
+  if (!isDone) return;
   // One that was scheduled while the records were listed stays, however soon it is due.
   const seen = stack.holdsDue?.filter((time) => !isAhead(time, now)) ?? [];
   await changeStack(engine, stack.stack, ({ holdsDue = [] }) => ({

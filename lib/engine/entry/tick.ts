@@ -33,9 +33,7 @@ export async function tick(engine: Engine): Promise<void> {
   engine.measure('OpenAlerts', alerts.length);
   engine.measure('OverdueSweeps', stacks.filter((stack) => isSweepOverdue(stack, now)).length);
   const due = stacksDue(stacks, [...sweeps.values()], now);
-  // A rollout has its stack's record to itself, and heals nothing meanwhile.
-  const hasHoldsDue = ({ lock, holdsDue = [] }: StackRecord): boolean =>
-    !lock && holdsDue.some((at) => !isAhead(at, now));
+  const hasHoldsDue = ({ holdsDue = [] }: StackRecord): boolean => holdsDue.some((at) => !isAhead(at, now));
   const limit = pLimit(CHORES_AT_ONCE);
   const chores = [
     commit(engine, (transaction) => transaction.noteTick()),

@@ -114,7 +114,7 @@ async function weigh(
 
   const hasNews = newsIn(events, record.operation.lastWrite).length > 0;
   const terraform = appliesOf(record, context.stack, traces, events);
-  const situation = { ...(await situationOf(reader, record, traced, context)), alert, hasNews, terraform };
+  const situation = { ...(await situationOf(reader, record, traced, context)), alert, hasNews, events, terraform };
   if (mayBeLagging(situation)) return { ...atRest, wait: 'the read may be lagging behind a write' };
   const hosts = await aboutItsHosts(reader, record, traced);
   if (hosts.unread) return { ...atRest, observation: hosts.unread };

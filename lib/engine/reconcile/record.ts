@@ -86,7 +86,7 @@ export async function recordUncreated(engine: Engine, writer: RecordWriter): Pro
 
 /** What the record and its alert should say. */
 export function recordAfter(before: ResourceRecord, assessment: Assessment, now: number): Found {
-  const { response, context, seen, notChecked, driver, observation } = assessment;
+  const { response, context, seen, notChecked, driver, observation, readAt = 0 } = assessment;
   const { stack, logicalId, scope, observed, operation } = before;
   const where = { stack, address: addressOf(stack, logicalId), resource: { stack, logicalId, scope } };
   const { origin, attributes } = namesOfRecord(before, response.question?.changes);
@@ -96,7 +96,8 @@ export function recordAfter(before: ResourceRecord, assessment: Assessment, now:
   const open = isCarriedOut(assessment.alert, operation.lastWrite, lastWrite) ? undefined : assessment.alert;
   const alert = question && context ? alertFor(question, open, context.stack.settings, now) : undefined;
   const drift = driftAfter(before, assessment, alert, now);
-  const { holds, lingers } = holdsAfter(heldOf(before, assessment.traces, now), changes, driver.provider.settlesInMs);
+  const held = heldOf(before, assessment.traces, now);
+  const { holds, lingers } = holdsAfter(held, changes, readAt - driver.provider.settlesInMs);
   const live = observation.kind === 'present' ? observation.live : undefined;
   return {
     ...statusOf(before, drift),

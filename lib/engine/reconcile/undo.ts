@@ -1,8 +1,6 @@
 import { isPassing } from '../../aws/errors.ts';
 import { schemaOf } from '../../catalog/schemas.ts';
-import { accessIn } from '../../drivers/grants-access.ts';
 import { addressOf } from '../../model/address.ts';
-import { credited } from '../../model/attribution.ts';
 import type { Change } from '../../model/change.ts';
 import { propertyOf } from '../../model/change.ts';
 import { isDeletion } from '../../model/decide.ts';
@@ -12,13 +10,12 @@ import { diff } from '../../model/diff.ts';
 import { digestsOf, without } from '../../model/differences.ts';
 import { sameDocument } from '../../model/equivalence.ts';
 import { messageOf } from '../../model/errors.ts';
-import { coversOf, describeCovers, type Hold } from '../../model/holds.ts';
+import type { Hold } from '../../model/holds.ts';
 import type { Json, Properties } from '../../model/json.ts';
 import { parseIfJson, valueAt } from '../../model/json.ts';
 import { overlaid } from '../../model/live-values.ts';
 import { overlaps } from '../../model/paths.ts';
 import { isWithin } from '../../model/permit.ts';
-import { timeOf } from '../../model/records.ts';
 import type { Operation, ResourceRecord } from '../../model/resource-record.ts';
 import { secretsOf } from '../../model/resource-record.ts';
 import { tagsOf } from '../../model/tags.ts';
@@ -29,6 +26,7 @@ import { concealerFor, desiredOf, withoutSecrets } from '../resource/declared.ts
 import { readForWrite, write } from '../resource/gate.ts';
 import { PATIENCE_MS, type RecordWriter } from '../resource/lease.ts';
 import { Moved, Stopped } from '../resource/request.ts';
+import { holdOfUndo, undoFailed, undoneEntry } from '../resource/undoing.ts';
 
 type UndoRequest = NonNullable<Operation['undoing']>;
 
@@ -54,9 +52,9 @@ export function obstacleToUndo({ type, declared, operation }: ResourceRecord, dr
  * with. No heal begins before it is, so the hold can wait until there is something to hold.
  */
 export async function undo(engine: Engine, writer: RecordWriter, request: UndoRequest): Promise<boolean> {
-  const { stack, logicalId, type, operation, holds = [] } = writer.record;
-  const { by, at, reason = 'the last heal was undone' } = request;
-  const entry = { stack, address: addressOf(stack, logicalId), actor: by };
+  const { stack, logicalId, holds = [] } = writer.record;
+  const { by, at } = request;
+  const where = { stack, address: addressOf(stack, logicalId) };
   let restored: Change[];
   try {
     restored = await putBack(engine, writer);
@@ -64,20 +62,15 @@ export async function undo(engine: Engine, writer: RecordWriter, request: UndoRe
     const mayPass = isPassing(error) && engine.clock.now() - Date.parse(at) < PATIENCE_MS;
     if (error instanceof Conflict) throw error;
     if (error instanceof Stopped || mayPass) return false;
-    const message = `the undo failed: ${await withoutSecrets(engine, writer.record, messageOf(error))}`;
+    const failure = undoFailed(by, await withoutSecrets(engine, writer.record, messageOf(error)));
     writer.note('operation', { undoing: undefined });
-    await writer.save({}, (transaction) => transaction.log({ ...entry, kind: 'failed', message }));
+    await writer.save({}, (transaction) => transaction.log({ ...where, ...failure }));
     return true;
   }
-  // It can have been held up past its end. What it has put back is then asked about.
-  const until = timeOf(Math.max(Date.parse(request.until), engine.clock.now()));
-  const hold: Hold = { kind: 'hold', covers: coversOf(restored, accessIn(type)), by, reason, since: at, until };
-  const message = `the last heal is undone, and ${describeCovers(hold)} is held until ${until}`;
-  const changes = credited(operation.lastWrite?.changes ?? [], operation.lastWrite?.traces);
+  const hold = holdOfUndo(writer.record, engine.clock.now(), restored) as Hold;
+  const entry = { ...where, ...undoneEntry(writer.record, hold) };
   writer.note('operation', { undoing: undefined, lastWrite: undefined });
-  await writer.save({ holds: [...holds, hold] }, (transaction) =>
-    transaction.log({ ...entry, kind: 'undone', message, changes }),
-  );
+  await writer.save({ holds: [...holds, hold] }, (transaction) => transaction.log(entry));
   return true;
 }
 

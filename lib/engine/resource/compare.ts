@@ -43,6 +43,8 @@ export interface Reading {
   /** What is declared, with its secrets and its unknown values. */
   declared: Properties;
   observation: Observation;
+  /** When it was asked for. Left out for one of a bulk read, which can be minutes old. */
+  readAt?: number;
   baseline?: Baseline;
   /** This read has moved it, so the ledger has another. */
   isBaselineMoved?: true;
@@ -66,11 +68,12 @@ export async function readRecord(reader: Reader, record: ResourceRecord, known?:
   const driver = await driverFor(reader, record);
   const declared = await desiredOf(reader.vault, record.declared);
   const subject = { id: record.id ?? '', desired: knownPart(declared).desired, whole: settingsOf(driver.rules) };
+  const readAt = known ? undefined : reader.clock.now();
   const observation = known ?? (await observe(driver.provider, driver.aws, subject));
   const shown = observation.kind === 'present' ? secretsShown(driver.rules, declared, observation.live) : [];
   const concealer = await concealerFor(reader.vault, sortedSet([...secretsOf(record), ...shown]));
   const baseline = await baselineOf(reader.vault, record.observed);
-  const reading = { driver, subject, declared, observation, baseline, concealer };
+  const reading = { driver, subject, declared, observation, readAt, baseline, concealer };
   const movesBaseline =
     observation.kind === 'present' &&
     (isIncomplete(driver.rules, declared, baseline) ||

@@ -4,12 +4,13 @@ import type { ResourceDefinition } from '../../model/definition.ts';
 import { knownPart } from '../../model/definition.ts';
 import { driftFrom } from '../../model/drift.ts';
 import { identityOf } from '../../model/drift-policy.ts';
+import { messageOf } from '../../model/errors.ts';
 import type { HistoryKind } from '../../model/history.ts';
 import { orNone, type Properties, sortedSet } from '../../model/json.ts';
 import type { Permit } from '../../model/permit.ts';
 import type { Action, Step, ThreeWay } from '../../model/plan.ts';
 import { isAsked } from '../../model/plan.ts';
-import { timeOf } from '../../model/records.ts';
+import { isAhead, timeOf } from '../../model/records.ts';
 import type { Declaration, LastWrite, ResourceRecord } from '../../model/resource-record.ts';
 import { secretsOf } from '../../model/resource-record.ts';
 import type { Concealer } from '../../model/secrets.ts';
@@ -132,7 +133,7 @@ export async function finish(job: Job, ending: Ending): Promise<void> {
     ...target.context.secret,
   ]);
   const seen = live && concealer.properties(withoutClaims(driver.rules, { desired, live }, claims));
-  const { ended, ...orders } = ordersAfter(record, sides, {
+  const { entries, ...orders } = ordersAfter(record, sides, {
     accepted: wanted.accepted,
     concealer,
     now: engine.clock.now(),
@@ -177,19 +178,14 @@ export async function finish(job: Job, ending: Ending): Promise<void> {
         changes: overtaken.changes,
       });
     }
-    if (ended.length > 0) {
-      const message = `a deployment has set the value, which ends ${ended.join(', and ')}`;
-      transaction.log({
-        stack: record.stack,
-        address: step.address,
-        kind: 'released',
-        actor: rollout.actor,
-        message,
-        rollout: rollout.id,
-      });
-    }
+    const about = { stack: record.stack, address: step.address, actor: rollout.actor, rollout: rollout.id };
+    for (const entry of entries) transaction.log({ ...about, ...entry });
     const changes = kind === 'updated' ? written : kind === 'replaced' ? step.changes : [];
     if (kind) transaction.log(run.entry({ address: step.address, changes }, kind, id));
   });
+  // Until a look has dropped a hold that has ended, a change under it may be asked about where the rules would heal it.
+  if (orders.holds?.some(({ until }) => !isAhead(until, engine.clock.now()))) {
+    await engine.recheck([writer.record]).catch((error) => engine.warn(messageOf(error)));
+  }
   if (step.renamedFrom) run.records.delete(step.renamedFrom);
 }

@@ -53,6 +53,9 @@ export async function manage(job: Job): Promise<void> {
   if (live && !isCreated && !isAnothers && mayLag(job, target, planned, outside)) {
     throw new NotYet('the read may be lagging');
   }
+  if (planned.undoesHeld && !isCreated && !step.needsApproval && !run.hasNewHost(writer.record)) {
+    throw new Moved('it would undo a change that is held, which the plan did not show');
+  }
   const mustCreate = !isCreated && (action === 'add' || action === 'replace');
   if (mustCreate && !isAsPlanned(job, action, isAnothers)) throw new Moved('it has changed since the plan was made');
 
@@ -133,9 +136,9 @@ async function change(
     !it.harm &&
     (run.hasNewHost(writer.record) ||
       !(planned.reasonToAsk(it) ?? (it.extra && planResource({ ...sides, live }).reasonToAsk(it))));
-  const permit = isNew
-    ? { ...shown, ...WHILE_NEW }
-    : { ...shown, changes: [...shown.changes, ...takenOver], allows: isFree };
+  // A hold can have been placed since the plan, on a change that only a read-back shows.
+  const changes = sides.isHeld && !shown.isApproved ? [] : shown.changes;
+  const permit = isNew ? { ...shown, ...WHILE_NEW } : { ...shown, changes: [...changes, ...takenOver], allows: isFree };
   const subject = { ...target.subject, previous: sides.previous && target.subject.previous };
   const { live } = await write(
     run.engine,

@@ -198,6 +198,7 @@ export class Planner implements Foreseen {
     const {
       keep: _,
       reasonToAsk: __,
+      undoesHeld: ___,
       ...planned
     } = isOtherType
       ? { ...REPLACED, changes: [{ ...changeAt(['Type'], resource.type, record.type), replaces: true } as const] }

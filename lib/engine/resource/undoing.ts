@@ -1,0 +1,36 @@
+import { accessIn } from '../../drivers/grants-access.ts';
+import { credited } from '../../model/attribution.ts';
+import type { NewEntry } from '../../model/history.ts';
+import { coversOf, describeCovers, type Hold } from '../../model/holds.ts';
+import { timeOf } from '../../model/records.ts';
+import type { ResourceRecord } from '../../model/resource-record.ts';
+
+// How a request to undo ends, whether the reconciler carries it out or a rollout's step meets it.
+
+type Entry = Omit<NewEntry, 'stack' | 'address'>;
+
+/** The hold that follows the undo which has been asked for, if one has. */
+export function holdOfUndo(
+  { type, operation: { undoing, lastWrite } }: ResourceRecord,
+  now: number,
+  restored = lastWrite?.changes ?? [],
+): Hold | undefined {
+  if (!undoing) return undefined;
+  const { by, at: since, reason = 'the last heal was undone' } = undoing;
+  // It can have been held up past its end. What it has put back is then asked about.
+  const until = timeOf(Math.max(Date.parse(undoing.until), now));
+  return { kind: 'hold', covers: coversOf(restored, accessIn(type)), by, reason, since, until };
+}
+
+export const undoneEntry = ({ operation: { lastWrite } }: ResourceRecord, hold: Hold): Entry => ({
+  kind: 'undone',
+  actor: hold.by,
+  message: `the last heal is undone, and ${describeCovers(hold)} is held until ${hold.until}`,
+  changes: credited(lastWrite?.changes ?? [], lastWrite?.traces),
+});
+
+export const undoFailed = (actor: string, why: string): Entry => ({
+  kind: 'failed',
+  actor,
+  message: `the undo failed: ${why}`,
+});
