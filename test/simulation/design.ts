@@ -54,6 +54,9 @@ export const undeclaredActionOf = ({ undeclared = 'ask' }: Policy): DriftAction 
 /** Only `Rule` declares these, unless it moves into its group. */
 export const SIBLING_PORTS = [8080, 8443];
 
+/** No bundle declares these. */
+export const PORTS_BY_HAND = [22, 3389];
+
 /** The ports of the rules whose source, or whose port itself, comes from a `NoEcho` parameter. */
 export const [FROM_A_SECRET, SECRET_PORT] = [5432, 3306];
 

@@ -2,6 +2,7 @@ import { FAULTS, type FaultKind, type FaultPlan } from './faults.ts';
 import type { MutantName } from './mutants.ts';
 import { Random } from './random.ts';
 import { FAMILIES, type FamilyName } from './scripts/families.ts';
+import { withHolds } from './scripts/holds.ts';
 import type { Script } from './scripts/script.ts';
 
 /** All that fixes one run. */
@@ -22,10 +23,17 @@ export interface History extends Script {
 export const SEEDS_A_RUN = 20;
 
 /** `everyday` has the most scripts to choose from, so it comes round twice as often. */
-const TURNS = ['everyday', ...Object.keys(FAMILIES)] as FamilyName[];
+const TURNS = ['everyday', ...Object.keys(FAMILIES).filter((name) => name !== 'incidents')] as FamilyName[];
+
+/** From these places in each run on, people add holds to the family's script, and the script is an incident's. */
+const [HOLDS_FROM, INCIDENTS_FROM] = [14, 17];
+
+export const hasHolds = (seed: number): boolean => seed % SEEDS_A_RUN >= HOLDS_FROM;
 
 export const familyOf = (seed: number): FamilyName =>
-  TURNS[Math.floor(seed / SEEDS_A_RUN) % TURNS.length] as FamilyName;
+  seed % SEEDS_A_RUN >= INCIDENTS_FROM
+    ? 'incidents'
+    : (TURNS[Math.floor(seed / SEEDS_A_RUN) % TURNS.length] as FamilyName);
 
 function anyRates(random: Random): FaultPlan {
   const often: FaultKind[] = ['stale', 'abort', 'lose', 'repeat', 'delay'];
@@ -50,6 +58,10 @@ export function historyFor(seed: number): History {
   if (seed % SEEDS_A_RUN === 0) return { ...calm(history), withoutEvents: true };
   const gap = (): number | undefined =>
     random.chance(0.4) ? undefined : random.between(0, random.pick([300, 3000, 6000, 30_000, 200_000]));
-  const steps = history.steps.map((step, index) => ({ ...step, afterMs: index > 0 ? (step.afterMs ?? gap()) : 0 }));
-  return { ...history, steps };
+  const steps = history.steps.map(({ waits, ...step }, index) => ({
+    ...step,
+    afterMs: index === 0 ? 0 : waits ? undefined : (step.afterMs ?? gap()),
+  }));
+  const timed = { ...history, steps };
+  return hasHolds(seed) && family !== 'incidents' ? withHolds(timed, new Random(seed, 'holds')) : timed;
 }

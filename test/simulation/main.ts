@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../../lib/model/errors.ts';
 import { INVARIANTS, type Violation } from './checks/invariants.ts';
-import { calm, familyOf, type History, historyFor, SEEDS_A_RUN } from './history.ts';
+import { calm, familyOf, type History, hasHolds, historyFor, SEEDS_A_RUN } from './history.ts';
 import { MUTANTS, type MutantName } from './mutants.ts';
 import { judge, play } from './play.ts';
 import { FAMILIES, type FamilyName } from './scripts/families.ts';
@@ -15,6 +15,7 @@ interface Options {
   crashes?: true;
   replay?: History[];
   family?: FamilyName;
+  holds?: true;
   mutant?: MutantName;
   trace?: true;
   keepGoing?: true;
@@ -44,18 +45,19 @@ const options = new Command('npm run simulate --')
     addHistory,
   )
   .addOption(new Option('--family <name>', 'pass over the seeds of other families').choices(Object.keys(FAMILIES)))
+  .option('--holds', 'pass over the seeds in which nobody asks for a hold')
   .addOption(new Option('--mutant <name>', 'take a safeguard away').choices(Object.keys(MUTANTS)))
   .option('--trace', 'print every call: of the shrunk history, if one fails')
   .option('--keep-going', 'list every seed that fails, and shrink none')
   .parse()
   .opts<Options>();
 
-async function* histories({ runs, seed, crashes, replay, family, mutant }: Options): AsyncGenerator<History> {
+async function* histories({ runs, seed, crashes, replay, family, holds, mutant }: Options): AsyncGenerator<History> {
   for (const history of replay ?? []) {
     for (let run = 0; run < runs; run++) yield { mutant, ...history, seed: history.seed + run };
   }
-  for (let [run, next] = [0, seed]; run < runs && !replay; next += crashes ? SEEDS_A_RUN : 1) {
-    if (family && familyOf(next) !== family) continue;
+  for (let [run, next] = [0, seed]; run < runs && !replay; next += crashes && !holds && !family ? SEEDS_A_RUN : 1) {
+    if ((family && familyOf(next) !== family) || (holds && !hasHolds(next))) continue;
     run++;
     const history = { ...historyFor(next), mutant };
     if (!crashes) yield history;
@@ -80,15 +82,17 @@ const listed = (counts: Map<string, number>): string =>
     .sort()
     .map(([name, times]) => `${times} ${name}`)
     .join(', ') || 'none';
-let [count, compared, failed] = [0, 0, 0];
+let [count, compared, held, inPart, failed] = [0, 0, 0, 0, 0];
 // A long run that is interrupted still says how far it came.
 let isStopped = false;
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => (isStopped = true));
 for await (const history of histories(options)) {
   if (isStopped) break;
-  const { violation, faults, end } = await judge(history);
+  const { violation, faults, end, orders } = await judge(history);
   count++;
   if (end) compared++;
+  if (orders.holds > 0) held++;
+  if (orders.inPart > 0) inPart++;
   for (const { kind } of faults.struck) tally(struck, kind);
   tally(families, history.family ?? 'everyday');
   if (count % 5000 === 0) console.error(`${count} histories so far, of which ${failed} failed`);
@@ -106,6 +110,7 @@ for await (const history of histories(options)) {
 
 const { user, system } = process.cpuUsage();
 console.log(`Families: ${listed(families)}.\nFaults: ${listed(struck)}.`);
+console.log(`${held} histories had a hold, a snooze or an undo, and ${inPart} a decision in part.`);
 console.log(
   `${compared} histories were compared with a run without faults. CPU: ${((user + system) / 1000 / count).toFixed(1)} ms each.`,
 );

@@ -1,4 +1,4 @@
-import { asList, type Properties, valueAt } from '../../lib/model/json.ts';
+import { asList, type Properties, sortedSet, valueAt } from '../../lib/model/json.ts';
 import type { Update } from '../../lib/model/update.ts';
 import { type Access, accessFor, directCaller } from './aws/access.ts';
 import { LINKED_ROLE } from './aws/account.ts';
@@ -18,6 +18,7 @@ import {
   UNDECLARED,
   VPC,
 } from './aws/providers.ts';
+import { portsOf } from './checks/invariants.ts';
 import type { Recorded } from './checks/records.ts';
 import { DECLARED_TIMEOUTS, hasLogDelivery, LOG_DELIVERY, policyFor, ruleFor, THEIRS } from './design.ts';
 import type { World } from './world.ts';
@@ -68,6 +69,20 @@ export async function tweak(world: World, by: 'alice' | 'deployer' | 'service', 
   const caller = { alice: 'alice', deployer: world.policy.owner ?? '', service: LINKED_ROLE }[by];
   const value = 100 + world.resources.trail.length;
   await setByHand(as(caller, world), type, id, { [setting]: type === SECRET ? `hush-${value}` : value });
+}
+
+/** Alice opens a port that is closed, or closes one that is open. */
+export async function toggle(world: World, port: number, { id = '' }: Recorded): Promise<void> {
+  const live = world.resources.read(id);
+  if (live) await setRule(as('alice', world), id, ruleFor(port), !portsOf(live).includes(port));
+}
+
+/** Alice adds a statement to a queue's policy. The call sends the others again. */
+export async function grant(world: World, reader: number, { id = '' }: Recorded): Promise<void> {
+  const thing = world.resources.things.get(id);
+  if (!thing?.live || thing.maker === 'stranger') return;
+  const statements = [thing.live.Policy, policyFor(reader)].flatMap((policy) => asList(valueAt(policy, ['Statement'])));
+  await setAttributes(as('alice', world), id, { Policy: { ...policyFor(reader), Statement: sortedSet(statements) } });
 }
 
 /** A stranger makes a queue under a name that is free. Their own queue they make anew. */

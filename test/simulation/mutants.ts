@@ -1,12 +1,19 @@
 import type { Provider } from '../../lib/drivers/shared/provider.ts';
 import type { Checks } from '../../lib/engine/engine.ts';
+import type { Alert } from '../../lib/model/alert.ts';
+import type { Hold } from '../../lib/model/holds.ts';
 import type { Properties } from '../../lib/model/json.ts';
+import { isAhead } from '../../lib/model/records.ts';
 import type { Operation, ResourceRecord } from '../../lib/model/resource-record.ts';
-import type { Write } from '../../lib/store/table.ts';
+import type { Item, Table, Write } from '../../lib/store/table.ts';
+import { rulesOn } from './aws/account.ts';
+import { PORTS_BY_HAND } from './design.ts';
+import type { Worker } from './worker.ts';
 
 /** Takes one safeguard away from the engine, by wrapping what it is handed. The simulation must then fail. */
 export interface Mutant {
   writes?(writes: Write[]): Write[];
+  table?(table: Table, worker: Worker): Table;
   checks?: Partial<Checks>;
   provider?(provider: Provider): Provider;
 }
@@ -19,6 +26,25 @@ const storing = (change: (record: ResourceRecord) => ResourceRecord): Mutant => 
         : write,
     ),
 });
+
+/** Has functions read each item as `change` gives it. */
+const reading = (change: (body: ResourceRecord & Alert, worker: Worker) => object): Mutant => ({
+  table(table, worker) {
+    const changed = <One extends Item<unknown> | undefined>(item: One): One =>
+      item && /^RESOURCES|ALERT/.test(item.pk) ? { ...item, body: change(item.body as never, worker) } : item;
+    return {
+      ...table,
+      get: async (key) => changed(await table.get(key)),
+      getMany: async (keys) => (await table.getMany<never>(keys)).map(changed),
+      query: async (pk, range) => (await table.query<never>(pk, range)).map(changed),
+    };
+  },
+});
+
+const withHolds = (change: (hold: Hold, worker: Worker) => Hold | false): Mutant =>
+  reading((body, worker) => ({ ...body, holds: body.holds?.flatMap((hold) => change(hold, worker) || []) }));
+
+const EVERYTHING = ['DelaySeconds', 'VisibilityTimeout', 'Policy', 'SecurityGroupIngress'].map((path) => ({ path }));
 
 const neverStoring = (field: keyof Operation): Mutant =>
   storing((record) => ({ ...record, operation: { ...record.operation, [field]: undefined } }));
@@ -59,6 +85,24 @@ export const MUTANTS = {
       ...provider,
       update: (aws, id, update) =>
         provider.update(aws, id, { ...update, target: { ...update.target, VisibilityTimeout: 30 } }),
+    }),
+  },
+  'heals-ignore-holds': withHolds((hold, { purpose }) => !purpose.messages && hold),
+  'rollouts-ignore-holds': withHolds((hold, { purpose }) => !purpose.rollout && hold),
+  'holds-take-everything': withHolds((hold) => ({ ...hold, covers: EVERYTHING })),
+  'holds-vanish': withHolds((hold, { clock }) => isAhead(hold.until, clock.now()) && hold),
+  'holds-end-unannounced': withHolds((hold) => ({ ...hold, told: hold.told ?? 'ending' })),
+  'decisions-are-whole': reading((body) => ({
+    ...body,
+    decision: body.decision && { ...body.decision, only: undefined },
+  })),
+  'no-sparing': {
+    provider: (provider) => ({
+      ...provider,
+      update(aws, id, update) {
+        const extra = rulesOn(update.live).filter(({ FromPort }) => PORTS_BY_HAND.includes(Number(FromPort)));
+        return provider.update(aws, id, { ...update, changes: update.changes.map((change) => ({ ...change, extra })) });
+      },
     }),
   },
   'unknown-is-absent': {

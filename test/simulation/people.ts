@@ -1,22 +1,28 @@
 import { requireStack } from '../../lib/engine/commit.ts';
 import type { Engine } from '../../lib/engine/engine.ts';
 import { decideAlert, requestUndo, snoozeAlert } from '../../lib/engine/entry/decision.ts';
+import { holdWithParts, releaseWithParts } from '../../lib/engine/entry/held-parts.ts';
 import { bundleToRollBackTo, requestGuard, requestRollout } from '../../lib/engine/entry/lifecycle.ts';
 import { pause, resume } from '../../lib/engine/entry/pause.ts';
 import { forgetResources } from '../../lib/engine/rollout/forget.ts';
 import { requestFor, takeUpload } from '../../lib/engine/rollout/inbox.ts';
 import { startSweep } from '../../lib/engine/sweep/start.ts';
-import { type Alert, alertId, type Verdict, verdictsFor } from '../../lib/model/alert.ts';
+import { type Alert, alertId, choicesIn, type Verdict, verdictsFor, whyNotInPart } from '../../lib/model/alert.ts';
+import { differencesOf } from '../../lib/model/differences.ts';
 import { MINUTE_MS, SECOND_MS } from '../../lib/model/duration.ts';
 import { UserError } from '../../lib/model/errors.ts';
 import type { JsonObject } from '../../lib/model/json.ts';
 import { SCOPE } from './aws/access.ts';
 import { roleOf } from './aws/account.ts';
 import { STACK_NAME } from './aws/cloudformation.ts';
+import type { Request } from './checks/orders.ts';
+import type { Recorded } from './checks/records.ts';
 import { bundleOf, type Design, SHOP, settingsFor } from './design.ts';
-import { meddle, serve, squat, tweak, usurp } from './meddling.ts';
+import type { History } from './history.ts';
+import { grant, meddle, serve, squat, toggle, tweak, usurp } from './meddling.ts';
 import { Owner } from './owner.ts';
-import type { Deed, Script } from './scripts/script.ts';
+import { Random } from './random.ts';
+import type { Deed } from './scripts/script.ts';
 import type { Purpose } from './worker.ts';
 import type { World } from './world.ts';
 
@@ -27,18 +33,21 @@ const HOLD_MS = 3 * MINUTE_MS;
 
 /** Those who deploy, meddle and decide. */
 export class People {
-  snoozes = 0;
   private readonly owner: Owner;
   private provisioned: unknown;
   private readonly verdicts?: Verdict[];
+  private readonly picks: Random;
+  private readonly snoozeMs: number;
   private failures = 0;
   private readonly heard = new Set<string>();
 
   constructor(
     private readonly world: World,
-    private readonly script: Script,
+    private readonly script: History,
   ) {
     this.verdicts = script.verdicts?.slice();
+    this.picks = new Random(script.seed, 'picks');
+    this.snoozeMs = script.snoozeMs ?? HOLD_MS;
     this.owner = new Owner(world, script.policy);
     world.onAlert = (alert) => this.hear(alert);
   }
@@ -63,6 +72,22 @@ export class People {
         return record && meddle(world, deed.do, record).catch(() => {});
       case 'tweak':
         return record && tweak(world, deed.by, record).catch(() => {});
+      case 'toggle':
+        return record && toggle(world, deed.port, record).catch(() => {});
+      case 'grant':
+        return record && grant(world, deed.reader, record).catch(() => {});
+      case 'hold': {
+        const { paths, forMs, by } = deed;
+        return this.order({ kind: 'hold', by, askedAt: world.time.now(), forMs, paths }, record, (engine) =>
+          holdWithParts(engine, { stack, logicalId: logicalId ?? '', paths, forMs }, { actor: by }),
+        );
+      }
+      case 'release': {
+        const { paths } = deed;
+        return this.order({ kind: 'release', askedAt: world.time.now(), paths }, record, (engine) =>
+          releaseWithParts(engine, { stack, logicalId: logicalId ?? '', paths }, { actor: OPERATOR }),
+        );
+      }
       case 'usurp':
         return record && usurp(world, record, deed.policy);
       case 'squat':
@@ -73,7 +98,7 @@ export class People {
         return world.parameter++;
       case 'undo':
         return this.ask((engine) =>
-          requestUndo(engine, { stack, logicalId: logicalId ?? '', forMs: HOLD_MS }, OPERATOR),
+          requestUndo(engine, { stack, logicalId: logicalId ?? '', forMs: this.snoozeMs }, OPERATOR),
         );
       case 'sweep':
         return this.ask((engine) => startSweep(engine, stack));
@@ -124,6 +149,14 @@ export class People {
     return this.ask(request, { forgets: true });
   }
 
+  private order(
+    request: Request,
+    host: Recorded | undefined,
+    work: (engine: Engine) => Promise<unknown>,
+  ): Promise<boolean> {
+    return this.ask((engine) => this.world.oracle.heldParts.during(request, host, () => work(engine)), { request });
+  }
+
   /** Asks the control plane for something. Says whether it has answered, be it with a refusal. */
   private ask(request: (engine: Engine) => Promise<unknown>, purpose?: Purpose): Promise<boolean> {
     return this.world.invoke('operator', request, purpose).then(
@@ -141,19 +174,34 @@ export class People {
     if (wanted) void this.decide(alert, verdictsFor(alert).includes(wanted) ? wanted : 'reject');
   }
 
+  /** The numbers of some of its differences, or of the resources beyond a cap. Left out, the decision is about all. */
+  private pickFrom(alert: Alert, verdict: Verdict): number[] | undefined {
+    const all = Array.from({ length: this.script.inPart ? choicesIn(alert) : 0 }, (_, at) => at + 1);
+    const some = all.filter(() => this.picks.chance(0.5));
+    const numbers = some.length > 0 && some.length < all.length ? some : [this.picks.pick(all)];
+    return all.length > 1 && !whyNotInPart(alert, verdict, numbers) ? numbers : undefined;
+  }
+
   private async decide(alert: Alert, verdict: Verdict): Promise<void> {
     const { time, timing, oracle } = this.world;
     const id = alertId(alert);
-    if (verdict === 'snooze') this.snoozes++;
-    const request = (engine: Engine): Promise<unknown> =>
-      verdict === 'snooze'
-        ? snoozeAlert(engine, id, HOLD_MS, OPERATOR)
-        : decideAlert(engine, id, verdict, { actor: OPERATOR });
+    const numbers = this.pickFrom(alert, verdict);
+    const isChosen = (_: unknown, at: number): boolean => numbers?.includes(at + 1) ?? true;
+    const differences = numbers ? differencesOf(alert.changes) : alert.changes;
+    const [chosen, left] = [differences.filter(isChosen), differences.filter((one, at) => !isChosen(one, at))];
+    const decided = { ...alert, changes: chosen, steps: alert.steps?.filter(isChosen) };
+    const request = (): Promise<boolean> => {
+      if (verdict !== 'snooze')
+        return this.ask((engine) => decideAlert(engine, id, verdict, { actor: OPERATOR }, numbers));
+      const snooze = { kind: verdict, by: OPERATOR, askedAt: time.now(), forMs: this.snoozeMs, shown: chosen };
+      return this.ask((engine) => snoozeAlert(engine, id, snooze.forMs, OPERATOR), { request: snooze });
+    };
     do {
       await time.sleep(timing.between(SECOND_MS, 20 * SECOND_MS));
-      this.world.note(() => `== ${verdict} ${id}: ${JSON.stringify(alert.steps ?? alert.changes)}`);
-      if (verdict === 'approve') oracle.approvals.add(alert);
-      if (verdict === 'accept') for (const check of [oracle.approvals, oracle.baselines]) check.addAccepted(alert);
-    } while (!(await this.ask(request)));
+      this.world.note(() => `== ${verdict} ${id}: ${JSON.stringify(decided.steps ?? chosen)}`);
+      oracle.deciding.add({ alert, verdict, chosen, left });
+      if (verdict === 'approve') oracle.approvals.add(decided);
+      if (verdict === 'accept') for (const check of [oracle.approvals, oracle.baselines]) check.addAccepted(decided);
+    } while (!(await request()));
   }
 }

@@ -1,6 +1,6 @@
 import { HOUR_MS } from '../../lib/model/duration.ts';
 import { stableText } from '../../lib/model/json.ts';
-import type { RolloutRecord } from '../../lib/model/records.ts';
+import { isAhead, type RolloutRecord } from '../../lib/model/records.ts';
 import { departure, endOf, isImportStale, unsettled } from './checks/ending.ts';
 import type { Violation } from './checks/invariants.ts';
 import { type Design, SHOP, SWEEP_MS } from './design.ts';
@@ -23,6 +23,8 @@ export interface Outcome {
   /** Given for a history whose end does not depend on timing. */
   end?: string[];
   decisions: string[];
+  /** How many holds, snoozes and undos took effect, and how many decisions were in part. */
+  orders: { holds: number; inPart: number };
 }
 
 /** The design that the history must end in, unless people's answers or a stranger can keep it from that. */
@@ -70,6 +72,8 @@ class Play {
     for (const record of world.records.all()) {
       const problem = world.oracle.baselines.problemWith(record);
       if (problem) world.fail(problem.invariant, `${record.address}: ${problem.what}`);
+      const spared = world.oracle.deciding.whatIsSpared(record) ?? world.oracle.heldParts.whatIsSpared(record);
+      if (spared) world.fail(28, `${record.address}: ${spared}`);
     }
     if (isImportStale(world)) world.fail(21, 'a stack has imported a value that is no longer exported');
     return {
@@ -77,6 +81,7 @@ class Play {
       faults,
       end: goal && (history.family ?? 'everyday') === 'everyday' ? endOf(world) : undefined,
       decisions: [...watch.decisions].map(String),
+      orders: { holds: world.oracle.holding.placed, inPart: world.oracle.deciding.inPart },
     };
   }
 
@@ -139,7 +144,8 @@ class Play {
     const { world } = this;
     const { records, machines } = world;
     const { stirs } = world.oracle.watch;
-    const { snoozes } = this.people;
+    const { holding } = world.oracle;
+    const { placed } = holding;
     const applied = (): string[] =>
       [...records.stacks.values()].flatMap(({ stack, sequence }) => (sequence ? stack : []));
     for (let sweeps = 0; !world.violation; sweeps++) {
@@ -153,17 +159,20 @@ class Play {
       await this.untilQuiet();
       if (!problem && stirs.length === 0) return;
       // A snooze that ends is rightly asked about again, which takes a sweep more.
-      const allowed = MAX_SWEEPS + this.people.snoozes - snoozes;
+      const allowed = MAX_SWEEPS + holding.placed - placed;
       if (sweeps === allowed) return world.fail(problem ? 1 : 2, problem ?? `each sweep writes: ${stirs}`);
     }
   }
 
-  /** Whether something stands that only time ends. */
+  /** Whether something stands that only time ends. A long hold is not waited for, so that the checks meet one in force. */
   private isHeld(): boolean {
-    const { records, time } = this.world;
-    const ends = records.all().flatMap(({ lease, holds }) => [lease?.until, ...holds.map(({ until }) => until)]);
+    const { records, time, oracle } = this.world;
     const isStopped = [...records.stacks.values()].some(({ lock, pause }) => lock || pause);
-    return isStopped || ends.some((end) => Date.parse(end ?? '') > time.now());
+    return (
+      isStopped ||
+      oracle.holding.endsWithin(HOUR_MS) ||
+      records.all().some(({ lease }) => isAhead(lease?.until, time.now()))
+    );
   }
 
   private problem(goal: Design | undefined): string | undefined {

@@ -32,6 +32,17 @@ const CAUGHT_IN = {
   'unknown-is-absent': [6, 'throttled-sweep-deletes-nothing'],
 };
 
+/** These need no luck, so one timing does. */
+const CAUGHT_IN_ONE = {
+  'heals-ignore-holds': [26, 'hold-is-on-its-property-until-it-ends'],
+  'rollouts-ignore-holds': [26, 'hold-is-on-its-property-until-it-ends'],
+  'no-sparing': [26, 'undo-holds-only-its-member'],
+  'holds-vanish': [27, 'hold-is-on-its-property-until-it-ends'],
+  'holds-take-everything': [28, 'undo-holds-only-its-member'],
+  'decisions-are-whole': [29, 'approval-in-part-writes-nothing-else'],
+  'holds-end-unannounced': [30, 'hold-is-on-its-property-until-it-ends'],
+};
+
 const simulate = (...args: string[]) =>
   new Promise<{ status: unknown; output: string }>((resolve) =>
     execFile(process.execPath, ['dist/simulation/main.js', ...args], { maxBuffer: 2 ** 26 }, (error, stdout, stderr) =>
@@ -46,6 +57,7 @@ describe('the simulation', { timeout: 300_000 }, () => {
       expect(output).toContain('250 of 250 histories pass');
       expect(output).toMatch(/abort.*crash.*delay.*deny.*freeze.*lose.*repeat.*slow.*stale.*throttle.*timeout/);
       for (const family of Object.keys(FAMILIES)) expect(output).toMatch(new RegExp(`\\d ${family}\\b`));
+      expect(output).toMatch(/\d\d histories had a hold, a snooze or an undo, and [1-9]\d* a decision in part/);
       expect(status).toBe(0);
     }
   });
@@ -78,11 +90,11 @@ describe('the simulation', { timeout: 300_000 }, () => {
   it.each(Object.keys(MUTANTS).filter((mutant) => !(mutant in CAUGHT_AT_ONCE)))(
     'fails with the mutant %s, in a pinned history',
     async (mutant) => {
-      const [invariant, name] = CAUGHT_IN[mutant];
+      const [invariant, name] = CAUGHT_IN[mutant] ?? CAUGHT_IN_ONE[mutant];
       const file = join(PINNED, `${name}.json`);
       const { output } = await simulate(
         '--runs',
-        String(TIMINGS),
+        String(mutant in CAUGHT_IN_ONE ? 1 : TIMINGS),
         '--replay',
         file,
         '--mutant',

@@ -3,6 +3,7 @@ import { FUNCTION_TIMEOUT_MS } from '../../lib/engine/resource/lease.ts';
 import type { Clock } from '../../lib/model/clock.ts';
 import { SECOND_MS } from '../../lib/model/duration.ts';
 import { awsError, type Call, type Caller } from './aws/access.ts';
+import type { Request } from './checks/orders.ts';
 import type { FaultKind } from './faults.ts';
 import type { World } from './world.ts';
 
@@ -20,6 +21,8 @@ export interface Purpose {
   messages?: string[];
   /** It carries out a request to forget. */
   forgets?: true;
+  /** The hold, snooze or release that it carries out. */
+  request?: Request;
 }
 
 /** One invocation of a function. All that the engine does in it goes through `call` and `clock`. */

@@ -84,7 +84,7 @@ export class World {
       );
       // The event rules leave out Setpoint's own writes.
       if (this.acting) return this.oracle.onResourceWrite(this.acting.worker, this.acting.call.act as Act, effect);
-      this.oracle.ownership.onOthersWrite(effect);
+      this.oracle.onOthersWrite(effect, event.userIdentity?.arn);
       this.deliver(event.eventName, () => this.queue.send(JSON.stringify(event)));
     };
     this.tickAfter(this.timing.between(0, MINUTE_MS));
@@ -105,9 +105,13 @@ export class World {
   }
 
   /** Runs a function: a new worker, with an engine of its own. */
-  invoke<Result>(name: string, work: (engine: Engine) => Promise<Result>, purpose: Purpose = {}): Promise<Result> {
+  invoke<Result>(
+    name: string,
+    work: (engine: Engine, worker: Worker) => Promise<Result>,
+    purpose: Purpose = {},
+  ): Promise<Result> {
     const worker = new Worker(this, `${name}#${++this.workers}`, purpose);
-    const result = worker.run(() => work(this.engineFor(worker)));
+    const result = worker.run(() => work(this.engineFor(worker), worker));
     result.catch((error) => this.report(worker, 'ends', error));
     return result;
   }
@@ -147,7 +151,10 @@ export class World {
     const run = (): void => {
       // Most ticks find nothing to do, so they come less often than every minute, and at no fixed phase.
       this.tickAfter(this.timing.between(MINUTE_MS, 3 * MINUTE_MS));
-      this.invoke('tick', tick).catch(() => {});
+      const startedAt = this.time.now();
+      this.invoke('tick', (engine, worker) =>
+        tick(engine).finally(() => worker.isStruck || this.oracle.holding.onTick(startedAt)),
+      ).catch(() => {});
     };
     this.time.after(ms, run, true);
   }
@@ -182,6 +189,7 @@ export class World {
     const { clock } = worker;
     const aws = accessFor(worker, this.resources, this.clientsFor(worker));
     const providers = new Map<string, Provider>();
+    const table = tableFor(worker, this.ledger, (writes) => this.writeLedger(worker, writes));
     return {
       clock,
       scope: SCOPE,
@@ -191,10 +199,7 @@ export class World {
         providers.set(type, provider);
         return provider;
       },
-      ledger: new Ledger(
-        tableFor(worker, this.ledger, (writes) => this.writeLedger(worker, writes)),
-        clock,
-      ),
+      ledger: new Ledger(this.mutant.table?.(table, worker) ?? table, clock),
       vault: new Vault(tableFor(worker, this.vault)),
       bundles: new BundleStore(aws, 'bundles'),
       limits: WIDE_LIMITS,

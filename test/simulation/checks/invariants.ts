@@ -1,5 +1,5 @@
 import { holdsUnknown } from '../../../lib/model/definition.ts';
-import { type Json, type Properties, stableText } from '../../../lib/model/json.ts';
+import { isObject, type Json, type Properties, stableText } from '../../../lib/model/json.ts';
 import { rulesOn } from '../aws/account.ts';
 import { GROUP } from '../aws/providers.ts';
 import { FROM_A_SECRET, SECRET_PORT, SIBLING_PORTS } from '../design.ts';
@@ -32,6 +32,11 @@ export const INVARIANTS = {
   23: 'No change by hand is absorbed',
   24: 'The baseline is what people decide about',
   25: 'What was intended is no drift',
+  26: 'No held value is written',
+  27: 'What was held is asked about',
+  28: 'Nothing outside a hold is spared',
+  29: 'A decision in part is about nothing else',
+  30: 'The owner is told',
 } as const;
 
 export interface Violation {
@@ -45,7 +50,11 @@ export const portsOf = (group: Properties | undefined): number[] =>
     .sort();
 
 const textOf = (value: Json | undefined): string =>
-  Array.isArray(value) ? value.map(textOf).sort().join() : stableText(value ?? '').replaceAll('"', '');
+  Array.isArray(value)
+    ? value.map(textOf).sort().join()
+    : isObject(value) && value.Statement
+      ? textOf(value.Statement)
+      : stableText(value ?? '').replaceAll('"', '');
 
 export const isSame = (one: Json | undefined, other: Json | undefined): boolean => textOf(one) === textOf(other);
 

@@ -5,12 +5,15 @@ import type { ResourceRecord } from '../../../lib/model/resource-record.ts';
 import { historyOf, OPEN_ALERTS, STACKS } from '../../../lib/store/keys.ts';
 import type { Key } from '../../../lib/store/table.ts';
 import type { Act } from '../aws/access.ts';
-import type { Effect, Thing } from '../aws/account.ts';
+import { type Effect, roleOf, type Thing } from '../aws/account.ts';
 import { isSecret } from '../design.ts';
 import type { Worker } from '../worker.ts';
 import type { World } from '../world.ts';
 import { Approvals } from './approvals.ts';
 import { Baselines } from './baselines.ts';
+import { Deciding } from './deciding.ts';
+import { HeldParts } from './held-parts.ts';
+import { Holding } from './holding.ts';
 import { Keeping } from './keeping.ts';
 import { Ownership } from './ownership.ts';
 import { Permission } from './permission.ts';
@@ -28,11 +31,14 @@ export class Oracle {
   readonly keeping: Keeping;
   readonly watch: Watch;
   readonly baselines: Baselines;
-  private readonly permission: Permission;
+  readonly holding: Holding;
+  readonly heldParts: HeldParts;
+  readonly deciding: Deciding;
+  readonly permission: Permission;
   /** The addresses for which a heal's write has gone through since the last was logged. */
   private readonly written = new Set<string>();
-  /** The ids of the entries that tell of a heal. */
-  private readonly heals = new Set<string>();
+  /** The ids of the entries in the history. */
+  private readonly entries = new Set<string>();
 
   constructor(private readonly world: World) {
     this.stacks = new Stacks(world);
@@ -41,6 +47,9 @@ export class Oracle {
     this.watch = new Watch(world);
     this.baselines = new Baselines(world);
     this.permission = new Permission(world);
+    this.holding = new Holding(world);
+    this.heldParts = new HeldParts(world);
+    this.deciding = new Deciding(world);
   }
 
   /** For any text that others than the control plane can read. */
@@ -65,8 +74,16 @@ export class Oracle {
       states: [effect.before, ...this.sight.shown(worker, act.address, effect.after.id)],
     };
     if (!write.rollout) this.written.add(act.address);
-    for (const check of [this.ownership, this.watch, this.stacks, this.keeping, this.permission, this.baselines])
+    const { ownership, watch, stacks, keeping, holding, heldParts, deciding, permission, baselines } = this;
+    for (const check of [ownership, watch, stacks, keeping, holding, heldParts, deciding, permission, baselines])
       check.onWrite(write);
+    holding.onEffect(effect, write.record?.undoing && !write.rollout ? 'an undo' : 'a tool');
+  }
+
+  onOthersWrite(effect: Effect, actor: string | undefined): void {
+    this.ownership.onOthersWrite(effect);
+    this.holding.onEffect(effect, actor === roleOf('alice') ? 'a person' : 'a tool');
+    this.heldParts.noteChanges();
   }
 
   /** The items of one transaction, once all of them are written. */
@@ -87,7 +104,12 @@ export class Oracle {
     }
     this.watch.checkLeaks();
     for (const alert of keys.filter(({ pk }) => pk.startsWith('ALERT')).map((key) => ledger.get<Alert>(key)?.body))
-      if (alert?.end === 'accepted') this.baselines.onAcceptance(alert);
+      if (alert?.end === 'accepted') this.onAcceptance(alert);
+  }
+
+  private onAcceptance(alert: Alert): void {
+    this.baselines.onAcceptance({ ...alert, changes: this.deciding.chosenIn(alert) });
+    this.deciding.onAcceptance(alert);
   }
 
   private onRecord(worker: Worker, address: string, stored: ResourceRecord | undefined): void {
@@ -97,7 +119,9 @@ export class Oracle {
     else records.resources.delete(address);
     if (record?.lease && record.lease.owner !== before?.lease?.owner) this.sight.onLease(worker, address);
     this.watch.onRecord(worker, address, record, before);
-    for (const check of [this.keeping, this.ownership, this.permission]) check.onRecord(worker, record, before);
+    for (const check of [this.keeping, this.ownership, this.permission, this.holding, this.deciding])
+      check.onRecord(worker, record, before);
+    this.heldParts.onRecord(address, record, before);
     this.baselines.onRecord(record);
   }
 
@@ -116,6 +140,7 @@ export class Oracle {
     this.watch.onAlerts(records.alerts);
     if (!alert) return;
     this.keeping.onAlert(alert);
+    this.deciding.onAlert(alert);
     this.world.onAlert(alert);
   }
 
@@ -130,8 +155,10 @@ export class Oracle {
     if (!entry || pk !== historyOf(entry.stack)) return;
     this.watch.onEntry(entry);
     // An entry is written again once its author is known.
-    if (entry.kind !== 'healed' || this.heals.has(entry.id)) return;
-    this.heals.add(entry.id);
+    if (this.entries.has(entry.id)) return;
+    this.entries.add(entry.id);
+    this.holding.onEntry(entry);
+    if (entry.kind !== 'healed') return;
     if (!this.written.delete(entry.address))
       this.world.fail(17, `${entry.address} is called healed, and was not written to`);
     this.approvals.onHealed(entry.address);

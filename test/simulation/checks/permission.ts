@@ -12,6 +12,8 @@ import { type JudgedWrite, objectionTo } from './write.ts';
 export class Permission {
   /** The changes by hand that were there when a stack was first guarded. */
   private readonly inherited = new WeakSet<Stamp>();
+  /** What Setpoint has written, and is still a person's change: what an undo has put back, and the rest of a policy. */
+  private readonly passedOn = new WeakSet<Stamp>();
   /** By incarnation and setting, what Setpoint has last written. */
   private readonly written = new Map<string, Json | undefined>();
   /** By incarnation, the rollout that has created it. */
@@ -37,7 +39,12 @@ export class Permission {
         : this.toCreation(write);
     if (objection) this.world.fail(14, `${worker.label} made ${call} on ${after.id}, but ${objection}`);
     if (!before?.live) this.creators.set(after.incarnation, rollout?.id);
-    for (const setting of changed) this.written.set(`${after.incarnation} ${setting}`, after.stamps[setting]?.value);
+    for (const setting of changed) {
+      const stamp = after.stamps[setting] as Stamp;
+      this.written.set(`${after.incarnation} ${setting}`, stamp.value);
+      const isRest = setting === 'Policy' && write.type === QUEUE && stamp.value !== undefined;
+      if (!rollout && (write.record?.undoing || isRest)) this.passedOn.add(stamp);
+    }
   }
 
   private toDeletion(write: JudgedWrite): string | undefined {
@@ -83,16 +90,16 @@ export class Permission {
     const { rollout, record, type } = write;
     if (!rollout && setting === UNDECLARED[type] && record?.declared[setting] === undefined)
       return undeclaredActionOf(this.world.policy) !== 'heal' && 'nothing declares it';
+    const by = stamp && this.passedOn.has(stamp) ? 'alice' : stamp?.by;
     if (owner) {
       if (rollout) return 'a guard bundle brings it in';
-      const isHalfDone = stamp?.by === 'setpoint' && !this.isSettled(write);
-      if (!stamp || (stamp.by !== 'alice' && !isHalfDone))
-        return `it is no change by hand, but ${stamp?.by ?? owner}'s`;
+      const isHalfDone = by === 'setpoint' && !this.isSettled(write);
+      if (!stamp || (by !== 'alice' && !isHalfDone)) return `it is no change by hand, but ${by ?? owner}'s`;
       return this.inherited.has(stamp)
         ? 'it was there when the stack was first guarded'
         : drift === 'ask' && 'the rules say ask';
     }
-    const isDrift = stamp !== undefined && stamp.by !== 'setpoint';
+    const isDrift = by !== undefined && by !== 'setpoint';
     if (rollout?.source.kind === 'current' && stamp && !isDrift && setting === 'DelaySeconds' && this.isSettled(write))
       return 'it does not follow from the heal';
     if (
@@ -111,7 +118,7 @@ export class Permission {
   }
 
   /** Whether the bundles that a stack has had in turn can differ in this setting. */
-  private mayBeEdited({ stack, type, record }: JudgedWrite, setting: string): boolean {
+  mayBeEdited({ stack, type, record }: JudgedWrite, setting: string): boolean {
     const key = keyFor(record?.logicalId ?? '');
     const values = this.world.oracle.stacks.designsOf(stack).map((design) => {
       const [, resource] = Object.entries(resourcesOf(design)).find(([logicalId]) => keyFor(logicalId) === key) ?? [];

@@ -25,7 +25,7 @@ export function recordedAs(record: ResourceRecord, vault: Items) {
   const all = [open(declared), intended, inDoubt && open(inDoubt), ...leftovers.map((one) => one.declared)];
   return {
     ...{ address: addressOf(stack, logicalId), stack, logicalId, type, id, status, reason, lease },
-    ...{ leftovers, removing, step, lastWrite, undoing, alert: drift.alert, holds: record.holds ?? [] },
+    ...{ leftovers, removing, step, lastWrite, undoing, alert: drift.alert },
     declared: open(declared),
     sequence: declared.sequence,
     seenAt: observed.at,

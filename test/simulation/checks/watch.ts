@@ -12,6 +12,7 @@ import { ruleFor, SECRET_PORT } from '../design.ts';
 import type { Worker } from '../worker.ts';
 import type { World } from '../world.ts';
 import { matches } from './invariants.ts';
+import { itemsOf, propertyOfItem } from './orders.ts';
 import { isIntended, type Recorded } from './records.ts';
 import type { JudgedWrite } from './write.ts';
 
@@ -62,7 +63,7 @@ export class Watch {
       this.world.fail(7, `${worker.label} made ${call} on ${after.id} for a rollout that is over`);
     if (!before?.live) this.checkCreate(write);
     else if (!after.live) this.checkDelete(write, before);
-    else this.checkUpdate(write, before.live, after.live);
+    else this.checkUpdate(write, after.live);
     this.checkLeaks();
     if (this.writers.get(address) !== worker)
       this.world.fail(13, `${worker.label} made ${call} on ${after.id} after another worker had taken it over`);
@@ -195,7 +196,7 @@ export class Watch {
   }
 
   /** A heal writes only what the ledger declares at the moment that the write arrives. */
-  private checkUpdate({ worker, type, record, after, changed }: JudgedWrite, was: Properties, is: Properties): void {
+  private checkUpdate({ worker, type, record, after, changed }: JudgedWrite, is: Properties): void {
     if (worker.purpose.rollout || !record || record.undoing || isPart(type)) return;
     if (type === GROUP) {
       const revoked = changed.filter((setting) => !after.stamps[setting]?.value);
@@ -205,8 +206,10 @@ export class Watch {
       if (sibling) this.world.fail(15, `a heal took away what ${sibling.address} declares`);
       return;
     }
-    const written = Object.entries(record.declared).filter(([name]) => is[name] !== was[name]);
-    if (!matches(type, Object.fromEntries(written), is))
+    // A policy can keep statements beyond the declared ones, which are held or still in question.
+    const [wanted, items] = [itemsOf(record.declared), itemsOf(is)];
+    const written = Object.entries(wanted).filter(([item]) => changed.includes(propertyOfItem(item)));
+    if (!matches(type, Object.fromEntries(written), items))
       this.world.fail(7, `${worker.label} healed ${record.address} toward what is no longer declared`);
   }
 }

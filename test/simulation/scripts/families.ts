@@ -1,3 +1,4 @@
+import type { Verdict } from '../../../lib/model/alert.ts';
 import {
   AUDIT,
   DECLARED_TIMEOUTS,
@@ -5,6 +6,7 @@ import {
   FROM_A_SECRET,
   type LogicalId,
   logicalIdsOf,
+  PORTS_BY_HAND,
   type Policy,
   QUEUE_NAMES,
   SECRET_PORT,
@@ -13,6 +15,7 @@ import {
 } from '../design.ts';
 import type { Random } from '../random.ts';
 import { everyday } from './everyday.ts';
+import { anyHabits, anyHold, anyRelease } from './holds.ts';
 import { type Deed, editedBy, type Script, type Step, scriptOf } from './script.ts';
 
 // Each family keeps to a few resources and deeds, so that its scripts are cheap, and so that those deeds often meet.
@@ -325,6 +328,68 @@ function baselines(random: Random): Script {
   return { ...script, verdicts, policy: { ...policy, undeclared } };
 }
 
+/** People hold, release, snooze, undo and decide in part, while several settings and members differ at once. */
+function incidents(random: Random): Script {
+  const owner = random.chance(0.33) ? random.pick(['terraform', 'cloudformation'] as const) : undefined;
+  const target = random.chance(0.55) ? 'Jobs' : 'Group';
+  const hasPart = random.chance(0.3) && (!owner || (owner === 'cloudformation' && target === 'Group'));
+  const otherTimeout: Edit = ({ Jobs }) => ({
+    Jobs: Jobs && { ...Jobs, timeout: random.pick([undefined, ...DECLARED_TIMEOUTS]) },
+  });
+  const queue: Design = {
+    Jobs: { ...anyJobs(random), timeout: random.pick([undefined, 40, 40]) },
+    Access: hasPart ? { on: ['Jobs'], reader: 1 } : undefined,
+  };
+  const group: Design = { Net: NET, Group: anyGroup(random), Rule: hasPart ? { port: 8080 } : undefined };
+  const shop =
+    target === 'Jobs'
+      ? new Drafts(random, queue, [otherDelay(random), otherTimeout])
+      : new Drafts(random, group, [otherPorts(random)]);
+  const ports = [...PORTS_BY_HAND, ...(hasPart ? [8080, 8080] : PORTS_BY_HAND), 80, 443];
+  const meddle = (): Deed =>
+    target === 'Group'
+      ? { do: 'toggle', target, port: random.pick(ports) }
+      : random.pick<Deed>([
+          { do: 'change', target },
+          { do: 'tweak', target, by: 'alice' },
+          { do: 'grant', target, reader: random.between(66, 68) },
+        ]);
+  const soon = (deed: Deed): Step => ({ ...deed, afterMs: random.between(0, random.pick([100, 1000, 5000])) });
+  const [hold, release] = [() => anyHold(random, target), () => anyRelease(random, target)];
+  const deploy = (): Deed[] =>
+    owner ? [shop.edited(shop.provision)(), ...(owner === 'terraform' ? [shop.upload()] : [])] : [shop.edited()()];
+  const several = (): Step[] => [meddle(), ...[1, 2, 3].map(() => ({ ...meddle(), afterMs: random.between(1, 300) }))];
+  const drift = random.chance(0.65) ? 'heal' : 'ask';
+  const openings: (() => Step[])[] = [
+    () => [hold(), meddle(), meddle()],
+    () => [meddle(), soon(hold())],
+    () => [meddle(), shop.on('undo', target)()],
+    () => [{ ...hold(), forMs: 20_000 }, ...several()],
+    ...(drift === 'ask' ? [several, several, several, several] : []),
+  ];
+  const moves: Move[] = [
+    ...[meddle, meddle, several, hold, release, release, deploy, deploy],
+    () => [...deploy(), soon(hold()), soon(meddle())],
+    () => [...deploy(), soon(meddle())],
+    () => [shop.on('undo', target)(), ...deploy().map(soon)],
+    () => random.pick<Deed>([{ do: 'pause' }, { do: 'sweep' }, { do: 'rollback' }]),
+    ...(owner ? [] : [shop.on('delete', target)]),
+  ];
+  const guard: Deed = owner === 'cloudformation' ? { do: 'guard' } : shop.upload();
+  const opening = random
+    .pick(openings)()
+    .map((step): Step => (step.afterMs === undefined ? { ...step, waits: true } : step));
+  const first = [...(owner ? [shop.provision()] : []), guard, ...opening];
+  const script = improvised(random, first, moves, owner);
+  const verdict = (): Verdict => random.pick(['approve', 'approve', 'accept', 'accept', 'snooze', 'snooze', 'reject']);
+  return {
+    ...script,
+    ...anyHabits(random),
+    verdicts: random.chance(0.7) ? Array.from({ length: random.between(0, 6) }, verdict) : undefined,
+    policy: { ...script.policy, undeclared: random.pick([undefined, 'heal']), drift },
+  };
+}
+
 export const FAMILIES = {
   everyday,
   guarded,
@@ -338,6 +403,7 @@ export const FAMILIES = {
   lifecycle,
   decisions,
   baselines,
+  incidents,
 };
 
 export type FamilyName = keyof typeof FAMILIES;

@@ -8,6 +8,10 @@ export type Deed = { stack?: string } & (
   | { do: 'provision'; design: Design } // The owner of a guarded stack deploys it.
   | { do: 'change' | 'delete' | 'undo' | 'forget'; target: LogicalId }
   | { do: 'tweak'; target: LogicalId; by: 'alice' | 'deployer' | 'service' } // A setting that is undeclared is changed.
+  | { do: 'toggle'; target: 'Group'; port: number } // A person opens a port, or closes it.
+  | { do: 'grant'; target: 'Jobs'; reader: number } // A person adds a statement to a queue's policy.
+  | { do: 'hold'; target: LogicalId; paths?: string[]; forMs: number; by: string }
+  | { do: 'release'; target: LogicalId; paths?: string[] }
   | { do: 'usurp'; target: LogicalId; policy?: boolean } // It is deleted, and a stranger takes its name.
   | { do: 'squat'; name: string; policy?: boolean } // A stranger makes a queue, or makes their own queue anew.
   | { do: 'serve'; target?: 'Jobs' } // An AWS service adds a rule to the group, or a statement to a queue's policy.
@@ -16,7 +20,11 @@ export type Deed = { stack?: string } & (
 );
 
 /** `afterMs` is the time since the step before. Left out, the step waits until all is quiet. */
-export type Step = Deed & { afterMs?: number };
+export type Step = Deed & {
+  afterMs?: number;
+  /** No seed gives it a time. */
+  waits?: true;
+};
 
 /** What people do. */
 export interface Script {
@@ -24,6 +32,10 @@ export interface Script {
   steps: Step[];
   /** Their answers to alerts, after which nobody answers. Left out, they approve everything. */
   verdicts?: Verdict[];
+  /** Where an alert has several differences, they approve or accept only some. */
+  inPart?: true;
+  /** How long a snooze or an undo lasts. Left out, it is 3 minutes. */
+  snoozeMs?: number;
 }
 
 /** Unruly people do not approve everything, and their stacks soon reach the limits on heals. */
