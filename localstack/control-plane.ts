@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { runChild } from './child.ts';
 import { control } from './controls.ts';
@@ -26,7 +27,9 @@ export async function deployControlPlane(port: number, progress: Progress = () =
 }
 
 async function digestOfBuild(): Promise<string> {
-  const names = await readdir(packageFile('dist'), { recursive: true });
+  const functions = await readdir(packageFile('dist', 'lambdas'), { recursive: true });
+  // The construct is in the folder itself. The other folders, such as the command line's, are not deployed.
+  const names = [...(await readdir(packageFile('dist'))), ...functions.map((name) => join('lambdas', name))];
   const hash = createHash('sha256');
   for (const name of names.filter((file) => /\.(m?js|json)$/.test(file)).sort()) {
     hash.update(name).update(await readFile(packageFile('dist', name)));

@@ -6,15 +6,18 @@ import re
 from extend import wrap
 from ministack.services import dynamodb
 
-# The partition's key, and then optionally a sort key from one value to another.
-PLAIN = re.compile(r"\w+ = :\w+(?: AND (\w+) BETWEEN (:\w+) AND (:\w+))?")
+# The partition's key, and then optionally a sort key with one bound or both.
+PLAIN = re.compile(r"\w+ = :\w+(?: AND (\w+) (?:BETWEEN (:\w+) AND (:\w+)|>= (:\w+)|<= (:\w+)))?")
 
 
 @functools.lru_cache
 def _parse(expression: str):
     plain = PLAIN.fullmatch(expression)
     is_valid = plain and not dynamodb._check_reserved_keyword_usage(dynamodb._tokenize(expression))
-    return plain.groups() if is_valid else None
+    if not is_valid:
+        return None
+    sort_key, low, high, only_low, only_high = plain.groups()
+    return sort_key, low or only_low, high or only_high
 
 
 def parse_them_once() -> None:
@@ -26,5 +29,6 @@ def parse_them_once() -> None:
             if not sort_key:
                 return True
             if "S" in item[sort_key]:
-                return values[low]["S"] <= item[sort_key]["S"] <= values[high]["S"]
+                key = item[sort_key]["S"]
+                return (not low or values[low]["S"] <= key) and (not high or key <= values[high]["S"])
         return original(expression, item, values, names, slot)

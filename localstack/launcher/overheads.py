@@ -6,9 +6,18 @@ import time
 from email.utils import formatdate
 
 from ministack import app
+from ministack.core.responses import AccountRegionScopedDict, get_account_id, get_region
 from ministack.services import dynamodb
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
+
+
+def _items(store) -> list:
+    return store.items_scoped(get_account_id(), get_region())
+
+
+def _values(store) -> list:
+    return store.values_scoped(get_account_id(), get_region())
 
 
 def cut_them() -> None:
@@ -17,3 +26,6 @@ def cut_them() -> None:
     date_of = functools.lru_cache(maxsize=1)(formatdate)
     app.formatdate = lambda **options: date_of(int(time.time()), **options)
     dynamodb._condition_syntax_error = functools.lru_cache(maxsize=1024)(dynamodb._condition_syntax_error)
+    dynamodb._tokenize = functools.lru_cache(maxsize=1024)(dynamodb._tokenize)
+    # These would ask for the request's account and region again at each entry.
+    AccountRegionScopedDict.items, AccountRegionScopedDict.values = _items, _values
