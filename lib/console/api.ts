@@ -243,8 +243,8 @@ export type RolloutRow = RolloutSummary & { hasExpired?: true };
 
 export interface StackDetail extends StackSummary {
   newestAlerts: AlertSummary[];
-  /** The pause is that of every stack, which the frame shows. */
-  isPausedWithAll: boolean;
+  /** The frame shows that of every stack. */
+  ownPause?: Pause;
   resources: Page<ResourceRow>;
   graph: Graph;
   rollouts: RolloutSummary[];

@@ -272,6 +272,11 @@ it('says what a pause or a resume has really done', async () => {
     `already paused for longer, by ${userNamed('bob')} until ${await screen.local(world.now + DAY_MS)}`,
   );
 
+  await world.call('bob', 'pause', { stack, forMs: HOUR_MS });
+  await screen.open(`stacks/${stack}`);
+  await screen.confirm('Resume');
+  await screen.shows(`${stack} is still under the pause of every stack`);
+
   await screen.button('Resume all').click();
   await world.call('bob', 'resume', {});
   await screen.button('Resume all', screen.dialog).click();

@@ -1,10 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { chromiumPath, launchChromium, NO_CHROMIUM } from '../../scripts/chromium.ts';
-import { ROOT } from '../support/cli.ts';
+import { ROOT, writeFiles } from '../support/cli.ts';
 import {
   aParameter,
   aQueue,
@@ -19,6 +21,10 @@ import {
 
 const MARKUP = '<img src=x onerror=alert(1)></script><b>bold</b>';
 const ORIGIN = 'module.svc["<b>"].aws_sqs_queue.orders';
+const SOURCE = {
+  'main.tf': 'module "svc" {\n  source = "./svc"\n  for_each = toset(["<b>"])\n}\n',
+  'svc/main.tf': 'resource "aws_sqs_queue" "orders" {\n  delay_seconds = 1\n}\n',
+};
 const PASSWORD = 'correct-horse-battery';
 
 if (!chromiumPath) console.warn(`The console's browser tests are skipped. ${NO_CHROMIUM}`);
@@ -38,11 +44,15 @@ describe('the console, in Chromium', () => {
   let browser: Browser | undefined;
   let page: Page;
   let origin: string;
+  let source = '';
 
   beforeAll(async () => {
     if (!chromiumPath) return;
+    source = writeFiles(mkdtempSync(join(tmpdir(), 'setpoint-test-')), SOURCE);
     const env = { ...process.env, ...approver.env };
-    const child = spawn(process.execPath, [join(ROOT, 'bin/setpoint.js'), 'console', '--json'], { env });
+    const child = spawn(process.execPath, [join(ROOT, 'bin/setpoint.js'), 'console', '--json', '--source', source], {
+      env,
+    });
     server = child;
     const deployed = stack.deploy({
       Orders: aQueue(
@@ -70,6 +80,7 @@ describe('the console, in Chromium', () => {
   afterEach(() => expect(mishaps.splice(0)).toEqual([]));
   afterAll(async () => {
     server?.kill();
+    if (source) rmSync(source, { recursive: true });
     await browser?.close();
   });
 
@@ -166,7 +177,7 @@ describe('the console, in Chromium', () => {
     await button('Accept').click();
     await button('Accept', dialog()).click();
     await shown('Accepted: the live values are kept');
-    await shown(`setpoint codify ${id}-2 --source DIR --write`);
+    await shown(`setpoint codify ${id}-2 --source ${source} --write`);
     expect(await parameterValue(await stack.id('Moving'))).toBe('second');
   });
 
@@ -222,7 +233,8 @@ describe('the console, in Chromium', () => {
     await dialog().getByLabel('DelaySeconds').check();
     await dialog().getByLabel('Why').fill('slow consumers');
     await button('Hold', dialog()).click();
-    await shown(`setpoint codify ${stack.address('Orders')} --source DIR --write`);
+    await shown('delay_seconds = 9');
+    await shown(`setpoint codify ${stack.address('Orders')} --source ${source} --write`);
     await page.getByText('It waits for a decision').waitFor({ state: 'detached' });
     expect(await queueAttribute(QueueUrl, 'DelaySeconds')).toBe('9');
   });

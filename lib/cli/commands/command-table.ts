@@ -407,7 +407,10 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       usage: 'console [alert-or-address]',
       summary: 'see and decide in a web browser',
       example: 'console a1b2c3d4e',
-      flags: [{ flags: '--port <number>', help: 'the port on 127.0.0.1 (default: any free one)', parse: WHOLE_NUMBER }],
+      flags: [
+        { flags: '--port <number>', help: 'the port on 127.0.0.1 (default: any free one)', parse: WHOLE_NUMBER },
+        { flags: '--source <dir>', help: "show codify's patches for this folder, which is only read" },
+      ],
       load: async () => (await import('./console.ts')).webConsole,
     },
     {

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { stsClient } from '../../aws/clients.ts';
 import { serveConsole } from '../../console/server/server.ts';
 import type { ControlPlane } from '../../control-plane/client.ts';
@@ -33,16 +35,21 @@ export async function placeOf(plane: ControlPlane, name: string | undefined): Pr
 /** Returns once it is listening. The server then keeps the process alive. */
 export async function webConsole(
   name: string | undefined,
-  options: CommonOptions & { port?: number },
+  options: CommonOptions & { port?: number; source?: string },
 ): Promise<Result> {
   const { port } = options;
   if (port && port > LAST_PORT) throw new UserError(`A port is at most ${LAST_PORT}.`);
+  if (options.source !== undefined && !existsSync(options.source))
+    throw new UserError(`There is no folder ${options.source}.`);
+  // The page offers commands that name it, and they can be pasted in any folder.
+  const source = options.source && resolve(options.source);
   const plane = await controlPlane(options);
   const sts = await stsClient(plane.awsFor(plane.scope));
   const [{ Arn: caller = '' }, place] = await Promise.all([sts.getCallerIdentity({}), placeOf(plane, name)]);
   const { link } = await serveConsole(plane, {
     port,
     caller,
+    source,
     onSignIn: (next) => say(options, `A browser has signed in. To sign in another: ${next}`),
   });
   const url = link + place;

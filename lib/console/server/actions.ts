@@ -27,7 +27,16 @@ export const ACTIONS: Record<keyof Actions, Action> = {
   }),
   snooze: action('snooze', ({ id }, { until }) => `You have snoozed ${id} until ${until}.`),
   undo: action('undo', ({ logicalId }) => `Setpoint has been asked to undo the last heal of ${logicalId}.`),
-  hold: action('hold', (_, { address, what, until }) => `You are holding ${what} of ${address} until ${until}.`),
+  hold: action('hold', (_, { address, what, until, parts, othersParts }) =>
+    [
+      `You are holding ${what} of ${address} until ${until}.`,
+      parts.length > 0 && `That takes in what is declared apart from it: ${parts.join(', ')}.`,
+      othersParts.length > 0 &&
+        `Not held, since only another team's approver can hold them: ${othersParts.join(', ')}.`,
+    ]
+      .filter(Boolean)
+      .join('\n'),
+  ),
   release: action(
     'release',
     ({ logicalId }, ended) =>

@@ -1,6 +1,7 @@
 import { describeGap } from '../../compliance/reading.ts';
 import { notCheckedOfStack } from '../../engine/not-checked.ts';
 import { addressesIn } from '../../model/origin.ts';
+import { pauseInForce } from '../../model/records.ts';
 import type { StackDetail } from '../api.ts';
 import type { Mirror } from '../mirror/mirror.ts';
 import { graphAround } from './graph.ts';
@@ -35,7 +36,7 @@ export async function stack(mirror: Mirror, query: Query): Promise<StackDetail> 
   const notChecked = [...notCheckedOfStack(record, mirror.plane.limits), ...rows.flatMap((row) => row.notChecked)];
   return {
     ...summary,
-    isPausedWithAll: summary.pause !== undefined && summary.pause !== record.pause,
+    ownPause: pauseInForce([record.pause], mirror.plane.clock.now()),
     newestAlerts: newestOf(alerts.filter((alert) => alert.stack === name)),
     resources: mapped(page, (row) => resourceRowOf(row, mirror.plane.clock.now())),
     graph: graphAround(page.items, rows),

@@ -89,20 +89,7 @@ export function StackView({ stack, query }: { stack: string; query: Query }): VN
   return (
     <Loaded polled={useView('stack', { ...query, stack })}>
       {(view) => {
-        const {
-          mode,
-          account,
-          region,
-          sweptAt,
-          pause,
-          isPausedWithAll,
-          trouble,
-          alerts,
-          newestAlerts,
-          rollouts,
-          timeline,
-        } = view;
-        const ownPause = isPausedWithAll ? undefined : pause;
+        const { mode, account, region, sweptAt, ownPause, trouble, alerts, newestAlerts, rollouts, timeline } = view;
 
         return (
           <>
