@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { decidedIn } from '../../lib/model/alert.ts';
 import { HOUR_MS } from '../../lib/model/duration.ts';
-import { endAfter } from '../../lib/model/holds.ts';
+import { EVERYTHING, endAfter } from '../../lib/model/holds.ts';
 import { inForceOn } from '../../lib/model/in-force.ts';
+import { timeOf } from '../../lib/model/records.ts';
 import { folderWith } from '../support/cli.ts';
 import { aRecord } from '../support/records.ts';
 import { withBrowser } from './browser.ts';
@@ -66,13 +67,17 @@ describe('holds', () => {
     await world.call('bob', 'snooze', { id: await world.ask('R1', [timeout(5)]), forMs: 2 * HOUR_MS });
     const { declared } = aRecord({ declared: { accepted: { DelaySeconds: 'digest' } } });
     world.put(stack, 'R2', { declared, acceptances: [{ path: ['DelaySeconds'], by: userNamed('erin') }] });
+    const terms = { by: userNamed('gina'), since: timeOf(world.now), until: endAfter(HOUR_MS, world.now) };
+    world.put(stack, 'R3', {
+      holds: [{ kind: 'hold', covers: [{ path: EVERYTHING }], host: `${stack}/R0`, ...terms }],
+    });
     await world.call('frank', 'pause', { stack, forMs: 3 * HOUR_MS, reason: 'migration' });
 
     const screen = await open(world, 'holds');
     const row = (hasText: string) => screen.page.locator('.row', { hasText });
     const kinds = () => screen.page.locator('.row > .badge').allTextContents();
     await screen.shows('by user/frank: migration');
-    expect(await kinds()).toEqual(['paused', 'held', 'held', 'held', 'snoozed', 'accepted']);
+    expect(await kinds()).toEqual(['paused', 'held', 'held', 'held', 'held', 'snoozed', 'accepted']);
     await screen.shows('until a deployment sets it', row('user/erin'));
 
     await screen.button('Release', row("dave's incident")).click();
@@ -81,6 +86,7 @@ describe('holds', () => {
     for (const [text, button] of [
       ["alice's incident", 'Release'],
       ['user/erin', 'Release'],
+      ['user/gina', 'Release'],
       ['migration', 'Resume'],
     ] as const) {
       await screen.confirm(button, {}, row(text));
