@@ -62,6 +62,8 @@ const reason = z.string().max(1000);
 
 const paths = z.array(name).max(50).optional();
 
+const only = z.array(z.int().positive()).min(1).max(1000).optional();
+
 const place = {
   account: z.string().regex(/^\d{12}$/, 'an account id has 12 digits'),
   region: z.string().regex(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'a region looks like eu-west-1'),
@@ -85,7 +87,7 @@ export const operations = {
     input: z.strictObject({
       id: name,
       verdict: z.enum(['approve', 'reject', 'accept']),
-      only: z.array(z.int().positive()).min(1).max(1000).optional(),
+      only,
     }),
     needs: toAlert('decide'),
     run: (engine, { id, verdict, only }, caller) => decideAlert(engine, id, verdict, caller, only),
@@ -103,6 +105,7 @@ export const operations = {
       logicalId: name,
       forMs,
       reason: reason.optional(),
+      only,
       healedAt: name.optional(),
     }),
     needs: toStack('decide', 'undo a heal in'),

@@ -15,12 +15,13 @@ const TYPES =
 
 const ALSO_GRANTING =
   `PolicyStatements StreamPolicy IamInstanceProfile MapPublicIpOnLaunch DBSecurityGroups BlockPublicPolicy
-  BearerTokenAuthenticationEnabled ServiceLinkedRoleARN Subscription ReplicationConfiguration`.split(/\s+/);
+  BearerTokenAuthenticationEnabled ServiceLinkedRoleARN Subscription ReplicationConfiguration SqsManagedSseEnabled
+  EncryptionConfiguration`.split(/\s+/);
 
 /** They can send data or traffic to someone else, or lift a protection. */
 const DOUBTFUL =
   `Targets Endpoint Routes GatewayId Listeners MetadataOptions VPCs WebsiteConfiguration NotificationConfiguration
-  DestinationConfig EndpointConfiguration RedriveAllowPolicy SqsManagedSseEnabled AbacStatus`.split(/\s+/);
+  DestinationConfig EndpointConfiguration RedriveAllowPolicy AbacStatus`.split(/\s+/);
 
 const WORDS =
   /Role|Principal|Public|Auth|SecurityGroup|Acl|ACL|KmsKey|KMSKey|Encrypt|Password|Permission|Grant|Access(?!Log)|Cidr|Ingress|Egress|Internet|Credential|Share|Trust/;

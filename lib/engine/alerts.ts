@@ -38,7 +38,7 @@ export function alertFor(whole: Question, open: Alert | undefined, { alerts }: S
   const question = withinRoom(whole);
   if (open?.fingerprint === question.fingerprint) {
     // An event that comes late leaves the question as it was, but people should hear who is behind it.
-    const isAuthorNews = open.authors.length === 0 && question.authors.length > 0;
+    const isAuthorNews = question.authors.some(({ actor }) => !open.authors.some((known) => known.actor === actor));
     const revised = { ...open, ...question, announced: isAuthorNews ? undefined : open.announced };
     return stableText(revised) === stableText(open) ? open : revised;
   }

@@ -28,6 +28,8 @@ export interface Trace {
   certain: boolean;
   /** Even so, the call may only have sent again what someone else had set, whose event is still on its way. */
   mayRepeat?: true;
+  /** It only touched the property, and is known to have made another change there. So it counts for the rules, but gets no blame. */
+  didOtherwise?: true;
 }
 
 interface Piece {
@@ -119,20 +121,30 @@ const latestOfEach = (traces: Trace[]): Trace[] =>
  */
 export function trace(changes: Change[], earlier: Trace[], events: ChangeEvent[], revision?: Json): Trace[] {
   const isLastWrite = (event: ChangeEvent): boolean => revision !== undefined && event.revision === revision;
-  return changes.flatMap((change) =>
-    piecesOf(change).flatMap((part) => {
+  const didOtherwise = (event: ChangeEvent, change: Change): boolean =>
+    changes.some(
+      (other) =>
+        propertyOf(other) === propertyOf(change) &&
+        piecesOf(other).some((part) => part.isDoneBy(event.author.call, event.values)),
+    );
+  return changes.flatMap((change) => {
+    const explained = events.filter((event) => touches(event, change) && didOtherwise(event, change));
+    return piecesOf(change).flatMap((part) => {
       const fresh = events
         .filter((event) => touches(event, change))
         .map((event): Trace => {
           const certain = isLastWrite(event) || part.isDoneBy(event.author.call, event.values);
-          const mayRepeat = certain && !isItsOwn(event, change, part);
-          return { part: part.key, author: event.author, certain, ...(mayRepeat && { mayRepeat }) };
+          const mayRepeat = !isItsOwn(event, change, part);
+          const doubt = certain
+            ? mayRepeat && { mayRepeat }
+            : explained.includes(event) && ({ didOtherwise: true } as const);
+          return { part: part.key, author: event.author, certain, ...doubt };
         });
       const all = [...earlier.filter((known) => known.part === part.key), ...fresh];
       const certain = all.filter((known) => known.certain);
       return certain.length > 0 ? latestOfEach(certain) : latestOfEach(all).slice(-1);
-    }),
-  );
+    });
+  });
 }
 
 /** Who made a change, latest first, and whether that accounts for all of it. */
@@ -155,11 +167,18 @@ export function repeatedAt(change: Change, traces: Trace[]): string | undefined 
   return times.sort().at(-1);
 }
 
+/** Whom people are told to have made these changes, latest first. */
+export const creditedWith = (changes: Change[], traces: Trace[] = []): Author[] =>
+  authorsOf(
+    changes,
+    traces.filter(({ didOtherwise }) => !didOtherwise),
+  ).authors;
+
 /** The changes as people see them: each with its own authors, and a list cut between the members of different ones. */
 export function credited(changes: readonly Change[], traces: Trace[] = []): Change[] {
   if (traces.length === 0) return [...changes];
   const actorsOf = (change: Change): string[] | undefined =>
-    orNone(authorsOf([change], traces).authors.map(({ actor }) => actor));
+    orNone(creditedWith([change], traces).map(({ actor }) => actor));
   return changes
     .flatMap((change) => cutBy(change, actorsOf))
     .map((change) => ({ ...change, ...(actorsOf(change) && { actors: actorsOf(change) }) }));

@@ -1,6 +1,6 @@
 import type { Alert, Question } from './alert.ts';
 import type { Trace } from './attribution.ts';
-import { authorsOf, type ChangeEvent, trace } from './attribution.ts';
+import { authorsOf, type ChangeEvent, creditedWith, trace } from './attribution.ts';
 import { type Change, propertyOf } from './change.ts';
 import { type Facts, isDeletion, isService } from './decide.ts';
 import type { StackSettings } from './definition.ts';
@@ -40,6 +40,9 @@ export function countingHeal({ heals = [], undid }: Operation, actors: string[],
   const known = entries.filter(([, some]) => some.length > 0);
   return { heals: [...earlier, timeOf(now)], undid: known.length > 0 ? Object.fromEntries(known) : undefined };
 }
+
+/** Once what was fought over is held, those heals must not keep all else of the resource from being healed. */
+export const afterTruce = (operation: Operation): Operation => ({ ...operation, heals: undefined, undid: undefined });
 
 export const isCapReached = ({ heals }: HealBudget, { drift }: StackSettings, now: number): boolean =>
   within(heals, now, WINDOW_MS).length >= drift.limits.stack;
@@ -149,7 +152,7 @@ export function brakeOn(situation: Situation): Pick<Question, 'kind' | 'reason' 
 /** Who has changed it more than once, or else who has undone the last heal. One change beside a fight makes nobody a rival. */
 function rivalsIn({ record, changes, traces }: Situation, heals: string[]): string[] | undefined {
   const { undid, lastWrite } = record.operation;
-  const actorsOf = (some: Change[]): string[] => authorsOf(some, traces).authors.map(({ actor }) => actor);
+  const actorsOf = (some: Change[]): string[] => creditedWith(some, traces).map(({ actor }) => actor);
   const all = [...heals.flatMap((time) => own(undid, time) ?? []), ...actorsOf(changes)];
   const timesOf = (actor: string): number => all.filter((other) => other === actor).length;
   const repeated = [...new Set(all)].filter((actor) => timesOf(actor) > 1).sort((a, b) => timesOf(b) - timesOf(a));

@@ -69,13 +69,15 @@ function describeEach(about: Shown, as: 'drift' | 'fix'): string[][] {
 const numbered = (lines: string[], at: number): string[] =>
   lines.map((line, index) => `${index === 0 ? `${at + 1}.` : ' '.repeat(`${at + 1}.`.length)} ${line}`);
 
-/** An alert's differences, numbered where there are several. */
+/** Differences that `--only` picks from, numbered where there are several. */
+export function describeNumbered(about: Shown): string[] {
+  const each = describeEach(about, 'drift');
+  return each.flatMap((lines, at) => (each.length > 1 ? numbered(lines, at) : lines));
+}
+
 export function describeDifferences(alert: Alert): string[] {
-  const each = describeEach(
-    { ...alert, actor: alert.authors[0]?.actor, changes: differencesOf(alert.changes) },
-    'drift',
-  );
-  return each.flatMap((lines, at) => (choicesIn(alert) > 1 ? numbered(lines, at) : lines));
+  const about = { ...alert, actor: alert.authors[0]?.actor, changes: differencesOf(alert.changes) };
+  return (choicesIn(alert) > 1 ? describeNumbered : describeAll)(about);
 }
 
 function nameOf({ path }: Change, names: Named): string {

@@ -149,8 +149,8 @@ export interface Operation {
   /** How far the named rollout has come with this resource. */
   step?: StepProgress;
   lastWrite?: LastWrite;
-  /** What it puts back is then held `until` that time. */
-  undoing?: { by: string; at: string; until: string; reason?: string };
+  /** What it puts back is then held `until` that time. `only` has the digests of that, if it is not all of the heal. */
+  undoing?: { by: string; at: string; until: string; reason?: string; only?: string[] };
   /** A heal has brought it back, or begun to, and its dependants have yet to follow. */
   recreated?: true;
   /** When heals began, over the last day. */

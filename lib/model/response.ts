@@ -1,6 +1,6 @@
 import { addressOf } from './address.ts';
 import { type Alert, isDecidedFor, type Question, undecidedIn } from './alert.ts';
-import { authorsOf, credited } from './attribution.ts';
+import { credited, creditedWith } from './attribution.ts';
 import { brakeOn, type Situation } from './brakes.ts';
 import { type Change, propertyOf } from './change.ts';
 import { decide, isAnothers, isDeletion, type Ruling } from './decide.ts';
@@ -126,7 +126,7 @@ function questionAbout(
     reason: [...new Set([brake?.reason, ...asked.map(({ why }) => why)])].filter(Boolean).join('; '),
     effect: effectOf(situation, healable, asked),
     fingerprint: fingerprintOf(situation, changes, [attempt, healable.length].join()),
-    authors: authorsOf(changes, traces).authors,
+    authors: creditedWith(changes, traces),
     changes: credited(changes, traces),
     unhealable: orNone(
       changes

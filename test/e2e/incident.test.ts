@@ -2,8 +2,8 @@ import { Lambda } from '@aws-sdk/client-lambda';
 import { expect, it } from 'vitest';
 import { tolerate } from '../../lib/aws/errors.ts';
 import { uniqueName } from '../support/aws.ts';
-import { setpoint } from '../support/cli.ts';
-import { aRole, eventually, person, TestStack, writesTo } from './world.ts';
+import { run, setpoint } from '../support/cli.ts';
+import { aGroup, aRole, eventually, openPort, openPorts, person, plane, TestStack, writesTo } from './world.ts';
 
 it("holds a function's concurrency through an incident, while all else of it stays guarded", async () => {
   const [onCall, stranger] = [person('on-call'), person('stranger')];
@@ -52,4 +52,20 @@ it("holds a function's concurrency through an incident, while all else of it sta
   expect(await holds()).toEqual([]);
   expect([await concurrency(), (await stack.record('Worker'))?.status]).toEqual([50, 'in-sync']);
   expect((await writesTo(FunctionName)).filter((call) => call.includes('Concurrency'))).toHaveLength(1);
+});
+
+it("does not bring back a stranger's rule with an emergency fix that one heal has reverted", async () => {
+  const [onCall, stranger] = [person('on-call'), person('stranger')];
+  const stack = await TestStack.of({ Web: aGroup() });
+  const id = await stack.id('Web');
+  await (await plane()).call('decisions', 'pause', { stack: stack.stack, forMs: 600_000 });
+  await Promise.all([openPort(stranger, id, 22), openPort(onCall, id, 8443)]);
+  await stack.logged('Web', 'changed', 2);
+  await (await plane()).call('decisions', 'resume', { stack: stack.stack });
+  await stack.logged('Web', 'healed');
+
+  const { code, stderr } = await run(['undo', id]);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/1\. .*22.*stranger.*\n.*2\. .*8443.*on-call/)]);
+  await setpoint('undo', id, '--only', '2');
+  expect(await openPorts(id)).toEqual([8443]);
 });

@@ -196,6 +196,12 @@ describe('an approver', () => {
     expect(JSON.stringify(secret)).not.toContain('AdministratorAccess');
   });
 
+  it('is not told that a value is left unwritten when it is written over drift', async () => {
+    const [was, live, now] = ['a', 'b', 'c'].map((name) => ({ KmsMasterKeyId: `alias/${name}` }));
+    const [step] = workOf(await planOf({ type: QUEUE, was, live, now, before: MANAGES }));
+    expect([step.changes.length, step.declares]).toEqual([1, undefined]);
+  });
+
   it('approves the same work under any `approval`', async () => {
     const story = { ...unchanged, now: ADMIN, before: MANAGES };
     const plans = [await planOf(story), await planOf({ ...story, limits: { approval: 'destructive' } })];

@@ -358,8 +358,13 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       summary: 'put back what the last heal removed',
       example: 'undo shop/prod/Web',
       doing: 'Undoing',
-      flags: [lasting('how long to hold it (default: 1d)'), { flags: '--reason <text>', help: 'why, for the hold' }],
-      load: async () => (await decide()).undo,
+      flags: [
+        lasting('how long to hold it (default: 1d)'),
+        { flags: '--reason <text>', help: 'why, for the hold' },
+        { ...ONLY, help: 'only these of the differences that it reverted' },
+        { ...YES, help: 'put back what may grant access, without asking' },
+      ],
+      load: async () => (await import('./undo.ts')).undo,
     },
     {
       usage: 'hold <address>',

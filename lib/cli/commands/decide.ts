@@ -1,14 +1,14 @@
 import { describeAccepted } from '../../control-plane/accepted.ts';
 import type { ControlPlane } from '../../control-plane/client.ts';
-import { addressOf, OWN_STACK } from '../../model/address.ts';
+import { OWN_STACK } from '../../model/address.ts';
 import { type Alert, alertId, describeAwaited, ENDED_BY, type Verdict, verdictsFor } from '../../model/alert.ts';
-import { describeAlert, describeAll } from '../../model/describe.ts';
+import { describeAlert } from '../../model/describe.ts';
 import { differencesOf } from '../../model/differences.ts';
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../model/duration.ts';
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
 import { namesIn } from '../../model/origin.ts';
-import { type CommonOptions, indent, type Result, say } from '../output.ts';
-import { controlPlane, matchingStacks, oneResource } from '../stacks.ts';
+import { type CommonOptions, type Result, say } from '../output.ts';
+import { controlPlane, matchingStacks } from '../stacks.ts';
 import { follow } from '../views/follow.ts';
 import { waitFor } from '../wait.ts';
 
@@ -118,39 +118,4 @@ export async function snooze(id: string, options: CommonOptions & { for?: number
     json: { id, until, by },
     text: `Snoozed until ${until}. All else of the resource stays guarded. If it still differs then, Setpoint asks again.`,
   };
-}
-
-export async function undo(name: string, options: CommonOptions & { for?: number; reason?: string }): Promise<Result> {
-  const plane = await controlPlane(options);
-  const record = await oneResource(plane, name);
-  const { stack, logicalId } = record;
-  const address = addressOf(stack, logicalId);
-  const { until } = await plane.call('decisions', 'undo', {
-    stack,
-    logicalId,
-    forMs: options.for ?? DAY_MS,
-    reason: options.reason,
-  });
-  const ended = await waitFor(
-    async () => ((await plane.ledger.resource(record))?.operation.undoing ? undefined : true),
-    OUTCOME_WITHIN_MS,
-  );
-  if (!ended)
-    return {
-      json: { address, until, outcome: 'pending' },
-      text: `It is still being carried out: see "setpoint history ${address}".`,
-    };
-  const entry = (await plane.ledger.history(address, { limit: 20 })).findLast(
-    ({ kind }) => kind === 'undone' || kind === 'failed',
-  );
-  if (entry?.kind !== 'undone')
-    throw new UserError(`${address}: ${entry?.message ?? 'a rollout has overtaken the undo'}`);
-  const { changes = [] } = entry;
-  const text = [
-    `Undid the last heal of ${address}:`,
-    ...indent(describeAll(entry)),
-    `Just that is held until ${until}. If it still differs then, Setpoint asks.`,
-    `To end the hold now, run "setpoint release ${address}".`,
-  ];
-  return { json: { address, until, outcome: 'undone', changes }, text: text.join('\n') };
 }

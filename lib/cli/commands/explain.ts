@@ -1,6 +1,6 @@
 import { schemaOf } from '../../catalog/schemas.ts';
 import { namesOfRecord } from '../../drivers/names.ts';
-import { authorsOf } from '../../model/attribution.ts';
+import { creditedWith } from '../../model/attribution.ts';
 import type { DriftRule } from '../../model/definition.ts';
 import { describeAll, describeAuthor, printable } from '../../model/describe.ts';
 import { identityOf, isAbout, nameOfRule, undeclaredAction } from '../../model/drift-policy.ts';
@@ -29,7 +29,7 @@ export async function explain(name: string, options: CommonOptions): Promise<Res
   const decisions = drift.map((change, at) => ({
     change,
     ...rulings[at],
-    authors: authorsOf([change], traces).authors,
+    authors: creditedWith([change], traces),
   }));
   const { at, why, actor, approvedBy, changes = [] } = lastWrite ?? {};
   const lastHeal = why && lastWrite?.stage !== 'moot' ? { at, why, actor: actor ?? null, approvedBy, changes } : null;

@@ -1,3 +1,4 @@
+import { subjectsOfResource } from '../../codify/entry/subject.ts';
 import type { ControlPlane } from '../../control-plane/client.ts';
 import { grantingProperties } from '../../drivers/grants-access.ts';
 import { addressOf } from '../../model/address.ts';
@@ -6,7 +7,7 @@ import { describeAlert, printable } from '../../model/describe.ts';
 import { HOUR_MS, SECOND_MS } from '../../model/duration.ts';
 import { UserError } from '../../model/errors.ts';
 import { liesWithin } from '../../model/holds.ts';
-import { acceptancesOf, holdsIn, type InForce } from '../../model/in-force.ts';
+import { acceptancesOf, holdsIn, type InForce, inForceOn } from '../../model/in-force.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
 import type { CommonOptions, Result } from '../output.ts';
 import { controlPlane, matchingStacks, oneResource } from '../stacks.ts';
@@ -57,11 +58,19 @@ export async function release(name: string, options: Options): Promise<Result> {
   const record = await oneResource(plane, name);
   const { stack, logicalId } = record;
   const address = addressOf(stack, logicalId);
-  const released = await plane.call('decisions', 'release', { stack, logicalId, paths: options.path });
+  const parts = options.path ? [] : await partsWithOrders(plane, record);
+  const isOwn = parts.length === 0 || inForceOn(record, plane.clock.now()).length > 0;
+  const released: InForce[] = [];
+  for (const one of [...(isOwn ? [record] : []), ...parts]) {
+    released.push(
+      ...(await plane.call('decisions', 'release', { stack, logicalId: one.logicalId, paths: options.path })),
+    );
+  }
   const paths = released.flatMap((one) => (one.kind === 'accepted' ? one.paths : []));
   const unknown = acceptancesOf(record).filter(({ path, before }) => !before && paths.includes(path.join('.')));
-  const mayAsk = record.drift.changes.length > 0 || paths.length > unknown.length;
-  const alert = mayAsk ? await nextAlert(plane, record) : undefined;
+  const [first = record] = isOwn ? [] : parts;
+  const mayAsk = first.drift.changes.length > 0 || paths.length > unknown.length;
+  const alert = mayAsk ? await nextAlert(plane, first) : undefined;
   const lines = [
     'Released:',
     ...holdLines(released).map((line) => `  ${line}`),
@@ -75,6 +84,14 @@ export async function release(name: string, options: Options): Promise<Result> {
       : ['Nothing was reverted. Whatever still differs is asked about, where the rules would heal it.']),
   ];
   return { json: { address, released, alert: alert ? alertId(alert) : null }, text: lines.join('\n') };
+}
+
+/** The policies and rules that are declared apart from it, and have more in force than what its own hold has brought. */
+async function partsWithOrders({ ledger, clock }: ControlPlane, host: ResourceRecord): Promise<ResourceRecord[]> {
+  const [, ...parts] = (await subjectsOfResource(ledger, host)).map(({ record }) => record);
+  return parts.filter(
+    (part) => inForceOn({ ...part, holds: part.holds?.filter((hold) => !hold.host) }, clock.now()).length > 0,
+  );
 }
 
 /** There may be none, as when the rules only report, so this is not waited for long. */

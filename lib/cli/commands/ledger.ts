@@ -1,3 +1,4 @@
+import { subjectsOfResource } from '../../codify/entry/subject.ts';
 import type { ControlPlane } from '../../control-plane/client.ts';
 import { EVERY_STACK } from '../../engine/entry/pause.ts';
 import { notCheckedInLedger, notCheckedOfRecord } from '../../engine/not-checked.ts';
@@ -136,7 +137,9 @@ export async function outputs(name: string, options: CommonOptions): Promise<Res
 /** The stacks or the address whose history is meant. */
 async function subjectsOf(plane: ControlPlane, name: string | undefined): Promise<string[]> {
   const { stack, record } = name === undefined ? {} : await stackOrResource(plane, name, { evenGone: true });
-  if (record) return [addressOf(record.stack, record.logicalId)];
+  // A name means its policies and rules too, wherever the template declares them.
+  const withParts = record ? await subjectsOfResource(plane.ledger, record) : [];
+  if (record) return withParts.map((one) => addressOf(one.record.stack, one.record.logicalId));
   const stacks = (await matchingStacks(plane, stack)).map((one) => one.stack);
   return [...new Set([...stacks, stack === undefined ? EVERY_STACK : fullName(stack)])];
 }

@@ -159,7 +159,9 @@ export const lambdaFunction: Provider = table<Lambda>({
   conditions: { ...keyUseThrough('lambda', 's3'), ...throughAService('s3:GetObject', 's3:GetObjectVersion') },
   stubbed: ['FailureReason', 'RuntimeManagementConfig'],
   // Reserved concurrency is not here: 0 is how people stop a function.
-  harmless: { always: anyValueOf('Description', 'EphemeralStorage', 'MemorySize', 'Timeout') },
+  harmless: {
+    always: anyValueOf('Description', 'EphemeralStorage', 'MemorySize', 'ReservedConcurrentExecutions', 'Timeout'),
+  },
   terraform: {
     aws_lambda_function: {
       type: TYPE,

@@ -11,8 +11,10 @@ import {
   verdictsFor,
   whyNotInPart,
 } from '../../model/alert.ts';
+import { afterTruce } from '../../model/brakes.ts';
 import type { Change } from '../../model/change.ts';
 import { isDeletion } from '../../model/decide.ts';
+import { differencesOf, digestsOf } from '../../model/differences.ts';
 import { UserError } from '../../model/errors.ts';
 import { type Cover, coversOf, describeCovers, endAfter, type Hold } from '../../model/holds.ts';
 import { namesIn } from '../../model/origin.ts';
@@ -87,6 +89,7 @@ export async function snoozeAlert(engine: Engine, id: string, forMs: number, by:
         reason: `${by} snoozed it until ${until}`,
         drift: { ...record.drift, alert: undefined },
         holds: [...(record.holds ?? []), hold],
+        operation: alert.kind === 'fight' ? afterTruce(record.operation) : record.operation,
       });
     });
   });
@@ -101,10 +104,10 @@ function hasShown({ revision, samePathsSince = revision }: Alert, id: string, co
   return samePathsSince <= named && named <= revision && covers.every(({ digests }) => !digests);
 }
 
-/** Has what the last heal removed put back, and then held. `healedAt` names the heal meant. */
+/** Has what the last heal removed put back, and then held. `healedAt` names the heal meant, and `only` some of its differences. */
 export async function requestUndo(
   engine: Engine,
-  request: { stack: string; logicalId: string; forMs: number; reason?: string; healedAt?: string },
+  request: { stack: string; logicalId: string; forMs: number; reason?: string; only?: number[]; healedAt?: string },
   by: string,
 ): Promise<Lasting> {
   const { stack, logicalId, forMs, reason, healedAt } = request;
@@ -124,8 +127,14 @@ export async function requestUndo(
     }
     const obstacle = obstacleToUndo(record, drift.changes);
     if (obstacle) throw new UserError(`${address} cannot be undone: ${obstacle}.`);
+    const differences = differencesOf(operation.lastWrite.changes);
+    const only = request.only?.flatMap((number) => {
+      const difference = differences[number - 1];
+      if (difference) return digestsOf(difference);
+      throw new UserError(`The last heal of ${address} has no number ${number}: its last is ${differences.length}.`);
+    });
     await commitHold(engine, record, { since: undoing.at, until: undoing.until }, (transaction) =>
-      transaction.putResource(record, { operation: { ...operation, undoing } }),
+      transaction.putResource(record, { operation: { ...operation, undoing: { ...undoing, only } } }),
     );
   });
   await engine.recheck([key]);

@@ -3,6 +3,8 @@ import { namesOfRecord } from '../../drivers/names.ts';
 import { pathsTyped } from '../../drivers/typed-paths.ts';
 import { addressOf } from '../../model/address.ts';
 import { credited } from '../../model/attribution.ts';
+import { afterTruce } from '../../model/brakes.ts';
+import type { Change } from '../../model/change.ts';
 import { UserError } from '../../model/errors.ts';
 import {
   describeCovers,
@@ -88,7 +90,7 @@ const about = (record: ResourceRecord): { stack: string; address: string } => ({
 });
 
 /** The drift on record that lies under a hold, as people are shown it. */
-const driftUnder = ({ type, drift }: ResourceRecord, hold: Hold): ResourceRecord['drift']['changes'] =>
+const driftUnder = ({ type, drift }: ResourceRecord, hold: Hold): Change[] =>
   credited(
     drift.changes.filter((change) => reachOf(hold, change, accessIn(type)) === 'all'),
     drift.traces,
@@ -117,7 +119,10 @@ export async function placeHold(
     await commitHold(engine, record, hold, (transaction) => {
       const message = `${describeCovers(hold)} is held until ${hold.until}${reason ? `: ${reason}` : ''}`;
       transaction.log({ ...about(record), kind: 'held', actor: by, message, changes: driftUnder(record, hold) });
-      transaction.putResource(record, { holds });
+      const isHeld = (change: Change): boolean => reachOf(hold, change, accessIn(record.type)) === 'all';
+      const { operation } = record;
+      const isTruce = operation.lastWrite?.stage === 'confirmed' && operation.lastWrite.changes.every(isHeld);
+      transaction.putResource(record, { holds, operation: isTruce ? afterTruce(operation) : operation });
     });
     return inForceOn({ ...record, holds: [hold] }, now)[0] as InForce;
   });

@@ -1,7 +1,7 @@
 import { namesOfRecord } from '../../drivers/names.ts';
 import { addressOf } from '../../model/address.ts';
 import { type Alert, ENDED_BY, isDecidedFor, type Question } from '../../model/alert.ts';
-import { credited } from '../../model/attribution.ts';
+import { credited, creditedWith } from '../../model/attribution.ts';
 import { count } from '../../model/describe.ts';
 import { MINUTE_MS } from '../../model/duration.ts';
 import { digestOf } from '../../model/json.ts';
@@ -25,7 +25,7 @@ export async function capAlert({ ledger }: Reader, budget: HealBudget): Promise<
 
 function questionAbout({ stack, settings }: StackRecord, held: ResourceRecord[]): Question {
   const members = Object.fromEntries(held.map(({ logicalId, drift }) => [logicalId, drift.capped ?? '']));
-  const authors = held.flatMap(({ drift: { traces = [] } }) => traces.map(({ author }) => author));
+  const authors = held.flatMap(({ drift }) => creditedWith(drift.changes, drift.traces));
   const stepFor = (record: ResourceRecord): Step => {
     const { logicalId, type, drift } = record;
     const healable = drift.changes.filter((_, index) => drift.rulings?.[index]?.action === 'heal');

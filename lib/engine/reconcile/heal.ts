@@ -1,6 +1,6 @@
 import { isPassing, NotYet } from '../../aws/errors.ts';
 import type { ChangeEvent } from '../../model/attribution.ts';
-import { authorsOf, trace } from '../../model/attribution.ts';
+import { creditedWith, trace } from '../../model/attribution.ts';
 import { countingHeal, isCapReached, spendingOne } from '../../model/brakes.ts';
 import type { Change } from '../../model/change.ts';
 import { propertyOf } from '../../model/change.ts';
@@ -145,7 +145,7 @@ const writeFor = ({ clock }: Engine, { response, traces }: Assessment, events: C
   stage: 'writing',
   changes: response.heal,
   eventIds: events.map(({ eventId }) => eventId),
-  actor: authorsOf(response.heal, traces).authors[0]?.actor,
+  actor: creditedWith(response.heal, traces)[0]?.actor,
   traces: orNone(trace(response.heal, traces, [])),
   spared: orNone(sparedBy(response)),
   approvedBy: response.approvedBy,
@@ -175,7 +175,7 @@ async function begin(
   const isAnew = response.heal.some(
     (change) => isDeletion(change) || propertyOf(change) === driver.provider.incarnation,
   );
-  const actors = authorsOf(response.heal, traces).authors.map(({ actor }) => actor);
+  const actors = creditedWith(response.heal, traces).map(({ actor }) => actor);
   const intent: Partial<ResourceRecord> = {
     status: 'applying',
     reason: undefined,

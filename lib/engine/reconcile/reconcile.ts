@@ -22,6 +22,7 @@ import { accept, dropReleased, hasReleased } from './accept.ts';
 import { awaitState } from './awaiting.ts';
 import { noteBaseline } from './baseline.ts';
 import { askBeyondCap, leaveCap } from './cap.ts';
+import { creditLastHeal } from './credit.ts';
 import type { Assessment } from './decide.ts';
 import { assess, decideAbout, diffWithAuthors, mayHeal } from './decide.ts';
 import { lacksDependency, moveDependants, recheckDependants, replace } from './dependants.ts';
@@ -46,6 +47,7 @@ export async function reconcile(
   if (!record) return { found: 'nothing' };
   const outcome = await working(engine, record, async (writer) => {
     writer.noteHistory(historyOfEvents(record, events));
+    if (events.length > 0) await creditLastHeal(engine, writer, events);
     // So that the rest of a burst costs no reads of the resource.
     if (events.length > 0 && events.every((event) => isUndone(event, record))) return undefined;
     if (isLeased(record, engine.clock.now()) || !(await finishWhatWasBegun(engine, writer))) return BUSY;

@@ -2,7 +2,7 @@ import { namesOfRecord } from '../../drivers/names.ts';
 import { addressOf } from '../../model/address.ts';
 import type { Alert } from '../../model/alert.ts';
 import type { ChangeEvent, Trace } from '../../model/attribution.ts';
-import { authorsOf, credited } from '../../model/attribution.ts';
+import { authorsOf, credited, creditedWith } from '../../model/attribution.ts';
 import type { Change } from '../../model/change.ts';
 import { propertyOf } from '../../model/change.ts';
 import type { Author } from '../../model/cloudtrail.ts';
@@ -248,7 +248,7 @@ export async function store(engine: Engine, writer: RecordWriter, assessment: As
   await writer.save({ ...sections, observed, lease: undefined }, (transaction) => {
     if (lastWrite && (healed || isMoot)) transaction.log({ ...where, ...entryFor(lastWrite, assessment) });
     if (isNews) {
-      const actor = authorsOf(drift.changes, assessment.traces).authors[0]?.actor;
+      const actor = creditedWith(drift.changes, assessment.traces)[0]?.actor;
       transaction.log({
         ...where,
         kind: 'drifted',

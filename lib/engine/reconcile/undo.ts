@@ -1,6 +1,7 @@
 import { isPassing } from '../../aws/errors.ts';
 import { schemaOf } from '../../catalog/schemas.ts';
 import { addressOf } from '../../model/address.ts';
+import { trace } from '../../model/attribution.ts';
 import type { Change } from '../../model/change.ts';
 import { propertyOf } from '../../model/change.ts';
 import { isDeletion } from '../../model/decide.ts';
@@ -12,7 +13,7 @@ import { sameDocument } from '../../model/equivalence.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Hold } from '../../model/holds.ts';
 import type { Json, Properties } from '../../model/json.ts';
-import { parseIfJson, valueAt } from '../../model/json.ts';
+import { orNone, parseIfJson, valueAt } from '../../model/json.ts';
 import { overlaid } from '../../model/live-values.ts';
 import { overlaps } from '../../model/paths.ts';
 import { isWithin } from '../../model/permit.ts';
@@ -22,11 +23,12 @@ import { tagsOf } from '../../model/tags.ts';
 import { Conflict } from '../../store/table.ts';
 import type { Engine } from '../engine.ts';
 import { baselineOf } from '../resource/baseline.ts';
+import { compare, readRecord } from '../resource/compare.ts';
 import { concealerFor, desiredOf, withoutSecrets } from '../resource/declared.ts';
 import { readForWrite, write } from '../resource/gate.ts';
 import { PATIENCE_MS, type RecordWriter } from '../resource/lease.ts';
 import { Moved, Stopped } from '../resource/request.ts';
-import { holdOfUndo, undoFailed, undoneEntry } from '../resource/undoing.ts';
+import { holdOfUndo, toUndo, undoFailed, undoneEntry } from '../resource/undoing.ts';
 
 type UndoRequest = NonNullable<Operation['undoing']>;
 
@@ -69,6 +71,10 @@ export async function undo(engine: Engine, writer: RecordWriter, request: UndoRe
   }
   const hold = holdOfUndo(writer.record, engine.clock.now(), restored) as Hold;
   const entry = { ...where, ...undoneEntry(writer.record, hold) };
+  // What is back is still its authors' change.
+  const { drift, operation } = writer.record;
+  const traces = trace(toUndo(operation), operation.lastWrite?.traces ?? [], []);
+  writer.note('drift', { traces: orNone([...(drift.traces ?? []), ...traces]) });
   writer.note('operation', { undoing: undefined, lastWrite: undefined });
   await writer.save({ holds: [...holds, hold] }, (transaction) => transaction.log(entry));
   return true;
@@ -78,13 +84,15 @@ export async function undo(engine: Engine, writer: RecordWriter, request: UndoRe
 async function putBack(engine: Engine, writer: RecordWriter): Promise<Change[]> {
   const { record } = writer;
   const { id = '', type, operation } = record;
-  const { changes: healed = [], spared = [], before } = operation.lastWrite ?? {};
+  const { spared = [], before } = operation.lastWrite ?? {};
+  const healed = toUndo(operation);
   if (!before) throw new Moved('a rollout has changed it since the heal');
   const { desired: declared, unresolved } = knownPart(await desiredOf(engine.vault, record.declared));
   const unknown = unresolved
     .filter((name) => !healed.some((change) => propertyOf(change) === name))
     .map((name) => [name]);
-  const overwritten = Object.entries(await desiredOf(engine.vault, before));
+  const whole = await desiredOf(engine.vault, before);
+  const overwritten = Object.entries(operation.undoing?.only ? await valuesFor(engine, record, whole, healed) : whole);
   const those = (isUndeclared: boolean): Properties =>
     Object.fromEntries(
       overwritten.filter(([name]) =>
@@ -146,4 +154,19 @@ async function putBack(engine: Engine, writer: RecordWriter): Promise<Change[]> 
       others,
     ),
   ];
+}
+
+/** What a heal has overwritten, as it would have been with only these of its differences. */
+async function valuesFor(
+  engine: Engine,
+  record: ResourceRecord,
+  overwritten: Properties,
+  chosen: Change[],
+): Promise<Properties> {
+  // The last read has digests in place of secrets, but only what is in `overwritten` matters here.
+  const live = overlaid(record.observed.properties ?? {}, overwritten);
+  const reading = await readRecord(engine, record, { kind: 'present', live });
+  const values = compare(engine, record, reading).liveValues(chosen);
+  if (chosen.every((change) => propertyOf(change) in values)) return values;
+  throw new Moved('what it has reverted can no longer be told apart');
 }

@@ -2,6 +2,7 @@ import { knowledgeOf } from '../../drivers/grants-nothing.ts';
 import { addressOf, OWN_STACK } from '../../model/address.ts';
 import { type Change, changeAt, propertyOf } from '../../model/change.ts';
 import { isWithheld, type StackDefinition, type StackSettings } from '../../model/definition.ts';
+import { digestsOf } from '../../model/differences.ts';
 import { driftFrom } from '../../model/drift.ts';
 import {
   healingToApprove,
@@ -14,6 +15,7 @@ import { orNone, own } from '../../model/json.ts';
 import type { Limits } from '../../model/limits.ts';
 import { overlaps } from '../../model/paths.ts';
 import { SETTINGS, type Step, type ThreeWay } from '../../model/plan.ts';
+import { startsWith } from '../../model/rules.ts';
 import { editsBetween, whyItMayWiden } from '../../model/widening.ts';
 import { hostsOf } from '../resource/hosts.ts';
 import type { Surveyed } from './survey.ts';
@@ -40,9 +42,16 @@ export function judgeStep(entry: Surveyed, sides: ThreeWay, secret: string[], pl
 
   const edits =
     action === 'adopt' ? unconfirmed(sides, planned) : previous ? editsBetween(rules, previous, desired) : [];
+  const hasDrifted = (edit: Change): boolean => outside.some((drift) => propertyOf(drift) === propertyOf(edit));
+  // Drift can have brought about some of an edit, which the step then has no need to write.
+  const writes = (change: Change, edit: Change): boolean =>
+    change.extra && edit.extra
+      ? digestsOf(edit).every((digest) => digestsOf(change).includes(digest))
+      : !change.extra && startsWith(edit.path, change.path);
   const isShown = (edit: Change): boolean =>
-    changes.some(({ path }) => overlaps(path, edit.path)) &&
-    (action === 'adopt' || !outside.some((drift) => propertyOf(drift) === propertyOf(edit)));
+    changes.some(
+      (change) => overlaps(change.path, edit.path) && (action === 'adopt' || !hasDrifted(edit) || writes(change, edit)),
+    );
   const doubtful = edits.filter((edit) => why([edit]));
   const declares = orNone(doubtful.filter((edit) => !isShown(edit)));
   const formerly = entry.recorded?.record.logicalId ?? resource.logicalId;

@@ -1,15 +1,11 @@
 import pLimit from 'p-limit';
 import { affectedResources, mentionedResources } from '../../drivers/events.ts';
-import { addressOf } from '../../model/address.ts';
-import { authorsOf, credited, trace } from '../../model/attribution.ts';
-import { newsIn } from '../../model/brakes.ts';
-import type { Change } from '../../model/change.ts';
+import { authorsOf } from '../../model/attribution.ts';
 import { secondOf, type TrailEvent } from '../../model/cloudtrail.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
-import { commit } from '../commit.ts';
 import type { Engine } from '../engine.ts';
-import { changeEventOf, hostsFirst, routeEvents } from '../reconcile/events.ts';
+import { hostsFirst, routeEvents } from '../reconcile/events.ts';
 import { reconcile } from '../reconcile/reconcile.ts';
 import { isOwnWrite } from '../resource/own-writes.ts';
 import { isGlobalType, physicalOf } from '../resource/physical-index.ts';
@@ -66,7 +62,7 @@ export async function replayEvents(
   engine: Engine,
   records: ResourceRecord[],
   window: { since: number; deadline: number; lastSweep: number },
-): Promise<TrailEvent[]> {
+): Promise<void> {
   const groups = [records.filter(isGlobal), records.filter((record) => !isGlobal(record))];
   const events = (await Promise.all(groups.map((group) => eventsAbout(engine, group, window)))).flat().reverse();
   // Within its second, an event is placed after what the last sweep or rollout did, and before this one's heals.
@@ -79,31 +75,4 @@ export async function replayEvents(
       reconcile(engine, one.key, [...one.events.values()]).catch(warn),
     );
   }
-  return events;
-}
-
-/** The last heal's changes with their authors. One that did not wait for them is given them afterwards. */
-export async function creditHeal(
-  engine: Engine,
-  before: ResourceRecord,
-  after: ResourceRecord,
-  events: TrailEvent[],
-): Promise<Change[]> {
-  const { lastWrite } = after.operation;
-  if (!lastWrite) return [];
-  const known = lastWrite.traces ?? [];
-  const told = events
-    .filter((event) => isAbout(after, event) && !isOwnWrite(engine, event))
-    .map((event) => changeEventOf(event, after.type));
-  const traces = trace(lastWrite.changes, known, newsIn(told, before.operation.lastWrite));
-  const actor = authorsOf(lastWrite.changes, traces).authors[0]?.actor;
-  const changes = credited(lastWrite.changes, traces);
-  if (!actor || authorsOf(lastWrite.changes, known).complete) return changes;
-  const entries = await engine.ledger.history(addressOf(after.stack, after.logicalId), { since: lastWrite.at });
-  const healed = entries.find(({ kind }) => kind === 'healed');
-  if (healed)
-    await commit(engine, (transaction) => {
-      transaction.putEntry({ ...healed, actor, changes: credited(healed.changes ?? [], traces) });
-    });
-  return changes;
 }

@@ -2,7 +2,6 @@ import pLimit from 'p-limit';
 import { namesOfRecord } from '../../drivers/names.ts';
 import { addressOf } from '../../model/address.ts';
 import { authorsOf, credited } from '../../model/attribution.ts';
-import type { TrailEvent } from '../../model/cloudtrail.ts';
 import { turnsOnAuthor } from '../../model/decide.ts';
 import { describeAll, printable } from '../../model/describe.ts';
 import { changeDigest } from '../../model/differences.ts';
@@ -23,7 +22,7 @@ import type { Outcome } from '../reconcile/record.ts';
 import { isOnRecord, outcomeOf, recordAfter, recordUncreated, refresh } from '../reconcile/record.ts';
 import { readRecord } from '../resource/compare.ts';
 import { isLeased, RecordWriter } from '../resource/lease.ts';
-import { creditHeal, RECONCILES_AT_ONCE, replayEvents } from './authors.ts';
+import { RECONCILES_AT_ONCE, replayEvents } from './authors.ts';
 import { LOOKUP_LAG_MS } from './lookup.ts';
 
 /** Drift whose fate turns on its author waits this long for CloudTrail, and is then decided without. */
@@ -67,12 +66,12 @@ export async function sweepDrift(
   );
 
   const held = looked.filter(({ needsAuthor }) => needsAuthor);
-  const earlyEvents = await trace(engine, held, pass, HOLD_MS);
+  await trace(engine, held, pass, HOLD_MS);
   const decided = await limit.map(looked, (one) => (one.needsAuthor ? decideHeld(engine, one, pass) : one));
 
   const anonymous = pass.readOnly ? [] : decided.filter((one) => isWorthTracing(one, pass));
-  const events = [...earlyEvents, ...(await trace(engine, anonymous, pass, TRACE_MS))];
-  return limit.map(decided, (one) => (one.found === 'nothing' ? one : described(engine, one, events)));
+  await trace(engine, anonymous, pass, TRACE_MS);
+  return limit.map(decided, (one) => (one.found === 'nothing' ? one : described(engine, one)));
 }
 
 /** The loop's own steps, on a read that has been made in bulk. A resource at rest costs no further call. */
@@ -138,7 +137,7 @@ const lastSweepOf = ({ stack }: Pass): number => Date.parse(stack.sweptAt ?? '')
 /** Two sweeps back, since an event can show too late for the one that first sees its change. */
 const tracedSince = (pass: Pass): number => lastSweepOf(pass) - pass.stack.settings.sweepEveryMs;
 
-function trace(engine: Engine, some: Swept[], pass: Pass, withinMs: number): Promise<TrailEvent[]> {
+function trace(engine: Engine, some: Swept[], pass: Pass, withinMs: number): Promise<void> {
   const records = some.map(({ record }) => record);
   return replayEvents(engine, records, {
     since: Math.max(0, tracedSince(pass) - LOOKUP_LAG_MS),
@@ -169,7 +168,7 @@ function isWorthTracing({ record, found, needsAuthor, healed }: Swept, pass: Pas
 }
 
 /** Adds what the report says of a resource, from its record as the sweep has left it. */
-async function described(engine: Engine, swept: Swept, events: TrailEvent[]): Promise<Swept> {
+async function described(engine: Engine, swept: Swept): Promise<Swept> {
   const { record: before, found, healed, again } = swept;
   const record = (await engine.ledger.resource(before).catch(unlessDamaged)) ?? before;
   if (found === 'unknown') {
@@ -178,7 +177,8 @@ async function described(engine: Engine, swept: Swept, events: TrailEvent[]): Pr
   }
   const { stack, logicalId, type, id = '' } = record;
   const { changes: drift, traces } = record.drift;
-  const mended = healed ? await creditHeal(engine, before, record, events) : [];
+  const { lastWrite } = record.operation;
+  const mended = healed && lastWrite ? credited(lastWrite.changes, lastWrite.traces) : [];
   const failure = record.status === 'failed' ? [printable(`its last rollout failed: ${record.reason}`)] : [];
   const differences = [...mended, ...credited(drift, traces)];
   const names = namesOfRecord(record, differences);

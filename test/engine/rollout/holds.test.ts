@@ -36,7 +36,7 @@ async function incident(Type: string, Properties: object, settings: object = {})
     hold: (paths?: string[], forMs = DAY_MS, by = BOB) =>
       placeHold(engine, { ...subject, paths, forMs, reason: 'incident' }, by),
     release: (paths?: string[]) => releaseHolds(engine, { ...subject, paths }, BOB),
-    undo: () => requestUndo(engine, { ...subject, forMs: DAY_MS }, BOB).then(look),
+    undo: (only?: number[]) => requestUndo(engine, { ...subject, forMs: DAY_MS, only }, BOB).then(look),
     inForce: async () => inForceOn(await record(), engine.clock.now()),
     tick: async () => tendHolds(engine, await engine.ledger.stack(stack)),
     logged: async (kind: string) => (await engine.ledger.history(stack, {})).filter((entry) => entry.kind === kind),
@@ -205,6 +205,17 @@ describe.concurrent('undo and snooze', () => {
     expect(await group.deploy(groupWith(443, 8443))).toMatchObject({ status: 'waiting' });
   });
 
+  it("put back one person's change of several, which stays theirs", async () => {
+    const group = await aGroup();
+    await group.tell(await group.open(22, CAROL), await group.open(8443));
+    await group.undo([2]);
+    await group.tell(await group.open(3389, CAROL));
+    expect(await group.ports()).toEqual([443, 8443]);
+    await group.release();
+    await group.look();
+    expect((await group.alert()).changes).toMatchObject([{ extra: [rule(8443)], actors: [ALICE] }]);
+  });
+
   it('leave no hold where AWS refuses the undo', async () => {
     const queue = await aQueue();
     await queue.set({ VisibilityTimeout: '300' });
@@ -228,8 +239,8 @@ describe.concurrent('undo and snooze', () => {
     await queue.tell(await queue.set({ VisibilityTimeout: '5' }, CAROL));
     await expect(snoozeAlert(queue.engine, alertId(first), DAY_MS, BOB)).rejects.toThrow('is stale');
     await snoozeAlert(queue.engine, shown, DAY_MS, BOB);
-    await queue.set({ VisibilityTimeout: '6', Policy: policyOf(statement('SendMessage', '*')) });
-    expect((await queue.look()).drift.alert).toBeUndefined();
+    await queue.tell(await queue.set({ VisibilityTimeout: '6', Policy: policyOf(statement('SendMessage', '*')) }));
+    expect((await queue.record()).drift.alert).toBeUndefined();
     expect(await queue.live()).toMatchObject({ VisibilityTimeout: '6', DelaySeconds: '9' });
     expect((await queue.live()).Policy).toBeFalsy();
   });
@@ -331,6 +342,16 @@ describe.concurrent('authors', () => {
     const queue = await aQueue();
     await queue.tell(await queue.set({ VisibilityTimeout: '300' }), await queue.set({ DelaySeconds: '9' }, CAROL));
     expect((await queue.logged('healed'))[0].changes).toMatchObject([{ actors: [ALICE] }, { actors: [CAROL] }]);
+  });
+
+  it('are not blamed for a member beside their own, and are added to a heal when their event comes', async () => {
+    const group = await aGroup();
+    const late = await group.open(22, CAROL);
+    await group.tell(await group.open(8443));
+    const credits = async () => differencesOf((await group.logged('healed'))[0].changes).map(({ actors }) => actors);
+    expect(await credits()).toEqual([undefined, [ALICE]]);
+    await group.tell(late);
+    expect(await credits()).toEqual([[CAROL], [ALICE]]);
   });
 
   it('are waited for where a call can have repeated the change of someone who must be asked', async () => {
