@@ -100,7 +100,8 @@ export function reminderOf({ since, until }: Pick<Hold, 'since' | 'until'>): str
   return timeOf(Date.parse(until) - Math.min(DAY_MS, Math.max(5 * MINUTE_MS, quarter)));
 }
 
-export const pathsOf = ({ covers = [] }: Hold): string[] => sortedSet(covers.flatMap(({ path }) => path || []));
+export const pathsOf = ({ covers = [] }: Hold): string[] =>
+  sortedSet(covers.map(({ path }) => path).filter((path) => path !== '' && path !== EVERYTHING));
 
 export function describeCovers(hold: Hold): string {
   if (!hold.covers) return 'all but what grants access';

@@ -2,7 +2,7 @@ import { grantingProperties, isAboutAccess } from '../../drivers/grants-access.t
 import { rulesOfHost } from '../../drivers/index.ts';
 import { splitAddress } from '../../model/address.ts';
 import { propertyOf } from '../../model/change.ts';
-import { EVERYTHING, liesWithin } from '../../model/holds.ts';
+import { liesWithin } from '../../model/holds.ts';
 import { holdsIn, type InForce } from '../../model/in-force.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
 import { isReadOnly } from '../../model/rules.ts';
@@ -23,9 +23,8 @@ function endedWith(released: InForce, other: InForce): InForce[] {
 }
 
 /** Takes all that is in force at one address. */
-export function holdRowsOf(given: InForce[]): HoldRow[] {
+export function holdRowsOf(all: InForce[]): HoldRow[] {
   // A part that is held with its host has no path that a release could name.
-  const all = given.map((one) => (one.paths.includes(EVERYTHING) ? { ...one, paths: [] } : one));
   return all.map((one) => ({
     ...one,
     origin: originOf(one),

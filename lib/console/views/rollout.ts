@@ -103,18 +103,15 @@ function summaryOf(rollout: RolloutRecord, statuses?: StepStatus[]): RolloutSumm
   };
 }
 
+export const summaryWithProgress = async (mirror: Mirror, record: RolloutRecord): Promise<RolloutSummary> =>
+  summaryOf(record, record.status === 'applying' ? await statusesOf(mirror, record) : undefined);
+
 /** The ledger keeps no list of a stack's rollouts. The lock and the history name them. */
 export async function latestRollouts(mirror: Mirror, { stack, lock }: StackRecord): Promise<RolloutSummary[]> {
   const logged = mirror.of(stack)?.history.events.flatMap(({ rollout }) => rollout ?? []) ?? [];
   const ids = [...new Set([...(lock ? [lock] : []), ...logged.reverse()])].slice(0, ROLLOUTS_SHOWN);
   const records = await Promise.all(ids.map((id) => rolloutOf(mirror, id)));
-  return Promise.all(
-    records
-      .filter((record) => record !== undefined)
-      .map(async (record) =>
-        summaryOf(record, record.status === 'applying' ? await statusesOf(mirror, record) : undefined),
-      ),
-  );
+  return Promise.all(records.flatMap((record) => (record ? summaryWithProgress(mirror, record) : [])));
 }
 
 const describeError = ({ file, line, address, message }: RolloutError): string =>

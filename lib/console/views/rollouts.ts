@@ -2,7 +2,7 @@ import type { Past, RolloutRow } from '../api.ts';
 import type { Event } from '../mirror/history-tail.ts';
 import type { Mirror } from '../mirror/mirror.ts';
 import { pageOf, type Query } from './query.ts';
-import { latestRollouts, rolloutOf } from './rollout.ts';
+import { rolloutOf, summaryWithProgress } from './rollout.ts';
 import { stackNamed } from './summaries.ts';
 
 const ENDS = ['applied', 'refused', 'rejected', 'superseded'] as const;
@@ -31,10 +31,8 @@ export async function rollouts(mirror: Mirror, query: Query): Promise<Past<Rollo
 
   const page = pageOf([...lastEntries.keys(), ...unlogged.map(({ id }) => id)].reverse(), query);
   const rows = page.items.map(async (id) => {
-    // The rollout that is given as the lock comes first.
-    const [summary] = await latestRollouts(mirror, { ...record, lock: id });
-    const entry = lastEntries.get(id);
-    return summary?.id === id ? [summary] : entry ? [expired(id, entry)] : [];
+    const [stored, entry] = [await rolloutOf(mirror, id), lastEntries.get(id)];
+    return stored ? [await summaryWithProgress(mirror, stored)] : entry ? [expired(id, entry)] : [];
   });
   return { list: { ...page, items: (await Promise.all(rows)).flat() }, isReading: !history?.isWhole };
 }

@@ -45,7 +45,9 @@ export function decideAlert(
     const picked = numbers && [...new Set(numbers)].sort((a, b) => a - b);
     const refusal = picked && whyNotInPart(alert, verdict, picked);
     if (refusal) throw new UserError(`Alert ${id} ${refusal}`);
-    const only = picked?.length === choicesIn(alert) ? undefined : picked;
+    // A cap can be about more resources than it lists.
+    const all = alert.members ? Object.keys(alert.members).length : choicesIn(alert);
+    const only = picked?.length === all ? undefined : picked;
     const decided = { ...alert, decision: { verdict, by, at: timeOf(engine.clock.now()), only } };
     const conflict = engine.limits.separateDuties && conflictOfDuties(decided, verdict, by);
     if (conflict) throw new UserError(`Alert ${id} ${conflict}`);
