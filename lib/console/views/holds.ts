@@ -24,7 +24,6 @@ function endedWith(released: InForce, other: InForce): InForce[] {
 
 /** Takes all that is in force at one address. */
 export function holdRowsOf(all: InForce[]): HoldRow[] {
-  // A part that is held with its host has no path that a release could name.
   return all.map((one) => ({
     ...one,
     origin: originOf(one),
