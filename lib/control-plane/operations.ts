@@ -73,6 +73,8 @@ const paths = z.array(name).max(50).optional();
 
 const finding = { subject: name, name, findingId: name };
 
+const only = z.array(z.int().positive()).min(1).max(1000).optional();
+
 const place = {
   account: z.string().regex(/^\d{12}$/, 'an account id has 12 digits'),
   region: z.string().regex(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'a region looks like eu-west-1'),
@@ -96,7 +98,7 @@ export const operations = {
     input: z.strictObject({
       id: name,
       verdict: z.enum(['approve', 'reject', 'accept']),
-      only: z.array(z.int().positive()).min(1).max(1000).optional(),
+      only,
     }),
     needs: toAlert('decide'),
     run: (engine, { id, verdict, only }, caller) => decideAlert(engine, id, verdict, caller, only),
@@ -114,6 +116,7 @@ export const operations = {
       logicalId: name,
       forMs,
       reason: reason.optional(),
+      only,
       healedAt: name.optional(),
     }),
     needs: toStack('decide', 'undo a heal in'),

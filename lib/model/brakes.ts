@@ -1,13 +1,13 @@
 import type { Alert, Question } from './alert.ts';
 import type { Trace } from './attribution.ts';
-import { authorsOf, type ChangeEvent, trace } from './attribution.ts';
+import { authorsOf, type ChangeEvent, creditedWith, trace } from './attribution.ts';
 import { type Change, propertyOf } from './change.ts';
 import { type Facts, isDeletion, isService } from './decide.ts';
 import type { StackSettings } from './definition.ts';
 import { changeDigest, digestsOf, isSamePath, without } from './differences.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from './duration.ts';
 import type { Properties } from './json.ts';
-import { orNone, own } from './json.ts';
+import { orNone, own, stableText } from './json.ts';
 import { type HealBudget, timeOf } from './records.ts';
 import type { LastWrite, Operation, ResourceRecord } from './resource-record.ts';
 import { isNewerThan } from './resource-record.ts';
@@ -22,6 +22,8 @@ export interface Situation extends Facts {
   cap: { isReached: boolean; alert?: Alert };
   /** Whether an event has brought news since the last write. */
   hasNews: boolean;
+  /** Those that have prompted this look. */
+  events?: ChangeEvent[];
   settlesInMs: number;
 }
 
@@ -38,6 +40,9 @@ export function countingHeal({ heals = [], undid }: Operation, actors: string[],
   const known = entries.filter(([, some]) => some.length > 0);
   return { heals: [...earlier, timeOf(now)], undid: known.length > 0 ? Object.fromEntries(known) : undefined };
 }
+
+/** Once what was fought over is held, those heals must not keep all else of the resource from being healed. */
+export const afterTruce = (operation: Operation): Operation => ({ ...operation, heals: undefined, undid: undefined });
 
 export const isCapReached = ({ heals }: HealBudget, { drift }: StackSettings, now: number): boolean =>
   within(heals, now, WINDOW_MS).length >= drift.limits.stack;
@@ -83,6 +88,17 @@ function unmended({ record, changes, traces }: Situation): Change[] {
   );
 }
 
+/**
+ * Whether a call shows that an old value has been set again. One that has set another value, or has deleted the resource, is
+ * rather a sign that the read has yet to catch up with it.
+ */
+function isEvidence({ events = [], changes }: Situation, { certain, author }: Trace): boolean {
+  const hasDeleted = events.some(
+    (event) => !event.properties && stableText(event.author) === stableText(author) && /^Delete/.test(author.call),
+  );
+  return changes.some(isDeletion) || (certain && !hasDeleted);
+}
+
 /** Whether the read may only be lagging behind our own write or a deployment, and must be repeated before it is believed. */
 export function mayBeLagging(situation: Situation): boolean {
   const { record, changes, traces, settlesInMs, now } = situation;
@@ -102,7 +118,7 @@ export function mayBeLagging(situation: Situation): boolean {
   const isJustMoved = (change: Change): boolean =>
     now - Date.parse(own(record.observed.baseline?.movedAt, change.path.join('.')) ?? '') < settlesInMs;
   if (changes.some((change) => change.undeclared && isJustMoved(change) && isUnexplained(change))) return true;
-  const stale = unmended(situation);
+  const stale = unmended({ ...situation, traces: traces.filter((known) => isEvidence(situation, known)) });
   return (
     isRecent &&
     stale.length > 0 &&
@@ -136,7 +152,7 @@ export function brakeOn(situation: Situation): Pick<Question, 'kind' | 'reason' 
 /** Who has changed it more than once, or else who has undone the last heal. One change beside a fight makes nobody a rival. */
 function rivalsIn({ record, changes, traces }: Situation, heals: string[]): string[] | undefined {
   const { undid, lastWrite } = record.operation;
-  const actorsOf = (some: Change[]): string[] => authorsOf(some, traces).authors.map(({ actor }) => actor);
+  const actorsOf = (some: Change[]): string[] => creditedWith(some, traces).map(({ actor }) => actor);
   const all = [...heals.flatMap((time) => own(undid, time) ?? []), ...actorsOf(changes)];
   const timesOf = (actor: string): number => all.filter((other) => other === actor).length;
   const repeated = [...new Set(all)].filter((actor) => timesOf(actor) > 1).sort((a, b) => timesOf(b) - timesOf(a));

@@ -367,8 +367,13 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       summary: 'put back what the last heal removed',
       example: 'undo shop/prod/Web',
       doing: 'Undoing',
-      flags: [lasting('how long to hold it (default: 1d)'), { flags: '--reason <text>', help: 'why, for the hold' }],
-      load: async () => (await decide()).undo,
+      flags: [
+        lasting('how long to hold it (default: 1d)'),
+        { flags: '--reason <text>', help: 'why, for the hold' },
+        { ...ONLY, help: 'only these of the differences that it reverted' },
+        { ...YES, help: 'put back what may grant access, without asking' },
+      ],
+      load: async () => (await import('./undo.ts')).undo,
     },
     {
       usage: 'hold <address>',
@@ -420,7 +425,10 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
       usage: 'console [alert-or-address]',
       summary: 'see and decide in a web browser',
       example: 'console a1b2c3d4e',
-      flags: [{ flags: '--port <number>', help: 'the port on 127.0.0.1 (default: any free one)', parse: WHOLE_NUMBER }],
+      flags: [
+        { flags: '--port <number>', help: 'the port on 127.0.0.1 (default: any free one)', parse: WHOLE_NUMBER },
+        { flags: '--source <dir>', help: "show codify's patches for this folder, which is only read" },
+      ],
       load: async () => (await import('./console.ts')).webConsole,
     },
     {

@@ -1,3 +1,4 @@
+import { subjectsOfResource } from '../../codify/entry/subject.ts';
 import type { ControlPlane } from '../../control-plane/client.ts';
 import { accountsWith } from '../../control-plane/reports.ts';
 import { EVERY_STACK } from '../../engine/entry/pause.ts';
@@ -137,7 +138,9 @@ export async function outputs(name: string, options: CommonOptions): Promise<Res
 /** The stacks or the address whose history is meant. */
 async function subjectsOf(plane: ControlPlane, name: string | undefined): Promise<string[]> {
   const { stack, record } = name === undefined ? {} : await stackOrResource(plane, name, { evenGone: true });
-  if (record) return [addressOf(record.stack, record.logicalId)];
+  // A name means its policies and rules too, wherever the template declares them.
+  const withParts = record ? await subjectsOfResource(plane.ledger, record) : [];
+  if (record) return withParts.map((one) => addressOf(one.record.stack, one.record.logicalId));
   const stacks = (await matchingStacks(plane, stack)).map((one) => one.stack);
   const rest = stack === undefined ? [EVERY_STACK, ...(await accountsWith(plane, undefined))] : [fullName(stack)];
   return [...new Set([...stacks, ...rest])];

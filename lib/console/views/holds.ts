@@ -23,13 +23,14 @@ function endedWith(released: InForce, other: InForce): InForce[] {
 }
 
 /** Takes all that is in force at one address. */
-export const holdRowsOf = (all: InForce[]): HoldRow[] =>
-  all.map((one) => ({
+export function holdRowsOf(all: InForce[]): HoldRow[] {
+  return all.map((one) => ({
     ...one,
     origin: originOf(one),
     resource: one.kind === 'pause' ? undefined : splitAddress(one.address),
     takesAlong: all.flatMap((other) => (other === one ? [] : endedWith(one, other))).map(describeOrder),
   }));
+}
 
 export function holdableOf({ type, declared, drift }: ResourceRecord): Holdable {
   const rules = rulesOfHost(type);

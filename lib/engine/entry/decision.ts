@@ -11,8 +11,10 @@ import {
   verdictsFor,
   whyNotInPart,
 } from '../../model/alert.ts';
+import { afterTruce } from '../../model/brakes.ts';
 import type { Change } from '../../model/change.ts';
 import { isDeletion } from '../../model/decide.ts';
+import { differencesOf, digestsOf } from '../../model/differences.ts';
 import { UserError } from '../../model/errors.ts';
 import { type Cover, coversOf, describeCovers, endAfter, type Hold } from '../../model/holds.ts';
 import { namesIn } from '../../model/origin.ts';
@@ -24,7 +26,7 @@ import { endAlert } from '../alerts.ts';
 import { commit, retryingConflicts } from '../commit.ts';
 import type { Engine } from '../engine.ts';
 import { obstacleToUndo } from '../reconcile/undo.ts';
-import { keyOf, scheduleEnd, whenFree } from './holds.ts';
+import { commitHold, keyOf, whenFree } from './holds.ts';
 
 /**
  * Records a person's decision, which the alert's flow then carries out. Of two at once, one wins. With `numbers` it is about
@@ -43,7 +45,9 @@ export function decideAlert(
     const picked = numbers && [...new Set(numbers)].sort((a, b) => a - b);
     const refusal = picked && whyNotInPart(alert, verdict, picked);
     if (refusal) throw new UserError(`Alert ${id} ${refusal}`);
-    const only = picked?.length === choicesIn(alert) ? undefined : picked;
+    // A cap can be about more resources than it lists.
+    const all = alert.members ? Object.keys(alert.members).length : choicesIn(alert);
+    const only = picked?.length === all ? undefined : picked;
     const decided = { ...alert, decision: { verdict, by, at: timeOf(engine.clock.now()), only } };
     const conflict = engine.limits.separateDuties && conflictOfDuties(decided, verdict, by);
     if (conflict) throw new UserError(`Alert ${id} ${conflict}`);
@@ -71,16 +75,15 @@ type Lasting = Pick<Hold, 'until' | 'by'>;
 /** Closes an alert, and holds what it has shown for a while. What still differs then is asked about again. */
 export async function snoozeAlert(engine: Engine, id: string, forMs: number, by: string): Promise<Lasting> {
   const first = await requireAlert(engine, id);
-  const { resource, stack } = requireOpen(engine, first, alertId(first), 'snooze');
+  const { resource } = requireOpen(engine, first, alertId(first), 'snooze');
   const since = timeOf(engine.clock.now());
   const until = endAfter(forMs, engine.clock.now());
-  await scheduleEnd(engine, stack, { since, until });
   await whenFree(engine, resource as ResourceKey, async (record) => {
     const alert = await requireAlert(engine, id);
     const covers = coversOf(alert.changes, accessIn(record.type), alert.kind === 'fight');
     requireOpen(engine, alert, hasShown(alert, id, covers) ? alertId(alert) : id, 'snooze');
     const hold: Hold = { kind: 'snooze', covers, by, since, until };
-    await commit(engine, (transaction) => {
+    await commitHold(engine, record, hold, (transaction) => {
       logDecision(transaction, alert, 'snooze', by, `alert ${id}: ${describeCovers(hold)} is held until ${until}`);
       endAlert(transaction, { ...alert, decision: { verdict: 'snooze', by, at: since, until } }, 'snoozed');
       transaction.putResource(record, {
@@ -88,6 +91,7 @@ export async function snoozeAlert(engine: Engine, id: string, forMs: number, by:
         reason: `${by} snoozed it until ${until}`,
         drift: { ...record.drift, alert: undefined },
         holds: [...(record.holds ?? []), hold],
+        operation: alert.kind === 'fight' ? afterTruce(record.operation) : record.operation,
       });
     });
   });
@@ -102,10 +106,10 @@ function hasShown({ revision, samePathsSince = revision }: Alert, id: string, co
   return samePathsSince <= named && named <= revision && covers.every(({ digests }) => !digests);
 }
 
-/** Has what the last heal removed put back, and then held. `healedAt` names the heal meant. */
+/** Has what the last heal removed put back, and then held. `healedAt` names the heal meant, and `only` some of its differences. */
 export async function requestUndo(
   engine: Engine,
-  request: { stack: string; logicalId: string; forMs: number; reason?: string; healedAt?: string },
+  request: { stack: string; logicalId: string; forMs: number; reason?: string; only?: number[]; healedAt?: string },
   by: string,
 ): Promise<Lasting> {
   const { stack, logicalId, forMs, reason, healedAt } = request;
@@ -125,8 +129,15 @@ export async function requestUndo(
     }
     const obstacle = obstacleToUndo(record, drift.changes);
     if (obstacle) throw new UserError(`${address} cannot be undone: ${obstacle}.`);
-    await scheduleEnd(engine, stack, { since: undoing.at, until: undoing.until });
-    await commit(engine, (transaction) => transaction.putResource(record, { operation: { ...operation, undoing } }));
+    const differences = differencesOf(operation.lastWrite.changes);
+    const only = request.only?.flatMap((number) => {
+      const difference = differences[number - 1];
+      if (difference) return digestsOf(difference);
+      throw new UserError(`The last heal of ${address} has no number ${number}: its last is ${differences.length}.`);
+    });
+    await commitHold(engine, record, { since: undoing.at, until: undoing.until }, (transaction) =>
+      transaction.putResource(record, { operation: { ...operation, undoing: { ...undoing, only } } }),
+    );
   });
   await engine.recheck([key]);
   return { until: undoing.until, by };

@@ -198,6 +198,7 @@ export class Planner implements Foreseen {
     const {
       keep: _,
       reasonToAsk: __,
+      undoesHeld: ___,
       ...planned
     } = isOtherType
       ? { ...REPLACED, changes: [{ ...changeAt(['Type'], resource.type, record.type), replaces: true } as const] }
@@ -211,8 +212,12 @@ export class Planner implements Foreseen {
     }
     const outside = orNone([...another, ...(planned.outside ?? [])]);
     if (isTakeover) {
-      if (planned.action === 'replace')
-        throw new UserError('it differs from the resource to import in what cannot be changed.');
+      if (planned.action === 'replace') {
+        const fixed = planned.changes.filter(({ replaces }) => replaces).map(({ path }) => path.join('.'));
+        throw new UserError(
+          `it differs from the resource to import in what cannot be changed. Declare ${fixed.join(' and ')} as ${found?.id} has ${fixed.length > 1 ? 'them' : 'it'}.`,
+        );
+      }
       return {
         ...planned,
         action: 'adopt',
