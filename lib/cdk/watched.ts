@@ -5,7 +5,7 @@ import { GENERIC_ACTIONS } from '../drivers/cloud-control/actions.ts';
 import { grantsFor } from '../drivers/grants.ts';
 import { handlerActions } from '../drivers/handler-actions.ts';
 import { firstClassProviders } from '../drivers/index.ts';
-import { inventoryKinds } from '../drivers/inventory.ts';
+import { inventoryKinds, packKinds } from '../drivers/inventory.ts';
 import type { Actions } from '../drivers/shared/provider.ts';
 import { CLOUDFORMATION_ACTIONS } from '../engine/resource/cloudformation.ts';
 import { UserError } from '../model/errors.ts';
@@ -35,7 +35,7 @@ export const lookups = (secrets: readonly string[]): PolicyStatement[] => [
 
 const actionsFor = (genericWrites: readonly string[]): Actions[] => [
   ...firstClassProviders.map(({ actions }) => actions),
-  { read: inventoryKinds.flatMap(({ actions }) => actions), write: [] },
+  { read: [...inventoryKinds, ...packKinds].flatMap(({ actions }) => actions), write: [] },
   // A sweep looks up who made a change whose event has not come.
   { read: [...CLOUDFORMATION_ACTIONS, 'cloudtrail:LookupEvents'], write: [] },
   // For finding the lock table of a Terraform state.

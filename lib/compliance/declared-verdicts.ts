@@ -85,7 +85,7 @@ function resourceJudge(type: string, properties: Properties, circumstances: Circ
       : certain && rule.judge(declaredItem(type, certain), circumstances);
   return (rule) => {
     const verdict = rule.judge(item, circumstances);
-    const second = verdict.kind === 'unknown' ? stricter(rule) : undefined;
+    const second = verdict.kind === 'unknown' && !rule.judgesInPart ? stricter(rule) : undefined;
     return second?.kind === 'fail' ? second : verdict;
   };
 }

@@ -4,7 +4,8 @@ import { addressOf, type Scope } from '../model/address.ts';
 import { type ComplianceSettings, type Exception, PACKS } from '../model/compliance.ts';
 import { holdsUnknown, type References, type StackDefinition } from '../model/definition.ts';
 import { MINUTE_MS } from '../model/duration.ts';
-import type { Properties } from '../model/json.ts';
+import { withEdit } from '../model/edits.ts';
+import { type Properties, stableText } from '../model/json.ts';
 import type { Problem } from '../model/problem.ts';
 import { type DeclaredItem, declaredIn } from './declared-siblings.ts';
 import { judgeOf } from './declared-verdicts.ts';
@@ -44,14 +45,16 @@ function problemAt(where: string, text: string): Problem {
 }
 
 /** An edit is shown only if it can be pasted as it is, into this resource, and gives no secret away. */
-function adviceFor({ resource, shared }: DeclaredItem, edit: Properties | undefined): string | undefined {
+function adviceFor({ resource, properties, shared }: DeclaredItem, edit: Properties | undefined): string | undefined {
   const entries = Object.entries(edit ?? {});
   const isHeldBack = ([name]: [string, unknown]): boolean =>
     resource.secretProperties.includes(name) || shared.includes(name);
   if (entries.length === 0 || holdsUnknown(edit) || entries.some(isHeldBack)) return undefined;
-  const steps = entries.map(([name, value]) =>
-    value === null ? `take out ${name}` : `set ${name}: ${JSON.stringify(value)}`,
-  );
+  const steps = entries.map(([name, value]) => {
+    if (value === null) return `take out ${name}`;
+    const isWhole = stableText(withEdit(properties[name], value)) === stableText(value);
+    return isWhole ? `set ${name}: ${JSON.stringify(value)}` : `merge ${JSON.stringify(value)} into ${name}`;
+  });
   return `In its Properties, ${steps.join(', and ')}`;
 }
 

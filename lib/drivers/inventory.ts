@@ -1,5 +1,8 @@
 import { accountKind } from './account/inventory.ts';
 import { regionKind } from './account/region.ts';
+import { cloudControlKinds } from './cloud-control/pack-kinds.ts';
+import { launchTemplateKind } from './ec2/launch-templates.ts';
+import { volumeKind } from './ec2/volumes.ts';
 import { serverCertificateKind } from './iam/server-certificates.ts';
 import { firstClassProviders, providerOf } from './index.ts';
 import type { Kind } from './shared/kind.ts';
@@ -14,10 +17,13 @@ export const inventoryKinds: readonly Kind[] = [
   ...firstClassProviders.flatMap(({ type, listing }) => (listing ? { ...listing, type } : [])),
 ];
 
-const byType = new Map(inventoryKinds.map((kind) => [kind.type, kind]));
+/** The other types that the baseline pack judges. They are listed only where it applies. */
+export const packKinds: readonly Kind[] = [launchTemplateKind, volumeKind, ...cloudControlKinds];
+
+const byType = new Map([...inventoryKinds, ...packKinds].map((kind) => [kind.type, kind]));
 
 /** Whether every sweep lists it. */
-export const isInventoried = (type: string): boolean => byType.has(type);
+export const isInventoried = (type: string): boolean => inventoryKinds.some((kind) => kind.type === type);
 
 /** Also for a Cloud Control type that can be listed. There are a thousand of those, so each is listed only when named. */
 export function kindOf(type: string): Kind | undefined {

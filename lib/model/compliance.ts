@@ -71,7 +71,7 @@ export type Evaluation =
       kind: 'fail';
       /** What is wrong with this resource. It holds no secret. */
       message: string;
-      /** The properties to merge into its declaration, if that is all it takes. Null takes one out. */
+      /** The properties to merge into its declaration, as `withEdit` does, if that is all it takes. */
       edit?: Properties;
     };
 

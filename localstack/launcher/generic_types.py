@@ -15,7 +15,7 @@ _IDENTIFIERS = {"AWS::AppSync::GraphQLApi": ["ApiId"]}
 
 
 @functools.cache
-def _schema_of(type_name: str) -> dict | None:
+def schema_of(type_name: str) -> dict | None:
     parts = re.fullmatch(r"(\w+)::(\w+)::\w+", type_name)
     file = parts and Path(os.environ["SETPOINT_SCHEMAS"], f"{parts[1]}-{parts[2]}.json")
     return json.loads(file.read_text()).get(type_name) if file and file.exists() else None
@@ -28,7 +28,7 @@ def identify_their_resources() -> None:
     def create(original, request):
         name = request.get("TypeName", "")
         try:
-            schema, model = _schema_of(name), dict(json.loads(request["DesiredState"]))
+            schema, model = schema_of(name), dict(json.loads(request["DesiredState"]))
         except (KeyError, TypeError, ValueError):
             return original(request)
         if not schema:

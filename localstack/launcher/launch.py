@@ -44,6 +44,7 @@ import queues
 import scaling
 import scaling_groups
 import security_services
+import service_resources
 import stacks
 import state_machines
 import table_policies
@@ -145,6 +146,7 @@ if __name__ == "__main__":
     scaling.add_the_service()
     scaling_groups.complete_them()
     security_services.add_them()
+    service_resources.show_them_to_cloud_control()
     stacks.add_standalone_rules()
     stacks.announce_their_status()
     stacks.identify_profiles_by_name()

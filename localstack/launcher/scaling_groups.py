@@ -104,6 +104,9 @@ def _with_both_names(template: dict) -> dict:
 
 def _update(group: dict, given: dict) -> None:
     group.update({name: None if value == CLEARS.get(name) else value for name, value in given.items() if name in SETTINGS})
+    subnets = [ec2._subnets.get(name.strip()) for name in (group["VPCZoneIdentifier"] or "").split(",")]
+    if all(subnets) and "AvailabilityZones" not in given:
+        group["AvailabilityZones"] = sorted({subnet["AvailabilityZone"] for subnet in subnets})
     if any(name in given for name in LAUNCHES):
         group.update({name: given.get(name) for name in LAUNCHES})
         group["LaunchTemplate"] = group["LaunchTemplate"] and _with_both_names(group["LaunchTemplate"])

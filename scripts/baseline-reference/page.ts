@@ -7,13 +7,13 @@ const MARKER = '<!-- `npm run docs:baseline` writes the rest of this page from t
 
 const row = (cells: string[]): string => `| ${cells.join(' | ').replaceAll('*', '\\*')} |`;
 
-const serviceOf = ({ id }: Control): string => id.replace(/\..*/, '');
+const serviceOf = ({ id }: Control): string => id.replace(/\..*/, '').replace('Autoscaling', 'AutoScaling');
 
 const rowOf = ({ id, url, severity, types, title, explanation, fix, liveOnly }: Control): string =>
   row([
     `[${id}](${url})`,
     severity,
-    types.map((type) => type.split('::').at(-1)).join(', '),
+    [...new Set(types.map((type) => type.split('::').at(-1)))].join(', '),
     `${title}. ${explanation}`,
     fix,
     liveOnly ? 'no' : 'yes',

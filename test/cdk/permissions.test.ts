@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { READER_GROUPS } from '../../lib/catalog/reader-roles.ts';
 import { FUNCTIONS, PLANNERS, VISITORS, WRITERS } from '../../lib/cdk/names.ts';
-import { inventoryKinds } from '../../lib/drivers/inventory.ts';
+import { inventoryKinds, packKinds } from '../../lib/drivers/inventory.ts';
 import { CLOUDFORMATION_ACTIONS } from '../../lib/engine/resource/cloudformation.ts';
 import { decide } from './iam.ts';
 import { arn, installationWith, PARTITION, REGION } from './installation.ts';
@@ -142,7 +142,7 @@ describe('watched resources', () => {
   });
 
   it("include the control plane's own, which a sweep would otherwise have to call unknown", () => {
-    const reads = [...actionsTo('read'), ...inventoryKinds.flatMap(({ actions }) => actions)];
+    const reads = [...actionsTo('read'), ...[...inventoryKinds, ...packKinds].flatMap(({ actions }) => actions)];
     for (const resource of installed.resources.flatMap((one) => one.arn || [])) {
       const own = reads.filter((action) => action.startsWith(`${resource.split(':')[2]}:`));
       for (const action of own.filter((name) => !/Decrypt/.test(name))) {

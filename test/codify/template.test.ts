@@ -391,6 +391,19 @@ describe('what is written down', () => {
     await leaves(TEXT, DELAYED, 'DelaySeconds has drifted', finding('It: { Properties: { DelaySeconds: 5 } }'));
   });
 
+  it('keeps the other members of a list of keys and values', () => {
+    const declared = { LoadBalancerAttributes: [{ Key: 'idle_timeout.timeout_seconds', Value: '30' }] };
+    const record = recordOf('AWS::ElasticLoadBalancingV2::LoadBalancer', declared, declared);
+    const list = ['LoadBalancerAttributes:', '  - Key: idle_timeout.timeout_seconds', '    Value: "30"'];
+    const text = template(list.join('\n'), record.type);
+    const edit =
+      'It: { Properties: { LoadBalancerAttributes: [{ Key: deletion_protection.enabled, Value: "true" }] } }';
+    const added = '"30"\n        - Key: deletion_protection.enabled\n          Value: "true"';
+    return edits(text, record, ['template.yaml', '"30"', added], {
+      findings: [{ rule: 'ELB.6', edit }],
+    } as Circumstances);
+  });
+
   it("is for CDK the construct's path, the property and the value", () =>
     leaves(
       {},

@@ -20,6 +20,7 @@ import { strToU8, zipSync } from 'fflate';
 import type { Aws } from '../../lib/aws/session.ts';
 import { DAY_MS } from '../../lib/model/duration.ts';
 import { as, uniqueName } from '../support/aws.ts';
+import { workloads } from './inventory-workloads.ts';
 
 /** A resource that was made by hand, and the controls that it must fail. */
 export type Made = [type: string, id: string | undefined, ...failing: string[]];
@@ -144,7 +145,7 @@ async function network({ account }: Aws): Promise<Made[]> {
     ['AWS::EC2::NetworkAcl', await aclFor(443)],
     ['AWS::EC2::InternetGateway', (await ec2.createInternetGateway({})).InternetGateway?.InternetGatewayId],
     ['AWS::EC2::RouteTable', (await ec2.createRouteTable({ VpcId })).RouteTable?.RouteTableId],
-    ['AWS::EC2::Instance', await launch()],
+    ['AWS::EC2::Instance', await launch(), 'EC2.8', 'EC2.9'],
   ];
 }
 
@@ -263,4 +264,4 @@ async function application({ account }: Aws): Promise<Made[]> {
 
 /** Fills an account with resources of every kind, through the SDK alone. */
 export const makeByHand = async (aws: Aws): Promise<Made[]> =>
-  (await Promise.all([storage, tables, network, identities, application].map((make) => make(aws)))).flat();
+  (await Promise.all([storage, tables, network, identities, application, workloads].map((make) => make(aws)))).flat();

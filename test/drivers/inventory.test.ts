@@ -1,8 +1,8 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { cloudTrailClient, ecrClient } from '../../lib/aws/clients.ts';
 import { baseline } from '../../lib/compliance/baseline/index.ts';
-import { firstClassProvider, firstClassProviders } from '../../lib/drivers/index.ts';
-import { inventoryKinds, kindOf } from '../../lib/drivers/inventory.ts';
+import { firstClassProviders, providerOf } from '../../lib/drivers/index.ts';
+import { kindOf } from '../../lib/drivers/inventory.ts';
 import { s3ControlClient } from '../../lib/drivers/s3/control-client.ts';
 import { examine } from '../../lib/engine/audit/examine.ts';
 import { DAY_MS } from '../../lib/model/duration.ts';
@@ -10,7 +10,7 @@ import { isPart } from '../../scripts/type-reference/identity.ts';
 import { actionOf, prefixOf } from '../privilege/actions.ts';
 import { controls } from '../support/aws.ts';
 import { type Made, makeByHand } from './inventory-world.ts';
-import { newAccount, only, survey } from './survey.ts';
+import { ALL_KINDS, newAccount, only, survey } from './survey.ts';
 
 it('lists every first-class type that is not a part of another', () => {
   const standsAlone = (provider) => !isPart(provider) && (provider.name || !provider.links);
@@ -69,7 +69,7 @@ describe('in an account that was filled by hand', () => {
 
   it.each([false, true])('lists and judges each resource (read whole: %s)', async (whole) => {
     // A type that no control judges has its listing tested by its own contract.
-    const controlled = inventoryKinds.filter(({ type }) => baseline.some((rule) => rule.covers(type)));
+    const controlled = ALL_KINDS.filter(({ type }) => baseline.some((rule) => rule.covers(type)));
     expect(controlled.filter((kind) => !kind.isSetting && !made.some(([type]) => type === kind.type))).toEqual([]);
     const found = await survey(aws, { whole });
     const judged = found
@@ -85,10 +85,7 @@ describe('in an account that was filled by hand', () => {
     await survey(aws);
     const calls = await controls().calls({ since, caller: aws.account });
     expect(calls.filter(({ write }) => write)).toEqual([]);
-    const actions = inventoryKinds.flatMap((kind) => [
-      ...kind.actions,
-      ...(firstClassProvider(kind.type)?.actions.read ?? []),
-    ]);
+    const actions = ALL_KINDS.flatMap((kind) => [...kind.actions, ...(providerOf(kind.type)?.actions.read ?? [])]);
     // S3's actions are not named after its calls, and API Gateway's are HTTP's verbs.
     const used = calls
       .filter(({ service }) => service !== 's3')

@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import type { Aws } from '../../lib/aws/session.ts';
 import { baseline } from '../../lib/compliance/baseline/index.ts';
 import { readsOf } from '../../lib/compliance/shared/rule.ts';
-import { inventoryKinds, type Kind, kindOf } from '../../lib/drivers/inventory.ts';
+import { inventoryKinds, type Kind, kindOf, packKinds } from '../../lib/drivers/inventory.ts';
 import { examine } from '../../lib/engine/audit/examine.ts';
 import { awsAs } from '../support/aws.ts';
 
@@ -12,8 +12,10 @@ export function newAccount(): Aws {
   return awsAs(account, { account });
 }
 
+export const ALL_KINDS = [...inventoryKinds, ...packKinds];
+
 /** Lists what an account holds, and puts it to the pack. */
-export async function survey(aws: Aws, { kinds = inventoryKinds, whole = false, now = Date.now() } = {}) {
+export async function survey(aws: Aws, { kinds = ALL_KINDS, whole = false, now = Date.now() } = {}) {
   const surveyed = kinds.map(async ({ type, isSetting, list }) => {
     const listed = await list(aws);
     const examinations = await examine(aws, type, listed, {

@@ -9,6 +9,7 @@ import { holdsUnknown, knownPart } from '../../model/definition.ts';
 import { printable } from '../../model/describe.ts';
 import { diff } from '../../model/diff.ts';
 import { digestsOf, joined, only, without } from '../../model/differences.ts';
+import { withEdit } from '../../model/edits.ts';
 import { isObject, type Json, own, type Properties, stableText, valueAt } from '../../model/json.ts';
 import { liveValues, overlaid } from '../../model/live-values.ts';
 import { overlaps } from '../../model/paths.ts';
@@ -157,8 +158,9 @@ function passingValues(
   let live = declared.properties;
   for (const { edit } of findings) {
     const properties = edit ? valueAt(parse(edit), [logicalId, 'Properties']) : {};
-    for (const [path, value] of leavesIn(properties, [])) {
+    for (const [path, leaf] of leavesIn(properties, [])) {
       const desired = settingAt(rules, declared.properties, path);
+      const value = withEdit(settingAt(rules, live, path), leaf);
       if (stableText(desired) === stableText(value)) continue;
       const read = settingAt(rules, observed.properties ?? {}, path);
       const change: Change =

@@ -1,7 +1,7 @@
 import { holdsUnknown, isKnownAfterApply, PERHAPS_ABSENT } from '../../model/definition.ts';
 import { asList, isObject, type Json, own, parseIfJson, stableText } from '../../model/json.ts';
 import { objectOf, scalarText } from '../../model/values.ts';
-import { is, keyIn, type ListTest, type Pattern, stepsOf, type ValueTest } from './pattern.ts';
+import { keyIn, type ListTest, type Pattern, stepsOf, type Test, testsIn } from './pattern.ts';
 
 /** One value that does not fit. */
 export interface Fault {
@@ -60,7 +60,7 @@ function stepInto(value: Json | undefined, step: string): Json | undefined {
 
 const mayBeAbsent = (value: Json | undefined): boolean => stableText(value) === stableText(PERHAPS_ABSENT);
 
-function isOpen(test: ValueTest | ListTest, value: Json | undefined): boolean {
+function isOpen(test: Test, value: Json | undefined): boolean {
   if (isKnownAfterApply(value)) return true;
   if ('members' in test) return false;
   if (!test.onlyCounts) return holdsUnknown(value);
@@ -79,7 +79,7 @@ function matchList({ members, pattern, where }: ListTest, list: Json[], path: st
   return any(matches, list.length > 0 ? all(matches) : no(`${name} is not set`));
 }
 
-function matchPath(step: string, test: ValueTest | ListTest, holder: Json | undefined, at: Place): Match {
+function matchPath(step: string, test: Test, holder: Json | undefined, at: Place): Match {
   const path = at.member ? `${at.member.path}.${step}` : step;
   const given = stepsOf(step).reduce(stepInto, holder);
   const reason = isOpen(test, given) ? AFTER_APPLY : at.whyUnknown(path, given);
@@ -97,6 +97,5 @@ export function match(pattern: Pattern, holder: Json | undefined, at: Place): Ma
     const matches = pattern.map((alternative) => match(alternative, holder, at));
     return any(matches, all(matches.slice(0, 1)));
   }
-  const tests = Object.entries(pattern);
-  return all(tests.map(([path, test]) => matchPath(path, typeof test === 'object' ? test : is(test), holder, at)));
+  return all(testsIn(pattern).map(([path, test]) => matchPath(path, test, holder, at)));
 }

@@ -25,11 +25,13 @@ export interface ListTest {
   where?: Pattern;
 }
 
+export type Test = ValueTest | ListTest;
+
 /**
  * What must all hold, by path. A path is dotted, and `List[key]` is the `Value` of the member with that `Key`.
  * Of a list of patterns, one must hold, and the first gives the edit.
  */
-export type Pattern = { [path: string]: Scalar | ValueTest | ListTest } | Pattern[];
+export type Pattern = { [path: string]: Scalar | Test | Test[] } | Pattern[];
 
 export const stepsOf = (path: string): string[] => path.match(/\[[^\]]+\]|[^.[]+/g) ?? [];
 
@@ -100,3 +102,9 @@ export function includes(...words: string[]): ValueTest {
 export const each = (pattern: Pattern, where?: Pattern): ListTest => ({ members: 'each', pattern, where });
 
 export const some = (pattern: Pattern): ListTest => ({ members: 'some', pattern });
+
+/** Each path of a pattern that is not a list of them, with each of its tests. */
+export const testsIn = (pattern: Exclude<Pattern, Pattern[]>): [path: string, test: Test][] =>
+  Object.entries(pattern).flatMap(([path, given]) =>
+    asList(given).map((test): [string, Test] => [path, typeof test === 'object' ? test : is(test)]),
+  );

@@ -12,6 +12,8 @@ export interface Rule extends RuleSummary {
   mandatory?: true;
   /** It needs more than a resource's own declaration says, so it is not checked on a template. */
   liveOnly?: true;
+  /** It tells by itself which parts of a property are known only after apply. */
+  judgesInPart?: true;
   /** The properties that it looks at, if that is known. Others may then be left unread. */
   reads?: readonly string[];
   covers(type: string): boolean;

@@ -22,7 +22,18 @@ import type { Provider } from '../shared/provider.ts';
 import { initialTags } from '../shared/tags.ts';
 import { each, type Writing } from '../table/facet.ts';
 import { table } from '../table/table.ts';
-import { API_IN_EVENT, allItems, clearing, clearingKeys, itsApi, keysGone, listApis, tagsAt, V2 } from './api.ts';
+import {
+  API_IN_EVENT,
+  allApis,
+  allItems,
+  clearing,
+  clearingKeys,
+  itsApi,
+  keysGone,
+  listApis,
+  tagsAt,
+  V2,
+} from './api.ts';
 
 const TYPE = 'AWS::ApiGatewayV2::Stage';
 
@@ -211,5 +222,12 @@ export const httpStage: Provider = table<ApiGatewayV2>({
           }),
         ),
       ),
+    facts: {
+      /** That of its API. */
+      async ProtocolType(aws) {
+        const apis = await allApis(await V2.client(aws));
+        return ({ id }) => apis.find(({ ApiId }) => ApiId === placeOf(id).ApiId)?.ProtocolType;
+      },
+    },
   },
 });

@@ -284,5 +284,11 @@ export const restStage: Provider = table<APIGateway>({
           entry(`${restApiId}|${name}`, { name, created }),
         );
       }),
+    facts: {
+      async WebAclArn(aws) {
+        const gateway = await REST.client(aws);
+        return async ({ id }) => (await gateway.getStage(placeOf(id))).webAclArn ?? '';
+      },
+    },
   },
 });

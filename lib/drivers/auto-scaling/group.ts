@@ -437,5 +437,13 @@ export const autoScalingGroup: Provider = table<AutoScaling>({
       (await groupsNamed(api)).map(({ AutoScalingGroupName: name, CreatedTime: created, Operator }) =>
         entry(name, { name, created, isDefault: Operator !== undefined }),
       ),
+    facts: {
+      /** A read gives only its subnets, which can share a zone. */
+      async ZoneCount(aws) {
+        const groups = await groupsNamed(await autoScalingClient(aws));
+        return ({ id }) =>
+          groups.find(({ AutoScalingGroupName }) => AutoScalingGroupName === id)?.AvailabilityZones?.length;
+      },
+    },
   },
 });

@@ -20,7 +20,8 @@ export async function ifOffered<Answer>(aws: Aws, verb: string, type: string, ca
     return await call;
   } catch (error) {
     if (!hasCode(error, ['TypeNotFoundException', 'UnsupportedActionException'])) throw error;
-    throw new UserError(`Cloud Control cannot ${verb} ${type} in ${aws.region}: AWS does not support that there`);
+    const message = `Cloud Control cannot ${verb} ${type} in ${aws.region}: AWS does not support that there`;
+    throw new UserError(message, { cause: error });
   }
 }
 

@@ -133,6 +133,12 @@ export const eip: Provider = despiteLag(
         (await allOf(ec2)).map((address) =>
           entry(ipOf(address), { name: nameTagIn(address.Tags), isDefault: address.ServiceManaged !== undefined }),
         ),
+      facts: {
+        async IsAssociated(aws) {
+          const used = (await allOf(await EC2_TABLE.client(aws))).filter(({ AssociationId }) => AssociationId);
+          return ({ id }) => used.some((address) => ipOf(address) === id || address.AllocationId === id);
+        },
+      },
     },
   }),
 );

@@ -143,5 +143,25 @@ export const instance: Provider = writingOnly({
         .filter((found) => !isTerminated(found))
         // Its launch time is that of its last start, so it does not say when it was created.
         .map(({ InstanceId, Tags }) => entry(InstanceId, { name: nameTagIn(Tags) })),
+    facts: {
+      /** What it has come out as, whichever image, subnet or launch template decided that. */
+      async Launched(aws, items) {
+        const all = await instances.byIds(
+          aws,
+          items.map(({ id }) => id),
+        );
+        return ({ id }) => {
+          const found = all.get(id);
+          const interfaces = found?.NetworkInterfaces ?? [];
+          return (
+            found && {
+              HasPublicIp: Boolean(found.PublicIpAddress),
+              HasSeveralInterfaces: interfaces.length > 1,
+              VirtualizationType: found.VirtualizationType,
+            }
+          );
+        };
+      },
+    },
   },
 });

@@ -147,6 +147,15 @@ export const instances = lookup({
   idOf: (instance) => instance.InstanceId,
 });
 
+export const volumes = lookup({
+  idFilter: 'volume-id',
+  notFound: 'InvalidVolume.NotFound',
+  pageSize: 500,
+  page: (ec2, query, VolumeIds) =>
+    ec2.describeVolumes({ ...query, VolumeIds }).then((page) => [page.Volumes, page.NextToken]),
+  idOf: (volume) => volume.VolumeId,
+});
+
 export const images = lookup({
   idFilter: 'image-id',
   notFound: 'InvalidAMIID.NotFound',

@@ -42,6 +42,12 @@ const withoutGlobalRole = (sides: Sides): Sides =>
 const describe = async (rds: RDS, DBClusterIdentifier: string): Promise<DBCluster | undefined> =>
   (await tolerate('DBClusterNotFoundFault', rds.describeDBClusters({ DBClusterIdentifier })))?.DBClusters?.[0];
 
+const allClusters = (rds: RDS): Promise<DBCluster[]> =>
+  allPages(
+    (Marker?: string) => rds.describeDBClusters({ Marker }),
+    (page) => [page.DBClusters, page.Marker],
+  );
+
 /** The cluster as it will be once its queue is applied. */
 const spelled = (found: DBCluster): Properties =>
   asProperties({
@@ -270,14 +276,16 @@ export const dbCluster: Provider = table<RDS>({
   },
   delete: { calls: ['DeleteDBCluster'] },
   list: {
-    async run(rds) {
-      const clusters = await allPages(
-        (Marker?: string) => rds.describeDBClusters({ Marker }),
-        (page) => [page.DBClusters, page.Marker],
-      );
-      return clusters
+    run: async (rds) =>
+      (await allClusters(rds))
         .filter(database.isOfRds)
-        .map(({ DBClusterIdentifier: name, ClusterCreateTime: created }) => entry(name, { name, created }));
+        .map(({ DBClusterIdentifier: name, ClusterCreateTime: created }) => entry(name, { name, created })),
+    facts: {
+      /** Whether it has instances in more than one zone. */
+      async MultiAZ(aws) {
+        const clusters = await allClusters(await database.DATABASE.client(aws));
+        return ({ id }) => clusters.find(({ DBClusterIdentifier }) => DBClusterIdentifier === nameIn(id))?.MultiAZ;
+      },
     },
   },
 });

@@ -3,6 +3,7 @@ import { tolerate } from '../../aws/errors.ts';
 import { asInput } from '../../aws/inputs.ts';
 import { allPages } from '../../aws/paging.ts';
 import { schemaOf } from '../../catalog/schemas.ts';
+import { KNOWN_AFTER_APPLY } from '../../model/definition.ts';
 import type { Properties } from '../../model/json.ts';
 import { NO_SCHEMA, type PropertyRule, type PropertyRules, type Sides } from '../../model/rules.ts';
 import type { Update } from '../../model/update.ts';
@@ -50,6 +51,9 @@ function isPublicByDefault({ desired, live }: Sides, baseline?: Properties): boo
   const group = desired.DBSubnetGroupName ?? (isMember ? '' : first);
   return asText(group).toLowerCase() === 'default';
 }
+
+const isWhereItsSourceIs = (desired: Properties): boolean =>
+  desired.SourceDBInstanceIdentifier !== undefined && desired.DBSubnetGroupName === undefined;
 
 const adjust = (sides: Sides, baseline?: Properties): Sides => ({
   desired: { ...(!isPublicByDefault(sides, baseline) && { PubliclyAccessible: false }), ...sides.desired },
@@ -251,7 +255,9 @@ export const dbInstance: Provider = table<RDS>({
   extras: [SWITCHED_OVER, database.BACKED_UP_BY_AWS],
   adjust: (sides, _claims, baseline) => database.withoutBackupPlan(adjust(sides, baseline)),
   implied: (desired) => ({
-    PubliclyAccessible: desired.PubliclyAccessible ?? isPublicByDefault({ desired, live: {} }),
+    PubliclyAccessible:
+      desired.PubliclyAccessible ??
+      (isWhereItsSourceIs(desired) ? KNOWN_AFTER_APPLY : isPublicByDefault({ desired, live: {} })),
   }),
   events: {
     idsIn: namesAt(

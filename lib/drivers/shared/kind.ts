@@ -37,7 +37,9 @@ export interface Kind {
   isCreation?(event: TrailEvent): boolean;
   /** It is a setting of the account, not a resource: rules check it, but it is never listed as unmanaged. */
   isSetting?: true;
-  /** All of them, or it throws. A kind that is no first-class type gives `live` for each. */
+  /** The `live` of its listing holds only what controls look at, so for any other rule each resource is read. */
+  listsOnlyForControls?: true;
+  /** All of them, or it throws. A kind that has no provider gives `live` for each. */
   list(aws: Aws): Promise<Listed[]>;
   facts?: Record<string, Fact>;
 }

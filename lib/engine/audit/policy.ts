@@ -19,7 +19,7 @@ export const covers = ({ rules }: Policy, type: string): boolean => rules.some((
 export const policyOf = async (settings: ComplianceSettings): Promise<Policy> => ({
   rules: await rulesOf(settings),
   exceptions: settings.exceptions,
-  needsFacts: settings.packs.length > 0,
+  needsFacts: settings.packs.length > 0 || Boolean(settings.enforced?.length),
 });
 
 /** The policy for a stack's resources, or without a stack for those that no stack records. */

@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { Pacer } from '../../aws/pacing.ts';
 import { findingsAfter } from '../../compliance/findings.ts';
 import { type ReportPart, reportOf } from '../../compliance/report.ts';
-import { inventoryKinds, type Kind } from '../../drivers/inventory.ts';
+import { inventoryKinds, type Kind, packKinds } from '../../drivers/inventory.ts';
 import { accountSubject } from '../../model/address.ts';
 import { messageOf } from '../../model/errors.ts';
 import { timeOf } from '../../model/records.ts';
@@ -31,7 +31,8 @@ export async function scan(cloud: Cloud, quotaShare: number): Promise<Report> {
     }
   }
 
-  const parts = await new Pacer(clock, quotaShare).run(() => pLimit(KINDS_AT_ONCE).map(inventoryKinds, scanKind));
+  const kinds = [...inventoryKinds, ...packKinds];
+  const parts = await new Pacer(clock, quotaShare).run(() => pLimit(KINDS_AT_ONCE).map(kinds, scanKind));
   const coverage = { ...scope, subject: accountSubject(scope), sweep: 'scan', startedAt, endedAt: timeOf(clock.now()) };
   return reportOf(coverage, parts);
 }

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { inChunks } from '../../aws/paging.ts';
 import { NOTHING, type ReportPart, reportOf } from '../../compliance/report.ts';
-import { inventoryKinds, kindOf } from '../../drivers/inventory.ts';
+import { inventoryKinds, kindOf, packKinds } from '../../drivers/inventory.ts';
 import { isSameScope, type Scope, scopeOfSubject } from '../../model/address.ts';
 import { messageOf } from '../../model/errors.ts';
 import { hasPack } from '../../model/limits.ts';
@@ -43,13 +43,16 @@ export async function beginSweep(engine: Engine, { request, waitSeconds = 0 }: B
     ? undefined
     : (stacks.find(({ stack }) => stack === subject) ?? (await engine.ledger.stack(subject)));
   const scope = account ?? swept?.scope ?? engine.scope;
+  const isPackOn = hasPack(stacks, scope, engine.limits);
+  // Once more after the pack is turned off, which resolves its findings.
+  const ofThePack = isPackOn || stored?.hadPack ? packKinds.map(({ type }) => type) : [];
   const { shards, names } = account
-    ? accountShards(request, scope, typesToList(engine, stacks, scope))
+    ? accountShards(request, scope, typesToList(engine, stacks, scope), ofThePack)
     : await stackShards(engine, request, scope);
   const startedAt = timeOf(engine.clock.now());
   // An account's shards each call another service, so together they count as one.
   const width = account ? 1 : widthFor(shards.length, engine.limits);
-  const running = { id, width, hasPack: hasPack(stacks, scope, engine.limits) };
+  const running = { id, width, hasPack: isPackOn };
   try {
     await commit(engine, (transaction) => transaction.putSweepState({ ...stored, subject, scope, startedAt, running }));
   } catch (error) {
@@ -78,8 +81,16 @@ function typesToList({ limits }: Engine, stacks: StackRecord[], scope: Scope): s
   return [...new Set([...inventoryKinds, ...rules].map(({ type }) => type))].filter(kindOf);
 }
 
-function accountShards(request: SweepRequest, scope: Scope, all: string[]): { shards: Shard[]; names?: undefined } {
-  const serviceOf = (type: string): string | undefined => type.split('::')[1];
+function accountShards(
+  request: SweepRequest,
+  scope: Scope,
+  listed: string[],
+  ofThePack: string[],
+): { shards: Shard[]; names?: undefined } {
+  const all = [...new Set([...listed, ...ofThePack])];
+  // Nearly all of the pack's own types are read through one service, so they share its shard.
+  const serviceOf = (type: string): string | undefined =>
+    ofThePack.includes(type) ? 'CloudControl' : type.split('::')[1];
   const shards = [...new Set(all.map(serviceOf))].map((service, index, services): Shard => {
     const types = all.filter((type) => serviceOf(type) === service);
     return { ...freshOneOf(services), of: 'account', request, scope, index, types, after: '' };

@@ -4,10 +4,11 @@ import { schemaOf } from '../../../lib/catalog/schemas.ts';
 import type { Control } from '../../../lib/compliance/baseline/control.ts';
 import { baseline } from '../../../lib/compliance/baseline/index.ts';
 import { DEPRECATED, SUPPORTED_UNTIL } from '../../../lib/compliance/baseline/runtimes.ts';
+import { judgeOf } from '../../../lib/compliance/declared-verdicts.ts';
 import { configurationItemOf } from '../../../lib/drivers/configuration-item.ts';
-import { kindOf } from '../../../lib/drivers/inventory.ts';
+import { inventoryKinds, kindOf, packKinds } from '../../../lib/drivers/inventory.ts';
 import type { ConfigurationItem } from '../../../lib/model/compliance.ts';
-import { isObject, type Json } from '../../../lib/model/json.ts';
+import { withEdit } from '../../../lib/model/edits.ts';
 import { circumstances } from './cases.ts';
 import { type Examples, examples, type Resource } from './examples.ts';
 
@@ -20,17 +21,11 @@ const itemFor = (control: Control, { facts, type, ...properties }: Resource): Co
   facts,
 });
 
-/** An edit is merged member by member, and a list of keys and values key by key. Null takes a member out. */
-function merged(value: Json | undefined, edit: Json | undefined): Json | undefined {
-  const keyOf = (member: Json) => isObject(member) && member.Key;
-  if (Array.isArray(value) && Array.isArray(edit) && edit.length > 0 && edit.every(keyOf))
-    return [...value.filter((member) => !edit.map(keyOf).includes(keyOf(member))), ...edit];
-  if (!isObject(value) || !isObject(edit)) return edit ?? undefined;
-  return { ...value, ...Object.fromEntries(Object.keys(edit).map((key) => [key, merged(value[key], edit[key])])) };
-}
-
 const judge = (control: Control, resource: Resource, unknown?: Record<string, string>) =>
   control.judge({ ...itemFor(control, resource), unknown }, circumstances);
+
+const onTemplate = (control: Control, { facts: _, type, ...properties }: Resource) =>
+  judgeOf({ type: typeOf(control, { type }), properties }, circumstances, false)(control);
 
 it('has examples for every control, and for no other', () => {
   expect(baseline.map(({ id }) => id).sort()).toEqual(Object.keys(examples).sort());
@@ -48,7 +43,6 @@ describe.each(baseline)('$id', (control) => {
   it('does not flag a look-alike', () => {
     expect(alike.length).toBeGreaterThan(0);
     for (const [why, resource] of alike) expect(judge(control, resource).kind, why).toMatch(/^(pass|skip)$/);
-    expect(unknown.map((resource) => judge(control, resource).kind)).toEqual(unknown.map(() => 'unknown'));
   });
 
   it('fails what does not comply, and says why', () => {
@@ -83,15 +77,20 @@ describe.each(baseline)('$id', (control) => {
       if (verdict.kind !== 'fail' || !verdict.edit) continue;
       const declarable = Object.keys(schemaOf(typeOf(control, resource))?.properties ?? {});
       expect(declarable).toEqual(expect.arrayContaining(Object.keys(verdict.edit)));
-      expect(judge(control, merged(resource, verdict.edit) as Resource)).toEqual({ kind: 'pass' });
+      expect(judge(control, withEdit(resource, verdict.edit) as Resource)).toEqual({ kind: 'pass' });
     }
   });
 
-  it('covers types that the inventory lists, and is live-only if it needs a fact', () => {
-    expect(control.types.filter((type) => !kindOf(type))).toEqual([]);
-    const failsOnTemplate = ({ facts: _, type, ...properties }: Resource) =>
-      control.judge(configurationItemOf(typeOf(control, { type }), '', properties), circumstances).kind === 'fail';
-    if (!fail.every(([, resource]) => failsOnTemplate(resource))) expect(control.liveOnly).toBe(true);
+  it('covers types that the inventory lists, and is live-only unless a template can fail it', () => {
+    const listed = [...inventoryKinds, ...packKinds].map(({ type }) => type);
+    expect(control.types.filter((type) => !listed.includes(type))).toEqual([]);
+    if (control.liveOnly) return;
+    const verdicts = fail.map(([, resource]) => onTemplate(control, resource).kind);
+    expect(verdicts).toContain('fail');
+    // What only a fact shows to be wrong must not pass on a template.
+    const expected = fail.map(([, { facts }]) => (facts ? expect.stringMatching(/^(fail|unknown)$/) : 'fail'));
+    expect(verdicts).toEqual(expected);
+    expect(unknown.map((resource) => onTemplate(control, resource).kind)).toEqual(unknown.map(() => 'unknown'));
   });
 });
 

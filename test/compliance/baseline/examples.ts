@@ -12,7 +12,7 @@ export interface Examples {
   /** Look-alikes, which a careless check would flag, each with why it must pass or be skipped. */
   alike: [string, Resource][];
   skip?: Resource[];
-  /** Those whose own properties cannot tell. */
+  /** Templates that cannot tell. */
   unknown?: Resource[];
 }
 

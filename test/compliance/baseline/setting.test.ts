@@ -70,7 +70,7 @@ it('takes a value that is left out from the default, unless it is inherited', ()
   const of = { type: TYPE, defaults: { A: true }, inherited: [{ paths: ['A'], when: { B: SET }, from: 'its source' }] };
   expect([{}, { B: 'source' }, { B: 'source', A: false }].map((given) => verdict({ A: true }, given, { of }))).toEqual([
     { kind: 'pass' },
-    { kind: 'unknown', reason: 'A: it is left out, so it comes from its source' },
+    { kind: 'unknown', reason: 'A: if left out, it comes from its source' },
     { kind: 'fail', message: 'A is off', edit: { A: true } },
   ]);
 });

@@ -3,6 +3,7 @@ import { isDenied, isPassing, NotYet } from '../../../lib/aws/errors.ts';
 import { schemaOf } from '../../../lib/catalog/schemas.ts';
 import { cloudControlProvider } from '../../../lib/drivers/cloud-control/provider.ts';
 import { can, installedProvider, providerOf, rulesOf } from '../../../lib/drivers/index.ts';
+import { kindOf } from '../../../lib/drivers/inventory.ts';
 import { observe } from '../../../lib/engine/resource/observe.ts';
 import { MINUTE_MS } from '../../../lib/model/duration.ts';
 import { UserError } from '../../../lib/model/errors.ts';
@@ -53,6 +54,15 @@ describe('what a type can do', () => {
     const update = updateFor(rulesOf(frozen), { desired: { SecurityConfiguration: { a: 1 } }, live: {} });
     expect(update.changes).toMatchObject([{ replaces: true }]);
     await expect(frozen.update(cloud.aws, 'it', update)).rejects.toThrow(`AWS cannot change a ${frozen.type} in place`);
+  });
+
+  it('is, for a type of the pack, to list nothing in a region that lacks it', async () => {
+    cloud.refusal = 'TypeNotFoundException';
+    expect(await kindOf(stream.type).list(cloud.aws)).toEqual([]);
+    for (const refusal of ['UnsupportedActionException', 'AccessDeniedException']) {
+      cloud.refusal = refusal;
+      await expect(kindOf(stream.type).list(cloud.aws)).rejects.toThrow();
+    }
   });
 
   it.each(['TypeNotFoundException', 'UnsupportedActionException'])(
