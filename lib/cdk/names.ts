@@ -49,6 +49,8 @@ export const ROLE_PATHS: Record<Access, string> = {
 export const FORWARDER_PATH: string = `${IAM_PATH}forwarders/`;
 
 export const LOG_PATH = '/setpoint/functions/';
+/** Under another path, each group would take room in a policy of the account's, which is limited to 5,120 characters. */
+export const MACHINE_LOG_PATH = '/aws/vendedlogs/states/setpoint/';
 export const KEY_ALIAS = 'alias/setpoint';
 export const TRAIL = 'setpoint';
 export const ALARM_PREFIX = 'setpoint/';

@@ -73,7 +73,7 @@ export function sparing({ bucket, ledger, vault, key, trailLogs }: Storage): Pol
         ...[bucket.bucketArn, bucket.arnForObjects('*'), ledger.tableArn, vault.tableArn, key.keyArn],
         ...Object.values(QUEUES).map((queue) => arnOf('sqs', queue)),
         ...MACHINES.map(names.machineArn),
-        arnOf('logs', `log-group:${names.LOG_PATH}*`),
+        ...[names.LOG_PATH, names.MACHINE_LOG_PATH].map((path) => arnOf('logs', `log-group:${path}*`)),
       ],
     }),
     deny({

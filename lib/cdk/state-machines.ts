@@ -1,10 +1,11 @@
-import { Duration } from 'aws-cdk-lib';
+import { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import * as sfn from 'aws-cdk-lib/aws-stepfunctions';
 import { LambdaInvoke, StepFunctionsStartExecution } from 'aws-cdk-lib/aws-stepfunctions-tasks';
 import { Construct } from 'constructs';
-import { IAM_PATH, type MachineName, nameOf } from './names.ts';
+import { IAM_PATH, MACHINE_LOG_PATH, type MachineName, nameOf } from './names.ts';
 
 /** Every task is safe to repeat, so any failure is worth a few more tries. */
 const RETRY: sfn.RetryProps = {
@@ -15,7 +16,14 @@ const RETRY: sfn.RetryProps = {
 };
 
 function machine(scope: Construct, name: MachineName, definition: sfn.IChainable): sfn.StateMachine {
+  const destination = new LogGroup(scope, 'Logs', {
+    logGroupName: `${MACHINE_LOG_PATH}${name}`,
+    retention: RetentionDays.ONE_YEAR,
+    removalPolicy: RemovalPolicy.DESTROY,
+  });
   return new sfn.StateMachine(scope, 'Machine', {
+    // Without the states' input and output, which hold task tokens.
+    logs: { destination, level: sfn.LogLevel.ERROR, includeExecutionData: false },
     stateMachineName: nameOf(name),
     definitionBody: sfn.DefinitionBody.fromChainable(definition),
     role: new Role(scope, 'Role', { assumedBy: new ServicePrincipal('states.amazonaws.com'), path: IAM_PATH }),

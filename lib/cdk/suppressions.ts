@@ -28,7 +28,7 @@ const DEPARTURES: [string, RegExp, string][] = [
   [
     'SF1',
     /^(Approval|Rollout|Sweep)\/Machine\/Resource$/,
-    'Step Functions keeps the history of standard workflows for 90 days, and the functions have logs of their own.',
+    'Failures are logged. Step Functions keeps the whole history for 90 days, and the functions have logs of their own.',
   ],
   [
     'SF2',
@@ -75,6 +75,10 @@ const WILDCARDS: [(wildcard: Wildcard) => boolean, string][] = [
       (action === 'sns:Publish' && finding.endsWith(':setpoint-notices-*')) ||
       (action === 'ssm:GetParameter' && finding.endsWith(':parameter/setpoint/webhooks/*')),
     "It covers the topics or the webhooks of the installer's notice routes.",
+  ],
+  [
+    ({ finding, action, path }) => finding === 'Resource::*' && action.startsWith('logs:') && /^\w+\/Role\//.test(path),
+    'IAM has no resource for the calls with which Step Functions sets up the delivery of its logs.',
   ],
   [onAnyResource(/^cloudtrail:Get(TrailStatus|EventSelectors)$/), 'Any trail may be the one that logs this region.'],
   [

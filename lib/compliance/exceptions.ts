@@ -25,7 +25,12 @@ export const exceptionFor = (
     (exception) => mayExcuse(exception, rule) && !hasExpired(exception, now),
   );
 
+export const ownerOf = ({ builtIn, mandatory }: Exception): Excuse['owner'] =>
+  builtIn ? 'setpoint' : mandatory ? 'installer' : 'stack';
+
+const OWNERS = { stack: 'its stack', installer: 'the installer', approver: 'an approver', setpoint: 'Setpoint itself' };
+
 /** Who has granted an exception, as the end of a sentence. */
 export function describeOwner({ owner, by }: Excuse): string | undefined {
-  return by ?? (owner === 'installer' ? 'the installer' : owner && 'its stack');
+  return by ?? (owner && OWNERS[owner]);
 }

@@ -6,7 +6,7 @@ import { DAY_MS } from '../model/duration.ts';
 import { digestOf, isObject, type Properties } from '../model/json.ts';
 import type { Origin } from '../model/origin.ts';
 import { timeOf } from '../model/records.ts';
-import { exceptionFor, hasExpired } from './exceptions.ts';
+import { exceptionFor, hasExpired, ownerOf } from './exceptions.ts';
 import type { Rule } from './shared/rule.ts';
 
 const KEEP_RESOLVED_MS = 30 * DAY_MS;
@@ -58,7 +58,7 @@ export function findingsAfter(
   const excuseFor = (rule: Rule, { name, arn }: Pick<Finding, 'name' | 'arn'>): Excuse | undefined => {
     const names = [declared?.logicalId, declared?.address, name, id, arn].filter((one) => one !== undefined);
     const found = exceptionFor(exceptions, rule, names, now);
-    return found && { until: found.until, reason: found.reason, owner: found.mandatory ? 'installer' : 'stack' };
+    return found && { until: found.until, reason: found.reason, owner: ownerOf(found) };
   };
   const standing = verdicts.flatMap(([rule, verdict]): Finding[] => {
     const findingId = findingIdOf(rule, physical);

@@ -74,6 +74,12 @@ export async function secureStagingBucket(aws: Aws, administrators: string[]): P
   };
   await step((s3, at) => s3.putPublicAccessBlock({ ...at, PublicAccessBlockConfiguration }));
   await step((s3, at) => s3.putBucketVersioning({ ...at, VersioningConfiguration: { Status: 'Enabled' } }));
+  await step(async (s3, at) => {
+    // A put would replace the rules that an administrator has set.
+    if (await tolerate('NoSuchLifecycleConfiguration', s3.getBucketLifecycleConfiguration(at))) return;
+    const rule = { Status: 'Enabled', Filter: {}, AbortIncompleteMultipartUpload: { DaysAfterInitiation: 1 } } as const;
+    await s3.putBucketLifecycleConfiguration({ ...at, LifecycleConfiguration: { Rules: [rule] } });
+  });
 }
 
 /**

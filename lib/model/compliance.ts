@@ -32,6 +32,8 @@ export interface Exception {
   reason: string;
   /** It is the installer's. Only such a one excuses from the installer's rules. */
   mandatory?: true;
+  /** It comes with Setpoint, for a resource of its own, and counts as the installer's does. */
+  builtIn?: true;
   /** Where the bundle has it, for messages. */
   where?: string;
 }
@@ -89,7 +91,7 @@ export interface RuleSummary {
 /** Why a finding is allowed to stand, and on whose word. */
 export interface Excuse extends Pick<Exception, 'until' | 'reason'> {
   /** A finding that an earlier release has stored does not say. */
-  owner?: 'stack' | 'installer' | 'approver';
+  owner?: 'stack' | 'installer' | 'approver' | 'setpoint';
   /** For an approver's: who has accepted the finding, as AWS authenticated them, and when. */
   by?: string;
   at?: string;

@@ -38,9 +38,19 @@ function needsOf({ name, Resource, Parameters }: any) {
   ];
 }
 
+/** As the Step Functions guide lists them. */
+const TO_LOG = [
+  ...['Create', 'Get', 'Update', 'Delete'].map((verb) => `${verb}LogDelivery`),
+  ...['ListLogDeliveries', 'PutResourcePolicy', 'DescribeResourcePolicies', 'DescribeLogGroups'],
+].map((action) => ({ action: `logs:${action}`, resource: '*', context: {}, call: 'its logging' }));
+
 describe.each(installed.all('StepFunctions::StateMachine'))('the state machine $id', ({ id, Properties }) => {
   const statements = statementsOn(installed.resources.find((one) => one.arn === Properties.RoleArn) as Deployed);
-  const needs = tasksIn(JSON.parse(Properties.DefinitionString)).flatMap(needsOf);
+  const needs = [...tasksIn(JSON.parse(Properties.DefinitionString)).flatMap(needsOf), ...TO_LOG];
+
+  it('logs its failures, without the data that holds task tokens', () => {
+    expect(Properties.LoggingConfiguration).toMatchObject({ Level: 'ERROR', IncludeExecutionData: false });
+  });
 
   it('may run each of its tasks, and needs each of its statements', async () => {
     expect(await refusalsOf({ name: id, statements }, needs)).toEqual([]);

@@ -1,6 +1,7 @@
+import { installBucketException, ownStackExceptions } from '../../compliance/own-exceptions.ts';
 import { rulesOf } from '../../compliance/rules.ts';
 import type { Rule } from '../../compliance/shared/rule.ts';
-import { isSameScope, type Scope } from '../../model/address.ts';
+import { isSameScope, OWN_STACK, type Scope } from '../../model/address.ts';
 import type { ComplianceSettings, Exception } from '../../model/compliance.ts';
 import { complianceFor } from '../../model/limits.ts';
 import type { Heartbeat, StackRecord } from '../../model/records.ts';
@@ -22,10 +23,17 @@ export const policyOf = async (settings: ComplianceSettings): Promise<Policy> =>
   needsFacts: settings.packs.length > 0 || Boolean(settings.enforced?.length),
 });
 
+async function builtInExceptions({ ledger, scope: home }: Reader, scope: Scope, stack?: string): Promise<Exception[]> {
+  if (stack === OWN_STACK) return ownStackExceptions(await ledger.listResources({ stack, scope }));
+  return stack === undefined && isSameScope(scope, home) ? [installBucketException(home)] : [];
+}
+
 /** The policy for a stack's resources, or without a stack for those that no stack records. */
-export function policyFor({ limits }: Reader, stacks: StackRecord[], scope: Scope, stack?: string): Promise<Policy> {
+export async function policyFor(reader: Reader, stacks: StackRecord[], scope: Scope, stack?: string): Promise<Policy> {
   const neighbours = stacks.filter((record) => isSameScope(record.scope, scope));
-  return policyOf(complianceFor(neighbours, limits, stack));
+  const policy = await policyOf(complianceFor(neighbours, reader.limits, stack));
+  const builtIn = policy.rules.length > 0 ? await builtInExceptions(reader, scope, stack) : [];
+  return { ...policy, exceptions: [...policy.exceptions, ...builtIn] };
 }
 
 const remembered = new WeakMap<Reader, { version?: string; stacks: Promise<StackRecord[]> }>();

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { OWN_STACK } from '../../../lib/model/address.ts';
+import type { Finding } from '../../../lib/model/compliance.ts';
 import { ACCOUNT, controls, REGION, uniqueName } from '../../support/aws.ts';
 import { folderWith, run, setpoint } from '../../support/cli.ts';
 import {
@@ -86,6 +88,16 @@ describe('with the baseline pack', () => {
     expect(await findingsOn(REST_OF_ACCOUNT, Bucket)).toEqual(before);
     await outboxEmpties();
     expect(await mail()).toEqual([]);
+  });
+
+  it("finds nothing open on Setpoint's own resources, and shows why they are excused", async () => {
+    const { json } = await setpoint('sweep', OWN_STACK, '--json');
+
+    const own = (findings: Finding[]) => findings.filter(({ address }) => address?.startsWith(`${OWN_STACK}/`));
+    expect(own(json.findings)).toEqual([]);
+    expect(own(json.excepted)).toContainEqual(
+      expect.objectContaining({ rule: 'SNS.1', exception: expect.objectContaining({ owner: 'setpoint' }) }),
+    );
   });
 
   it('an approver accepts a finding on an undeclared resource, and withdraws that', async () => {
