@@ -176,12 +176,19 @@ function spentBudget({ settings, record, now }: Situation): { heals: string[]; p
 }
 
 /**
- * Whether this read lacks what a service has only just added. If it merely lags, to believe it would forget who added
- * that, and the next read would have it removed unasked.
+ * Whether this read lacks what a service has only just added, or a deployer has only just changed. If it merely lags, to
+ * believe it would forget who did that, and the next read could have it undone unasked.
  */
-export function mayHideAService({ drift }: ResourceRecord, traces: Trace[], settlesInMs: number, now: number): boolean {
+export function mayHideAnAuthor(
+  { drift }: ResourceRecord,
+  { changes, traces }: Pick<Facts, 'changes' | 'traces'>,
+  settlesInMs: number,
+  now: number,
+): boolean {
   if (!drift.alert) return false;
-  const isRecent = ({ author }: Trace): boolean => isService(author) && now - Date.parse(author.time) < settlesInMs;
+  const lacksDeployers = drift.behind?.some((name) => !changes.some((change) => propertyOf(change) === name)) === true;
+  const isRecent = ({ author }: Trace): boolean =>
+    (lacksDeployers || isService(author)) && now - Date.parse(author.time) < settlesInMs;
   return drift.traces?.filter(isRecent).some(({ part }) => !traces.some((known) => known.part === part)) ?? false;
 }
 

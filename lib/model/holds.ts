@@ -1,7 +1,8 @@
+import { type Alert, undecidedIn } from './alert.ts';
 import { authorsOf, repeatedAt, type Trace } from './attribution.ts';
 import type { Change } from './change.ts';
 import { secondOf } from './cloudtrail.ts';
-import { cutBy, digestsOf, isSamePath } from './differences.ts';
+import { cutBy, digestsOf, isSamePath, only } from './differences.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from './duration.ts';
 import { sameDocument } from './equivalence.ts';
 import { orNone, sortedSet } from './json.ts';
@@ -11,8 +12,11 @@ import { isAhead, timeOf } from './records.ts';
 // A hold is a person's order to leave some of one resource alone for a time. All else of it stays guarded.
 
 export interface Hold {
-  /** An `accepted` one is what is left of an accepted value that has been released. It has ended from the start. */
-  kind: 'hold' | 'snooze' | 'accepted';
+  /**
+   * The last two have ended from the start, so that what is under them is asked about: an `accepted` value that has been
+   * released, and what a decision in part has left `undecided`.
+   */
+  kind: 'hold' | 'snooze' | 'accepted' | 'undecided';
   /** Left out, it holds all but what grants access. */
   covers?: Cover[];
   by: string;
@@ -22,6 +26,8 @@ export interface Hold {
   until: string;
   /** What people have been told of its end. */
   told?: 'ending' | 'ended';
+  /** A read since its end has shown nothing under it. */
+  wasClear?: true;
   /** The address of the resource whose hold has brought this one, since this resource declares a part of it. */
   host?: string;
 }
@@ -134,7 +140,8 @@ function outlasts({ accessOf, traces, known }: Held, hold: Hold, change: Change)
   const { authors, complete } = authorsOf([change], traces);
   const isSince = complete && authors.every(({ time }) => secondOf(time) >= secondOf(hold.until));
   // A call that writes a whole policy or object also sends again what was put there during the hold.
-  return !isSince || repeatedAt(change, traces) !== undefined || known.some((other) => isSamePath(other, change));
+  const mayRepeat = !hold.wasClear && repeatedAt(change, traces) !== undefined;
+  return !isSince || mayRepeat || known.some((other) => isSamePath(other, change));
 }
 
 /** Why a hold has this change asked about, where the rules would heal it. */
@@ -146,20 +153,28 @@ export function doubtFromHolds(held: Held, change: Change): string | undefined {
   }
   const ended = holds.find((hold) => !isAhead(hold.until, now) && outlasts(held, hold, change));
   if (!ended) return undefined;
+  if (ended.kind === 'undecided') return `${ended.by} has left it undecided`;
   return ended.kind === 'accepted'
     ? `${ended.by} has released the accepted value`
     : `the ${ended.kind} by ${ended.by} has ended`;
 }
 
 /**
- * The holds that still matter after a read that shows these changes, and is sure to show all that was done before `upTo`.
- * One that has ended with nothing under it `lingers` until a read can have missed no change from before its end.
+ * The holds that still matter after a read that shows these changes. One that has ended with nothing under it `lingers`
+ * until a read is asked for so late that it cannot be lagging behind a change from before the end.
  */
-export function holdsAfter(held: Held, changes: Change[], upTo: number): { holds?: Hold[]; lingers: boolean } {
+export function holdsAfter(
+  held: Held,
+  changes: Change[],
+  { readAt, settlesInMs }: { readAt: number; settlesInMs: number },
+): { holds?: Hold[]; lingers: boolean } {
   const { holds = [], now } = held;
   const isNeeded = (hold: Hold): boolean => isAhead(hold.until, now) || changes.some((it) => outlasts(held, hold, it));
-  const kept = holds.filter((hold) => isNeeded(hold) || isAhead(hold.until, upTo));
-  return { holds: orNone(kept), lingers: !kept.every(isNeeded) };
+  const kept = holds.filter((hold) => isNeeded(hold) || isAhead(hold.until, readAt - settlesInMs));
+  const noted = kept.map(
+    (hold): Hold => (isNeeded(hold) || isAhead(hold.until, readAt) ? hold : { ...hold, wasClear: true }),
+  );
+  return { holds: orNone(noted), lingers: !kept.every(isNeeded) };
 }
 
 /** A hold, cut between the covers that are `taken` and the others. Each is left out if it would hold nothing. */
@@ -167,6 +182,22 @@ export function divided(hold: Hold, isTaken: (cover: Cover) => boolean): { taken
   const withCovers = (covers: Cover[]): Hold | undefined => (covers.length > 0 ? { ...hold, covers } : undefined);
   const { covers = [] } = hold;
   return { taken: withCovers(covers.filter(isTaken)), left: withCovers(covers.filter((it) => !isTaken(it))) };
+}
+
+/** The holds, with one on what a decision in part has left open. The rules may heal that once it stands alone. */
+export function leavingUndecided(holds: Hold[] | undefined, alert: Alert | undefined, now: number): Hold[] | undefined {
+  const left = alert ? only(alert.changes, undecidedIn(alert)) : [];
+  if (!alert?.decision || left.length === 0) return holds;
+  const earlier = holds?.find(({ kind }) => kind === 'undecided');
+  const all = [...(earlier?.covers ?? []), ...left.map((it): Cover => ({ path: dotted(it), digests: digestsOf(it) }))];
+  // A list with several covers would be cut between them, and the new alert about it would be stale at once.
+  const covers = sortedSet(all.map(({ path }) => path)).map((path) => ({
+    path,
+    digests: sortedSet(all.flatMap((cover) => (cover.path === path && cover.digests) || [])),
+  }));
+  const at = timeOf(now);
+  const hold: Hold = { kind: 'undecided', covers, by: alert.decision.by, since: at, until: at, told: 'ended' };
+  return [...(holds ?? []).filter((other) => other !== earlier), hold];
 }
 
 export const endedAt = (hold: Hold, now: number): Hold =>

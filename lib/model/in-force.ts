@@ -39,8 +39,9 @@ export function inForceOn(record: ResourceRecord, now: number): InForce[] {
   const holds = (record.holds ?? []).filter(({ until }) => isAhead(until, now));
   const accepted = acceptancesOf(record).filter(({ releasedBy }) => !releasedBy);
   return [
-    ...holds.map((hold): InForce => {
+    ...holds.flatMap((hold): InForce | [] => {
       const { kind, until, by, reason = null } = hold;
+      if (kind === 'undecided') return [];
       return { kind, ...where, paths: pathsOf(hold), what: describeCovers(hold), until, by, reason };
     }),
     ...accepted.map(({ path, by = null }): InForce => {

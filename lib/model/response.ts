@@ -45,7 +45,7 @@ export function respond(situation: Situation): Response {
 }
 
 function weigh(situation: Situation): Response {
-  const byRule = decide(situation);
+  const byRule = decide(situation).map((ruling) => unlessLeftOpen(situation, ruling));
   const brake = byRule.some(({ action }) => action === 'heal' || action === 'ask') ? brakeOn(situation) : undefined;
   const rulings = byRule.map(
     (ruling): Ruling => (brake && ruling.action === 'heal' ? { ...ruling, action: 'ask', why: brake.reason } : ruling),
@@ -67,6 +67,13 @@ function weigh(situation: Situation): Response {
   }
   const answer = refusalIn(alert, now);
   return answer ? { ...response, answer, declined: [...unasked.declined, ...changesOf(asked)] } : response;
+}
+
+/** What a decision in part has left open stays a question while the rest is carried out, whatever the rules say by then. */
+function unlessLeftOpen({ alert }: Situation, ruling: Ruling): Ruling {
+  const left = alert ? undecidedIn(alert) : [];
+  const isLeft = ruling.action === 'heal' && digestsOf(ruling.change).some((digest) => left.includes(digest));
+  return isLeft ? { ...ruling, action: 'ask', why: `${alert?.decision?.by} has left it undecided` } : ruling;
 }
 
 const refusalIn = ({ decision, expiresAt }: Alert, now: number): 'rejected' | 'expired' | undefined =>

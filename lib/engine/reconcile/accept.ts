@@ -2,7 +2,7 @@ import { withSettingAt } from '../../model/baseline.ts';
 import { type Change, propertyOf } from '../../model/change.ts';
 import { digestsOf, isSamePath, without } from '../../model/differences.ts';
 import { placeOf } from '../../model/equivalence.ts';
-import type { Hold } from '../../model/holds.ts';
+import { type Hold, leavingUndecided } from '../../model/holds.ts';
 import { acceptancesOf } from '../../model/in-force.ts';
 import type { Json, Properties } from '../../model/json.ts';
 import { digestOf, orNone, own, sortedSet, stableText, withValueAt } from '../../model/json.ts';
@@ -53,6 +53,7 @@ export async function accept(engine: Engine, writer: RecordWriter, assessment: A
       indexFor(driver, { id: subject.id, desired }, secret),
       operation.inDoubt ? writer.record.index : [],
     ),
+    holds: leavingUndecided(writer.record.holds, alert, engine.clock.now()),
     acceptances: await acceptancesAfter(engine, writer.record, assessment, Object.keys(values), baseline),
   };
   await writer.save(accepted, (transaction) => endAlert(transaction, alert, 'accepted'));

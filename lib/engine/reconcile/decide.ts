@@ -6,7 +6,7 @@ import type { Alert } from '../../model/alert.ts';
 import type { ChangeEvent, Trace } from '../../model/attribution.ts';
 import { authorsOf, hasAdded, trace } from '../../model/attribution.ts';
 import type { Situation } from '../../model/brakes.ts';
-import { isCapReached, mayBeLagging, mayHideAService, newsIn, showsWhatIsGone } from '../../model/brakes.ts';
+import { isCapReached, mayBeLagging, mayHideAnAuthor, newsIn, showsWhatIsGone } from '../../model/brakes.ts';
 import type { Change } from '../../model/change.ts';
 import { isAddition, isDeletion, isService } from '../../model/decide.ts';
 import { changeDigest, digestsOf } from '../../model/differences.ts';
@@ -105,7 +105,7 @@ async function weigh(
   const isWriting = record.lease !== undefined || record.operation.lastWrite?.stage === 'writing';
   const [{ incarnation, settlesInMs }, now] = [traced.driver.provider, reader.clock.now()];
   const isStale =
-    mayHideAService(record, traces, settlesInMs, now) ||
+    mayHideAnAuthor(record, traced, settlesInMs, now) ||
     showsWhatIsGone(record, incarnation, traced.seen ?? {}, settlesInMs, now);
   if (!isWriting && isStale) {
     return { ...atRest, wait: 'the read may be lagging behind a write' };

@@ -12,7 +12,7 @@ import { changeDigest, digestsOf, without } from '../../model/differences.ts';
 import type { Choice } from '../../model/drift-policy.ts';
 import { SECOND_MS } from '../../model/duration.ts';
 import type { NewEntry } from '../../model/history.ts';
-import { holdsAfter } from '../../model/holds.ts';
+import { holdsAfter, leavingUndecided } from '../../model/holds.ts';
 import { firstSeenAfter } from '../../model/intended.ts';
 import { digestOf, orNone, sortedSet, stableText } from '../../model/json.ts';
 import type { Observation } from '../../model/observation.ts';
@@ -97,7 +97,7 @@ export function recordAfter(before: ResourceRecord, assessment: Assessment, now:
   const alert = question && context ? alertFor(question, open, context.stack.settings, now) : undefined;
   const drift = driftAfter(before, assessment, alert, now);
   const held = heldOf(before, assessment.traces, now);
-  const { holds, lingers } = holdsAfter(held, changes, readAt - driver.provider.settlesInMs);
+  const { holds, lingers } = holdsAfter(held, changes, { readAt, settlesInMs: driver.provider.settlesInMs });
   const live = observation.kind === 'present' ? observation.live : undefined;
   return {
     ...statusOf(before, drift),
@@ -114,7 +114,7 @@ export function recordAfter(before: ResourceRecord, assessment: Assessment, now:
       // An unfinished step still needs it, to tell what else the resource came with.
       adopting: live && !isUnfinished(before) ? undefined : operation.adopting,
     },
-    holds,
+    holds: alert?.decision ? holds : leavingUndecided(holds, assessment.alert, now),
     alert,
     isPassing: lingers || response.rulings.some(({ awaitsEvents }) => awaitsEvents),
   };
@@ -314,8 +314,8 @@ export async function refresh(engine: Engine, writer: RecordWriter, given: Asses
     ...given,
     response: { ...response, question: undefined, answer: undefined, declined: [], capped },
   };
-  const found = recordAfter(writer.record, assessment, engine.clock.now());
   const open = response.question && alert;
+  const found = recordAfter(writer.record, { ...assessment, alert: open ? undefined : alert }, engine.clock.now());
   const kept = open && { alert: open, status: 'waiting' as const, drift: { ...found.drift, alert: open.episode } };
   await store(engine, writer, assessment, { ...found, ...kept });
   return outcomeOf(assessment, found);

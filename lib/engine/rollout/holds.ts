@@ -35,11 +35,19 @@ interface Orders extends Pick<ResourceRecord, 'holds' | 'acceptances'> {
   entries: Omit<NewEntry, 'stack' | 'address'>[];
 }
 
-/** What stays in force after a step. `sides` has the read-back, and `accepted` what the bundle has left accepted. */
+interface StepFacts {
+  /** What the bundle has left accepted. */
+  accepted: Declared['accepted'];
+  concealer: Concealer;
+  isManaged: boolean;
+  now: number;
+}
+
+/** What stays in force after a step. `sides` has the read-back. */
 export function ordersAfter(
   record: ResourceRecord,
   sides: ThreeWay,
-  { accepted, concealer, now }: { accepted: Declared['accepted']; concealer: Concealer; now: number },
+  { accepted, concealer, isManaged, now }: StepFacts,
 ): Orders {
   const { desired, previous = desired } = sides;
   const sets = (path: string[]): boolean => isEdited(previous, desired, path);
@@ -49,12 +57,12 @@ export function ordersAfter(
   const undone = ofUndo && after.some((change) => isUnderAny([ofUndo], change, accessOf)) ? [ofUndo] : [];
   const deployment = { sets, before: record.drift.changes, after, accessOf };
   const holds = [...(record.holds ?? []), ...undone].map((hold) => afterDeployment(hold, deployment));
-  // The step's read can have missed a change to another member or property, which is then still asked about.
-  const isOfOneValue = ({ covers, host }: Hold): boolean =>
+  // Unless the step itself has written all that was held, something can still differ. That is then asked about.
+  const isWritten = ({ covers, host }: Hold): boolean =>
+    isManaged &&
     !host &&
-    covers !== undefined &&
-    covers.every(({ path }) => [previous, desired].every((side) => isPlain(valueAt(side, path.split('.')))));
-  const outlasting = holds.flatMap(({ taken }) => (taken && !isOfOneValue(taken) ? endedAt(taken, now) : []));
+    covers?.every(({ path }) => [previous, desired].every((side) => isPlain(valueAt(side, path.split('.'))))) === true;
+  const outlasting = holds.flatMap(({ taken }) => (taken && !isWritten(taken) ? endedAt(taken, now) : []));
   const endedHolds = holds.flatMap(({ taken }) => (taken && isAhead(taken.until, now) ? taken : []));
   const stays = ({ path, undeclared }: Acceptance): boolean =>
     undeclared ? !sets(path) : own(accepted, path[0] ?? '') !== undefined;

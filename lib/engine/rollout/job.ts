@@ -136,6 +136,7 @@ export async function finish(job: Job, ending: Ending): Promise<void> {
   const { entries, ...orders } = ordersAfter(record, sides, {
     accepted: wanted.accepted,
     concealer,
+    isManaged: run.definition.settings.mode === 'manage',
     now: engine.clock.now(),
   });
   const applied: Partial<ResourceRecord> = {

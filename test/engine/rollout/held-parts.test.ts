@@ -1,6 +1,7 @@
 import { IAM } from '@aws-sdk/client-iam';
 import { expect, it } from 'vitest';
 import { holdWithParts, releaseWithParts } from '../../../lib/engine/entry/held-parts.ts';
+import { releaseHolds } from '../../../lib/engine/entry/holds.ts';
 import { DAY_MS } from '../../../lib/model/duration.ts';
 import { arnOfUser, as } from '../../support/aws.ts';
 import { aStack } from './stack.ts';
@@ -34,4 +35,10 @@ it("holds a role's policy with the role, where the template declares it as a res
   expect((await look('Policy')).status).toBe('drifted');
   await releaseWithParts(engine, role, bob);
   expect(await look('Policy')).toMatchObject({ status: 'waiting', reason: expect.stringContaining('has ended') });
+
+  // A release that has ended half way is finished by the next one.
+  await hold(['Policies']);
+  await releaseHolds(engine, role, bob.actor);
+  await expect(releaseWithParts(engine, role, bob)).rejects.toThrow('has no hold');
+  expect((await look('Policy')).status).toBe('waiting');
 });

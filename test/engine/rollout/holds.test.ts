@@ -5,8 +5,10 @@ import { SQS } from '@aws-sdk/client-sqs';
 import { describe, expect, it } from 'vitest';
 import { decideAlert, requestUndo, snoozeAlert } from '../../../lib/engine/entry/decision.ts';
 import { placeHold, releaseHolds, tendHolds } from '../../../lib/engine/entry/holds.ts';
+import { assess } from '../../../lib/engine/reconcile/decide.ts';
 import { changeEventOf } from '../../../lib/engine/reconcile/events.ts';
-import { reconcile } from '../../../lib/engine/reconcile/reconcile.ts';
+import { actAndVerify, reconcile, working } from '../../../lib/engine/reconcile/reconcile.ts';
+import { readRecord } from '../../../lib/engine/resource/compare.ts';
 import { alertId } from '../../../lib/model/alert.ts';
 import { describeAlert } from '../../../lib/model/describe.ts';
 import { differencesOf } from '../../../lib/model/differences.ts';
@@ -173,6 +175,28 @@ describe.concurrent('a hold', () => {
     await expect(queue.release()).rejects.toThrow('has no hold, snooze or accepted value');
     await queue.tell(await queue.set({ DelaySeconds: '9' }));
     expect(await queue.live()).toMatchObject({ VisibilityTimeout: '300', DelaySeconds: '1' });
+  });
+
+  it('is not forgotten on the strength of a bulk read from before its end', async () => {
+    const queue = await aQueue();
+    const { engine } = queue;
+    await queue.hold(['DelaySeconds'], MINUTE_MS);
+    const record = await queue.record();
+    const { observation } = await readRecord(engine, record);
+    await queue.set({ DelaySeconds: '9' });
+    await engine.clock.sleep(5 * MINUTE_MS);
+    const assessment = await assess(engine, record, await readRecord(engine, record, observation));
+    await working(engine, record, (writer) => actAndVerify(engine, writer, assessment));
+    expect(await queue.look()).toMatchObject({ status: 'waiting', reason: `the hold by ${BOB} has ended` });
+  });
+
+  it('has no say in a call that writes several values, once a read after its release has shown none', async () => {
+    const queue = await aQueue();
+    await queue.hold();
+    await queue.release();
+    await queue.tell();
+    await queue.tell(await queue.set({ VisibilityTimeout: '300', DelaySeconds: '9' }));
+    expect(await queue.live()).toMatchObject({ VisibilityTimeout: '60', DelaySeconds: '1' });
   });
 
   it("takes the place of its owner's earlier one, and never shortens someone else's", async () => {

@@ -60,6 +60,15 @@ export class Deciding {
       if (showsValue(this.chosenIn(alert), change)) this.accepted.add(change);
   }
 
+  /** For an alert that has just ended as it was decided. What that has left open must be asked about again. */
+  onCarriedOut(alert: Alert): void {
+    const { records, oracle } = this.world;
+    const { left = [] } = this.decisions.find((one) => alertId(one.alert) === alertId(alert)) ?? {};
+    for (const change of oracle.holding.changesTo(records.resources.get(alert.address)?.id))
+      if (takesIn(scopesIn(left), change.item, change.value) && showsValue(left, change)) change.wasLeftOpen = true;
+    oracle.holding.remember(alert.address, scopesIn(left));
+  }
+
   /** Returns what has been accepted there. */
   onRelease({ address, id }: Recorded, paths: string[] | undefined): Scope[] {
     const accepted = this.about(address, 'accept').flatMap(({ chosen }) => chosen.map(({ path }) => path[0] ?? ''));
@@ -70,7 +79,7 @@ export class Deciding {
     return properties.map((property) => ({ property }));
   }
 
-  /** While a decision in part is being carried out, nothing that it has left open is written. */
+  /** Nothing that a decision in part has left open is healed, until another approves it. */
   onWrite(write: JudgedWrite): void {
     const { worker, call, address, record, rollout, before, after } = write;
     const open = this.world.records.alerts.filter(({ decision }) => decision).map(alertId);
@@ -78,7 +87,9 @@ export class Deciding {
     const left = this.about(address, 'approve').flatMap((one) => (open.includes(alertId(one.alert)) ? one.left : []));
     for (const change of this.world.oracle.holding.changesTo(after.id)) {
       const { item, value } = change;
-      if (isSame(itemsOf(after.live)[item], value) || !showsValue(left, change)) continue;
+      const isOpen =
+        showsValue(left, change) || (change.wasLeftOpen && !this.world.oracle.holding.isAllowed(write, change));
+      if (isSame(itemsOf(after.live)[item], value) || !isOpen) continue;
       if (objectionTo(write, (state) => isSame(itemsOf(state?.live)[item], value) && 'it was there'))
         this.world.fail(29, `${worker.label} made ${call} on ${after.id}, which undoes ${item}. That was left open`);
     }

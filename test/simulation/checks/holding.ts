@@ -32,6 +32,8 @@ export interface ByHand {
   at: number;
   /** It has been there while a hold was on it. */
   wasHeld?: boolean;
+  /** A decision in part has passed it over. */
+  wasLeftOpen?: boolean;
   /** An undo has put it back, and has not been called done yet. */
   isBeingUndone?: boolean;
 }
@@ -51,7 +53,7 @@ export class Holding {
   private readonly past = new Map<string, Order['scopes'][]>();
   /** By id and item. */
   private readonly byHand = new Map<string, Map<string, ByHand>>();
-  /** By subject, the properties that people have ever changed. */
+  /** By subject, the properties that others than Setpoint have ever changed. */
   private readonly touched = new Map<string, Set<string>>();
   private readonly leasedAt = new Map<string, number>();
   private readonly carriedOut = new WeakSet<Request>();
@@ -97,7 +99,7 @@ export class Holding {
   }
 
   /** For every write to a resource, once it has been judged. */
-  onEffect({ before, after }: Effect, by: 'a person' | 'an undo' | 'a tool'): void {
+  onEffect({ before, after }: Effect, by: 'a person' | 'an undo' | 'Setpoint' | 'another'): void {
     const isUpdate = before?.live && after.live;
     const changes = (isUpdate && this.byHand.get(after.id)) || new Map<string, ByHand>();
     this.byHand.set(after.id, changes);
@@ -106,13 +108,15 @@ export class Holding {
     const record = this.world.records.all().find(({ id }) => id === after.id);
     for (const item of isUpdate ? edited : after.live ? [] : [DELETION]) {
       changes.delete(item);
-      if (by === 'a tool') continue;
+      if (by === 'Setpoint' || by === 'another') continue;
       const [at, isUndo] = [this.world.time.now(), by === 'an undo'];
       changes.set(item, { item, value: valueIn(after, item), at, wasHeld: isUndo, isBeingUndone: isUndo });
-      const subject = subjectOf(record?.address ?? '');
-      this.touched.set(subject, (this.touched.get(subject) ?? new Set<string>()).add(propertyOfItem(item)));
     }
-    if (record) this.noteHeld(record);
+    if (!record) return;
+    const touched = this.touched.get(subjectOf(record.address)) ?? new Set<string>();
+    if (by !== 'Setpoint') for (const item of edited) touched.add(propertyOfItem(item));
+    this.touched.set(subjectOf(record.address), touched);
+    this.noteHeld(record);
   }
 
   onWrite(write: JudgedWrite): void {
@@ -135,7 +139,7 @@ export class Holding {
   }
 
   /** Whether an approval has shown it, or a deployment sets it. */
-  private isAllowed(write: JudgedWrite, { item }: ByHand): boolean {
+  isAllowed(write: JudgedWrite, { item }: ByHand): boolean {
     const { approvals, permission, stacks } = this.world.oracle;
     if (item === DELETION) return approvals.coversCreation(write);
     const setting = item.startsWith('Policy') ? 'Policy' : item;
@@ -193,7 +197,7 @@ export class Holding {
     this.placed++;
   }
 
-  private remember(address: string, scopes: Order['scopes']): void {
+  remember(address: string, scopes: Order['scopes']): void {
     this.past.set(subjectOf(address), [...(this.past.get(subjectOf(address)) ?? []), scopes]);
   }
 
@@ -214,7 +218,7 @@ export class Holding {
     this.remember(address, accepted);
   }
 
-  /** A deployment ends a hold where it sets the value. That says nothing about a member which it has seen and left. */
+  /** A deployment ends a hold where it sets the value. That says nothing about what its step has seen and left, or only records. */
   private onStep(worker: Worker, record: Recorded, before: Recorded | undefined): void {
     if (!before) return;
     const { address, id = '', declared, step } = record;
@@ -230,7 +234,7 @@ export class Holding {
     }
     const shown = this.world.oracle.sight.lastShown(worker, id);
     for (const change of this.changesTo(id).filter(({ item }) => set.includes(propertyOfItem(item)))) {
-      const isLeft = isMember(change.item) && shown && isSame(valueIn(shown, change.item), change.value);
+      const isLeft = this.world.policy.owner || (shown && isSame(valueIn(shown, change.item), change.value));
       const isDeclared = isSame(itemsOf(declared)[change.item], change.value);
       if (!isLeft || isDeclared) change.wasHeld = false;
     }

@@ -77,12 +77,12 @@ export class Oracle {
     const { ownership, watch, stacks, keeping, holding, heldParts, deciding, permission, baselines } = this;
     for (const check of [ownership, watch, stacks, keeping, holding, heldParts, deciding, permission, baselines])
       check.onWrite(write);
-    holding.onEffect(effect, write.record?.undoing && !write.rollout ? 'an undo' : 'a tool');
+    holding.onEffect(effect, write.record?.undoing && !write.rollout ? 'an undo' : 'Setpoint');
   }
 
   onOthersWrite(effect: Effect, actor: string | undefined): void {
     this.ownership.onOthersWrite(effect);
-    this.holding.onEffect(effect, actor === roleOf('alice') ? 'a person' : 'a tool');
+    this.holding.onEffect(effect, actor === roleOf('alice') ? 'a person' : 'another');
     this.heldParts.noteChanges();
   }
 
@@ -104,10 +104,12 @@ export class Oracle {
     }
     this.watch.checkLeaks();
     for (const alert of keys.filter(({ pk }) => pk.startsWith('ALERT')).map((key) => ledger.get<Alert>(key)?.body))
-      if (alert?.end === 'accepted') this.onAcceptance(alert);
+      if (alert?.end === 'accepted' || alert?.end === 'approved') this.onCarriedOut(alert);
   }
 
-  private onAcceptance(alert: Alert): void {
+  private onCarriedOut(alert: Alert): void {
+    this.deciding.onCarriedOut(alert);
+    if (alert.end !== 'accepted') return;
     this.baselines.onAcceptance({ ...alert, changes: this.deciding.chosenIn(alert) });
     this.deciding.onAcceptance(alert);
   }
