@@ -102,7 +102,8 @@ for await (const history of histories(options)) {
   if (!violation) continue;
   failed++;
   const crash = options.crashes ? `, with ${JSON.stringify(faults.struck)},` : '';
-  console.log(`Seed ${history.seed}${crash} (${history.family ?? 'everyday'}) breaks invariant ${describe(violation)}`);
+  const kind = [history.family ?? 'everyday', history.mutant ?? []].flat().join(', ');
+  console.log(`Seed ${history.seed}${crash} (${kind}) breaks invariant ${describe(violation)}`);
   if (options.keepGoing) continue;
   await explain(history);
   break;

@@ -1,7 +1,8 @@
 import { execFile } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { MUTANTS } from './mutants.ts';
 import { FAMILIES } from './scripts/families.ts';
 
@@ -30,10 +31,6 @@ const CAUGHT_IN = {
   'baseline-never-moves': [24, 'baseline-is-accepted-and-written-back'],
   'baseline-heals-to-default': [24, 'baseline-is-accepted-and-written-back'],
   'unknown-is-absent': [6, 'throttled-sweep-deletes-nothing'],
-};
-
-/** These need no luck, so one timing does. */
-const CAUGHT_IN_ONE = {
   'heals-ignore-holds': [26, 'hold-is-on-its-property-until-it-ends'],
   'rollouts-ignore-holds': [26, 'hold-is-on-its-property-until-it-ends'],
   'no-sparing': [26, 'undo-holds-only-its-member'],
@@ -78,7 +75,7 @@ describe('the simulation', { timeout: 300_000 }, () => {
     'fails with the mutant %s, on invariant %i, and shrinks the history',
     async (mutant, invariant) => {
       const { status, output } = await simulate('--runs', '500', '--seed', '1', '--mutant', mutant);
-      expect(output).toMatch(new RegExp(`^Seed \\d+ \\(everyday\\) breaks invariant ${invariant},`, 'm'));
+      expect(output).toMatch(new RegExp(`^Seed \\d+ \\(everyday, ${mutant}\\) breaks invariant ${invariant},`, 'm'));
       expect(JSON.parse(/^\{.*/m.exec(output)[0])).toMatchObject({
         steps: [{ do: 'deploy' }],
         faults: { exactly: [] },
@@ -87,23 +84,20 @@ describe('the simulation', { timeout: 300_000 }, () => {
     },
   );
 
-  it.each(Object.keys(MUTANTS).filter((mutant) => !(mutant in CAUGHT_AT_ONCE)))(
-    'fails with the mutant %s, in a pinned history',
-    async (mutant) => {
-      const [invariant, name] = CAUGHT_IN[mutant] ?? CAUGHT_IN_ONE[mutant];
-      const file = join(PINNED, `${name}.json`);
-      const { output } = await simulate(
-        '--runs',
-        String(mutant in CAUGHT_IN_ONE ? 1 : TIMINGS),
-        '--replay',
-        file,
-        '--mutant',
-        mutant,
-        '--keep-going',
-      );
-      expect(output).toContain(`breaks invariant ${invariant},`);
-    },
-  );
+  it('fails with each of the other mutants, in a pinned history', async () => {
+    const folder = mkdtempSync(join(tmpdir(), 'setpoint-mutants-'));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    const mutants = Object.keys(MUTANTS).filter((mutant) => !(mutant in CAUGHT_AT_ONCE));
+    // One process for all, since starting one takes longer than its histories.
+    const files = mutants.map((mutant) => {
+      const history = JSON.parse(readFileSync(join(PINNED, `${CAUGHT_IN[mutant][1]}.json`), 'utf8'));
+      writeFileSync(join(folder, mutant), JSON.stringify({ ...history, mutant }));
+      return join(folder, mutant);
+    });
+    const { output } = await simulate('--runs', String(TIMINGS), '--keep-going', '--replay', ...files);
+    for (const mutant of mutants)
+      expect.soft(output).toContain(`, ${mutant}) breaks invariant ${CAUGHT_IN[mutant][0]},`);
+  });
 
   it('gives the same history for the same seed', async () => {
     const runs = await Promise.all([1, 2].map(() => simulate('--seed', '7', '--trace')));
