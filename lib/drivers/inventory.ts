@@ -5,6 +5,7 @@ import { launchTemplateKind } from './ec2/launch-templates.ts';
 import { volumeKind } from './ec2/volumes.ts';
 import { serverCertificateKind } from './iam/server-certificates.ts';
 import { firstClassProviders, providerOf } from './index.ts';
+import { snapshotKinds } from './rds/snapshots.ts';
 import type { Kind } from './shared/kind.ts';
 
 export type { Kind, Listed } from './shared/kind.ts';
@@ -18,7 +19,7 @@ export const inventoryKinds: readonly Kind[] = [
 ];
 
 /** The other types that the baseline pack judges. They are listed only where it applies. */
-export const packKinds: readonly Kind[] = [launchTemplateKind, volumeKind, ...cloudControlKinds];
+export const packKinds: readonly Kind[] = [launchTemplateKind, volumeKind, ...snapshotKinds, ...cloudControlKinds];
 
 const byType = new Map([...inventoryKinds, ...packKinds].map((kind) => [kind.type, kind]));
 

@@ -5,7 +5,7 @@ import functools
 from extend import wrap
 from ministack.services import rds
 from ministack.services.cloudformation import provisioners
-from query_forms import nested, typed, with_members
+from query_forms import nested, typed, with_members, xml_of
 
 # What a call or a template calls a setting, and what an answer does.
 RENAMED = {
@@ -58,6 +58,9 @@ def keep_them_as_records() -> None:
     rds._ACTION_MAP["DescribeBlueGreenDeployments"] = lambda _: _answer("DescribeBlueGreenDeployments", "<BlueGreenDeployments/>")
     rds._ACTION_MAP["PromoteReadReplicaDBCluster"] = _promote_cluster
     rds._ACTION_MAP["StartDBInstanceAutomatedBackupsReplication"] = _replicate_backups
+    for kind, store in (("DBSnapshot", "_snapshots"), ("DBClusterSnapshot", "_db_cluster_snapshots")):
+        for action in (f"Describe{kind}Attributes", f"Modify{kind}Attribute"):
+            rds._ACTION_MAP[action] = functools.partial(_share, action, kind, store)
     for action, handle in list(rds._ACTION_MAP.items()):
         rds._ACTION_MAP[action] = functools.partial(_in_lower_case, handle)
     for kind, spell in (("DBInstance", "_instance_xml"), ("DBCluster", "_cluster_xml")):
@@ -74,6 +77,18 @@ def keep_them_as_records() -> None:
 
 def _answer(action: str, result: str = ""):
     return rds._xml(200, f"{action}Response", f"<{action}Result>{result}</{action}Result>")
+
+
+def _share(action: str, kind: str, store: str, parameters: dict):
+    """Says who may restore a snapshot, after any change that the call asks for."""
+    name = rds._p(parameters, f"{kind}Identifier")
+    if not (snapshot := getattr(rds, store).get(name)):
+        return rds._error("DBSnapshotNotFound" if kind == "DBSnapshot" else f"{kind}NotFoundFault", f"{name} not found.", 404)
+    added, removed = ({rds._p(parameters, key) for key in parameters if key.startswith(f"ValuesTo{verb}.")} for verb in ("Add", "Remove"))
+    snapshot["_restorers"] = sorted({*snapshot.get("_restorers", []), *added} - removed)
+    attributes = [{"AttributeName": "restore", "AttributeValues": snapshot["_restorers"]}]
+    result = {f"{kind}AttributesResult": {f"{kind}Identifier": name, f"{kind}Attributes": attributes}}
+    return _answer(action, xml_of(result, {f"{kind}Attributes": f"{kind}Attribute", "AttributeValues": "AttributeValue"}))
 
 
 def _lowered(values: dict) -> dict:

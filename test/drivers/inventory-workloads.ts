@@ -39,6 +39,18 @@ async function databases({ account }: Aws): Promise<Made[]> {
     PubliclyAccessible: false,
   });
 
+  const [ofInstance, ofCluster] = [{ DBSnapshotIdentifier: 'leak' }, { DBClusterSnapshotIdentifier: 'leak' }];
+  const { DBSnapshot: open } = await rds.createDBSnapshot({ ...ofInstance, DBInstanceIdentifier: 'legacy' });
+  const { DBClusterSnapshot } = await rds.createDBClusterSnapshot({ ...ofCluster, DBClusterIdentifier: 'orders' });
+  const { DBSnapshot: shared } = await rds.createDBSnapshot({
+    DBSnapshotIdentifier: 'audit',
+    DBInstanceIdentifier: 'legacy',
+  });
+  const sharedWith = (who: string) => ({ AttributeName: 'restore', ValuesToAdd: [who] });
+  await rds.modifyDBSnapshotAttribute({ ...ofInstance, ...sharedWith('all') });
+  await rds.modifyDBClusterSnapshotAttribute({ ...ofCluster, ...sharedWith('all') });
+  await rds.modifyDBSnapshotAttribute({ DBSnapshotIdentifier: 'audit', ...sharedWith('444455556666') });
+
   const caches = new ElastiCache(as(account));
   await caches.createCacheCluster({ CacheClusterId: 'pages', Engine: 'redis', NumCacheNodes: 1 });
   await caches.createReplicationGroup({
@@ -51,6 +63,9 @@ async function databases({ account }: Aws): Promise<Made[]> {
     ['AWS::RDS::DBInstance', 'reports', ...ids('RDS', 2, 3, 5, 6, 8, 9, 10, 13, 25)],
     ['AWS::RDS::DBCluster', 'orders', ...ids('RDS', 7, 12, 15, 24, 37)],
     ['AWS::RDS::DBInstance', 'writer', 'RDS.6'],
+    ['AWS::RDS::DBSnapshot', open?.DBSnapshotArn, 'RDS.1'],
+    ['AWS::RDS::DBSnapshot', shared?.DBSnapshotArn],
+    ['AWS::RDS::ClusterSnapshot', DBClusterSnapshot?.DBClusterSnapshotArn, 'RDS.1'],
     ['AWS::ElastiCache::CacheCluster', 'pages', ...ids('ElastiCache', 1, 7)],
     ['AWS::ElastiCache::ReplicationGroup', 'sessions', ...ids('ElastiCache', 4, 5)],
     ['AWS::OpenSearchService::Domain', 'logs', ...ids('Opensearch', 2, 3, 4, 5, 6, 7, 8, 11)],

@@ -109,7 +109,23 @@ const tellsOf = (id: string, what: string, SourceType: string, ...categories: st
     edit: false,
   });
 
+const privateSnapshot = (type: string): Requirement => ({
+  of: { type, facts: ['IsPublic'] },
+  requires: { IsPublic: false },
+});
+
 export const databaseControls: Control[] = [
+  setting({
+    id: 'RDS.1',
+    title: 'Database snapshots are not public',
+    severity: 'critical',
+    explanation: 'Any AWS account can restore such a snapshot, and read all that was in the database.',
+    fix: 'Take "all" out of its restore attribute. Treat the data, and any password in it, as leaked.',
+    ...privateSnapshot('AWS::RDS::DBSnapshot'),
+    also: [privateSnapshot('AWS::RDS::ClusterSnapshot')],
+    fault: 'any account can restore it',
+    liveOnly: true,
+  }),
   setting({
     id: 'RDS.2',
     title: 'Database instances are not public',

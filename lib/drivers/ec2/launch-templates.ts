@@ -11,7 +11,6 @@ export const launchTemplateKind: Kind = {
   type: 'AWS::EC2::LaunchTemplate',
   actions: ['ec2:DescribeLaunchTemplates', 'ec2:DescribeLaunchTemplateVersions'],
   createdBy: ['CreateLaunchTemplate'],
-  listsOnlyForControls: true,
   async list(aws) {
     const ec2 = await ec2Client(aws);
     const templates = await allPages(

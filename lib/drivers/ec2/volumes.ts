@@ -13,7 +13,6 @@ export const volumeKind: Kind = {
   type: 'AWS::EC2::Volume',
   actions: ['ec2:DescribeVolumes'],
   createdBy: ['CreateVolume'],
-  listsOnlyForControls: true,
   list: async (aws) =>
     (await volumes.all(aws)).map((volume) => {
       const { VolumeId, Encrypted, CreateTime: created, Tags } = volume;

@@ -11,7 +11,7 @@ export interface Listed {
   createdAt?: string;
   /** AWS made it by itself. Controls may check it, but it is never listed as unmanaged. */
   isDefault?: true;
-  /** Given when the listing holds all that a whole read would. */
+  /** Given when the listing holds all that controls look at, which saves a read. No other rule judges what is listed. */
   live?: Properties;
 }
 
@@ -37,8 +37,6 @@ export interface Kind {
   isCreation?(event: TrailEvent): boolean;
   /** It is a setting of the account, not a resource: rules check it, but it is never listed as unmanaged. */
   isSetting?: true;
-  /** The `live` of its listing holds only what controls look at, so for any other rule each resource is read. */
-  listsOnlyForControls?: true;
   /** All of them, or it throws. A kind that has no provider gives `live` for each. */
   list(aws: Aws): Promise<Listed[]>;
   facts?: Record<string, Fact>;

@@ -57,11 +57,9 @@ function examinationOf(type: string, id: string, observation: Observation): Exam
 export async function examine(
   aws: Aws,
   type: string,
-  given: { id: string; live?: Properties }[],
+  resources: { id: string; live?: Properties }[],
   { facts, only }: Depth,
 ): Promise<Examination[]> {
-  const resources =
-    !only && kindOf(type)?.listsOnlyForControls ? given.map(({ id }) => ({ id, live: undefined })) : given;
   const ids = resources.filter(({ live }) => !live).map(({ id }) => id);
   const observations = await readLive(aws, type, ids, only).catch((error) => ids.map(() => unknownBecause(error)));
   const read = new Map(ids.map((id, index) => [id, observations[index]]));

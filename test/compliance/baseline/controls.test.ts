@@ -6,7 +6,8 @@ import { baseline } from '../../../lib/compliance/baseline/index.ts';
 import { DEPRECATED, SUPPORTED_UNTIL } from '../../../lib/compliance/baseline/runtimes.ts';
 import { judgeOf } from '../../../lib/compliance/declared-verdicts.ts';
 import { configurationItemOf } from '../../../lib/drivers/configuration-item.ts';
-import { inventoryKinds, kindOf, packKinds } from '../../../lib/drivers/inventory.ts';
+import { inventoryKinds, type Kind, kindOf, packKinds } from '../../../lib/drivers/inventory.ts';
+import { readerOfType } from '../../../lib/drivers/reading.ts';
 import type { ConfigurationItem } from '../../../lib/model/compliance.ts';
 import { withEdit } from '../../../lib/model/edits.ts';
 import { circumstances } from './cases.ts';
@@ -92,6 +93,12 @@ describe.each(baseline)('$id', (control) => {
     expect(verdicts).toEqual(expected);
     expect(unknown.map((resource) => onTemplate(control, resource).kind)).toEqual(unknown.map(() => 'unknown'));
   });
+});
+
+it('judges only types that the default install may list and read', () => {
+  const isListed = ({ type, actions }: Kind) =>
+    !actions.includes('cloudformation:ListResources') || readerOfType(type, 'list');
+  expect(packKinds.filter((kind) => !isListed(kind) || !readerOfType(kind.type, 'read'))).toEqual([]);
 });
 
 it('names three faults and counts the rest', () => {

@@ -21,6 +21,14 @@ const subscription = (SourceType: string, ...EventCategories: string[]): Example
 });
 
 export const examples: Record<string, Examples> = {
+  'RDS.1': {
+    pass: [{ facts: { IsPublic: false } }],
+    fail: [
+      ['any account', { facts: { IsPublic: true } }],
+      ['any account', { type: 'AWS::RDS::ClusterSnapshot', facts: { IsPublic: true } }],
+    ],
+    alike: [['it is only not encrypted', { Encrypted: false, facts: { IsPublic: false } }]],
+  },
   'RDS.2': {
     pass: [{ PubliclyAccessible: false }],
     fail: [['PubliclyAccessible is on', { PubliclyAccessible: 'true' }]],
