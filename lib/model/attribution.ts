@@ -43,6 +43,8 @@ interface Piece {
 // A call's verb can rule it out: opening one port is no reason why another is closed.
 const ONLY_ADDS = /^(Add|Attach|Authorize|CreateTags|Subscribe|Tag)/;
 const ONLY_REMOVES = /^(Delete|Detach|Disable|Disassociate|Remove|Revoke|Unsubscribe|Untag)/;
+const PUTS_MEMBERS =
+  /^(Associate|Create(?!PolicyVersion)|Register|Put(Role|User|Group)Policy|PutSubscriptionFilter|PutTargets)/;
 const REMOVES_NAMED_TAGS = /^(DeleteTags|RemoveTags|Untag)/;
 
 /** Calls leave out switches and placeholders, and CloudTrail hides secrets. */
@@ -103,7 +105,7 @@ export const hasAdded = (event: ChangeEvent, change: Change): boolean =>
 function isItsOwn({ author: { call }, properties, values }: ChangeEvent, change: Change, { evidence }: Piece): boolean {
   if (change.path.length === 0) return true;
   if (nameableIn(evidence).length === 0 || !isNamedIn(values, evidence)) return false;
-  if (ONLY_ADDS.test(call) || ONLY_REMOVES.test(call)) return true;
+  if (ONLY_ADDS.test(call) || ONLY_REMOVES.test(call) || (change.extra && PUTS_MEMBERS.test(call))) return true;
   return properties?.length === 1 && change.path.length === 1 && typeof parseIfJson(change.actual) !== 'object';
 }
 
