@@ -62,6 +62,8 @@ function decidingEntry(entries: JsonObject[], peer: string, port: number): JsonO
   return entries.filter(matches).sort((a, b) => Number(a.RuleNumber) - Number(b.RuleNumber))[0];
 }
 
+const PUBLIC_ADDRESSES = ['MapPublicIpOnLaunch', 'AssignIpv6AddressOnCreation'];
+
 export const networkControls: Control[] = [
   control({
     id: 'EC2.2',
@@ -99,13 +101,14 @@ export const networkControls: Control[] = [
     title: 'Subnets give no public address unasked',
     severity: 'medium',
     explanation: 'Every instance launched in such a subnet gets an address on the internet, needed or not.',
-    fix: 'Set MapPublicIpOnLaunch to false, and ask for an address where one is needed.',
+    fix: 'Set MapPublicIpOnLaunch and AssignIpv6AddressOnCreation to false, and ask for an address where one is needed.',
     types: ['AWS::EC2::Subnet'],
-    reads: ['MapPublicIpOnLaunch'],
-    check: ({ properties }) =>
-      isOn(properties.MapPublicIpOnLaunch)
-        ? fail('it gives each new instance a public address', { MapPublicIpOnLaunch: false })
-        : PASS,
+    reads: PUBLIC_ADDRESSES,
+    check({ properties }) {
+      const on = PUBLIC_ADDRESSES.filter((name) => isOn(properties[name]));
+      const off = Object.fromEntries(on.map((name) => [name, false]));
+      return on.length > 0 ? fail('it gives each new instance a public address', off) : PASS;
+    },
   }),
   control({
     id: 'EC2.18',

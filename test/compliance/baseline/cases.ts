@@ -130,7 +130,13 @@ export const cases: Record<string, Cases> = {
       ['only accepted', { facts: { LoggedTraffic: ['ACCEPT'] } }],
     ],
   },
-  'EC2.15': { pass: [{}, { MapPublicIpOnLaunch: 'false' }], fail: [['public address', { MapPublicIpOnLaunch: true }]] },
+  'EC2.15': {
+    pass: [{}, { MapPublicIpOnLaunch: 'false' }],
+    fail: [
+      ['public address', { MapPublicIpOnLaunch: true }],
+      ['public address', { AssignIpv6AddressOnCreation: true }],
+    ],
+  },
   'EC2.18': {
     pass: [
       {},
