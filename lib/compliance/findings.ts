@@ -3,6 +3,7 @@ import { namesOf } from '../drivers/names.ts';
 import type { ResourceRef, Scope } from '../model/address.ts';
 import type { ConfigurationItem, Evaluation, Exception, Excuse, Finding } from '../model/compliance.ts';
 import { DAY_MS } from '../model/duration.ts';
+import { GLOBAL } from '../model/global-resources.ts';
 import { digestOf, isObject, type Properties } from '../model/json.ts';
 import type { Origin } from '../model/origin.ts';
 import { timeOf } from '../model/records.ts';
@@ -16,12 +17,15 @@ export interface Candidate extends ResourceRef {
   scope: Scope;
   /** Its account, region, type and id, in one spelling. */
   physical: string;
+  /** It is the same resource in every region. */
+  isGlobal?: boolean;
   declared?: { address: string; logicalId: string; origin?: Origin };
 }
 
 /** What the rules say of one resource. One that is gone has no verdicts. */
 export interface Judgement extends Candidate {
   item?: ConfigurationItem;
+  isGone?: true;
   verdicts: [Rule, Evaluation][];
 }
 
@@ -54,7 +58,7 @@ export function findingsAfter(
   exceptions: readonly Exception[],
   now: number,
 ): Finding[] {
-  const { type, id, scope, physical, declared, item, verdicts } = judgement;
+  const { type, id, scope, physical, isGlobal, declared, item, verdicts } = judgement;
   const excuseFor = (rule: Rule, { name, arn }: Pick<Finding, 'name' | 'arn'>): Excuse | undefined => {
     const names = [declared?.logicalId, declared?.address, name, id, arn].filter((one) => one !== undefined);
     const found = exceptionFor(exceptions, rule, names, now);
@@ -74,7 +78,11 @@ export function findingsAfter(
     return [
       {
         ...{ findingId, rule: rule.id, severity: rule.severity, type, id, name: item?.name ?? id, arn: item?.arn },
-        ...{ account: scope.account, region: scope.region, address: declared?.address ?? null },
+        ...{
+          account: scope.account,
+          region: isGlobal ? GLOBAL : scope.region,
+          address: declared?.address ?? null,
+        },
         ...namesOf(type, declared?.origin, pathsIn(verdict.edit ?? {})),
         message: verdict.message,
         edit: declared && verdict.edit && editOf(declared.logicalId, verdict.edit),
@@ -85,7 +93,11 @@ export function findingsAfter(
     ];
   });
   const ended = before.filter(({ findingId }) => !standing.some((finding) => finding.findingId === findingId));
-  return [...standing, ...resolving(ended, now)];
+  const resolutionOf = (finding: Finding): Finding['resolution'] => {
+    if (verdicts.some(([rule]) => findingIdOf(rule, physical) === finding.findingId)) return 'fixed';
+    return judgement.isGone && finding.id === id ? 'deleted' : 'dropped';
+  };
+  return [...standing, ...resolving(ended, now, resolutionOf)];
 }
 
 /** Findings as a sweep has left them, with what approvers have decided since and without the exceptions that have run out. */
@@ -100,10 +112,25 @@ export function broughtUpToDate(findings: readonly Finding[], decided: readonly 
 }
 
 /** These findings as resolved, less those that have been so for too long to be of interest. */
-export const resolving = (findings: readonly Finding[], now: number): Finding[] =>
+export const resolving = (
+  findings: readonly Finding[],
+  now: number,
+  resolutionOf: (finding: Finding) => Finding['resolution'] = () => 'dropped',
+): Finding[] =>
   findings
-    .map((finding) => ({ ...finding, status: 'resolved' as const, resolvedAt: finding.resolvedAt ?? timeOf(now) }))
-    .filter(({ resolvedAt }) => now - Date.parse(resolvedAt) < KEEP_RESOLVED_MS);
+    .map(
+      (finding): Finding =>
+        finding.resolvedAt
+          ? finding
+          : { ...finding, status: 'resolved', resolvedAt: timeOf(now), resolution: resolutionOf(finding) },
+    )
+    .filter(({ resolvedAt = '' }) => now - Date.parse(resolvedAt) < KEEP_RESOLVED_MS);
+
+export const newlyResolved = (before: readonly Finding[], after: readonly Finding[]): Finding[] =>
+  after.filter(
+    ({ findingId, resolvedAt }) =>
+      resolvedAt && before.some((earlier) => earlier.findingId === findingId && !earlier.resolvedAt),
+  );
 
 /** What people have not been told of: findings that are new, back, or past their exception. */
 export const newlyOpen = (before: readonly Finding[], after: readonly Finding[]): Finding[] =>

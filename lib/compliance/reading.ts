@@ -1,5 +1,6 @@
 import { type Finding, type RuleSummary, SEVERITIES } from '../model/compliance.ts';
 import { printable } from '../model/describe.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../model/duration.ts';
 import type { NotChecked, Report } from '../model/report.ts';
 
 // What every format reads from a report in the same way.
@@ -22,6 +23,15 @@ export const findingsInOrder = ({ findings }: Report): Finding[] =>
       naturally(a.address ?? a.id, b.address ?? b.id),
   );
 
+/** For people, a report on a period lists what was resolved in it, in place of the last 30 days. */
+export const withResolvedOfPeriod = (report: Report): Report =>
+  report.period
+    ? {
+        ...report,
+        findings: [...report.findings.filter(({ status }) => status !== 'resolved'), ...report.period.resolved],
+      }
+    : report;
+
 export type RuleOf = (finding: Finding) => RuleSummary;
 
 /** A resolved finding can outlive its rule, of which only the id is then known. */
@@ -43,7 +53,7 @@ export const hasSucceeded = ({ sweeps, gaps, unknown, rules }: Report): boolean 
 export const isComplete = (report: Report): boolean => hasSucceeded(report) && report.passedOver.length === 0;
 
 /** From the first sweep's start to the last one's end. */
-export function periodOf({ sweeps }: Report): { start?: string; end?: string } {
+export function sweptDuring({ sweeps }: Report): { start?: string; end?: string } {
   const times = sweeps.flatMap(({ startedAt, endedAt }) => [startedAt, endedAt]).sort();
   return { start: times[0], end: times.at(-1) };
 }
@@ -54,6 +64,13 @@ export function describeGap({ type, id, address, rules, properties, reason, fail
   if (!failed)
     return `${subject}${properties ? ` (${properties.join(', ')})` : ''} was not checked${type === 'stack' ? ' in full' : ''}: ${reason}`;
   return `${subject} could not be checked${rules?.length ? ` against ${rules.join(', ')}` : ''}: ${reason}`;
+}
+
+/** In the largest unit of which it has at least two. */
+export function describeSpan(ms: number): string {
+  const units = Object.entries({ days: DAY_MS, h: HOUR_MS, min: MINUTE_MS });
+  const [unit, size] = units.find(([, length]) => ms >= 2 * length) ?? ['s', SECOND_MS];
+  return `${Math.round(ms / size)} ${unit}`;
 }
 
 /** Keeps line breaks, and spells out every other control character. */

@@ -1,20 +1,17 @@
-import { type Finding, SEVERITIES, type Severity } from '../model/compliance.ts';
+import { scopeOfSubject } from '../model/address.ts';
+import { type Finding, SEVERITIES } from '../model/compliance.ts';
+import { GLOBAL } from '../model/global-resources.ts';
 import { stableText } from '../model/json.ts';
 import { type SweepTally, totalOf } from '../model/records.ts';
 import { type Coverage, type Gap, REPORT_FORMAT, type Report, type RuleResult } from '../model/report.ts';
 import type { Judgement } from './findings.ts';
 import { isControl } from './rules.ts';
+import { bySeverity, combinedTrend, thinned } from './trend.ts';
 
 // Reports, and the parts that they are added up from.
 
 export type ReportPart = SweepTally &
   Pick<Report, 'rules' | 'findings' | 'drift' | 'gaps' | 'passedOver' | 'unmanaged'>;
-
-type TrendPoint = Report['trend'][number];
-
-/** A trend has every one of the latest sweeps, and before those the last of each day. */
-const LATEST_POINTS = 24;
-const MAX_POINTS = 100;
 
 export const NOTHING: ReportPart = {
   ...totalOf([]),
@@ -84,20 +81,13 @@ export const sumOf = (parts: ReportPart[]): ReportPart => ({
 export const openIn = ({ findings }: Pick<ReportPart, 'findings'>): Finding[] =>
   findings.filter(({ status }) => status === 'open');
 
-const bySeverity = (countOf: (severity: Severity) => number): Record<Severity, number> =>
-  Object.fromEntries(SEVERITIES.map((severity) => [severity, countOf(severity)])) as Record<Severity, number>;
-
-const dayOf = (point: TrendPoint | undefined): string | undefined => point?.time.slice(0, 10);
-
-const thinned = (trend: TrendPoint[]): TrendPoint[] =>
-  trend
-    .filter((point, index) => index >= trend.length - LATEST_POINTS || dayOf(point) !== dayOf(trend[index + 1]))
-    .slice(-MAX_POINTS);
-
 /** The report of one sweep, which carries on the trend of the one before it. */
 export function reportOf(coverage: Coverage, parts: ReportPart[], previous?: Report): Report {
   const sum = sumOf(parts);
-  const open = bySeverity((severity) => openIn(sum).filter((finding) => finding.severity === severity).length);
+  const isJudged = sum.rules.length + openIn(sum).length > 0;
+  const open = bySeverity((severity) =>
+    isJudged ? openIn(sum).filter((one) => one.severity === severity).length : null,
+  );
   const point = { time: coverage.endedAt, drifted: sum.drifted, unknown: sum.unknown, ...open };
   return { format: REPORT_FORMAT, sweeps: [coverage], ...sum, trend: thinned([...(previous?.trend ?? []), point]) };
 }
@@ -107,15 +97,25 @@ function withStacksOfRules(report: Report): Report {
   return { ...report, rules: report.rules.map((rule) => (isControl(rule) ? rule : { stacks, ...rule })) };
 }
 
-/** Several reports as one. At each time, its trend adds up what each of them had last found. */
+/** Until both have been swept again, two regions' reports can hold an account's global resources. The later one counts. */
+function withGlobalOnce(reports: Report[]): Report[] {
+  const accountOf = ({ sweeps: [sweep] }: Report): string | undefined =>
+    sweep && scopeOfSubject(sweep.subject) && !sweep.leavesGlobal ? sweep.account : undefined;
+  const endOf = ({ sweeps }: Report): string => sweeps[0]?.endedAt ?? '';
+  const latest = new Map(
+    reports.toSorted((a, b) => endOf(a).localeCompare(endOf(b))).map((one) => [accountOf(one), one]),
+  );
+  const isRegional = ({ region }: { region: string }): boolean => region !== GLOBAL;
+  return reports.map((report) =>
+    !accountOf(report) || latest.get(accountOf(report)) === report
+      ? report
+      : { ...report, findings: report.findings.filter(isRegional), unmanaged: report.unmanaged.filter(isRegional) },
+  );
+}
+
+/** Several reports as one. */
 export function combined(reports: Report[], more: ReportPart = NOTHING): Report {
-  const times = [...new Set(reports.flatMap(({ trend }) => trend.map(({ time }) => time)))].sort();
-  const trend = times.map((time): TrendPoint => {
-    const points = reports.flatMap((report) => report.trend.findLast((point) => point.time <= time) ?? []);
-    const total = (field: Exclude<keyof TrendPoint, 'time'>): number =>
-      points.reduce((sum, point) => sum + point[field], 0);
-    return { time, drifted: total('drifted'), unknown: total('unknown'), ...bySeverity(total) };
-  });
   const sweeps = reports.flatMap((report) => report.sweeps);
-  return { format: REPORT_FORMAT, sweeps, ...sumOf([...reports.map(withStacksOfRules), more]), trend: thinned(trend) };
+  const sum = sumOf([...withGlobalOnce(reports).map(withStacksOfRules), more]);
+  return { format: REPORT_FORMAT, sweeps, ...sum, trend: combinedTrend(reports.map(({ trend }) => trend)) };
 }

@@ -1,13 +1,15 @@
+import type { Figures, RuleFigures } from '../compliance/figures.ts';
+import type { RequirementResult, StandardResult } from '../compliance/standards.ts';
 import type { Alert, Verdict } from '../model/alert.ts';
 import type { Author } from '../model/cloudtrail.ts';
-import type { Exception, Finding, Severity } from '../model/compliance.ts';
+import type { Exception, Finding } from '../model/compliance.ts';
 import type { HistoryEntry } from '../model/history.ts';
 import type { InForce } from '../model/in-force.ts';
 import type { Level } from '../model/limits.ts';
 import type { Named } from '../model/origin.ts';
 import type { Action } from '../model/plan.ts';
 import type { Pause } from '../model/records.ts';
-import type { RuleResult, Unmanaged } from '../model/report.ts';
+import type { Act, Days, Unmanaged } from '../model/report.ts';
 import type { ResourceStatus } from '../model/resource-record.ts';
 import type { FailedStep, RolloutDetail, RolloutSummary } from './api-rollout.ts';
 
@@ -292,31 +294,37 @@ export type Live = { at: string; version?: string } & (
   | { kind: 'unknown'; reason: string }
 );
 
-export type ComplianceList = 'controls' | 'findings' | 'exceptions' | 'unmanaged' | 'gaps';
+export type ComplianceList = 'controls' | 'findings' | 'exceptions' | 'standards' | 'period' | 'unmanaged' | 'gaps';
 
-export interface Control extends RuleResult {
-  open: number;
-  excepted: number;
+export interface Control extends RuleFigures {
+  /** Two stacks can have different rules under one id. This is another for each. */
+  key: string;
 }
 
+/** One that excuses no finding at present. */
 export interface ExceptionRow extends Pick<Exception, 'rule' | 'resource' | 'until' | 'reason'> {
   /** Left out for the installer's. */
   stack?: string;
   hasExpired: boolean;
 }
 
-export type FindingRow = Omit<Finding, keyof Named> & { origin?: string; attributes: string[] };
+export type FindingRow = Omit<Finding, keyof Named> & { origin?: string; attributes: string[]; ruleKey: string };
 
 export interface Compliance {
   /** Left out before the first sweep. */
   sweptAt?: string;
-  open: Record<Severity, number>;
-  totals: Record<ComplianceList, number>;
+  /** As a report has them. Heals and the period's figures are read only for the list `period`. */
+  totals: Omit<Figures, 'healed'> & { healed?: number };
   controls: Page<Control>;
   /** The one that the findings are narrowed to. */
   control?: Control;
   findings: Page<FindingRow>;
-  exceptions: Page<ExceptionRow>;
+  exceptions: Page<FindingRow>;
+  idleExceptions: ExceptionRow[];
+  standards: Omit<StandardResult, 'requirements'>[];
+  /** Of the standard that is chosen, or else of the first. */
+  requirements: Page<RequirementResult>;
+  period?: Days & { notes: string[]; acts: Page<Act> };
   unmanaged: Page<Unmanaged>;
   gaps: Page<string>;
 }

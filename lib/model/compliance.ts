@@ -105,6 +105,7 @@ export interface Finding extends ResourceRef, Named {
   rule: string;
   severity: Severity;
   account: string;
+  /** `global` for what is the same in every region of the account. */
   region: string;
   /** The resource's name, or its id if it has none. A finding that an earlier release has stored lacks it. */
   name?: string;
@@ -118,4 +119,9 @@ export interface Finding extends ResourceRef, Named {
   exception?: Excuse;
   firstSeen: string;
   resolvedAt?: string;
+  /**
+   * `fixed`: the resource was read, and no longer breaks the rule. `deleted`: it was looked for, and is gone. `dropped`:
+   * the rule is off, or the resource has entered or left a stack, so nothing is known to have improved.
+   */
+  resolution?: 'fixed' | 'deleted' | 'dropped';
 }

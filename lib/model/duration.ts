@@ -17,3 +17,6 @@ export function parseDuration(text: string): number | undefined {
 /** Whether the text is a day that exists, as `2027-03-01`. `Date` alone would take 30 February for a day in March. */
 export const isDay = (text: string): boolean =>
   /^\d{4}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text);
+
+export const dayAfter = (day: string, days = 1): string =>
+  new Date(Date.parse(day) + days * DAY_MS).toISOString().slice(0, 10);

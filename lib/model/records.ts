@@ -219,6 +219,25 @@ export interface SweepState extends Versioned {
   report?: string;
   /** Whether a pack was on when the sweep that made it began. */
   hadPack?: boolean;
+  /** For an account and region: whether the latest sweep took in the account's global resources. */
+  hasGlobal?: boolean;
+}
+
+/** The last sweep of a subject on one day. Reports on a period are made from these. */
+export interface SweptDay {
+  subject: string;
+  scope: Scope;
+  day: string;
+  /** The key of its report. */
+  report: string;
+  ranRules: boolean;
+  unknown: number;
+}
+
+/** A stack that was destroyed or forgotten. What happened in it still belongs in the report on that time. */
+export interface PastStack {
+  stack: string;
+  endedAt: string;
 }
 
 /** One resource's findings. */

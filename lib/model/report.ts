@@ -1,5 +1,6 @@
 import type { ResourceRef, Scope } from './address.ts';
 import type { Finding, RuleSummary, Severity } from './compliance.ts';
+import type { HistoryEntry } from './history.ts';
 import type { Named } from './origin.ts';
 import type { SweepTally } from './records.ts';
 import type { ResourceStatus } from './resource-record.ts';
@@ -56,8 +57,8 @@ export interface RuleResult extends RuleSummary {
   unknown: number;
 }
 
-/** The open findings at the end of one sweep. */
-export type TrendPoint = { time: string; drifted: number; unknown: number } & Record<Severity, number>;
+/** The open findings at the end of one sweep. They are null if it ran no rule, since a zero would be a claim. */
+export type TrendPoint = { time: string; drifted: number; unknown: number } & Record<Severity, number | null>;
 
 /** One sweep: of a stack, such as `shop/prod`, or of the rest of an account, such as `@111122223333/eu-west-1`. */
 export interface Coverage extends Scope {
@@ -65,6 +66,44 @@ export interface Coverage extends Scope {
   sweep: string;
   startedAt: string;
   endedAt: string;
+  /** It has left the account's global resources to the sweep of another region. */
+  leavesGlobal?: true;
+}
+
+/** Whole days in UTC, with both ends, as `2027-03-01`. */
+export interface Days {
+  from: string;
+  to: string;
+}
+
+/** How often one subject was swept in a period. A day is judged by its last sweep. */
+export interface PeriodCoverage extends Place {
+  subject: string;
+  daysSwept: number;
+  daysWithRules: number;
+  daysWithGaps: number;
+  /** When no sweep of it is on record. */
+  unswept: Days[];
+}
+
+/** An entry of the history, in words. */
+export interface Act extends Pick<HistoryEntry, 'time' | 'kind' | 'address' | 'actor' | 'message'> {
+  changes: string[];
+}
+
+/** What happened over some days. `from` and `to` are the part of `asked` that Setpoint has records of. */
+export interface Period extends Days {
+  asked: Days;
+  /** What limits the figures, in sentences. */
+  notes: string[];
+  coverage: PeriodCoverage[];
+  /** A finding that came back is here once for each time that it ended. */
+  resolved: Finding[];
+  heals: Act[];
+  /** Holds, snoozes, undos and pauses, and their ends. */
+  holds: Act[];
+  /** What people approved, rejected, accepted and withdrew. */
+  decisions: Act[];
 }
 
 /** What one sweep stores, and what the latest of several add up to. */
@@ -81,6 +120,8 @@ export interface Report extends SweepTally {
   unmanaged: Unmanaged[];
   /** Oldest first. */
   trend: TrendPoint[];
+  /** Only in a report on a period, which is never stored. All else is then as the period's last sweeps found it. */
+  period?: Period;
 }
 
 /** A report's whole account of what was not checked, with what has failed first. */

@@ -2,6 +2,7 @@ import { addressOf, type ResourceRef, type Scope } from '../model/address.ts';
 import type { HistoryEntry } from '../model/history.ts';
 import { digestOf } from '../model/json.ts';
 import type { Notice } from '../model/notice.ts';
+import type { Days } from '../model/report.ts';
 import type { IndexEntry, LooseEntry, ResourceKey } from '../model/resource-record.ts';
 import type { Key, Range } from './table.ts';
 
@@ -14,6 +15,7 @@ export const RESOURCES = 'RESOURCES#';
 export const LOOSE = 'LOOSE#';
 export const OUTBOX = 'OUTBOX';
 export const SWEEPS = 'SWEEPS';
+export const PAST_STACKS = 'PAST';
 export const UNFINISHED_ROLLOUTS = 'ROLLOUTS';
 
 export const stackKey = (stack: string): Key => ({ pk: STACKS, sk: stack });
@@ -77,6 +79,13 @@ export const findingsOf = (subject: string): string => `FINDINGS#${subject}`;
 export const findingsName = (type: string, physical: string): string => `${type}#${digestOf(physical).slice(0, 24)}`;
 
 export const findingsOfType = (type: string): Range => ({ from: `${type}#`, to: `${type}#~` });
+
+export const resolvedOf = (subject: string): string => `RESOLVED#${subject}`;
+
+export const sweptDaysOf = (subject: string): string => `SWEPT#${subject}`;
+
+/** For sort keys that begin with a day. */
+export const onDays = ({ from, to }: Days): Range => ({ from, to: `${to}~` });
 
 export const historyOf = (stackOrAddress: string): string => `HISTORY#${stackOrAddress}`;
 

@@ -1,6 +1,7 @@
 import type { Scope } from '../model/address.ts';
 import type { Alert } from '../model/alert.ts';
 import type { Clock } from '../model/clock.ts';
+import type { Finding } from '../model/compliance.ts';
 import type { HistoryEntry } from '../model/history.ts';
 import type { Notice } from '../model/notice.ts';
 import type {
@@ -8,15 +9,18 @@ import type {
   HealBudget,
   Heartbeat,
   LookupTurns,
+  PastStack,
   Pause,
   RolloutRecord,
   StackRecord,
   StackRemains,
   SweepRecord,
   SweepState,
+  SweptDay,
   Versioned,
 } from '../model/records.ts';
 import { pauseInForce, timeOf } from '../model/records.ts';
+import type { Days } from '../model/report.ts';
 import type { LooseEntry, ResourceKey, ResourceRecord } from '../model/resource-record.ts';
 import type { Caller } from '../model/teams.ts';
 import * as keys from './keys.ts';
@@ -238,6 +242,23 @@ export class Ledger {
     );
   }
 
+  /** The findings that were resolved on these days. */
+  async resolved(subject: string, days: Days): Promise<Finding[]> {
+    const items = await this.table.query<{ findings: Finding[] }>(keys.resolvedOf(subject), keys.onDays(days));
+    return readable(items).flatMap(({ body }) => body.findings);
+  }
+
+  async sweptDays(subject: string, days: Days): Promise<SweptDay[]> {
+    return readable(await this.table.query<SweptDay>(keys.sweptDaysOf(subject), keys.onDays(days))).map(
+      ({ body }) => body,
+    );
+  }
+
+  /** A stack that was made again under its old name is among them. */
+  async pastStacks(): Promise<PastStack[]> {
+    return readable(await this.table.query<PastStack>(keys.PAST_STACKS)).map(({ body }) => body);
+  }
+
   async lookupTurns(scope: Scope): Promise<LookupTurns> {
     return recordIfAny(await this.table.get<LookupTurns>(keys.lookupTurnsKey(scope))) ?? { next: 0 };
   }
@@ -262,8 +283,11 @@ export class Ledger {
   }
 
   /** The newest entries of a stack or an address, oldest first. */
-  async history(subject: string, { since, limit }: { since?: string; limit?: number }): Promise<HistoryEntry[]> {
-    const range = { from: since, limit, newestFirst: true };
+  async history(
+    subject: string,
+    { since, before, limit }: { since?: string; before?: string; limit?: number },
+  ): Promise<HistoryEntry[]> {
+    const range = { from: since, to: before, limit, newestFirst: true };
     const items = readable(await this.table.query<HistoryEntry>(keys.historyOf(subject), range));
     return [...new Map(items.map(({ body }) => [body.id, body])).values()].reverse();
   }

@@ -112,6 +112,11 @@ const SHAPES: Record<string, { shape: z.ZodMiniType; named?(rest: string, sk: st
     named: (_, sk) => ({ subject: sk }),
   },
   FINDINGS: { shape: z.object({ subject: text, name: text, findings: z.array(map) }) },
+  RESOLVED: {
+    shape: z.object({ findings: z.array(z.object({ findingId: text, firstSeen: time, resolvedAt: time })) }),
+  },
+  SWEPT: { shape: z.object({ subject: text, scope, day: time, report: text, unknown: z.number() }) },
+  PAST: { shape: z.object({ stack: text, endedAt: time }) },
   LOOKUPS: { shape: z.object({ next: z.number() }) },
   UPLOAD: { shape: z.object({ actor: text, role: optional(text) }) },
   LEFT: { shape: z.object({ stack: text }) },

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { OWN_STACK, type Scope } from '../model/address.ts';
 import type { Alert } from '../model/alert.ts';
+import type { Finding } from '../model/compliance.ts';
 import { DAY_MS } from '../model/duration.ts';
 import type { HistoryEntry, NewEntry } from '../model/history.ts';
 import { stableText } from '../model/json.ts';
 import { NOTICED, type Notice } from '../model/notice.ts';
 import { type Named, namesIn } from '../model/origin.ts';
-import type { StackRemains } from '../model/records.ts';
+import type { PastStack, StackRemains, SweptDay } from '../model/records.ts';
 import {
   type FindingsRecord,
   type HealBudget,
@@ -31,7 +32,9 @@ export type Holder = IndexEntry & ResourceKey;
 /** The resource that was last about to take a name or a place. */
 export type Reservation = ResourceKey & Versioned;
 
-const KEEP_HISTORY_MS = 400 * DAY_MS;
+export const KEEP_HISTORY_DAYS = 400;
+
+const KEEP_HISTORY_MS = KEEP_HISTORY_DAYS * DAY_MS;
 const KEEP_RUNS_MS = 90 * DAY_MS;
 
 /** Ledger writes that succeed or fail together. Each `put` returns the record as it will be stored. */
@@ -61,6 +64,8 @@ export class Transaction {
   deleteStack({ stack, version, newest, pause }: StackRemains & Pick<StackRecord, 'stack'>): void {
     this.writes.push({ delete: keys.stackKey(stack), expect: version });
     if (newest || pause) this.writes.push(this.overwrite(keys.remainsKey(stack), { newest, pause }, KEEP_HISTORY_MS));
+    const past: PastStack = { stack, endedAt: timeOf(this.now) };
+    this.writes.push(this.overwrite({ pk: keys.PAST_STACKS, sk: stack }, past, KEEP_HISTORY_MS));
     this.noteNewRules();
   }
 
@@ -152,6 +157,17 @@ export class Transaction {
     const key = { pk: keys.findingsOf(stored.subject), sk: stored.name };
     if (stored.findings.length > 0) this.put(key, stored);
     else this.writes.push({ delete: key, expect: stored.version });
+  }
+
+  /** A resource's record keeps only the last time that a finding was resolved, and only for a while. This keeps each. */
+  putResolved({ subject, name }: Pick<FindingsRecord, 'subject' | 'name'>, resolved: Finding[]): void {
+    const key = { pk: keys.resolvedOf(subject), sk: `${resolved[0]?.resolvedAt}#${name}` };
+    const findings = resolved.map((finding) => ({ ...finding, edit: undefined }));
+    if (findings.length > 0) this.writes.push(this.overwrite(key, { findings }, KEEP_HISTORY_MS));
+  }
+
+  putSweptDay(swept: SweptDay): void {
+    this.writes.push(this.overwrite({ pk: keys.sweptDaysOf(swept.subject), sk: swept.day }, swept, KEEP_HISTORY_MS));
   }
 
   putLookupTurns(scope: Scope, turns: LookupTurns): void {

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { excused, findingsAfter, type Judgement, newlyOpen } from '../../lib/compliance/findings.ts';
+import { render } from '../../lib/compliance/formats/index.ts';
 import { combined, NOTHING, partOf, reportOf } from '../../lib/compliance/report.ts';
 import type { Rule } from '../../lib/compliance/shared/rule.ts';
 import type { ComplianceSettings, Evaluation, Finding } from '../../lib/model/compliance.ts';
@@ -52,9 +53,19 @@ describe('a finding', () => {
     const resolved = findingsAfter(open, judged('pass'), [], START + DAY_MS);
     expect(open).toMatchObject([{ edit: 'Orders:\n  Properties:\n    Open: false\n', address: 'shop/prod/Orders' }]);
     expect(findingsAfter(resolved, judged('pass'), [], START + 30 * DAY_MS)).toEqual([
-      { ...open[0], status: 'resolved', resolvedAt: timeOf(START + DAY_MS) },
+      { ...open[0], status: 'resolved', resolvedAt: timeOf(START + DAY_MS), resolution: 'fixed' },
     ]);
     expect(findingsAfter(resolved, judged('pass'), [], START + 31 * DAY_MS)).toEqual([]);
+  });
+
+  it('counts as fixed only if its resource was read and passed', () => {
+    const open = findingsAfter([], judged('fail'), [], START);
+    const ends: Judgement[] = [judged('pass'), { ...judged('gone'), isGone: true }, judged('gone')];
+    expect(ends.map((end) => findingsAfter(open, end, [], START)[0]?.resolution)).toEqual([
+      'fixed',
+      'deleted',
+      'dropped',
+    ]);
   });
 
   it('of a replaced resource is another finding', () => {
@@ -128,11 +139,34 @@ describe('a report', () => {
     ]);
   });
 
-  it('of several stacks adds up what each had last found at every time', () => {
-    const [a, b] = [sweepOf('a', START + 2, 1, sweepOf('a', START, 3)), sweepOf('b', START + 1, 10)];
+  it('of several stacks adds up what each had last found, with one point for a sweep of them all', () => {
+    const [a, b] = [sweepOf('a', START + HOUR_MS, 1, sweepOf('a', START, 3)), sweepOf('b', START + 1, 10)];
     const both = combined([a, b]);
-    expect(both.trend.map(({ high }) => high)).toEqual([3, 13, 11]);
+    expect(both.trend.map(({ high }) => high)).toEqual([13, 11]);
     expect([both.findings.length, both.rules[0]?.failed, both.sweeps.length]).toEqual([11, 11, 2]);
+  });
+
+  it('has one point for each round of sweeps, in whichever order they end', () => {
+    const rounds = fc.array(fc.shuffledSubarray(['a', 'b', 'c'], { minLength: 3 }), { minLength: 1, maxLength: 8 });
+    const property = fc.property(rounds, (orders) => {
+      const latest = new Map<string, ReturnType<typeof reportOf>>();
+      for (const [round, order] of orders.entries())
+        for (const [at, subject] of order.entries())
+          latest.set(subject, sweepOf(subject, START + round * HOUR_MS + at * 1000, round + 1, latest.get(subject)));
+      expect(combined([...latest.values()]).trend.map(({ high }) => high)).toEqual(
+        orders.map((_, round) => 3 * (round + 1)),
+      );
+    });
+    fc.assert(property, { seed: 20 });
+  });
+
+  it('claims no zero in its trend for a sweep that ran no rule', () => {
+    const report = combined([sweepOf('a', START + HOUR_MS, 2, sweepOf('a', START, 0)), sweepOf('b', START + 1, 0)]);
+    expect(report.trend).toMatchObject([
+      { high: null, low: null },
+      { high: 2, low: 0 },
+    ]);
+    expect(render(report, 'html')).toContain('no rules were run');
   });
 
   it('shows a resource that has moved between stacks once, as open', () => {

@@ -163,11 +163,12 @@ it('compliance counts only what is open, and says what has not been swept', asyn
   world.documents.set('key', reportOf(coverage, [{ ...NOTHING, rules: [rule], findings } as never]));
   world.write((transaction) => transaction.putSweepState({ subject: stack, scope, startedAt: '', report: 'key' }));
 
-  expect(await VIEWS.compliance(new Mirror(world.plane), {})).toMatchObject({
-    open: { critical: 0, high: 1, medium: 0, low: 0 },
+  expect(await VIEWS.compliance(new Mirror(world.plane), { list: 'exceptions' })).toMatchObject({
+    totals: { openBySeverity: { critical: 0, high: 1, medium: 0, low: 0 }, excepted: 1 },
     controls: { items: [{ id: 'own', open: 1, excepted: 1, url: undefined }] },
     findings: { items: [{ status: 'open' }, { status: 'excepted' }] },
-    exceptions: { items: [{ stack, hasExpired: true }] },
+    exceptions: { items: [{ status: 'excepted' }] },
+    idleExceptions: [{ stack, hasExpired: true }],
     gaps: { items: [expect.stringContaining('has not been swept yet')] },
   });
 });

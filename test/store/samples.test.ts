@@ -22,6 +22,7 @@ const SAMPLES = [
   'format-2/in-use.jsonl',
   'format-2/loose-entries.jsonl',
   'format-2/people.jsonl',
+  'format-2/period.jsonl',
 ];
 
 /** Where each field of a resource's record in format 1 is now. */
@@ -52,6 +53,8 @@ type Read = (stores: Stores, item: { name: string; sk: string; body: never }) =>
 
 const among = (list: unknown[], body: object) => list.find((one) => expect.objectContaining(body).asymmetricMatch(one));
 
+const dayOf = (time: string) => ({ from: time.slice(0, 10), to: time.slice(0, 10) });
+
 const READ: Record<string, Read> = {
   STACKS: ({ ledger }, { sk }) => ledger.stack(sk),
   RESOURCES: ({ ledger }, { body }) => ledger.resource(body as ResourceKey),
@@ -66,6 +69,9 @@ const READ: Record<string, Read> = {
   UPLOAD: ({ ledger }, { name }) => ledger.uploader(name),
   LEFT: async ({ ledger }, { name }) => (await ledger.lastOwners([name]))[0],
   FINDINGS: async ({ ledger }, { name, body }) => among(await ledger.findings(name), body),
+  RESOLVED: async ({ ledger }, { name, sk }) => ({ findings: await ledger.resolved(name, dayOf(sk)) }),
+  SWEPT: async ({ ledger }, { name, sk }) => (await ledger.sweptDays(name, dayOf(sk)))[0],
+  PAST: async ({ ledger }, { body }) => among(await ledger.pastStacks(), body),
   BUDGET: ({ ledger }, { name }) => ledger.budget(name),
   LOOKUPS: ({ ledger }, { name }) => {
     const [account = '', region = ''] = name.split('#');

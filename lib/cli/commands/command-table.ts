@@ -285,10 +285,15 @@ export const COMMAND_GROUPS: Record<string, (CommandSpec | CommandFamily)[]> = {
     },
     {
       usage: 'report [stack]',
-      summary: 'write up the latest sweeps',
-      example: 'report --out findings.sarif',
+      summary: 'write up a period, for an auditor',
+      example: ['report --from 2027-01-01 --to 2027-03-31 --out q1.html', 'report --out findings.sarif'],
       doing: 'Reading the reports',
-      flags: [...REPORT, { flags: '--sweep <id>', help: 'one earlier sweep instead' }],
+      flags: [
+        ...REPORT,
+        { flags: '--from <day>', help: 'its first day, in UTC (default: 30 days in all)', parse: DAY },
+        { flags: '--to <day>', help: 'its last day (default: today)', parse: DAY },
+        { flags: '--sweep <id>', help: 'one earlier sweep instead' },
+      ],
       load: async () => (await audit()).report,
     },
     {

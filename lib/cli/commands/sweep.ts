@@ -1,6 +1,6 @@
 import { combined } from '../../compliance/report.ts';
 import type { ControlPlane } from '../../control-plane/client.ts';
-import { accountsWith, reportsOf } from '../../control-plane/reports.ts';
+import { ownLeftOut, reportsOf, subjectsWith } from '../../control-plane/reports.ts';
 import type { ResourceSummary } from '../../engine/entry/check.ts';
 import { notCheckedInLedger } from '../../engine/not-checked.ts';
 import { scopeOfSubject } from '../../model/address.ts';
@@ -32,11 +32,11 @@ const leavesUnchecked = ({ key }: Damage): boolean => key.pk === STACKS;
 export async function sweep(name: string | undefined, options: CommonOptions): Promise<Result> {
   const plane = await controlPlane(options);
   const matching = await matchingStacks(plane, name);
-  const accounts = await accountsWith(plane, name === undefined ? undefined : matching);
   // Whoever names no stack means those that they may sweep.
   const notSwept: string[] = [];
   const onRefusal = name === undefined ? (stack: string) => void notSwept.push(stack) : undefined;
-  const sweeps = await runSweeps(plane, [...namesOf(matching), ...accounts], { onRefusal });
+  const subjects = await subjectsWith(plane, name === undefined ? undefined : matching);
+  const sweeps = await runSweeps(plane, subjects, { onRefusal });
   const stacks = matching.filter(({ stack }) => !notSwept.includes(stack));
   const report = combined(await reportsOf(plane, sweeps));
   const { checked, drifted, healed } = totalOf(sweeps.filter(({ subject }) => !scopeOfSubject(subject)));
@@ -47,11 +47,12 @@ export async function sweep(name: string | undefined, options: CommonOptions): P
   const lines = [
     `Checked ${count(checked, 'resource')}: ${drifted} drifted (${healed} healed), ${unknown} unknown.`,
     ...indent(resourceTable(resources.filter(({ status }) => status !== 'unknown'))),
-    ...(accounts.length > 0
+    ...(subjects.some(scopeOfSubject)
       ? [`No stack records ${count(unmanaged.length, 'other')}: see "setpoint unmanaged --last".`]
       : []),
     ...(notSwept.length > 0 ? [`Not swept, since they are other teams': ${notSwept.sort().join(', ')}.`] : []),
     ...complianceLines(report),
+    ...(await ownLeftOut(plane, subjects)),
     ...notCheckedSections(notCheckedIn(report)),
     ...damageLines(damage),
   ];

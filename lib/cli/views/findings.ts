@@ -1,4 +1,6 @@
-import { ruleFinder } from '../../compliance/reading.ts';
+import { figuresOf } from '../../compliance/figures.ts';
+import { describeDays } from '../../compliance/period.ts';
+import { describeSpan, ruleFinder } from '../../compliance/reading.ts';
 import { openIn } from '../../compliance/report.ts';
 import { type Finding, SEVERITIES, type Severity } from '../../model/compliance.ts';
 import { count, printable } from '../../model/describe.ts';
@@ -44,11 +46,24 @@ function ruleLines(report: Report): string[] {
 }
 
 function totalLine(report: Report): string {
-  const open = openIn(report);
-  const excepted = report.findings.filter(({ status }) => status === 'excepted').length;
-  const bySeverity = SEVERITIES.map((severity) => [open.filter((one) => one.severity === severity).length, severity]);
-  const detail = bySeverity.filter(([number]) => number !== 0).map((pair) => pair.join(' '));
-  return `${count(open.length, 'finding')}${open.length > 0 ? `: ${detail.join(', ')}` : ''}${excepted > 0 ? `; ${excepted} more excepted` : ''}.`;
+  const { open, openBySeverity, excepted } = figuresOf(report);
+  const detail = SEVERITIES.flatMap((severity) =>
+    openBySeverity[severity] > 0 ? `${openBySeverity[severity]} ${severity}` : [],
+  );
+  return `${count(open, 'finding')}${open > 0 ? `: ${detail.join(', ')}` : ''}${excepted > 0 ? `; ${excepted} more excepted` : ''}.`;
+}
+
+/** A report in a few lines, for whoever has written it to a file. */
+export function summaryLines(report: Report): string[] {
+  const [{ period }, figures] = [report, figuresOf(report).period];
+  const total = report.rules.length > 0 ? [totalLine(report)] : [];
+  if (!period || !figures) return total;
+  const { opened, fixed, medianMs, heals, holds, decisions } = figures;
+  const median = medianMs === null ? '' : ` in a median of ${describeSpan(medianMs)}`;
+  const acts = [count(heals, 'heal'), count(holds, 'hold'), count(decisions, 'decision')].join(', ');
+  const findings =
+    report.rules.length + opened + fixed > 0 ? `${count(opened, 'finding')} opened, ${fixed} fixed${median}; ` : '';
+  return [...total, `${describeDays(period)}: ${findings}${acts}.`, ...period.notes.map(printable)];
 }
 
 export const complianceLines = (report: Report): string[] =>
@@ -66,6 +81,7 @@ export function unmanagedTable(resources: Unmanaged[]): string[] {
 
 /** What `sweep` and `scan` both give programs. Only open findings are `findings`. */
 export const complianceFields = (report: Report): object => ({
+  totals: figuresOf(report),
   findings: openIn(report),
   excepted: report.findings.filter(({ status }) => status === 'excepted'),
   gaps: report.gaps,

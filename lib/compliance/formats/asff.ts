@@ -1,10 +1,11 @@
 import { partitionOf } from '../../model/address.ts';
 import type { Finding, RuleSummary } from '../../model/compliance.ts';
+import { GLOBAL } from '../../model/global-resources.ts';
 import { digestOf, type JsonObject } from '../../model/json.ts';
 import { describeAttributes, nameIn, withOrigin } from '../../model/origin.ts';
-import { type Gap, type NotChecked, notCheckedIn, type Report } from '../../model/report.ts';
+import { type Coverage, type Gap, type NotChecked, notCheckedIn, type Report } from '../../model/report.ts';
 import { clip } from '../../model/text.ts';
-import { describeGap, findingsInOrder, linkOf, periodOf, ruleFinder, visible } from '../reading.ts';
+import { describeGap, findingsInOrder, linkOf, ruleFinder, sweptDuring, visible } from '../reading.ts';
 import { asffTypeOf } from './asff-types.ts';
 
 const TYPES = ['Software and Configuration Checks/AWS Security Best Practices'];
@@ -114,11 +115,20 @@ function fromGap(gap: NotChecked, sweptAt: string): JsonObject {
   };
 }
 
+/** Security Hub takes a finding only in a real region, so a global one goes to that of the sweep which has found it. */
+function inARegion(finding: Finding, { sweeps }: Report): Finding {
+  const { account, address, region } = finding;
+  if (region !== GLOBAL) return finding;
+  const isFinder = (sweep: Coverage): boolean =>
+    address ? address.startsWith(`${sweep.subject}/`) : sweep.subject.startsWith(`@${account}/`) && !sweep.leavesGlobal;
+  return { ...finding, region: (sweeps.find(isFinder) ?? sweeps[0])?.region ?? region };
+}
+
 export function toAsff(report: Report): JsonObject[] {
-  const sweptAt = periodOf(report).end ?? new Date(0).toISOString();
+  const sweptAt = sweptDuring(report).end ?? new Date(0).toISOString();
   const ruleOf = ruleFinder(report);
   const all = [
-    ...findingsInOrder(report).map((finding) => fromFinding(finding, ruleOf(finding), sweptAt)),
+    ...findingsInOrder(report).map((finding) => fromFinding(inARegion(finding, report), ruleOf(finding), sweptAt)),
     ...notCheckedIn(report).map((gap) => fromGap(gap, sweptAt)),
   ];
   // Two sweeps can meet the same gap. The first of an id stays, so a resolved finding never hides an open one.

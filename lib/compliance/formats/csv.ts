@@ -1,6 +1,7 @@
 import { describeAttributes, nameIn } from '../../model/origin.ts';
 import { notCheckedIn, type Report } from '../../model/report.ts';
-import { findingsInOrder, ruleFinder, visible } from '../reading.ts';
+import { findingsInOrder, ruleFinder, visible, withResolvedOfPeriod } from '../reading.ts';
+import { requirementsOf } from '../standards.ts';
 
 const COLUMNS = [
   'status',
@@ -24,6 +25,10 @@ const COLUMNS = [
   'attributes',
   'name',
   'exception_by',
+  'resolution',
+  'cis',
+  'nist',
+  'pci',
 ] as const;
 
 type Row = Partial<Record<(typeof COLUMNS)[number], string | null>>;
@@ -40,7 +45,7 @@ function cell(value: string): string {
 
 export function toCsv(report: Report): string {
   const ruleOf = ruleFinder(report);
-  const findings = findingsInOrder(report).map(
+  const findings = findingsInOrder(withResolvedOfPeriod(report)).map(
     (finding): Row => ({
       ...finding,
       title: ruleOf(finding).title,
@@ -48,6 +53,9 @@ export function toCsv(report: Report): string {
       exception_until: finding.exception?.until,
       exception_reason: finding.exception?.reason,
       exception_by: finding.exception?.by ?? finding.exception?.owner,
+      cis: requirementsOf(finding.rule, 'cis')?.join(' '),
+      nist: requirementsOf(finding.rule, 'nist')?.join(' '),
+      pci: requirementsOf(finding.rule, 'pci')?.join(' '),
       first_seen: finding.firstSeen,
       resolved_at: finding.resolvedAt,
       finding_id: finding.findingId,

@@ -1,4 +1,6 @@
 import { notCheckedIn, type Report } from '../../model/report.ts';
+import { figuresOf } from '../figures.ts';
+import { standardsOf } from '../standards.ts';
 import { toAsff } from './asff.ts';
 import { toCsv } from './csv.ts';
 import { toHtml } from './html/page.ts';
@@ -12,7 +14,14 @@ const asJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`
 
 const RENDERERS: Record<Format, (report: Report) => string> = {
   html: toHtml,
-  json: (report) => asJson({ ...report, passedOver: undefined, notChecked: notCheckedIn(report) }),
+  json: (report) =>
+    asJson({
+      ...report,
+      passedOver: undefined,
+      notChecked: notCheckedIn(report),
+      totals: figuresOf(report),
+      standards: standardsOf(report),
+    }),
   csv: toCsv,
   sarif: (report) => asJson(toSarif(report)),
   asff: (report) => asJson(toAsff(report)),

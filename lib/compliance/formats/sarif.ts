@@ -3,7 +3,7 @@ import { type JsonObject, orNone } from '../../model/json.ts';
 import { describeAttributes, nameIn, withOrigin } from '../../model/origin.ts';
 import { type Gap, notCheckedIn, type Report } from '../../model/report.ts';
 import { clip, sendable } from '../../model/text.ts';
-import { describeGap, findingsInOrder, hasSucceeded, linkOf, periodOf, ruleFinder, visible } from '../reading.ts';
+import { describeGap, findingsInOrder, hasSucceeded, linkOf, ruleFinder, sweptDuring, visible } from '../reading.ts';
 
 const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
 const LONGEST_DESCRIPTION = 1024; // GitHub's limit.
@@ -93,7 +93,7 @@ export function toSarif(report: Report): JsonObject {
   const keyOf = (rule: RuleSummary): string => JSON.stringify(descriptorOf(rule));
   const rules = new Map([...new Set([...report.rules, ...findings.map(ruleOf)])].map((rule) => [keyOf(rule), rule]));
   const indexes = new Map([...rules.keys()].map((key, index) => [key, index]));
-  const { start, end } = periodOf(report);
+  const { start, end } = sweptDuring(report);
   const invocation = {
     executionSuccessful: hasSucceeded(report),
     startTimeUtc: start,

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { findingsAfter, type Judgement, newlyOpen, resolving } from '../../compliance/findings.ts';
+import { findingsAfter, type Judgement, newlyOpen, newlyResolved, resolving } from '../../compliance/findings.ts';
 import type { Finding } from '../../model/compliance.ts';
 import type { HistoryEntry } from '../../model/history.ts';
 import { stableText } from '../../model/json.ts';
@@ -23,10 +23,12 @@ async function save(engine: Engine, before: FindingsRecord, findings: Finding[],
   const news = newlyOpen(before.findings, findings);
   await commit(engine, (transaction) => {
     transaction.putFindings({ ...before, findings });
+    transaction.putResolved(before, newlyResolved(before.findings, findings));
     const [first] = news;
     if (!first) return;
     const broken = news.map(({ rule, severity, message }) => `${rule} (${severity}): ${message}`).join('; ');
-    const message = first.address ? broken : `${first.type} ${first.id}: ${broken}`;
+    const named = first.name && !first.id.endsWith(first.name) ? ` (${first.name})` : '';
+    const message = first.address ? broken : `${first.type} ${first.id}${named}: ${broken}`;
     transaction.log({
       stack: subject,
       address: first.address ?? subject,

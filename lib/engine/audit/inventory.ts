@@ -4,6 +4,7 @@ import type { Kind, Listed } from '../../drivers/inventory.ts';
 import type { Scope } from '../../model/address.ts';
 import { isSameScope, OWN_STACK } from '../../model/address.ts';
 import { isStagingBucket } from '../../model/control-plane.ts';
+import { GLOBAL } from '../../model/global-resources.ts';
 import type { Unmanaged } from '../../model/report.ts';
 import type { Cloud, Engine } from '../engine.ts';
 import { listResources } from '../resource/cloudformation.ts';
@@ -37,8 +38,8 @@ export function inventoryPart(kind: Kind, entries: Entry[], judgements: Judgemen
   const unmanaged = entries
     .filter(({ isDefault, isUnlisted }) => !isDefault && !isUnlisted && !kind.isSetting)
     .filter((entry) => !isStagingBucket(entry.scope, entry))
-    .map(({ type, id, name, createdAt, scope: { account, region } }): Unmanaged => {
-      return { type, id, name, account, region, creator: null, createdAt };
+    .map(({ type, id, name, createdAt, isGlobal, scope: { account, region } }): Unmanaged => {
+      return { type, id, name, account, region: isGlobal ? GLOBAL : region, creator: null, createdAt };
     });
   return { ...partOf(judgements), unmanaged };
 }

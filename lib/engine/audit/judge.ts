@@ -1,22 +1,27 @@
 import type { Candidate, Judgement } from '../../compliance/findings.ts';
 import { readsOf } from '../../compliance/shared/rule.ts';
+import { kindOf } from '../../drivers/inventory.ts';
 import { addressOf, type ResourceRef, type Scope } from '../../model/address.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Observation } from '../../model/observation.ts';
 import type { ResourceRecord } from '../../model/resource-record.ts';
 import type { Cloud } from '../engine.ts';
-import { physicalOf } from '../resource/physical-index.ts';
+import { isGlobalType, physicalOf } from '../resource/physical-index.ts';
 import { type Examination, examine } from './examine.ts';
 import type { Policy } from './policy.ts';
 
 /** With an observation, which must be of a whole read, the resource is not read again. */
 export type Sighted = Candidate & { observation?: Observation };
 
+/** Whether every region has the same ones. That goes for the account itself too, whose findings' ids still name a region. */
+export const isAccountWide = (type: string): boolean => isGlobalType(type) || kindOf(type)?.global === true;
+
 export const undeclared = (scope: Scope, { type, id }: ResourceRef): Candidate => ({
   type,
   id,
   scope,
   physical: physicalOf(scope, { type, id }),
+  isGlobal: isAccountWide(type),
 });
 
 export const declared = ({
@@ -47,7 +52,7 @@ async function examineAll(cloud: Cloud, policy: Policy, alike: Sighted[]): Promi
 
 /** Puts resources of one account and region to the rules that cover them, in order. It never throws. */
 export async function judge(cloud: Cloud, policy: Policy, resources: Sighted[]): Promise<Judgement[]> {
-  const judged = new Map<Sighted, Pick<Judgement, 'item' | 'verdicts'>>();
+  const judged = new Map<Sighted, Pick<Judgement, 'item' | 'isGone' | 'verdicts'>>();
   const byType = [...new Set(resources.map(({ type }) => type))].map(async (type) => {
     const rules = policy.rules.filter((rule) => rule.covers(type));
     const alike = rules.length > 0 ? resources.filter((resource) => resource.type === type) : [];
@@ -62,6 +67,8 @@ export async function judge(cloud: Cloud, policy: Policy, resources: Sighted[]):
       const examination = examined instanceof Map ? (examined.get(resource) ?? resource.observation) : examined;
       if (examination?.kind === 'unknown') {
         judged.set(resource, { verdicts: rules.map((rule) => [rule, examination]) });
+      } else if (examination?.kind === 'absent') {
+        judged.set(resource, { isGone: true, verdicts: [] });
       } else if (examination && 'item' in examination) {
         const { item } = examination;
         const circumstances = { ...resource.scope, now: cloud.clock.now() };

@@ -1,5 +1,6 @@
-import { isSameScope, type ResourceRef, type Scope } from '../../model/address.ts';
-import { sortedSet } from '../../model/json.ts';
+import { isSameScope, type ResourceRef, type Scope, scopesOf } from '../../model/address.ts';
+import { globalScopeOf } from '../../model/global-resources.ts';
+import { hasPack } from '../../model/limits.ts';
 import type { Heartbeat, StackRecord } from '../../model/records.ts';
 import type { ResourceKey } from '../../model/resource-record.ts';
 import type { Engine } from '../engine.ts';
@@ -9,21 +10,24 @@ import { covers, policyFor, stacksWithRules } from './policy.ts';
 /** With a key, a stack records it. */
 export type Changed = ResourceRef & { scope: Scope; key?: ResourceKey };
 
-/**
- * Where a resource that no stack records is kept track of. Sweeps go only where there are stacks, and each region's
- * lists the account's global resources, whichever region their events come from.
- */
-function scopesWatching(home: Scope, stacks: StackRecord[], { type, scope }: Changed): Scope[] {
-  const watched = sortedSet([home, ...stacks.map((stack) => stack.scope)]);
-  return watched.filter((one) => (isGlobalType(type) ? one.account === scope.account : isSameScope(one, scope)));
+/** Where a resource that no stack records is kept track of: with the sweep that lists it, if there is one. */
+async function scopeWatching(
+  engine: Engine,
+  stacks: StackRecord[],
+  { type, scope }: Changed,
+): Promise<Scope | undefined> {
+  const watched = scopesOf([engine, ...stacks]).filter(({ account }) => account === scope.account);
+  if (!isGlobalType(type)) return watched.find((one) => isSameScope(one, scope));
+  const hasChoice = watched.filter((one) => hasPack(stacks, one, engine.limits)).length > 1;
+  return globalScopeOf(engine, scope.account, stacks, hasChoice ? await engine.ledger.sweepStates() : []);
 }
 
 /** Puts a resource that has changed to the rules. Where none covers it, it is not read, and no rule's code is loaded. */
 export async function checkChanged(engine: Engine, changed: Changed, heartbeat: Heartbeat | undefined): Promise<void> {
   const { type, key } = changed;
   const stacks = await (heartbeat ? stacksWithRules(engine, heartbeat) : engine.ledger.stacks());
-  for (const scope of key ? [changed.scope] : scopesWatching(engine.scope, stacks, changed)) {
-    const policy = await policyFor(engine, stacks, scope, key?.stack);
-    if (covers(policy, type)) await (await import('./check-one.ts')).checkOne(engine, policy, { ...changed, scope });
-  }
+  const scope = key ? changed.scope : await scopeWatching(engine, stacks, changed);
+  if (!scope) return;
+  const policy = await policyFor(engine, stacks, scope, key?.stack);
+  if (covers(policy, type)) await (await import('./check-one.ts')).checkOne(engine, policy, { ...changed, scope });
 }

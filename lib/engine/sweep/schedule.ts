@@ -1,3 +1,4 @@
+import { newlyResolved, resolving } from '../../compliance/findings.ts';
 import { accountSubject, isSameScope, type Scope, scopeOfSubject, scopesOf } from '../../model/address.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../model/duration.ts';
 import { complianceFor, type Limits } from '../../model/limits.ts';
@@ -87,7 +88,10 @@ export async function tidySweep(engine: Engine, state: SweepState, stacks: Stack
     // The list lacks a stack whose record is damaged, too. This throws for one.
     if (await engine.ledger.stack(subject)) return;
     for (const stored of await engine.ledger.findings(subject)) {
-      await commit(engine, (transaction) => transaction.putFindings({ ...stored, findings: [] }));
+      await commit(engine, (transaction) => {
+        transaction.putFindings({ ...stored, findings: [] });
+        transaction.putResolved(stored, newlyResolved(stored.findings, resolving(stored.findings, engine.clock.now())));
+      });
     }
     await commit(engine, (transaction) => transaction.deleteSweepState(state));
   }

@@ -4,12 +4,14 @@ import { NOTHING, type ReportPart, reportOf } from '../../compliance/report.ts';
 import { inventoryKinds, kindOf, packKinds } from '../../drivers/inventory.ts';
 import { isSameScope, type Scope, scopeOfSubject } from '../../model/address.ts';
 import { messageOf } from '../../model/errors.ts';
+import { globalScopeOf } from '../../model/global-resources.ts';
 import { hasPack } from '../../model/limits.ts';
-import { type StackRecord, type SweepState, timeOf, totalOf } from '../../model/records.ts';
+import { type StackRecord, type SweepState, type SweptDay, timeOf, totalOf } from '../../model/records.ts';
 import { findingsOfType } from '../../store/keys.ts';
 import { Conflict } from '../../store/table.ts';
 import { resolveFindings } from '../audit/findings.ts';
 import { unlisted } from '../audit/inventory.ts';
+import { isAccountWide } from '../audit/judge.ts';
 import { policyFor } from '../audit/policy.ts';
 import { changeStack, commit, retryingConflicts } from '../commit.ts';
 import type { Engine, SweepRequest } from '../engine.ts';
@@ -46,15 +48,21 @@ export async function beginSweep(engine: Engine, { request, waitSeconds = 0 }: B
   const isPackOn = hasPack(stacks, scope, engine.limits);
   // Once more after the pack is turned off, which resolves its findings.
   const ofThePack = isPackOn || stored?.hadPack ? packKinds.map(({ type }) => type) : [];
+  const lead = account && globalScopeOf(engine, scope.account, stacks, await engine.ledger.sweepStates());
+  const hasGlobal = account && isSameScope(lead ?? scope, scope);
+  if (hasGlobal === false && stored?.hasGlobal !== false) await discardGlobal(engine, subject);
+  const isItsOwn = (type: string): boolean => hasGlobal || !isAccountWide(type);
   const { shards, names } = account
-    ? accountShards(request, scope, typesToList(engine, stacks, scope), ofThePack)
+    ? accountShards(request, scope, typesToList(engine, stacks, scope).filter(isItsOwn), ofThePack.filter(isItsOwn))
     : await stackShards(engine, request, scope);
   const startedAt = timeOf(engine.clock.now());
   // An account's shards each call another service, so together they count as one.
   const width = account ? 1 : widthFor(shards.length, engine.limits);
   const running = { id, width, hasPack: isPackOn };
   try {
-    await commit(engine, (transaction) => transaction.putSweepState({ ...stored, subject, scope, startedAt, running }));
+    await commit(engine, (transaction) =>
+      transaction.putSweepState({ ...stored, subject, scope, startedAt, running, hasGlobal }),
+    );
   } catch (error) {
     if (error instanceof Conflict) return busy;
     throw error;
@@ -79,6 +87,14 @@ function typesToList({ limits }: Engine, stacks: StackRecord[], scope: Scope): s
   const neighbours = stacks.filter((record) => isSameScope(record.scope, scope));
   const rules = [limits, ...neighbours.map(({ settings }) => settings)].flatMap((it) => it.compliance?.rules ?? []);
   return [...new Set([...inventoryKinds, ...rules].map(({ type }) => type))].filter(kindOf);
+}
+
+/** The region that checks them now has the same findings. They have not been resolved, so they leave no trace here. */
+async function discardGlobal(engine: Engine, subject: string): Promise<void> {
+  await pLimit(PARTS_AT_ONCE).map(await engine.ledger.findings(subject), async (stored) => {
+    if (stored.findings.some(({ type }) => isAccountWide(type)))
+      await commit(engine, (transaction) => transaction.putFindings({ ...stored, findings: [] }));
+  });
 }
 
 function accountShards(
@@ -161,12 +177,21 @@ function unrecordedPart({ limits }: Engine, stack: StackRecord): ReportPart {
   return { ...NOTHING, gaps, unknown: gaps.length, passedOver: entries.filter(({ failed }) => !failed) };
 }
 
-async function storeReport(engine: Engine, state: SweepState, parts: ReportPart[], endedAt: string): Promise<string> {
-  const { subject, scope, running, startedAt } = state;
+async function storeReport(engine: Engine, state: SweepState, parts: ReportPart[], endedAt: string): Promise<SweptDay> {
+  const { subject, scope, running, startedAt, hasGlobal } = state;
   const previous = state.report ? await engine.bundles.report(state.report) : undefined;
-  const report = reportOf({ ...scope, subject, sweep: running?.id ?? '', startedAt, endedAt }, parts, previous);
+  const coverage = { ...scope, subject, sweep: running?.id ?? '', startedAt, endedAt };
+  const report = reportOf(hasGlobal === false ? { ...coverage, leavesGlobal: true } : coverage, parts, previous);
   const unmanaged = await withCreators(engine, scope, report.unmanaged, previous);
-  return engine.bundles.putReport({ ...report, unmanaged });
+  const key = await engine.bundles.putReport({ ...report, unmanaged });
+  return {
+    subject,
+    scope,
+    day: endedAt.slice(0, 10),
+    report: key,
+    ranRules: report.rules.length > 0,
+    unknown: report.unknown,
+  };
 }
 
 /** Stores the report, and gives up the lock. */
@@ -178,7 +203,8 @@ export async function endSweep(engine: Engine, request: SweepRequest, shards: Sh
   const stack = await engine.ledger.stack(subject);
   const parts = [...(stack ? [unrecordedPart(engine, stack)] : []), ...(await partsOf(engine, shards))];
   const endedAt = timeOf(engine.clock.now());
-  const report = readOnly ? undefined : await storeReport(engine, state, parts, endedAt);
+  const day = readOnly ? undefined : await storeReport(engine, state, parts, endedAt);
+  const report = day?.report;
   engine.measure('UnknownResources', totalOf(parts).unknown);
   if (!readOnly && (await engine.ledger.stack(subject)))
     await changeStack(engine, subject, () => ({ sweptAt: endedAt }));
@@ -186,6 +212,7 @@ export async function endSweep(engine: Engine, request: SweepRequest, shards: Sh
     const current = (await engine.ledger.sweepState(subject)) ?? state;
     await commit(engine, (transaction) => {
       transaction.putSweep({ id, subject, endedAt, report, ...totalOf(parts) });
+      if (day) transaction.putSweptDay(day);
       transaction.putSweepState({
         ...current,
         running: undefined,

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { figuresOf } from '../../../lib/compliance/figures.ts';
 import { FORMATS, render } from '../../../lib/compliance/formats/index.ts';
 import { aGap, aReport, reportSaying, TYPICAL } from './reports.ts';
 
@@ -6,7 +7,12 @@ it('keeps every value exactly in JSON', () => {
   const report = reportSaying('=cmd()\t<script>\ud83d');
   const { passedOver: _, ...stored } = report;
   const notChecked = report.gaps.map((gap) => ({ ...gap, failed: true }));
-  expect(JSON.parse(render(report, 'json'))).toEqual({ ...stored, notChecked });
+  expect(JSON.parse(render(report, 'json'))).toEqual({
+    ...stored,
+    notChecked,
+    totals: figuresOf(report),
+    standards: [],
+  });
 });
 
 const PASSED_OVER = {

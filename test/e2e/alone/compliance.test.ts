@@ -145,6 +145,7 @@ describe('with the baseline pack', () => {
         ...opened,
         status: 'resolved',
         resolvedAt: expect.stringMatching(/^\d{4}-/),
+        resolution: 'fixed',
       }),
     );
   });
@@ -203,8 +204,11 @@ describe('with the baseline pack', () => {
     expect(html).toMatch(/^<!doctype html>/i);
     for (const text of [html, csv, sarif]) expect(text).toContain(Bucket);
     expect(JSON.parse(sarif as string).version).toBe('2.1.0');
-    const { sweeps, trend } = (await run(['report', stack.stack, '--json'])).json;
+    const { sweeps, trend, period } = (await run(['report', stack.stack, '--json'])).json;
     expect(trend.length).toBeGreaterThan(3);
+    expect(period.resolved).toContainEqual(expect.objectContaining({ rule: 'owner-tag', resolution: 'fixed' }));
+    expect(period.decisions).toContainEqual(expect.objectContaining({ kind: 'accepted' }));
+    expect(period.notes).toContainEqual(expect.stringContaining("Setpoint's own resources"));
     const earlier = (await run(['report', '--sweep', sweeps[0].sweep, '--json'])).json;
     expect(earlier.sweeps).toEqual([sweeps[0]]);
   });

@@ -66,6 +66,14 @@ describe.each([
     const after = await sweep(subject);
 
     expect(having('resolved', after)).toEqual([QueueUrl]);
+    const always = { from: '2000-01-01', to: '2999-01-01' };
+    expect(await engine.ledger.resolved(subject, always)).toMatchObject([
+      { id: QueueUrl, name: QueueUrl.replace(/.*\//, ''), resolution: subject === STACK ? 'dropped' : 'deleted' },
+    ]);
+    expect((await engine.ledger.sweptDays(subject, always)).at(-1)).toMatchObject({
+      report: (await engine.ledger.sweepState(subject))?.report,
+      ranRules: true,
+    });
     expect(after.findings.filter(({ status }) => status === 'open')).toEqual(
       before.findings.filter(({ id }) => id !== QueueUrl),
     );

@@ -10,6 +10,7 @@ import {
   naturally,
   type RuleOf,
   ruleFinder,
+  withResolvedOfPeriod,
 } from '../../reading.ts';
 import { type Content, html, type Markup } from './markup.ts';
 import {
@@ -112,29 +113,33 @@ function exceptionsSection(excepted: Finding[], ruleOf: RuleOf): Section {
   };
 }
 
-function resolvedSection(resolved: Finding[], ruleOf: RuleOf): Section {
+const RESOLUTIONS = { fixed: 'Fixed', deleted: 'Resource deleted', dropped: 'No longer checked here' };
+
+function resolvedSection(resolved: Finding[], ruleOf: RuleOf, when: string): Section {
   const latestFirst = resolved.toSorted((a, b) => naturally(b.resolvedAt ?? '', a.resolvedAt ?? ''));
   const listing = table('Resolved findings', latestFirst, [
     ruleColumn(ruleOf),
     RESOURCE,
     FIRST_SEEN,
     { heading: 'Resolved', width: 'date', cell: ({ resolvedAt }) => resolvedAt && day(resolvedAt) },
+    {
+      heading: 'How',
+      width: 'time',
+      cell: ({ resolution }) => (resolution ? RESOLUTIONS[resolution] : 'Not on record'),
+    },
   ]);
-  const body =
-    resolved.length > 0
-      ? [html`<p>In the last 30 days.</p>`, listing]
-      : nothing('None on record for the last 30 days.');
+  const body = resolved.length > 0 ? [html`<p>In ${when}.</p>`, listing] : nothing(`None on record for ${when}.`);
   return { id: 'resolved', title: 'Resolved', size: resolved.length, body };
 }
 
 export function findingSections(report: Report): Section[] {
-  const findings = findingsInOrder(report);
+  const findings = findingsInOrder(withResolvedOfPeriod(report));
   const ruleOf = ruleFinder(report);
   const having = (wanted: Finding['status']) => findings.filter(({ status }) => status === wanted);
   return [
     openSection(report, having('open'), ruleOf),
     exceptionsSection(having('excepted'), ruleOf),
-    resolvedSection(having('resolved'), ruleOf),
+    resolvedSection(having('resolved'), ruleOf, report.period ? 'the period' : 'the last 30 days'),
   ];
 }
 

@@ -1,10 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { Report } from '../../../model/report.ts';
-import { isComplete, periodOf } from '../../reading.ts';
+import { describeDays } from '../../period.ts';
+import { isComplete, sweptDuring } from '../../reading.ts';
 import { findingSections, rulesSection } from './findings.ts';
 import { html, Markup } from './markup.ts';
 import { counted, figure, minute, type Section } from './parts.ts';
+import { actSections, periodSection } from './period.ts';
 import { coverageSection, driftSection, gapsSection, unmanagedSection } from './resources.ts';
+import { standardsSection } from './standards.ts';
 import { STYLE } from './style.ts';
 import { conclusion, totals } from './summary.ts';
 import { trendSection } from './trend.ts';
@@ -26,10 +29,13 @@ function subjectOf({ sweeps }: Report): string {
 
 function sectionsOf(report: Report): Section[] {
   const sections = [
+    ...periodSection(report),
     coverageSection(report),
     trendSection(report),
+    ...standardsSection(report),
     ...findingSections(report),
     driftSection(report),
+    ...actSections(report),
     unmanagedSection(report),
     rulesSection(report),
   ];
@@ -42,7 +48,8 @@ const headingOf = ({ title, size }: Section): Markup =>
 
 export function toHtml(report: Report): string {
   const sections = sectionsOf(report);
-  const { start, end } = periodOf(report);
+  const { period } = report;
+  const { start, end } = sweptDuring(report);
   return html`<!doctype html>
     <html lang="en"${!isComplete(report) && html` class="partial"`}>
     <head>
@@ -56,7 +63,8 @@ export function toHtml(report: Report): string {
     <header>
     <p class="product">Setpoint compliance report</p>
     <h1>${subjectOf(report)}</h1>
-    ${start && end && html`<p class="when">Swept from ${minute(start)} to ${minute(end)}. All times are UTC.</p>`}
+    ${period && html`<p><b>Period: ${describeDays(period)}.</b> ${period.notes.join(' ')}</p>`}
+    ${start && end && html`<p class="when">${period ? 'Last swept' : 'Swept'} from ${minute(start)} to ${minute(end)}. All times are UTC.</p>`}
     ${conclusion(report)}
     ${report.sweeps.length > 0 && totals(report)}
     </header>

@@ -1,3 +1,4 @@
+import { OWN_STACK } from '../../../model/address.ts';
 import type { Severity } from '../../../model/compliance.ts';
 import { nameIn, type Origin } from '../../../model/origin.ts';
 import { type Content, html, type Markup } from './markup.ts';
@@ -30,6 +31,9 @@ export const prose = (text: string): Content =>
 
 export const place = ({ account, region }: { account: string; region: string }): Markup =>
   html`<span class="place">${account} · ${region}</span>`;
+
+export const describeSubject = (subject: string): string =>
+  subject.startsWith('@') ? 'The account' : subject === OWN_STACK ? "Setpoint's own resources" : `Stack ${subject}`;
 
 interface Named {
   type: string;

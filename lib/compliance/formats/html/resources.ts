@@ -1,17 +1,33 @@
 import { notCheckedIn, type Report } from '../../../model/report.ts';
+import { figuresOf } from '../../figures.ts';
 import { isComplete, naturally } from '../../reading.ts';
 import { html } from './markup.ts';
-import { capitalised, day, minute, nothing, place, resource, type Section, table } from './parts.ts';
-import { countNotChecked, coversAccount, coversStack } from './summary.ts';
+import {
+  aside,
+  capitalised,
+  day,
+  describeSubject,
+  minute,
+  nothing,
+  place,
+  resource,
+  type Section,
+  table,
+} from './parts.ts';
+import { periodCoverage } from './period.ts';
+import { coversAccount, coversStack, noSweepIn } from './summary.ts';
 
 const noneOf = (report: Report) => nothing(isComplete(report) ? 'None.' : 'None in what could be checked.');
 
-export function coverageSection({ sweeps }: Report): Section {
+export function coverageSection(report: Report): Section {
+  const { sweeps, period } = report;
   const listing = table('Coverage', sweeps, [
     {
       heading: 'Subject',
-      cell: ({ subject, sweep }) =>
-        html`<b>${subject.startsWith('@') ? 'The account' : `Stack ${subject}`}</b><small>Sweep <code>${sweep}</code></small>`,
+      cell: ({ subject, sweep, leavesGlobal }) => [
+        html`<b>${describeSubject(subject)}</b><small>Sweep <code>${sweep}</code></small>`,
+        leavesGlobal && aside("Another region's sweep checks its global resources."),
+      ],
     },
     { heading: 'Account and region', width: 'quarter', cell: (sweep) => place(sweep) },
     { heading: 'Started', width: 'time', cell: ({ startedAt }) => minute(startedAt) },
@@ -20,12 +36,18 @@ export function coverageSection({ sweeps }: Report): Section {
   return {
     id: 'coverage',
     title: 'Coverage',
-    body: sweeps.length > 0 ? listing : nothing('No sweep has finished yet.'),
+    body: [
+      period && period.coverage.length > 0 && periodCoverage(period),
+      period &&
+        sweeps.length > 0 &&
+        html`<p>Open findings, drift and the rest of this report are as these last sweeps found them.</p>`,
+      sweeps.length > 0 ? listing : nothing(noSweepIn(report)),
+    ],
   };
 }
 
 export function gapsSection(report: Report): Section {
-  const section = { id: 'not-checked', title: 'Not checked', size: countNotChecked(report) };
+  const section = { id: 'not-checked', title: 'Not checked', size: figuresOf(report).notChecked };
   if (isComplete(report)) return { ...section, body: nothing('Nothing: every check was made.') };
   if (report.sweeps.length === 0) return { ...section, size: undefined, body: nothing('Everything.') };
   // A type that could not be listed may hide any number of resources.

@@ -75,7 +75,8 @@ th.date { width: 7rem }
 th.time { width: 9.6rem }
 th.quarter { width: 26% }
 .number { text-align: right }
-article { margin-top: 2rem }
+article, .standard { margin-top: 2rem }
+.standard h3, .totals + table { margin-block: .6rem }
 article header { margin-bottom: .6rem; padding-left: .9rem; border-left: 4px solid var(--tone) }
 article header p { max-width: 52rem }
 .index { margin: 0; padding: 0; list-style: none }
@@ -91,6 +92,7 @@ svg.tall { height: 8rem }
 svg.short { height: 2rem }
 svg.flat { height: 2px }
 rect { fill: var(--tone) }
+rect.unjudged { fill: none; stroke: var(--faint); stroke-dasharray: 3 }
 .axis { display: flex; justify-content: space-between }
 figcaption { display: flex; flex-wrap: wrap; gap: 0 1rem }
 figcaption :first-child { margin-right: auto }

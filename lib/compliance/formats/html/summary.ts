@@ -1,5 +1,6 @@
-import { type Finding, SEVERITIES } from '../../../model/compliance.ts';
+import { SEVERITIES } from '../../../model/compliance.ts';
 import type { Report } from '../../../model/report.ts';
+import { figuresOf } from '../../figures.ts';
 import { hasSucceeded, isComplete } from '../../reading.ts';
 import { html, type Markup } from './markup.ts';
 import { capitalised, counted, figure } from './parts.ts';
@@ -8,17 +9,11 @@ export const coversAccount = ({ sweeps }: Report): boolean => sweeps.some(({ sub
 
 export const coversStack = ({ sweeps }: Report): boolean => sweeps.some(({ subject }) => !subject.startsWith('@'));
 
-export const countNotChecked = (report: Report): number =>
-  (report.gaps.length || report.unknown) + report.passedOver.length;
-
-const having = ({ findings }: Report, wanted: Finding['status']): Finding[] =>
-  findings.filter(({ status }) => status === wanted);
-
-const stillDrifted = ({ drift }: Report): number => drift.filter(({ status }) => status !== 'in-sync').length;
+export const noSweepIn = ({ period }: Report): string =>
+  period ? 'No sweep is on record for the end of this period.' : 'No sweep has finished yet.';
 
 function problemsOf(report: Report): string {
-  const open = having(report, 'open').length;
-  const drifted = stillDrifted(report);
+  const { open, driftLeft: drifted } = figuresOf(report);
   return [open && counted(open, 'open finding'), drifted && counted(drifted, 'drifted resource')]
     .filter(Boolean)
     .join(' and ');
@@ -26,7 +21,7 @@ function problemsOf(report: Report): string {
 
 function conclusionOf(report: Report): { tone: string; headline: string; detail: Markup | string } {
   if (report.sweeps.length === 0) {
-    return { tone: 'incomplete', headline: 'Nothing was checked', detail: 'No sweep has finished yet.' };
+    return { tone: 'incomplete', headline: 'Nothing was checked', detail: noSweepIn(report) };
   }
   const problems = problemsOf(report);
   if (!hasSucceeded(report)) {
@@ -36,10 +31,12 @@ function conclusionOf(report: Report): { tone: string; headline: string; detail:
       detail: html`<a href="#not-checked">Some checks could not be made</a>, so there may be problems that this report does not show.`,
     };
   }
-  const excepted = having(report, 'excepted').length;
+  const { excepted } = figuresOf(report);
   const remarks = [
     report.rules.length === 0 && 'No compliance rules were run.',
-    report.rules.length > 0 && isComplete(report) && 'Every check was made.',
+    report.rules.length > 0 &&
+      isComplete(report) &&
+      (report.period ? 'The last sweeps made every check.' : 'Every check was made.'),
     excepted > 0 && `An exception covers ${counted(excepted, 'finding')}.`,
   ];
   const said = remarks.filter(Boolean).join(' ');
@@ -60,22 +57,22 @@ export function conclusion(report: Report): Markup {
 }
 
 /** A dash stands for what this report does not cover: a zero would be a claim. */
-const tile = (label: string, number: number | null, tone = ''): Markup =>
+export const tile = (label: string, number: number | null, tone = ''): Markup =>
   html`<div class="${number ? tone : 'zero'}"><dt>${label}</dt><dd>${number === null ? '–' : figure(number)}</dd></div>`;
 
 export function totals(report: Report): Markup {
-  const open = having(report, 'open');
+  const { openBySeverity, resources, notChecked, driftLeft, healed, excepted, unmanaged } = figuresOf(report);
   const judged = report.rules.length > 0 || report.findings.length > 0;
   const bySeverity = SEVERITIES.map((severity) =>
-    tile(capitalised(severity), judged ? open.filter((one) => one.severity === severity).length : null, severity),
+    tile(capitalised(severity), judged ? openBySeverity[severity] : null, severity),
   );
   return html`<dl class="totals severities" aria-label="Open findings">${bySeverity}</dl>
     <dl class="totals others">${[
-      tile('Resources', report.checked),
-      tile('Not checked', countNotChecked(report), 'unknown'),
-      tile('Drift left', coversStack(report) ? stillDrifted(report) : null),
-      tile('Healed', coversStack(report) ? report.healed : null),
-      tile('Exceptions', having(report, 'excepted').length),
-      tile('Unmanaged', report.unmanaged.length || (coversAccount(report) ? 0 : null)),
+      tile('Resources', resources),
+      tile('Not checked', notChecked, 'unknown'),
+      tile('Drift left', coversStack(report) ? driftLeft : null),
+      tile('Healed', healed || (coversStack(report) ? 0 : null)),
+      tile('Exceptions', excepted),
+      tile('Unmanaged', unmanaged || (coversAccount(report) ? 0 : null)),
     ]}</dl>`;
 }
