@@ -20,8 +20,12 @@ export async function viewsOf(cloud: Cloud): Promise<Views> {
 /** A later release can own up to more than an earlier one did. */
 const GROWING = '.notChecked';
 
+/** The first release counted only a sweep's own heals, and drew one sweep as several points. */
+const RECOUNTED = ['report: .healed', 'report: .trend'];
+
 /** Each place where `after` lacks or changes a value of `before`. It may have more fields, but no longer lists. */
 export function lostBetween(before: Json | undefined, after: Json | undefined, place: string): string[] {
+  if (RECOUNTED.includes(place) && after !== undefined) return [];
   if (place.endsWith(GROWING) && Array.isArray(before) && Array.isArray(after)) {
     const lost = before.filter((member) => !after.some((other) => lostBetween(member, other, '').length === 0));
     return lost.map((member) => `${place} has lost ${JSON.stringify(member)}`);

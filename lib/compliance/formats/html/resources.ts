@@ -48,7 +48,11 @@ export function coverageSection(report: Report): Section {
 
 export function gapsSection(report: Report): Section {
   const section = { id: 'not-checked', title: 'Not checked', size: figuresOf(report).notChecked };
-  if (isComplete(report)) return { ...section, body: nothing('Nothing: every check was made.') };
+  if (isComplete(report))
+    return {
+      ...section,
+      body: nothing(report.period ? 'Nothing in the last sweeps.' : 'Nothing: every check was made.'),
+    };
   if (report.sweeps.length === 0) return { ...section, size: undefined, body: nothing('Everything.') };
   // A type that could not be listed may hide any number of resources.
   const gaps = notCheckedIn(report).toSorted(

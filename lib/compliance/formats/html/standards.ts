@@ -21,7 +21,7 @@ const standardArticle = ({ name, requirements, unrelated, unconfirmed }: Standar
     ${
       requirements.length > 0
         ? table(name, requirements, [
-            { heading: 'Requirement', width: 'date', cell: ({ id }) => html`<b>${id}</b>` },
+            { heading: 'Requirement', width: 'time', cell: ({ id }) => html`<b>${id}</b>` },
             {
               heading: 'Result',
               width: 'date',
