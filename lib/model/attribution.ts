@@ -136,7 +136,9 @@ export function trace(changes: Change[], earlier: Trace[], events: ChangeEvent[]
         .filter((event) => touches(event, change))
         .map((event): Trace => {
           const certain = isLastWrite(event) || part.isDoneBy(event.author.call, event.values);
-          const mayRepeat = !isItsOwn(event, change, part);
+          // The call that made what was read, where one value is all that differs, has set that value on purpose.
+          const isSoleWrite = isLastWrite(event) && changes.length === 1 && !change.extra;
+          const mayRepeat = !isSoleWrite && !isItsOwn(event, change, part);
           const doubt = certain
             ? mayRepeat && { mayRepeat }
             : explained.includes(event) && ({ didOtherwise: true } as const);
