@@ -40,7 +40,8 @@ async function sweepQuietly(cloud: Cloud): Promise<void> {
   const { checked, healed, unknown } = await cloud.setpoint('sweep');
   const { resources } = await cloud.setpoint<Status>('status');
   deepStrictEqual({ checked, healed, unknown }, { checked: resources.length, healed: 0, unknown: 0 });
-  deepStrictEqual(await cloud.alerts(), alerts);
+  // The same alerts under the same ids. Their changes can have gained their authors.
+  deepStrictEqual(lostBetween(alerts, await cloud.alerts(), 'alerts'), []);
   deepStrictEqual(await cloud.history(), history);
   const writes = await controls.calls({ since, write: true, data: false });
   // The sweep itself is an execution of Step Functions.
