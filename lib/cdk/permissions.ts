@@ -3,7 +3,7 @@ import { LIMITS_PARAMETERS, WEBHOOK_PARAMETER, webhookOfRoute } from '../model/c
 import { topicOfRoute } from '../model/notice-route.ts';
 import { EVENT_SOURCE } from '../notices/published.ts';
 import { BUNDLES, INBOX, PLANS, REPORTS, RESULTS, SWEEP_PARTS } from '../store/bundle-store.ts';
-import { findingsOf, historyOf, OPEN_ALERTS, OUTBOX, SWEEPS, uploadKey } from '../store/keys.ts';
+import { findingsOf, historyOf, OPEN_ALERTS, OUTBOX, resolvedOf, SWEEPS, uploadKey } from '../store/keys.ts';
 import { EXECUTION_KEY } from '../store/vault.ts';
 import { arnOf, executionsArn, type FunctionName, type MachineName, machineArn, parameterArn, TOPIC } from './names.ts';
 import type { Notices } from './notices.ts';
@@ -71,7 +71,7 @@ export function grantInternalAccess(
     allow(
       prefixed('dynamodb', 'PutItem', 'DeleteItem'),
       [ledger.tableArn],
-      onItems(findingsOf('@*'), historyOf('@*'), OUTBOX),
+      onItems(findingsOf('@*'), resolvedOf('@*'), historyOf('@*'), OUTBOX),
     ),
     allow(['sqs:SendMessage'], [notices.notifyQueue.queueArn]),
     allow(['s3:PutObject'], storage.under(SWEEP_PARTS)),

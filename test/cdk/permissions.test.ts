@@ -37,6 +37,7 @@ describe('the functions', () => {
     ['dynamodb:DeleteItem', ledger, [...RECORDERS, 'notify', 'audit'], item('OUTBOX')],
     ['dynamodb:PutItem', ledger, [...RECORDERS, 'inbox'], item('UPLOAD#r1')],
     ['dynamodb:PutItem', ledger, [...RECORDERS, 'audit'], item('FINDINGS#@111122223333/eu-west-1')],
+    ['dynamodb:PutItem', ledger, [...RECORDERS, 'audit'], item('RESOLVED#@111122223333/eu-west-1')],
     ['dynamodb:DeleteItem', ledger, RECORDERS, item('STACKS')],
     ['dynamodb:Query', ledger, [...RECORDERS, ...PEOPLE, 'notify', 'audit'], item('ALERTS')],
     ['dynamodb:BatchGetItem', ledger, [...RECORDERS, ...PEOPLE, 'audit']],

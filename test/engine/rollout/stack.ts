@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
 import { zipSync } from 'fflate';
 import { expect } from 'vitest';
 import { openBundle, packBundle } from '../../../lib/bundle/bundle.ts';
@@ -16,6 +17,9 @@ import { aWorld } from '../sweep/world.ts';
 
 // Not in the region that the sweeps' tests list.
 export const region = 'eu-north-1';
+
+/** A new function takes real time to start. Without this, a fast machine uses up a step's 30 minutes before it has. */
+const TURN_MS = 250;
 
 /** Real time passes too. The emulator dates what is created, and on a busy machine that would seem to be someone else's. */
 function skippingClock() {
@@ -35,7 +39,8 @@ function skippingClock() {
  */
 export async function aStack(Resources: object, account?: string, settings: object = {}) {
   const world = await anEmptyStack(account, settings);
-  expect(await world.rollOut(Resources)).toMatchObject({ status: 'applied' });
+  const rollout = await world.rollOut(Resources);
+  expect(rollout, JSON.stringify(rollout?.errors)).toMatchObject({ status: 'applied' });
   return world;
 }
 
@@ -79,7 +84,7 @@ export async function anEmptyStack(account?: string, settings: object = {}) {
       const { next } = state;
       state = await advance(engine, state);
       // As the state machine waits between two turns of one stage.
-      if (state.next === next) await engine.clock.sleep(5 * MINUTE_MS);
+      if (state.next === next) await Promise.all([engine.clock.sleep(5 * MINUTE_MS), setTimeout(TURN_MS)]);
     }
     return engine.ledger.rollout(state.request.id);
   }
